@@ -76,3 +76,9 @@ impl From<rutter_engine::Error> for Failure {
         Failure::from(error.to_string()).explained(error.explanation())
     }
 }
+
+impl From<rutter_repo::Error> for Failure {
+    fn from(error: rutter_repo::Error) -> Failure {
+        Failure::from(error.to_string()).explained(error.explanation())
+    }
+}

@@ -4,6 +4,7 @@
 #![cfg(unix)]
 
 mod guide;
+mod library;
 mod offline;
 mod real;
 mod registries;

@@ -1,13 +1,13 @@
 //! From what a user calls a chart to its archive.
 
-use rutter_chart::{Error, load::MAX_ARCHIVE_SIZE};
+use rutter_chart::load::MAX_ARCHIVE_SIZE;
 use rutter_package::IndexEntry;
 use rutter_package::provenance::{Keyring, Verification};
 use rutter_value::strconv::quote;
 
 use crate::http::{Http, Request};
 use crate::repositories::unreachable;
-use crate::{Access, Client, Repository, mirror, url};
+use crate::{Access, Client, Error, ErrorKind, Repository, mirror, url};
 
 /// A chart that is not on this machine.
 #[derive(Clone, Copy)]
@@ -31,7 +31,9 @@ pub struct Download {
 
 impl Download {
     pub fn verify(&self, keyring: &Keyring) -> Result<Verification, Error> {
-        keyring.verify(&self.file_name, &self.archive, self.provenance.as_ref().map_err(Error::clone)?)
+        let provenance = self.provenance.as_ref().map_err(Error::clone)?;
+        let verdict = keyring.verify(&self.file_name, &self.archive, provenance);
+        verdict.map_err(|error| Error::from(error).with_kind(ErrorKind::Integrity))
     }
 }
 
@@ -45,7 +47,7 @@ impl Client {
                 let version = if version.is_empty() { String::new() } else { format!(" version {}", quote(version)) };
                 let absent =
                     format!("chart {}{version} not found in {} repository", quote(chart), url::shown(repository_url));
-                index.find(chart, wanted.version).map_err(|_| Error::invalid(absent))
+                index.find(chart, wanted.version).map_err(|_| Error::not_found(absent))
             });
         }
         if chart.contains("://") {
@@ -62,14 +64,14 @@ impl Client {
             Error::invalid(format!("non-absolute URLs should be in form of repo_name/path_to_chart, got: {chart}"))
         })?;
         let added = self.repositories()?.into_iter().find(|known| known.name == repository);
-        let added = added.ok_or_else(|| Error::invalid(format!("repo {repository} not found")))?;
+        let added = added.ok_or_else(|| Error::not_found(format!("repo {repository} not found")))?;
         self.download_by_name(&self.source(&with_flags(added, access))?, name, wanted, || {
             let advice = "(try 'helm repo update')";
             let index = self
                 .cached_index(repository)
                 .map_err(|error| error.context(format!("no cached repo found. {advice}")))?;
             let absent = format!("chart {} matching {version} not found in {repository} index. {advice}", quote(name));
-            index.find(name, version).map_err(|error| error.context(absent))
+            index.find(name, version).map_err(|error| Error::not_found(format!("{absent}: {error}")))
         })
     }
 
@@ -94,7 +96,7 @@ impl Client {
         let link = entry
             .urls
             .first()
-            .ok_or_else(|| Error::invalid(format!("chart {} has no downloadable URLs", quote(name))))?;
+            .ok_or_else(|| Error::not_found(format!("chart {} has no downloadable URLs", quote(name))))?;
         let url = url::below(&source.url, link)?;
         // A copied index may still name the original's host.
         let url = mirror::redirect(&self.settings.mirrors, &url).filter(|_| link.contains("://")).unwrap_or(url);
@@ -105,12 +107,14 @@ impl Client {
         } else {
             self.download_url(source, &url, wanted)?
         };
-        let (promised, found) = (entry.digest.trim_start_matches("sha256:"), rutter_package::sha256(&download.archive));
+        let promised = entry.digest.trim_start_matches("sha256:");
+        let found = rutter_package::sha256(&download.archive);
         if !promised.is_empty() && !promised.eq_ignore_ascii_case(&found) {
             let url = url::shown(&url);
-            return Err(Error::invalid(format!(
-                "digest mismatch for {url}: the index has sha256:{promised}, the download sha256:{found}"
-            )));
+            return Err(Error::new(
+                ErrorKind::Integrity,
+                format!("digest mismatch for {url}: the index has sha256:{promised}, the download sha256:{found}"),
+            ));
         }
         Ok(download)
     }
@@ -122,7 +126,7 @@ impl Client {
         let archive = self.get(source, url, "application/gzip,application/octet-stream", MAX_ARCHIVE_SIZE)?;
         let (file, query) = url::split_query(url);
         let absent =
-            Error::invalid(format!("failed to fetch provenance {}", quote(format!("{}.prov", url::shown(file)))));
+            Error::not_found(format!("failed to fetch provenance {}", quote(format!("{}.prov", url::shown(file)))));
         let provenance = if wanted.with_provenance {
             self.get(source, &format!("{file}.prov{query}"), "*/*", MAX_ARCHIVE_SIZE)
                 .map_err(|cause| absent.explained(cause.to_string()))
@@ -143,12 +147,14 @@ impl Client {
 pub(crate) fn with_flags(mut repository: Repository, flags: &Access) -> Repository {
     let own = &mut repository.access;
     if own.username.is_empty() || own.password.is_empty() {
-        (own.username, own.password) = (flags.username.clone(), flags.password.clone());
+        own.username.clone_from(&flags.username);
+        own.password.clone_from(&flags.password);
         own.pass_credentials = flags.pass_credentials;
     }
     if [&own.cert_file, &own.key_file, &own.ca_file].iter().all(|file| file.is_empty()) {
-        (own.cert_file, own.key_file, own.ca_file) =
-            (flags.cert_file.clone(), flags.key_file.clone(), flags.ca_file.clone());
+        own.cert_file.clone_from(&flags.cert_file);
+        own.key_file.clone_from(&flags.key_file);
+        own.ca_file.clone_from(&flags.ca_file);
     }
     own.insecure |= flags.insecure;
     own.plain_http = flags.plain_http;

@@ -4,27 +4,29 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
-use rutter_chart::Error;
 use rutter_package::files::{Staged, make_parent, read};
 use rutter_package::provenance::Keyring;
+
+use crate::Error;
 
 pub(crate) const PUBLIC: u32 = 0o644;
 /// For files that hold passwords.
 pub(crate) const PRIVATE: u32 = 0o600;
 
 pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, Error> {
-    if path.exists() { read(path).map(Some) } else { Ok(None) }
+    if path.exists() { Ok(Some(read(path)?)) } else { Ok(None) }
 }
 
 pub fn read_keyring(path: &Path) -> Result<Keyring, Error> {
-    read(path).and_then(|bytes| Keyring::read(&bytes)).map_err(|error| error.context("failed to load keyring"))
+    let keyring = read(path).and_then(|bytes| Keyring::read(&bytes));
+    Ok(keyring.map_err(|error| error.context("failed to load keyring"))?)
 }
 
 /// Replaces a file, or the one that it links to.
 pub(crate) fn write(target: &Path, bytes: &[u8], mode: u32) -> Result<(), Error> {
     let mut staged = Staged::default();
     staged.add_with_mode(&target.canonicalize().unwrap_or_else(|_| target.to_owned()), bytes, mode)?;
-    staged.commit()
+    Ok(staged.commit()?)
 }
 
 /// Keeps other runs, Helm's too, from changing a settings file while the result lives.

@@ -7,17 +7,25 @@ pub struct Mirror {
     to: String,
 }
 
+const EXPECTED: &str = "expected FROM=TO, where both start with https://, http:// or oci://";
+
+impl Mirror {
+    pub fn new(from: &str, to: &str) -> Result<Mirror, String> {
+        let [from, to] = [from, to].map(|side| side.trim().trim_end_matches('/'));
+        if [from, to].iter().all(|side| url::is_http(side) || url::is_oci(side)) {
+            Ok(Mirror { from: from.to_owned(), to: to.to_owned() })
+        } else {
+            Err(EXPECTED.into())
+        }
+    }
+}
+
 impl std::str::FromStr for Mirror {
     type Err = String;
 
     fn from_str(rule: &str) -> Result<Mirror, String> {
-        let sides = rule.split_once('=').map(|(from, to)| [from, to].map(|side| side.trim().trim_end_matches('/')));
-        match sides {
-            Some([from, to]) if [from, to].iter().all(|side| url::is_http(side) || url::is_oci(side)) => {
-                Ok(Mirror { from: from.to_owned(), to: to.to_owned() })
-            }
-            _ => Err("expected FROM=TO, where both start with https://, http:// or oci://".into()),
-        }
+        let (from, to) = rule.split_once('=').ok_or(EXPECTED)?;
+        Mirror::new(from, to)
     }
 }
 

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use rutter_chart::{Error, shape::Shape};
+use rutter_chart::shape::Shape;
 use rutter_package::Index;
 use rutter_package::marshal::{self, list, record, text};
 use rutter_value::{Data, Text, Value, strconv::quote};
 
 use crate::http::{self, Http, Request};
 use crate::url::{self, Origin};
-use crate::{Access, Client, files, mirror};
+use crate::{Access, Client, Error, ErrorKind, files, mirror};
 
 const MAX_INDEX_SIZE: u64 = 512 << 20;
 
@@ -43,15 +43,15 @@ impl Repository {
     }
 
     fn from_fitted(data: &Data) -> Repository {
-        let (string, is_set) = (|field| data.get_string(field), |field| data.is_set(field));
+        let string = |field| data.get_string(field);
         let access = Access {
             username: string("username"),
             password: string("password"),
             cert_file: string("certFile"),
             key_file: string("keyFile"),
             ca_file: string("caFile"),
-            insecure: is_set("insecure_skip_tls_verify"),
-            pass_credentials: is_set("pass_credentials_all"),
+            insecure: data.is_set("insecure_skip_tls_verify"),
+            pass_credentials: data.is_set("pass_credentials_all"),
             plain_http: false,
         };
         Repository { name: string("name"), url: string("url"), access }
@@ -100,7 +100,8 @@ impl Client {
             return refuse("contains '/', please specify a different name without '/'");
         }
         let _lock = files::lock(&self.settings.repository_config)?;
-        let (mut all, name) = (self.repositories()?, quote(&added.name));
+        let mut all = self.repositories()?;
+        let name = quote(&added.name);
         let place = all.iter().position(|known| known.name == added.name);
         match place.filter(|_| !replace) {
             Some(place) if all[place] != added => return refuse("already exists, please specify a different name"),
@@ -126,11 +127,11 @@ impl Client {
     pub fn remove_repositories(&self, names: &[String]) -> Result<(), Error> {
         let mut all = self.repositories()?;
         if all.is_empty() {
-            return Err(Error::invalid("no repositories configured"));
+            return Err(Error::not_found("no repositories configured"));
         }
         for name in names {
             let place = all.iter().position(|known| known.name == *name);
-            all.remove(place.ok_or_else(|| Error::invalid(format!("no repo named {} found", quote(name))))?);
+            all.remove(place.ok_or_else(|| Error::not_found(format!("no repo named {} found", quote(name))))?);
             self.save_repositories(&all)?;
             self.cache_files(name).iter().for_each(|path| drop(std::fs::remove_file(path)));
             self.reporter.step(&format!("{} has been removed from your repositories", quote(name)));
@@ -142,16 +143,19 @@ impl Client {
     pub fn update_repositories(&self, names: &[String]) -> Result<(), Error> {
         let mut all = self.repositories()?;
         if all.is_empty() {
-            return Err(Error::invalid("no repositories found. You must add one before updating"));
+            return Err(Error::not_found("no repositories found. You must add one before updating"));
         }
         if let Some(name) = names.iter().find(|name| all.iter().all(|known| known.name != **name)) {
-            return Err(Error::invalid(format!("no repositories found matching '{name}'.  Nothing will be updated")));
+            return Err(Error::not_found(format!("no repositories found matching '{name}'.  Nothing will be updated")));
         }
         all.retain(|known| names.is_empty() || names.contains(&known.name));
         self.reporter.step(UPDATE_STARTS);
-        let failed = self.refresh_all(&all, true);
+        let failed = self.refresh_all(&all, Naming::ByName);
         if !failed.is_empty() {
-            return Err(Error::invalid(format!("failed to update the following repositories: [{}]", failed.join(" "))));
+            return Err(Error::new(
+                ErrorKind::Connection,
+                format!("failed to update the following repositories: [{}]", failed.join(" ")),
+            ));
         }
         self.reporter.step(UPDATE_ENDS);
         Ok(())
@@ -198,7 +202,7 @@ impl Client {
         let request = Request { authorization: authorization.as_deref(), ..Request::get(&url) };
         let bytes: Text = Http::new(self, &source.access).fetch(request, MAX_INDEX_SIZE)?.into();
         let index = Index::read(&bytes, self.helm())?;
-        if !source.name.is_empty() {
+        if !source.name.is_empty() && self.keeps_indexes() {
             let [index_file, names_file] = self.cache_files(&source.name);
             files::write(
                 &names_file,
@@ -213,7 +217,11 @@ impl Client {
     pub(crate) fn cached_index(&self, name: &str) -> Result<Index, Error> {
         let [path, _] = self.cache_files(name);
         let index = Index::read(&rutter_package::files::read(&path)?.into(), self.helm());
-        index.map_err(|error| error.context(format_args!("error loading {}", path.display())))
+        Ok(index.map_err(|error| error.context(format_args!("error loading {}", path.display())))?)
+    }
+
+    pub(crate) fn keeps_indexes(&self) -> bool {
+        !self.settings.repository_cache.as_os_str().is_empty()
     }
 
     fn refresh(&self, repository: &Repository) -> Result<(), Error> {
@@ -223,11 +231,13 @@ impl Client {
     }
 
     /// Refreshes several at once, and returns the URLs of those that failed.
-    pub(crate) fn refresh_all(&self, all: &[Repository], were_added: bool) -> Vec<String> {
+    pub(crate) fn refresh_all(&self, all: &[Repository], naming: Naming) -> Vec<String> {
         let refresh_and_report = |repository: &Repository| {
             let url = url::shown(&repository.url);
-            let (title, place) =
-                if were_added { (quote(&repository.name), format!(" ({url})")) } else { (quote(&url), String::new()) };
+            let (title, place) = match naming {
+                Naming::ByName => (quote(&repository.name), format!(" ({url})")),
+                Naming::ByUrl => (quote(&url), String::new()),
+            };
             let failure = self.refresh(repository).err();
             self.reporter.step(&match &failure {
                 None => format!("...Successfully got an update from the {title} chart repository"),
@@ -242,6 +252,13 @@ impl Client {
             threads.into_iter().filter_map(|thread| thread.join().ok()?).collect()
         })
     }
+}
+
+/// What a report calls a repository. One that was never added has only a made-up name.
+#[derive(Clone, Copy)]
+pub(crate) enum Naming {
+    ByName,
+    ByUrl,
 }
 
 pub(crate) const UPDATE_STARTS: &str = "Hang tight while we grab the latest from your chart repositories...";

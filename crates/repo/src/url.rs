@@ -4,7 +4,9 @@ use std::net::IpAddr;
 
 use oxiri::Iri;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
-use rutter_chart::{Error, path};
+use rutter_chart::path;
+
+use crate::Error;
 
 /// What people leave unescaped in a URL, and Go escapes for them.
 const UNSAFE: &AsciiSet =

@@ -144,7 +144,9 @@ impl Add {
             access.password =
                 if self.password_stdin { terminal::password_from_stdin()? } else { terminal::ask("Password: ", true)? };
         }
-        (access.pass_credentials, access.plain_http) = (self.pass_credentials, false);
+        access.pass_credentials = self.pass_credentials;
+        // `repositories.yaml` has no place for it.
+        access.plain_http = false;
         Ok(Repository { name, url, access })
     }
 }

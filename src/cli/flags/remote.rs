@@ -86,7 +86,8 @@ impl TlsFlags {
         [access.username, access.password] = [username, password].map(|text| text.unwrap_or_default().to_owned());
         [access.ca_file, access.cert_file, access.key_file] =
             [&self.ca_file, &self.cert_file, &self.key_file].map(|file| file.clone().unwrap_or_default());
-        (access.insecure, access.plain_http) = (self.insecure_skip_tls_verify, self.plain_http);
+        access.insecure = self.insecure_skip_tls_verify;
+        access.plain_http = self.plain_http;
         access
     }
 }
@@ -123,8 +124,8 @@ impl KeyringFlag {
         rutter_repo::read_keyring(&self.path())?.verify(&name, &archive, &provenance)
     }
 
-    pub fn verify_download(&self, download: &Download) -> Result<Verification, Error> {
-        download.provenance.as_ref().map_err(Error::clone)?;
+    pub fn verify_download(&self, download: &Download) -> Result<Verification, rutter_repo::Error> {
+        download.provenance.as_ref().map_err(Clone::clone)?;
         download.verify(&rutter_repo::read_keyring(&self.path())?)
     }
 }
@@ -138,7 +139,12 @@ impl SourceFlags {
         self.access.for_dependencies()
     }
 
-    pub fn download(&self, chart: &str, client: &Client, with_provenance: bool) -> Result<Download, Error> {
+    pub fn download(
+        &self,
+        chart: &str,
+        client: &Client,
+        with_provenance: bool,
+    ) -> Result<Download, rutter_repo::Error> {
         let mut access = self.access.access();
         access.pass_credentials = self.pass_credentials;
         let version = match self.version.as_deref().unwrap_or_default().trim() {
@@ -156,17 +162,22 @@ impl SourceFlags {
 
     /// Finds a chart on this machine, or else downloads it. Only then is a `client` made.
     pub fn locate(&self, chart: &str, client: impl FnOnce() -> Result<Client, Failure>) -> Result<Location, Failure> {
-        let (path, may_be_local) = (Path::new(chart), self.repository_url().is_empty());
+        let path = Path::new(chart);
+        let may_be_local = self.repository_url().is_empty();
         if may_be_local && path.exists() {
             let path = rutter_chart::path::absolute(path).map_err(|error| Error::io("getwd", path, &error))?;
-            self.verify.then(|| self.keyring.verify_file(&path)).transpose()?;
+            if self.verify {
+                self.keyring.verify_file(&path)?;
+            }
             return Ok(Location::Path(path));
         }
         if may_be_local && (path.is_absolute() || chart.starts_with('.')) {
             return Err(format!("path {} not found", quote(chart)).into());
         }
         let download = self.download(chart, &client()?, self.verify)?;
-        self.verify.then(|| self.keyring.verify_download(&download)).transpose()?;
+        if self.verify {
+            self.keyring.verify_download(&download)?;
+        }
         Ok(Location::Archive(download.archive))
     }
 }

@@ -1,19 +1,21 @@
 //! `dependency update` and `dependency build`. `resolve` chooses the versions, and `save` fetches them.
+//! `status` says what is there already.
 
 mod resolve;
 mod save;
+pub(crate) mod status;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use rutter_chart::{Chart, Dependency, Error, load, path};
+use rutter_chart::{Chart, Dependency, load, path};
 use rutter_package::files::Staged;
 use rutter_package::{Index, Lock};
 use rutter_value::strconv::quote;
 
 use crate::charts::with_flags;
-use crate::repositories::{UPDATE_ENDS, UPDATE_STARTS, unreachable};
-use crate::{Access, Client, Repository, files, mirror, url};
+use crate::repositories::{Naming, UPDATE_ENDS, UPDATE_STARTS, unreachable};
+use crate::{Access, Client, Error, ErrorKind, Repository, files, mirror, url};
 
 #[derive(Clone, Default)]
 pub struct DependencyOptions {
@@ -21,10 +23,13 @@ pub struct DependencyOptions {
     pub access: Access,
     /// Use the cached indexes as they are.
     pub skip_refresh: bool,
+    /// Let `build` fetch from repositories that were never added, as `update` does. Helm refuses.
+    pub allow_unadded: bool,
     pub verify: Verify,
     pub keyring: PathBuf,
 }
 
+/// Which downloads must have a good signature.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Verify {
     #[default]
@@ -33,7 +38,14 @@ pub enum Verify {
     Always,
 }
 
-/// The work on one chart.
+/// Whether a cached index will do.
+#[derive(Clone, Copy)]
+enum Freshness {
+    Cached,
+    Fresh,
+}
+
+/// The work on one chart. Nothing in its folder changes until every archive is in memory and checked.
 struct Manager<'a> {
     client: &'a Client,
     folder: &'a Path,
@@ -82,9 +94,9 @@ impl<'a> Manager<'a> {
         unknown.retain(|source| !url::is_oci(&source.url));
         unknown.sort_by(|first, second| first.url.cmp(&second.url));
         unknown.dedup();
-        if !unknown.is_empty() && !self.options.skip_refresh {
+        if !unknown.is_empty() && self.refreshes_cache() {
             self.say("Getting updates for unmanaged Helm repositories...");
-            self.client.refresh_all(&unknown, false);
+            self.client.refresh_all(&unknown, Naming::ByUrl);
         }
         self.refresh_added();
         let lock = Lock::new(&wanted, self.resolve(&wanted)?, self.client.now())?;
@@ -103,7 +115,7 @@ impl<'a> Manager<'a> {
             new_lock.add_with_mode(&path, &lock.to_yaml()?, files::PUBLIC)?;
         }
         self.replace_archives(&archives, &lock.dependencies)?;
-        new_lock.commit()
+        Ok(new_lock.commit()?)
     }
 
     fn build(&mut self, chart: &Chart, lock: &Lock) -> Result<(), Error> {
@@ -115,14 +127,17 @@ impl<'a> Manager<'a> {
             } else {
                 ("Chart.lock", "Chart.yaml", self.client.helm().stale_lock_advice)
             };
-            return Err(Error::invalid(format!(
-                "the lock file ({lock}) is out of sync with the dependencies file ({list}). Please update the dependencies{advice}"
-            )));
+            return Err(Error::new(
+                ErrorKind::StaleLock,
+                format!(
+                    "the lock file ({lock}) is out of sync with the dependencies file ({list}). Please update the dependencies{advice}"
+                ),
+            ));
         }
         let unknown: Vec<_> = self.not_added(&lock.dependencies).filter(|url| !self.is_mirrored(url)).collect();
-        if !unknown.is_empty() {
+        if !unknown.is_empty() && !self.options.allow_unadded {
             let unknown = unknown.join(", ");
-            return Err(Error::invalid(format!(
+            return Err(Error::not_found(format!(
                 "no repository definition for {unknown}. Please add the missing repos via 'helm repo add'"
             )));
         }
@@ -130,7 +145,7 @@ impl<'a> Manager<'a> {
         if !self.options.skip_refresh {
             let mirrored: Vec<_> = self.not_added(&lock.dependencies).map(|url| self.repository(url)).collect();
             for repository in mirrored {
-                self.load_index(&repository, true)?;
+                self.load_index(&repository, Freshness::Fresh)?;
             }
         }
         let archives = self.fetch_all(&lock.dependencies)?;
@@ -139,7 +154,8 @@ impl<'a> Manager<'a> {
 
     /// Puts URLs in place of `@name` and `alias:name`, as the lock's digest has them.
     fn expand_aliases(&self, written: &[Dependency]) -> Result<Vec<Dependency>, Error> {
-        let (mut wanted, mut unknown) = (written.to_vec(), Vec::new());
+        let mut wanted = written.to_vec();
+        let mut unknown = Vec::new();
         for Dependency { repository, .. } in wanted.iter_mut().filter(|each| !each.repository.is_empty()) {
             let alias = repository.strip_prefix('@').or(repository.strip_prefix("alias:"));
             if let Some(added) = self.added.iter().find(|added| Some(added.name.as_str()) == alias) {
@@ -160,13 +176,17 @@ impl<'a> Manager<'a> {
                 repository, use \"https://charts.example.com/\" or \"@example\" instead of\n\
                 \"example\". Don't forget to add the repo, too ('helm repo add').";
         }
-        Err(Error::invalid(message))
+        Err(Error::not_found(message))
+    }
+
+    fn refreshes_cache(&self) -> bool {
+        !self.options.skip_refresh && self.client.keeps_indexes()
     }
 
     fn refresh_added(&self) {
-        if !self.added.is_empty() && !self.options.skip_refresh {
+        if !self.added.is_empty() && self.refreshes_cache() {
             self.say(UPDATE_STARTS);
-            self.client.refresh_all(&self.added, true);
+            self.client.refresh_all(&self.added, Naming::ByName);
             self.say(UPDATE_ENDS);
         }
     }
@@ -201,20 +221,24 @@ impl<'a> Manager<'a> {
         Repository { name: added.map_or_else(|| name(&mirror), |added| added.name), url: mirror, access }
     }
 
-    /// Makes sure that `indexes` has a chart repository's: the cached one, unless it must be `fresh` or there is none.
-    fn load_index(&mut self, source: &Repository, fresh: bool) -> Result<(), Error> {
+    /// Makes sure that `indexes` has a chart repository's. One that is not cached is downloaded.
+    fn load_index(&mut self, source: &Repository, freshness: Freshness) -> Result<(), Error> {
         if url::is_oci(&source.url) || self.indexes.contains_key(&source.url) {
             return Ok(());
         }
-        let index = match (!fresh).then(|| self.client.cached_index(&source.name)) {
-            Some(Ok(index)) => index,
-            Some(Err(error)) if self.options.skip_refresh => {
-                return Err(error.context(format_args!(
-                    "no cached repository for {} found. (try 'helm repo update')",
-                    source.name
-                )));
-            }
-            _ => self.client.download_index(source).map_err(|error| unreachable(&source.url, error))?,
+        let download = || self.client.download_index(source).map_err(|error| unreachable(&source.url, error));
+        let index = match freshness {
+            Freshness::Cached if self.client.keeps_indexes() => match self.client.cached_index(&source.name) {
+                Ok(index) => index,
+                Err(error) if self.options.skip_refresh => {
+                    let name = &source.name;
+                    return Err(
+                        error.context(format!("no cached repository for {name} found. (try 'helm repo update')"))
+                    );
+                }
+                Err(_) => download()?,
+            },
+            _ => download()?,
         };
         self.indexes.insert(source.url.clone(), index);
         Ok(())
@@ -226,12 +250,12 @@ impl<'a> Manager<'a> {
         if Path::new(&folder).exists() {
             Ok(folder.into())
         } else {
-            Err(Error::invalid(format!("directory {folder} not found")))
+            Err(Error::not_found(format!("directory {folder} not found")))
         }
     }
 
     fn load_local(&self, written: &str) -> Result<Chart, Error> {
-        load::from_path_undetected(&self.local_folder(written)?, &self.client.settings.load)
+        Ok(load::from_path_undetected(&self.local_folder(written)?, &self.client.settings.load)?)
     }
 
     fn say(&self, line: &str) {

@@ -1,18 +1,23 @@
-use rutter_chart::{Dependency, Error};
+//! Chooses the version of each dependency.
+
+use rutter_chart::Dependency;
 use rutter_semver::{Constraints, Version};
 use rutter_value::strconv::quote;
 
-use super::Manager;
-use crate::url;
+use super::{Freshness, Manager};
+use crate::{Error, url};
 
 impl Manager<'_> {
     /// The entries of the lock.
     pub(super) fn resolve(&mut self, wanted: &[Dependency]) -> Result<Vec<Dependency>, Error> {
-        let (mut locked, mut missing) = (Vec::new(), Vec::new());
+        let mut locked = Vec::new();
+        let mut missing = Vec::new();
         for dependency @ Dependency { name, repository, version, .. } in wanted {
             if let Some(version) = self.choose_version(dependency)? {
                 let mut entry = Dependency::default();
-                (entry.name, entry.repository, entry.version) = (name.clone(), repository.clone(), version);
+                entry.name.clone_from(name);
+                entry.repository.clone_from(repository);
+                entry.version = version;
                 locked.push(entry);
             } else {
                 missing.push(format!("{} (repository {}, version {})", quote(name), quote(repository), quote(version)));
@@ -21,7 +26,7 @@ impl Manager<'_> {
         if missing.is_empty() {
             return Ok(locked);
         }
-        Err(Error::invalid(format!(
+        Err(Error::not_found(format!(
             "can't get a valid version for {} subchart(s): {}. Make sure a matching chart version exists in the repo, \
              or change the version constraint in Chart.yaml",
             missing.len(),
@@ -44,10 +49,10 @@ impl Manager<'_> {
         let newest_first = if let Some(path) = repository.strip_prefix("file://") {
             vec![self.load_local(path)?.metadata.version]
         } else if !url::is_oci(&source.url) {
-            self.load_index(&source, false)?;
+            self.load_index(&source, Freshness::Cached)?;
             let entries = self.indexes[&source.url].versions(name);
             let entries =
-                entries.ok_or_else(|| Error::invalid(format!("{name} chart not found in repo {repository}")))?;
+                entries.ok_or_else(|| Error::not_found(format!("{name} chart not found in repo {repository}")))?;
             entries.into_iter().filter(|entry| !entry.urls.is_empty()).map(|entry| entry.metadata.version).collect()
         } else if Version::parse_as(range, helm.semver).is_ok()
             && (url::is_oci(repository) || Version::parse_strict(range).is_ok())

@@ -1,14 +1,15 @@
+//! Fetches the locked versions, and puts them in `charts/`.
+
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 
-use rutter_chart::{Dependency, Error, load};
+use rutter_chart::{Dependency, load};
 use rutter_package::{archive, files::Staged};
 use rutter_semver::Version;
 use rutter_value::strconv::quote;
 
-use super::{Manager, Verify};
-use crate::files;
-use crate::{Wanted, url};
+use super::{Freshness, Manager, Verify};
+use crate::{Error, Wanted, files, url};
 
 /// By file name.
 type Archives = BTreeMap<String, Vec<u8>>;
@@ -21,7 +22,8 @@ impl Manager<'_> {
             return Err(Error::invalid(format!("{} is not a directory", quote(&*charts.to_string_lossy()))));
         }
         self.say(&format!("Saving {} charts", locked.len()));
-        let (mut archives, mut downloaded) = (Archives::new(), HashSet::new());
+        let mut archives = Archives::new();
+        let mut downloaded = HashSet::new();
         for dependency @ Dependency { name, version, repository, .. } in locked {
             let fetched = if repository.is_empty() {
                 self.check_vendored(dependency).map(|()| None)
@@ -54,9 +56,10 @@ impl Manager<'_> {
     }
 
     fn pack_local(&self, path: &str, dependency: &Dependency) -> Result<(String, Vec<u8>), Error> {
-        let (chart, helm) = (self.load_local(path)?, self.client.helm());
+        let chart = self.load_local(path)?;
+        let helm = self.client.helm();
         if !helm.is_in_range(&chart.metadata.version, &dependency.version) {
-            return Err(Error::invalid(format!("can't get a valid version for dependency {}", dependency.name)));
+            return Err(Error::not_found(format!("can't get a valid version for dependency {}", dependency.name)));
         }
         Ok((archive::file_name(&chart.metadata), archive::pack(&chart, helm, self.client.settings.fixed_time)?))
     }
@@ -66,7 +69,7 @@ impl Manager<'_> {
         Dependency { name, version, repository, .. }: &Dependency,
     ) -> Result<(String, Vec<u8>), Error> {
         let source = self.repository(repository);
-        self.load_index(&source, false)?;
+        self.load_index(&source, Freshness::Cached)?;
         self.say(&format!("Downloading {name} from repo {}", url::shown(&source.url)));
         let place = format!("{}/{name}", url::shown(source.url.trim_end_matches('/')));
         let failed = |error: Error| error.context(format_args!("could not download {place}"));
@@ -80,15 +83,15 @@ impl Manager<'_> {
         };
         let locked_entry = || {
             let mut entries =
-                self.indexes[&source.url].versions(name).ok_or_else(|| Error::invalid("entry not found"))?;
+                self.indexes[&source.url].versions(name).ok_or_else(|| Error::not_found("entry not found"))?;
             entries.retain(|entry| {
                 !entry.urls.is_empty() && Version::parse(&entry.metadata.version).ok() == Version::parse(version).ok()
             });
             let exact = entries.iter().find(|entry| entry.metadata.version == *version);
-            exact.or(entries.first()).cloned().ok_or_else(|| Error::invalid("no matching version"))
+            exact.or(entries.first()).cloned().ok_or_else(|| Error::not_found("no matching version"))
         };
         let download = self.client.download_by_name(&source, name, wanted, locked_entry).map_err(failed)?;
-        load::from_archive(&download.archive[..], &self.client.settings.load).map_err(failed)?;
+        load::from_archive(&download.archive[..], &self.client.settings.load).map_err(|error| failed(error.into()))?;
         match (verify, &download.provenance) {
             (Verify::Never, _) => {}
             (Verify::IfSigned, Err(error)) => {

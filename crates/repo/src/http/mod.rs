@@ -7,18 +7,17 @@ use std::io::{self, Read};
 use std::time::Duration;
 
 use base64::prelude::*;
-use rutter_chart::{Error, describe_io};
+use rutter_chart::describe_io;
 use ureq::http::{self, StatusCode};
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{ConnectProxyConnector, Connector, TcpConnector};
 
-use crate::Client;
 use crate::url::{self, Origin};
+use crate::{Client, Error, ErrorKind};
 pub use proxy::Proxies;
 
 const MAX_REDIRECTS: usize = 10;
 const TIMEOUT: Duration = Duration::from_secs(120);
-pub(crate) const NOT_TLS: &str = "http: server gave HTTP response to HTTPS client";
 
 /// How to get into a repository or a registry. An empty text is no setting.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -61,6 +60,12 @@ pub(crate) struct Request<'a> {
 impl<'a> Request<'a> {
     pub fn get(url: &'a str) -> Request<'a> {
         Request { method: "GET", url, accept: "*/*", body: None, authorization: None }
+    }
+
+    /// As Go names a request in an error: `Get "https://..."`.
+    fn title(&self) -> String {
+        let (initial, rest) = self.method.split_at(1);
+        format!("{initial}{} \"{}\"", rest.to_lowercase(), url::shown(self.url))
     }
 }
 
@@ -121,7 +126,7 @@ impl<'a> Http<'a> {
                 return Ok(response);
             }
         }
-        Err(failure(&request, format_args!("stopped after {MAX_REDIRECTS} redirects")))
+        Err(Error::invalid(format!("stopped after {MAX_REDIRECTS} redirects")).context(request.title()))
     }
 
     fn send_once(&self, request: Request, origin: &Origin) -> Result<http::Response<ureq::Body>, Error> {
@@ -139,7 +144,7 @@ impl<'a> Http<'a> {
             Some((_, bytes)) => self.run(builder.body(bytes), proxy),
             None => self.run(builder.body(()), proxy),
         };
-        response.map_err(|error| failure(&request, describe(&error.into_io())))
+        response.map_err(|error| connection_error(&error.into_io()).context(request.title()))
     }
 
     fn run(
@@ -155,14 +160,14 @@ impl<'a> Http<'a> {
         let Response { url, inner } = response;
         // A redirect's query may hold a signature.
         let url = url::split_query(&url).0;
-        let too_large = || Error::invalid(format!("{url} is larger than the maximum size {limit}"));
+        let too_large = || Error::new(ErrorKind::Limit, format!("{url} is larger than the maximum size {limit}"));
         let size = inner.body().content_length();
         if size.is_some_and(|size| size > limit) {
             return Err(too_large());
         }
         let mut progress = self.client.reporter.download(&url::file_name(url), size);
         let (mut reader, mut bytes) = (inner.into_body().into_reader(), Vec::new());
-        let failed = |error| Error::invalid(format!("failed to fetch {url} : {}", describe(&error)));
+        let failed = |error| connection_error(&error).context(format_args!("failed to fetch {url} "));
         while reader.by_ref().take(64 << 10).read_to_end(&mut bytes).map_err(failed)? > 0 {
             if bytes.len() as u64 > limit {
                 return Err(too_large());
@@ -176,26 +181,27 @@ impl<'a> Http<'a> {
     pub fn fetch(&self, request: Request, limit: u64) -> Result<Vec<u8>, Error> {
         let response = self.send(request)?;
         if response.status() != StatusCode::OK {
-            return Err(Error::invalid(format!("failed to fetch {} : {}", url::shown(request.url), response.status())));
+            return Err(Error::new(
+                ErrorKind::Status(response.status().as_u16()),
+                format!("failed to fetch {} : {}", url::shown(request.url), response.status()),
+            ));
         }
         self.read(response, limit)
     }
 }
 
-fn failure(request: &Request, cause: impl std::fmt::Display) -> Error {
-    let (initial, rest) = request.method.split_at(1);
-    Error::invalid(format!("{initial}{} \"{}\": {cause}", rest.to_lowercase(), url::shown(request.url)))
-}
-
-fn describe(error: &io::Error) -> String {
+fn connection_error(error: &io::Error) -> Error {
     use rustls::{CertificateError::UnknownIssuer, Error::*};
-    match error.get_ref().and_then(|cause| cause.downcast_ref()) {
-        Some(InvalidMessage(_)) => NOT_TLS.into(),
+    let cause = match error.get_ref().and_then(|cause| cause.downcast_ref()) {
+        Some(InvalidMessage(_)) => {
+            return Error::new(ErrorKind::NotTls, "http: server gave HTTP response to HTTPS client");
+        }
         Some(InvalidCertificate(UnknownIssuer)) => {
             "tls: failed to verify certificate: x509: certificate signed by unknown authority".into()
         }
         Some(other) => format!("tls: {other}"),
         None if error.kind() == io::ErrorKind::UnexpectedEof => "unexpected EOF".into(),
         None => describe_io(error),
-    }
+    };
+    Error::new(ErrorKind::Connection, cause)
 }

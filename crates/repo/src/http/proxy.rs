@@ -1,7 +1,6 @@
 use std::net::IpAddr;
 
-use rutter_chart::Error;
-
+use crate::Error;
 use crate::url::{self, Origin};
 
 /// `HTTP_PROXY`, `HTTPS_PROXY` and `NO_PROXY`, with the meaning that Go gives them.

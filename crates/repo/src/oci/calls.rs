@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use rutter_chart::{Error, load};
+use rutter_chart::load;
 use rutter_semver::Version;
 use rutter_value::strconv::quote;
 use ureq::http::StatusCode;
@@ -12,13 +12,14 @@ use super::manifest::{self, Descriptor, Manifest};
 use super::reference;
 use super::session::{MAX_DOCUMENT_SIZE, Session};
 use crate::http::Request;
-use crate::url;
+use crate::{Error, ErrorKind, url};
 
 const MAX_TAG_PAGES: usize = 10_000;
 
 impl Session<'_> {
     pub(super) fn versions(&mut self, repository: &str) -> Result<Vec<String>, Error> {
-        let (mut versions, mut seen) = (Vec::new(), HashSet::new());
+        let mut versions = Vec::new();
+        let mut seen = HashSet::new();
         let mut next = Some(format!("{repository}/tags/list"));
         while let Some(page) = next {
             let response = self.call(Request::get(&page))?;
@@ -49,7 +50,9 @@ impl Session<'_> {
             [name].into_iter().chain(response.headers("docker-content-digest")).find(|name| reference::is_digest(name));
         let promised = promised.map(str::to_owned);
         let bytes = self.http.read(response, MAX_DOCUMENT_SIZE)?;
-        promised.iter().try_for_each(|promised| check_digest(repository, promised, &bytes))?;
+        if let Some(promised) = promised {
+            check_digest(repository, &promised, &bytes)?;
+        }
         let manifest = serde_json::from_slice(&bytes);
         let manifest =
             manifest.map_err(|error| Error::invalid(format!("invalid manifest {repository}:{name}: {error}")))?;
@@ -69,7 +72,8 @@ impl Session<'_> {
     }
 
     pub(super) fn upload(&mut self, repository: &str, media_type: &str, bytes: &[u8]) -> Result<Descriptor, Error> {
-        let (blob, binary) = (Descriptor::of(media_type, bytes), "application/octet-stream");
+        let blob = Descriptor::of(media_type, bytes);
+        let binary = "application/octet-stream";
         let known =
             self.send(Request { method: "HEAD", ..Request::get(&format!("{repository}/blobs/{}", blob.digest)) })?;
         if !known.status().is_success() {
@@ -90,6 +94,9 @@ impl Session<'_> {
 fn check_digest(repository: &str, promised: &str, bytes: &[u8]) -> Result<(), Error> {
     match manifest::digest(bytes) {
         found if found.eq_ignore_ascii_case(promised) => Ok(()),
-        found => Err(Error::invalid(format!("mismatched digest in {repository}: expected {promised}, got {found}"))),
+        found => Err(Error::new(
+            ErrorKind::Integrity,
+            format!("mismatched digest in {repository}: expected {promised}, got {found}"),
+        )),
     }
 }

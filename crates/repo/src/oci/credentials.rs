@@ -5,10 +5,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use base64::prelude::*;
-use rutter_chart::{Error, describe_io};
+use rutter_chart::describe_io;
 use serde_json::{Value, json};
 
-use crate::files;
+use crate::{Error, ErrorKind, files};
 
 /// The user name with which a helper says that the secret is an identity token.
 const TOKEN_USER: &str = "<token>";
@@ -109,7 +109,7 @@ fn address(host: &str) -> &str {
 /// A helper's answer, or nothing if it has no such login.
 fn ask(helper: &str, action: &str, input: &str) -> Result<Option<Vec<u8>>, Error> {
     let program = format!("docker-credential-{helper}");
-    let failed = |cause: &str| Error::invalid(format!("{program} {action}: {}", cause.trim()));
+    let failed = |cause: &str| Error::new(ErrorKind::Credentials, format!("{program} {action}: {}", cause.trim()));
     let output = Command::new(&program).arg(action).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().and_then(
         |mut child| {
             // A helper that does not read its input says the rest with its status.

@@ -8,13 +8,13 @@ mod session;
 
 use std::time::{Duration, SystemTime};
 
-use rutter_chart::{Error, load};
+use rutter_chart::load;
 use rutter_package::marshal;
 use rutter_semver::{Constraints, Version};
 use rutter_value::{json, strconv::quote};
 
 use crate::http::Request;
-use crate::{Access, Client, Download, Wanted, files};
+use crate::{Access, Client, Download, Error, ErrorKind, Wanted, files};
 use credentials::{Login, Store};
 use manifest::Manifest;
 use reference::Reference;
@@ -59,7 +59,9 @@ impl Client {
         let mut upload = |media_type, bytes: &[u8]| session.upload(&reference.repository, media_type, bytes);
         let config = upload(manifest::CONFIG, &marshal::json(&marshal::metadata(&chart), json::Style::Compact)?)?;
         let mut layers = vec![upload(manifest::CHART, archive)?];
-        layers.extend(provenance.map(|bytes| upload(manifest::PROVENANCE, bytes)).transpose()?);
+        if let Some(provenance) = provenance {
+            layers.push(upload(manifest::PROVENANCE, provenance)?);
+        }
         layers.sort_by(|first, second| first.digest.cmp(&second.digest));
         let age =
             self.settings.fixed_time.unwrap_or(modified).duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
@@ -84,7 +86,7 @@ impl Client {
         self.settle_version(&mut session, &mut reference, wanted.version)?;
         let name = if reference.digest.is_empty() { reference.tag()? } else { reference.digest.clone() };
         let absent =
-            || Error::invalid(format!("failed to perform \"FetchReference\" on source: {reference}: not found"));
+            || Error::not_found(format!("failed to perform \"FetchReference\" on source: {reference}: not found"));
         let (mut manifest, digest) = session.manifest(&reference.repository, &name)?.ok_or_else(absent)?;
         for listed in
             std::mem::take(&mut manifest.manifests).iter().filter(|listed| reference::is_digest(&listed.digest))
@@ -102,7 +104,7 @@ impl Client {
             session.blob(&reference.repository, found.ok_or_else(absent)?)
         };
         let archive = layer(&[manifest::CHART, manifest::EARLY_CHART])?;
-        let absent = Error::invalid(format!("failed to fetch provenance \"oci://{reference}.prov\""));
+        let absent = Error::not_found(format!("failed to fetch provenance \"oci://{reference}.prov\""));
         let provenance = if wanted.with_provenance {
             layer(&[manifest::PROVENANCE]).map_err(|cause| absent.explained(cause.to_string()))
         } else {
@@ -125,10 +127,10 @@ impl Client {
         if !reference.digest.is_empty() {
             let tagged = reference.tag().ok().map(|tag| session.manifest(&reference.repository, &tag)).transpose()?;
             return match tagged.flatten().filter(|(_, digest)| *digest != reference.digest) {
-                Some((_, digest)) => Err(Error::invalid(format!(
-                    "chart reference digest mismatch: {digest} is not {}",
-                    reference.digest
-                ))),
+                Some((_, digest)) => Err(Error::new(
+                    ErrorKind::Integrity,
+                    format!("chart reference digest mismatch: {digest} is not {}", reference.digest),
+                )),
                 None => Ok(()),
             };
         }
@@ -138,13 +140,14 @@ impl Client {
         let versions = session.versions(&reference.repository)?;
         if versions.is_empty() {
             let Reference { host, repository, .. } = reference;
-            return Err(Error::invalid(format!(
+            return Err(Error::not_found(format!(
                 "unable to locate any tags in provided repository: oci://{host}/{repository}"
             )));
         }
         let range = if asked.is_empty() { "*" } else { asked };
         Constraints::parse_as(range, self.helm().semver).map_err(|error| Error::invalid(error.to_string()))?;
-        let absent = || Error::invalid(format!("could not locate a version matching provided version string {asked}"));
+        let absent =
+            || Error::not_found(format!("could not locate a version matching provided version string {asked}"));
         reference.version =
             versions.into_iter().find(|version| self.helm().is_in_range(version, range)).ok_or_else(absent)?;
         Ok(())

@@ -1,5 +1,6 @@
-use rutter_chart::Error;
 use rutter_value::strconv::quote;
+
+use crate::Error;
 
 /// `oci://HOST/REPOSITORY[:TAG][@DIGEST]`. A part that is left out is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,14 +1,13 @@
 //! Requests to one registry, which answer its challenges as Docker's token protocol says.
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use rutter_chart::Error;
 use serde_json::Value;
 use ureq::http::StatusCode;
 
 use super::credentials::{Login, Store};
 use crate::http::{self, Http, Request, Response};
 use crate::url::{self, Origin};
-use crate::{Access, Client};
+use crate::{Access, Client, Error, ErrorKind};
 
 /// The limit that registries put on a manifest. It does for tokens and pages of tags too.
 pub(super) const MAX_DOCUMENT_SIZE: u64 = 4 << 20;
@@ -43,7 +42,7 @@ impl<'a> Session<'a> {
         };
         let may_fall_back = self.client.helm().tries_plain_http && home.is_secure && home.is_loopback();
         match attempt(self) {
-            Err(error) if may_fall_back && error.to_string().ends_with(http::NOT_TLS) => {
+            Err(error) if may_fall_back && error.kind() == ErrorKind::NotTls => {
                 self.base = self.base.replacen("https", "http", 1);
                 self.send(request)
             }
@@ -75,7 +74,10 @@ impl<'a> Session<'a> {
         });
         let faults = faults.reduce(|all, fault| format!("{all}; {fault}"));
         let cause = faults.as_deref().or(status.canonical_reason()).unwrap_or_default();
-        Err(Error::invalid(format!("{request}: response status code {}: {cause}", status.as_u16())))
+        Err(Error::new(
+            ErrorKind::Status(status.as_u16()),
+            format!("{request}: response status code {}: {cause}", status.as_u16()),
+        ))
     }
 
     pub fn read_json(&self, response: Response) -> Result<Value, Error> {
@@ -103,7 +105,7 @@ impl<'a> Session<'a> {
         match (challenge("bearer"), challenge("basic"), self.find_login()?) {
             (Some(parameters), _, login) => Ok(Some(format!("Bearer {}", self.token(&parameters, login, home)?))),
             (None, Some(_), Some(login)) => Ok(Some(http::basic(&login.username, &login.secret))),
-            (None, Some(_), None) => Err(Error::invalid("basic credential not found")),
+            (None, Some(_), None) => Err(Error::new(ErrorKind::Credentials, "basic credential not found")),
             (None, None, _) => Ok(None),
         }
     }

@@ -4,7 +4,7 @@ mod list;
 
 use std::path::PathBuf;
 
-use rutter_repo::{DependencyOptions, Verify};
+use rutter_repo::{DependencyOptions, DependencyStatus, Verify};
 
 use crate::cli::flags::{AccessFlags, Global, KeyringFlag};
 use crate::cli::syntax::{self, Lazy};
@@ -64,7 +64,8 @@ pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
     let client = || terminal::client(global, helm);
     match command {
         Command::List(args) => {
-            output::print(list::report(&chart(&args.chart, "list")?, args.max_col_width, helm)?.as_bytes())
+            let status = DependencyStatus::of(&chart(&args.chart, "list")?, &terminal::load_options(helm))?;
+            output::print(list::report(&status, args.max_col_width).as_bytes())
         }
         Command::Build(args) => {
             Ok(client()?.build_dependencies(&chart(&args.chart, "build")?, &args.options(Verify::IfSigned))?)
@@ -93,6 +94,7 @@ impl Fetch {
         DependencyOptions {
             access: self.access.access(),
             skip_refresh: self.skip_refresh,
+            allow_unadded: false,
             verify,
             keyring: self.keyring.path(),
         }
