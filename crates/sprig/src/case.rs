@@ -6,7 +6,7 @@ use rutter_template::Functions;
 use rutter_value::{Text, limits, utf8};
 use unicode_general_category::{GeneralCategory as Category, get_general_category};
 
-use crate::Result;
+use crate::error::Result;
 
 pub(crate) fn register(functions: &mut Functions) {
     functions

@@ -4,8 +4,7 @@ use rutter_template::{Functions, Int};
 use rutter_value::strconv::{NumberError, parse_float, parse_int};
 use rutter_value::{List, ListType, Text, Value, fmt, limits};
 
-use crate::Result;
-use crate::lists::as_list;
+use crate::error::Result;
 
 pub(crate) fn register(functions: &mut Functions) {
     functions
@@ -103,4 +102,16 @@ pub(crate) fn atoi(text: Text) -> Int {
         Err(NumberError::Range) => Int::MAX,
         Err(_) => 0,
     }
+}
+
+/// The items of any kind of slice.
+pub(crate) fn as_list(value: &Value) -> Result<Option<List>> {
+    Ok(match value {
+        Value::List(list) => Some(list.clone()),
+        Value::Bytes(blob) => {
+            limits::list_fits(blob.bytes().len())?;
+            Some(blob.bytes().iter().copied().map(Value::Uint8).collect())
+        }
+        _ => None,
+    })
 }

@@ -3,8 +3,8 @@
 use rutter_template::{Functions, Handle, Runtime};
 use rutter_value::{Text, Value};
 
-use crate::Result;
 use crate::convert::atoi;
+use crate::error::Result;
 use crate::time::{self, Duration, HOUR, Location, MINUTE, SECOND, Time};
 
 const HTML_DATE: &[u8] = b"2006-01-02";

@@ -5,8 +5,8 @@ use rutter_template::{Functions, Rest};
 use rutter_value::strconv::format_float;
 use rutter_value::{Value, limits};
 
-use crate::Result;
 use crate::convert::to_float;
+use crate::error::Result;
 
 const QUOTIENT_PLACES: i64 = 16;
 

@@ -3,8 +3,8 @@
 use rutter_template::{Functions, Rest};
 use rutter_value::{List, ListType, Map, MapType, Text, Value, limits};
 
-use crate::Result;
 use crate::convert::{string_list, to_text};
+use crate::error::Result;
 
 pub(crate) fn register(functions: &mut Functions) {
     functions

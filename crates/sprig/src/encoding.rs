@@ -6,7 +6,7 @@ use rutter_template::Functions;
 use rutter_value::json::{self, EncodeError, Style};
 use rutter_value::{Text, Value, limits};
 
-use crate::Result;
+use crate::error::Result;
 
 const BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));

@@ -1,6 +1,7 @@
 use std::time::SystemTime;
 
-use crate::SemverDialect;
+use rutter_semver::Dialect as SemverDialect;
+use rutter_value::url;
 
 /// What the functions see of the world in one render. Set it through `Runtime::state` before executing anything.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +30,12 @@ pub enum GoRelease {
 }
 
 impl GoRelease {
+    pub(crate) fn url_rules(self) -> url::Rules {
+        let brackets =
+            if self >= GoRelease::V1_25 { url::Brackets::AroundAddress } else { url::Brackets::AroundAnything };
+        url::Rules { brackets, one_colon_in_http_host: self >= GoRelease::V1_26 }
+    }
+
     /// The nearest to Go 1.`minor`.
     pub fn from_minor(minor: u32) -> GoRelease {
         match minor {

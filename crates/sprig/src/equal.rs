@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use rutter_value::{Value, limits};
 
-use crate::Result;
+use crate::error::Result;
 use crate::strings::searched;
 
 /// Small values are compared without remembering anything.

@@ -4,10 +4,10 @@ use rustc_hash::FxHashSet;
 use rutter_template::{Functions, Int, Rest};
 use rutter_value::{Blob, Kind, List, ListType, Text, Value, limits};
 
-use crate::convert::{string_list, to_int, to_strings, to_text, truncate};
+use crate::convert::{as_list, string_list, to_int, to_strings, to_text, truncate};
 use crate::equal::deep_equal;
+use crate::error::{BAD_LENGTH, NIL_POINTER, Result};
 use crate::strings::searched;
-use crate::{BAD_LENGTH, NIL_POINTER, Result};
 
 const CHUNKS: &ListType = &ListType { name: "[][]interface {}", item: "[]interface {}" };
 
@@ -33,18 +33,6 @@ pub(crate) fn register(functions: &mut Functions) {
         uniq: "uniq" "mustUniq";
         without: "without" "mustWithout";
     }
-}
-
-/// The items of any kind of slice.
-pub(crate) fn as_list(value: &Value) -> Result<Option<List>> {
-    Ok(match value {
-        Value::List(list) => Some(list.clone()),
-        Value::Bytes(blob) => {
-            limits::list_fits(blob.bytes().len())?;
-            Some(blob.bytes().iter().copied().map(Value::Uint8).collect())
-        }
-        _ => None,
-    })
 }
 
 /// The list in `value`, or Sprig's complaint, in which `{}` stands for the value's kind.

@@ -5,8 +5,8 @@ use std::io::Write;
 use rutter_template::{Functions, Int, Rest};
 use rutter_value::{List, ListType, Text, Value, limits};
 
-use crate::Result;
 use crate::convert::{to_float, to_int};
+use crate::error::Result;
 
 pub(crate) fn register(functions: &mut Functions) {
     type Combine = fn(i64, i64) -> i64;

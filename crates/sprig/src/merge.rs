@@ -4,7 +4,7 @@ use rutter_template::{Error, Functions, Rest};
 use rutter_value::limits::{self, Exceeded};
 use rutter_value::{Element, Kind, List, Map, Object, Text, Value};
 
-use crate::Result;
+use crate::error::Result;
 use crate::semver::SemanticVersion;
 
 pub(crate) fn register(functions: &mut Functions) {

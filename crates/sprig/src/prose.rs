@@ -3,7 +3,7 @@
 use rutter_template::{Functions, Int};
 use rutter_value::{Text, limits, utf8};
 
-use crate::Result;
+use crate::error::Result;
 use crate::strings::append;
 
 const ELLIPSIS: &[u8] = b"...";

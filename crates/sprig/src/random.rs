@@ -7,7 +7,8 @@ use rutter_value::{Text, limits, utf8};
 use sha2::{Digest, Sha256};
 
 use crate::encoding::encode_base64;
-use crate::{BAD_LENGTH, Environment, Result};
+use crate::environment::Environment;
+use crate::error::{BAD_LENGTH, Result};
 
 pub(crate) fn register(functions: &mut Functions) {
     type Wanted = fn(&u8) -> bool;

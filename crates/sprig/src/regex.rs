@@ -7,8 +7,8 @@ use rutter_regex::{Error as RegexError, Regex};
 use rutter_template::{Error, Functions, Int, Runtime};
 use rutter_value::{List, ListType, Text, Value, fmt, limits};
 
-use crate::Result;
 use crate::convert::{count_or_all, string_list};
+use crate::error::Result;
 
 const CACHED_PATTERNS: usize = 256;
 const STEPS_TO_COMPILE: usize = 1000;

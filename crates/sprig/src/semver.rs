@@ -6,7 +6,9 @@ use rutter_semver::{Constraints, Segment, Version};
 use rutter_template::{Error, Functions, Handle, Int, Named, Runtime};
 use rutter_value::{Blob, Object, Text, Value, limits};
 
-use crate::{Environment, Result, SemverDialect};
+use crate::environment::Environment;
+use crate::error::Result;
+use rutter_semver::Dialect as SemverDialect;
 
 const POINTER: &str = "*semver.Version";
 const STRUCT: &str = "semver.Version";

@@ -6,8 +6,8 @@ use rutter_template::{Functions, Int, Rest};
 use rutter_value::strconv::push_quoted;
 use rutter_value::{List, Map, MapType, Text, Value, fmt, limits, utf8};
 
-use crate::Result;
 use crate::convert::{count_or_all, string_list, to_strings, to_text};
+use crate::error::Result;
 
 pub(crate) fn register(functions: &mut Functions) {
     functions

@@ -13,9 +13,10 @@ use super::key::{Key, STEPS_FOR_RSA_2048};
 use super::pem;
 use super::x509::{self, Identity, Profile};
 use crate::encoding::decode_base64;
+use crate::environment::Environment;
+use crate::error::Result;
 use crate::random::Random;
 use crate::time::{Duration, HOUR, Time};
-use crate::{Environment, Result};
 
 const STEPS_TO_PREPARE: usize = 1000;
 const NOT_A_SIGNER: &str = "x509: certificate private key does not implement crypto.Signer";

@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 use super::der::{self, EXPLICIT, INTEGER, OBJECT_ID, OCTET_STRING, Reader, SEQUENCE};
 use super::pem;
-use crate::Result;
+use crate::error::Result;
 use crate::random::Random;
 
 pub const STEPS_FOR_RSA_2048: usize = 1_000_000;

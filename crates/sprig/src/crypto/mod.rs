@@ -1,6 +1,7 @@
 //! Hashes, passwords, keys and certificates. The primitives are RustCrypto's; only the search for primes is not.
 
 mod certificate;
+mod cost;
 mod der;
 mod key;
 mod passwords;
@@ -9,14 +10,15 @@ mod x509;
 
 use data_encoding::HEXLOWER;
 use rutter_template::Functions;
-use rutter_value::{Text, limits};
+use rutter_value::Text;
 use sha2::Digest;
 
-use crate::Result;
+use crate::error::Result;
+use cost::pay_for_hashing;
 
 pub(crate) fn register(functions: &mut Functions) {
     functions
-        .add("adler32sum", |text: Text| pay(&text).map(|()| adler2::adler32_slice(&text).to_string()))
+        .add("adler32sum", |text: Text| pay_for_hashing(&text).map(|()| adler2::adler32_slice(&text).to_string()))
         .add("genPrivateKey", key::generate_pem)
         .add("sha1sum", hash::<sha1::Sha1>)
         .add("sha256sum", hash::<sha2::Sha256>)
@@ -25,12 +27,7 @@ pub(crate) fn register(functions: &mut Functions) {
     certificate::register(functions);
 }
 
-/// Pays for hashing or encrypting `text`.
-fn pay(text: &[u8]) -> Result<()> {
-    Ok(limits::charge(20 + text.len() / 6)?)
-}
-
 fn hash<Hash: Digest>(text: Text) -> Result<String> {
-    pay(&text)?;
+    pay_for_hashing(&text)?;
     Ok(HEXLOWER.encode(&Hash::digest(&*text)))
 }

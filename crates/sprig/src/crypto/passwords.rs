@@ -8,9 +8,9 @@ use rutter_template::{Functions, Runtime};
 use rutter_value::{Text, limits};
 use sha2::Sha256;
 
-use super::pay;
-use crate::Result;
+use super::cost::pay_for_hashing;
 use crate::encoding::{decode_base64, encode_base64};
+use crate::error::Result;
 use crate::random::Random;
 
 const BCRYPT_COST: u32 = 10;
@@ -97,7 +97,7 @@ fn encrypt(runtime: &mut Runtime, password: Text, plain: Text) -> Result<Text> {
     if plain.is_empty() {
         return Ok(plain);
     }
-    pay(&plain)?;
+    pay_for_hashing(&plain)?;
     let iv: [u8; AES_BLOCK] = Random::of(runtime)?.bytes();
     let cipher = cbc::Encryptor::<Aes256>::new(&aes_key(&password).into(), &iv.into());
     encode_base64(&[&iv, &cipher.encrypt_padded_vec::<Pkcs7>(&plain)[..]].concat())
@@ -108,7 +108,7 @@ fn decrypt(password: Text, encoded: Text) -> Result<Text> {
     if encoded.is_empty() {
         return Ok(encoded);
     }
-    pay(&encoded)?;
+    pay_for_hashing(&encoded)?;
     let bytes = decode_base64(&encoded)?;
     let out_of_range = |bounds: String| Err(format!("runtime error: slice bounds out of range {bounds}").into());
     let Some((iv, blocks)) = bytes.split_first_chunk::<AES_BLOCK>() else {

@@ -2,8 +2,8 @@
 
 use rutter_value::Text;
 
-use crate::Result;
 use crate::encoding::{decode_base64, encode_base64};
+use crate::error::Result;
 
 const LINE_LENGTH: usize = 64;
 

@@ -8,8 +8,9 @@ use sha2::{Digest, Sha256};
 
 use super::der::{self, BIT_STRING, BOOLEAN, EXPLICIT, IMPLICIT, INTEGER, OBJECT_ID, OCTET_STRING, Reader, SEQUENCE};
 use super::key::Key;
+use crate::environment::GoRelease;
+use crate::error::Result;
 use crate::time::{Location, Time};
-use crate::{GoRelease, Result};
 
 const COMMON_NAME: &[u8] = b"\x55\x04\x03";
 const SUBJECT_KEY_ID: &[u8] = b"\x55\x1d\x0e";

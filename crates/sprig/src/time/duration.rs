@@ -3,8 +3,8 @@ use std::fmt;
 use rutter_template::{Arg, Output, Param, ParamKind};
 use rutter_value::{Object, Text, Value, limits};
 
-use super::parse::quote;
-use crate::Result;
+use super::quote::quote;
+use crate::error::Result;
 
 const MICROSECOND: i64 = 1000;
 const MILLISECOND: i64 = 1000 * MICROSECOND;

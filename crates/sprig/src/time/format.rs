@@ -2,34 +2,32 @@ use std::io::Write;
 
 use rutter_value::{Text, limits};
 
-use super::Time;
 use super::civil::{Civil, MONTHS, WEEKDAYS};
 use super::layout::{self, Field, Padding, Unit};
-use crate::Result;
+use super::location::Zone;
+use crate::error::Result;
 
-impl Time {
-    pub fn format(&self, layout: &[u8]) -> Result<Text> {
-        limits::charge(20 + layout.len() * 4)?;
-        let (civil, zone) = (self.civil(), self.location.zone_at(self.seconds));
-        let mut out = Vec::with_capacity(layout.len() + 16);
-        for piece in layout::pieces(layout) {
-            out.extend(piece.literal);
-            let Some((field, spelling)) = piece.field else { break };
-            match field {
-                Field::Number(unit, padding) => push_number(&mut out, number(&civil, unit), padding, spelling.len()),
-                Field::MonthName { short } => out.extend(name(MONTHS[civil.month as usize - 1], short)),
-                Field::WeekdayName { short } => out.extend(name(WEEKDAYS[civil.weekday() as usize], short)),
-                Field::Meridiem if civil.hour >= 12 => out.extend(spelling),
-                Field::Meridiem => out.extend(if spelling == b"PM" { b"AM" } else { b"am" }),
-                Field::ZoneName if zone.name.is_empty() => push_offset(&mut out, zone.offset, b"-0700"),
-                Field::ZoneName => out.extend(&*zone.name),
-                Field::Offset => push_offset(&mut out, zone.offset, spelling),
-                Field::Fraction => push_fraction(&mut out, self.nanoseconds, spelling),
-            }
-            limits::string_fits(out.len())?;
+/// Writes what the clocks of `zone` show by a layout such as `2006-01-02`.
+pub(super) fn format(civil: &Civil, nanoseconds: u32, zone: &Zone, layout: &[u8]) -> Result<Text> {
+    limits::charge(20 + layout.len() * 4)?;
+    let mut out = Vec::with_capacity(layout.len() + 16);
+    for piece in layout::pieces(layout) {
+        out.extend(piece.literal);
+        let Some((field, spelling)) = piece.field else { break };
+        match field {
+            Field::Number(unit, padding) => push_number(&mut out, number(civil, unit), padding, spelling.len()),
+            Field::MonthName { short } => out.extend(name(MONTHS[civil.month as usize - 1], short)),
+            Field::WeekdayName { short } => out.extend(name(WEEKDAYS[civil.weekday() as usize], short)),
+            Field::Meridiem if civil.hour >= 12 => out.extend(spelling),
+            Field::Meridiem => out.extend(if spelling == b"PM" { b"AM" } else { b"am" }),
+            Field::ZoneName if zone.name.is_empty() => push_offset(&mut out, zone.offset, b"-0700"),
+            Field::ZoneName => out.extend(&*zone.name),
+            Field::Offset => push_offset(&mut out, zone.offset, spelling),
+            Field::Fraction => push_fraction(&mut out, nanoseconds, spelling),
         }
-        Ok(out.into())
+        limits::string_fits(out.len())?;
     }
+    Ok(out.into())
 }
 
 pub(super) fn name(full: &str, short: bool) -> &[u8] {

@@ -11,7 +11,7 @@ use rutter_template::{Named, Runtime};
 use rutter_value::{Object, Text, Value, limits};
 
 use super::civil::{DAY, DAYS_PER_ERA};
-use crate::Environment;
+use crate::environment::Environment;
 
 /// Where Go looks.
 const DATABASES: [&str; 4] = ["/usr/share/zoneinfo", "/usr/share/lib/zoneinfo", "/usr/lib/locale/TZ", "/etc/zoneinfo"];

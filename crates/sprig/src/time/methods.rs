@@ -6,9 +6,11 @@ use rutter_template::{Functions, Handle, Int, Named, Runtime};
 use rutter_value::{Blob, Object, Text, Value, fmt};
 
 use super::civil::{Civil, MONTHS, WEEKDAYS};
+use super::duration::{Duration, HOUR, MINUTE, SECOND};
 use super::format::number;
+use super::instant::{Time, YEAR_ONE};
 use super::layout::Unit;
-use super::{Duration, HOUR, Location, MINUTE, SECOND, Time, YEAR_ONE};
+use super::location::Location;
 
 const TIME: &str = Time::TYPE_NAME;
 const DURATION: &str = Duration::TYPE_NAME;

@@ -6,9 +6,11 @@ use rutter_value::limits;
 
 use super::civil::{Civil, MONTHS, WEEKDAYS};
 use super::format::{name, offset_shape};
+use super::instant::Time;
 use super::layout::{self, Field, Padding, Unit};
-use super::{Location, Time};
-use crate::Result;
+use super::location::Location;
+use super::quote::quote;
+use crate::error::Result;
 
 enum Fault {
     Mismatch,
@@ -30,16 +32,6 @@ struct Reader<'a> {
     is_utc: bool,
     offset: Option<i64>,
     zone_name: &'a [u8],
-}
-
-/// The `time` package quotes byte by byte.
-pub(super) fn quote(text: &[u8]) -> String {
-    let escaped = text.iter().map(|&byte| match byte {
-        b'"' | b'\\' => format!("\\{}", char::from(byte)),
-        b' '..=0x7f => char::from(byte).into(),
-        _ => format!("\\x{byte:02x}"),
-    });
-    format!("\"{}\"", String::from_iter(escaped))
 }
 
 /// Go's `ParseInLocation`.
