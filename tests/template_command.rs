@@ -142,7 +142,7 @@ fn helm_4_2_4_keeps_the_end_of_every_document() {
         stdout(&mut rutter(&folder, "template c --helm-version 4.2")),
         format!("{source}a: 1\n\n\n{source}b: 2\n")
     );
-    assert!(failure(&mut rutter(&folder, "template c --helm-version 4.0")).contains("3.19.0, 4.1.3, 4.2.0, 4.2.4"));
+    assert!(failure(&mut rutter(&folder, "template c --helm-version 3.15")).contains("unsupported Helm version"));
 }
 
 #[test]

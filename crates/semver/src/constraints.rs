@@ -9,6 +9,7 @@ use crate::{Dialect, Error, Version};
 #[derive(Clone, Debug)]
 pub struct Constraints {
     alternatives: Vec<Vec<Condition>>,
+    dialect: Dialect,
 }
 
 #[derive(Clone, Debug)]
@@ -57,7 +58,7 @@ impl Constraints {
 
     /// [`Constraints::parse`] for a given release of the library.
     pub fn parse_as(text: &str, dialect: Dialect) -> Result<Self, Error> {
-        // 3.4 has no limit of its own; this one keeps the search for hyphen ranges short.
+        // Earlier releases have no limit of their own; this one keeps the search for hyphen ranges short.
         let max_length = if dialect == Dialect::V3_5 { 512 } else { 4096 };
         if text.len() > max_length {
             return Err(Error::new(format!("constraint string is too long (max {max_length} bytes)")));
@@ -70,22 +71,31 @@ impl Constraints {
             let conditions = scan_conditions(alternative).ok_or_else(|| improper(alternative, dialect))?;
             conditions.into_iter().map(|(operator, pieces)| Condition::new(operator, pieces)).collect()
         });
-        Ok(Self { alternatives: alternatives.collect::<Result<_, _>>()? })
+        Ok(Self { alternatives: alternatives.collect::<Result<_, _>>()?, dialect })
     }
 
     /// Whether `version` is in the range. A prerelease is only in an alternative that names some prerelease.
     pub fn matches(&self, version: &Version) -> bool {
         self.alternatives.iter().any(|conditions| {
-            let eligible = version.prerelease().is_empty()
-                || conditions.iter().any(|condition| !condition.bound.prerelease().is_empty());
-            eligible && conditions.iter().all(|condition| condition.holds(version))
+            let is_eligible = version.prerelease().is_empty() || self.takes_prereleases(conditions);
+            is_eligible && conditions.iter().all(|condition| condition.holds(version))
         })
+    }
+
+    fn takes_prereleases(&self, conditions: &[Condition]) -> bool {
+        let names_prerelease = |condition: &Condition| !condition.bound.prerelease().is_empty();
+        if self.dialect != Dialect::V3_3 {
+            return conditions.iter().any(names_prerelease);
+        }
+        let excludes_one_version =
+            |condition: &Condition| matches!(condition.operator, Operator::NotEqual) && condition.given == 3;
+        conditions.iter().all(|condition| names_prerelease(condition) || excludes_one_version(condition))
     }
 }
 
 fn improper(alternative: &str, dialect: Dialect) -> Error {
     Error::new(match dialect {
-        Dialect::V3_4 => format!("improper constraint: {alternative}"),
+        Dialect::V3_3 | Dialect::V3_4 => format!("improper constraint: {alternative}"),
         Dialect::V3_5 => format!("improper constraint: {}", quote(alternative)),
     })
 }

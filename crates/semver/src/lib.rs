@@ -24,6 +24,8 @@ pub use version::{Segment, Version};
 /// The release of Masterminds/semver to follow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dialect {
+    /// As 3.4, but each condition of a range decides for itself whether it takes prereleases.
+    V3_3,
     /// Takes long input, leaves a bad range unquoted in its error, and wraps around when incrementing.
     V3_4,
     /// Refuses versions over 256 bytes, and ranges over 512 bytes or 32 alternatives.

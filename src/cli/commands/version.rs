@@ -29,7 +29,9 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
         ("GitTreeState", "clean"),
         ("GoVersion", helm.go_version),
     ];
-    fields.extend(helm.detailed_capabilities.then_some(("KubeClientVersion", &*client)));
+    if helm.names_kube_client {
+        fields.push(("KubeClientVersion", &client));
+    }
     if let Some(template) = args.template.as_deref().filter(|template| !template.is_empty()) {
         let data = || Map::from_iter(fields).into();
         let text = rutter_engine::render_text("_", template.into(), data, helm, &Default::default());

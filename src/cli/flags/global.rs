@@ -10,7 +10,7 @@ use crate::cli::{Failure, kubeconfig, output};
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Global options")]
 pub struct Global {
-    /// The Helm release to follow: 3.19.0, 4.1.3, 4.2.0 (the default) or 4.2.4
+    /// The Helm release to follow, as `helm version --short` names it: 3.16 to 3.22, 4.0 to 4.3, or latest [default: 4.2.0]
     #[arg(long, global = true, env = "RUTTER_HELM_VERSION", value_name = "X.Y[.Z]")]
     helm_version: Option<String>,
     /// The release's namespace [default: the kubeconfig context's, or "default"]
@@ -42,7 +42,9 @@ impl Global {
     pub fn helm(&self) -> Result<&'static HelmRelease, Failure> {
         let Some(wanted) = given(&self.helm_version) else { return Ok(HelmRelease::DEFAULT) };
         let (release, warning) = HelmRelease::find(wanted)?;
-        warning.into_iter().for_each(output::warn);
+        if let Some(warning) = warning {
+            output::warn(warning);
+        }
         Ok(release)
     }
 

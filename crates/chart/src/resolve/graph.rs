@@ -6,10 +6,14 @@
 use rutter_value::Map;
 use rutter_value::limits::{self, Exceeded};
 
+use super::defaults::fresh_defaults;
 use crate::values::coalesce::Defaults;
 use crate::{Chart, Dependency, HelmRelease};
 
+/// An index into [`Graph::charts`].
 pub(super) type ChartId = usize;
+
+/// What making one copy of a chart takes from the budget of a render.
 pub(super) const STEPS_PER_CHART: usize = 200;
 
 pub(super) struct Graph<'c> {
@@ -19,12 +23,15 @@ pub(super) struct Graph<'c> {
     pub dependencies: Vec<Requirement>,
 }
 
+/// A chart, or an alias of one.
 #[derive(Clone)]
 pub(super) struct Node<'c> {
     pub chart: &'c Chart,
+    /// An index into [`Graph::headers`].
     pub header: usize,
     parent: Option<ChartId>,
     pub subcharts: Vec<ChartId>,
+    /// The chart's values with what it imports, once that has been worked out.
     pub defaults: Option<Map>,
 }
 
@@ -32,9 +39,11 @@ pub(super) struct Node<'c> {
 #[derive(Clone)]
 pub(super) struct Header {
     pub name: String,
+    /// Indexes into [`Graph::dependencies`].
     pub dependencies: Option<Vec<usize>>,
 }
 
+/// An entry of `dependencies` in `Chart.yaml`.
 #[derive(Clone)]
 pub(super) struct Requirement {
     pub listed: Dependency,
@@ -66,6 +75,7 @@ impl<'c> Graph<'c> {
         &self.headers[self.charts[id].header].name
     }
 
+    /// The chart's entries in [`Graph::dependencies`], or `None` if its `Chart.yaml` has no such key.
     pub fn listed(&self, id: ChartId) -> Option<&[usize]> {
         self.headers[self.charts[id].header].dependencies.as_deref()
     }
@@ -80,7 +90,9 @@ impl<'c> Graph<'c> {
     }
 
     pub fn set_subcharts(&mut self, id: ChartId, subcharts: Vec<ChartId>) {
-        subcharts.iter().for_each(|&subchart| self.charts[subchart].parent = Some(id));
+        for &subchart in &subcharts {
+            self.charts[subchart].parent = Some(id);
+        }
         self.charts[id].subcharts = subcharts;
     }
 
@@ -103,7 +115,9 @@ impl<'c> Graph<'c> {
         if !self.helm.aliases_share_subcharts {
             let originals = std::mem::take(&mut self.charts[id].subcharts);
             let copies = self.charts.len()..self.charts.len() + originals.len();
-            originals.into_iter().for_each(|subchart| self.charts.push(self.charts[subchart].clone()));
+            for subchart in originals {
+                self.charts.push(self.charts[subchart].clone());
+            }
             self.set_subcharts(id, copies.collect());
         }
         Ok(id)
@@ -115,17 +129,23 @@ fn push<T>(items: &mut Vec<T>, item: T) -> usize {
     items.len() - 1
 }
 
-impl Defaults for (&Graph<'_>, ChartId) {
+/// One chart of a graph, as coalescing sees it.
+pub(super) struct ChartInGraph<'g, 'c> {
+    pub graph: &'g Graph<'c>,
+    pub id: ChartId,
+}
+
+impl Defaults for ChartInGraph<'_, '_> {
     fn name(&self) -> &str {
-        self.0.name(self.1)
+        self.graph.name(self.id)
     }
 
     fn defaults(&self) -> Result<Map, Exceeded> {
-        let node = &self.0.charts[self.1];
-        super::fresh_defaults(node.chart, node.defaults.as_ref())
+        let node = &self.graph.charts[self.id];
+        fresh_defaults(node.chart, node.defaults.as_ref())
     }
 
     fn subcharts(&self) -> impl Iterator<Item = Self> {
-        self.0.charts[self.1].subcharts.iter().map(|&id| (self.0, id))
+        self.graph.charts[self.id].subcharts.iter().map(|&id| ChartInGraph { graph: self.graph, id })
     }
 }
