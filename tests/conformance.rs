@@ -1,45 +1,74 @@
-//! Runs every case in `fixtures/`, and compares the outcome with what Helm did.
+//! A test for each case in `fixtures/`, which compares rutter with what each recorded release of Helm did.
+//!
+//! A test is named `SUITE: CASE`, so `cargo test --test conformance template-set:` runs a suite, and any part of a
+//! case's line picks that case.
 
 use std::path::Path;
+use std::process::ExitCode;
 
-use rayon::prelude::*;
-use rutter_fixtures::{Answers, Case, RECORDED_RELEASES, Suite};
+use libtest_mimic::{Arguments, Failed, FormatSetting, Trial};
+use rutter::{Loader, Release};
+use rutter_fixtures::{Answer, Answers, Case, Outcome, REFERENCES, Suite, readable};
 
-fn disagreement(suite: &Suite, answers: &Answers, case: &Case, release: &str) -> Option<String> {
-    let title = format!("{}: {}", suite.name(), case.line);
-    let Some(helm) = answers.find(case, release) else {
-        return Some(format!("{title}\n  has no answer; run `cargo xtask record`"));
-    };
-    let ours = case.run(Path::new(env!("CARGO_BIN_EXE_rutter")), release).unwrap();
-    (!ours.agrees_with(helm)).then(|| format!("{title}\n  helm:   {helm:?}\n  rutter: {ours:?}"))
-}
-
-fn agrees_with(release: &str) {
-    let mut disagreements = Vec::new();
+fn main() -> ExitCode {
+    let mut arguments = Arguments::from_args();
+    arguments.format.get_or_insert(FormatSetting::Terse);
+    let mut trials = Vec::new();
     for suite in Suite::all(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures")).unwrap() {
         let answers = Answers::read(&suite).unwrap();
-        disagreements
-            .par_extend(suite.cases.par_iter().filter_map(|case| disagreement(&suite, &answers, case, release)));
+        for case in &suite.cases {
+            let test = Test {
+                case: case.clone(),
+                answers: answers.to(case).cloned().collect(),
+                is_probe: suite.has_probes() && suite.name() != "dates",
+            };
+            trials.push(Trial::test(format!("{}: {}", suite.name(), case.line), move || test.run()));
+        }
     }
-    assert!(
-        disagreements.is_empty(),
-        "{} cases differ from Helm {release}:\n{}",
-        disagreements.len(),
-        disagreements.join("\n")
-    );
+    libtest_mimic::run(&arguments, trials).exit_code()
 }
 
-#[test]
-fn agrees_with_helm_4_2_0() {
-    agrees_with(RECORDED_RELEASES[0]);
+struct Test {
+    case: Case,
+    answers: Vec<Answer>,
+    is_probe: bool,
 }
 
-#[test]
-fn agrees_with_helm_4_1_3() {
-    agrees_with(RECORDED_RELEASES[1]);
+impl Test {
+    fn run(&self) -> Result<(), Failed> {
+        let scratch = tempfile::tempdir()?;
+        let folder = scratch.path().join("work");
+        if self.is_probe {
+            self.case.write_files(&folder)?;
+        }
+        let mut disagreements = Vec::new();
+        for reference in REFERENCES.iter().filter(|reference| reference.covers(&self.case)) {
+            let version = reference.version;
+            let Some(answer) = self.answers.iter().find(|answer| answer.is_from(version)) else {
+                return Err(format!("Helm {version} has not answered; run `cargo xtask record`").into());
+            };
+            // Starting the command costs ten times what a probe does, so it gives each distinct answer only once.
+            let is_newest_with_answer = answer.helm.last().is_some_and(|newest| newest == version);
+            let ours = if self.is_probe && !is_newest_with_answer {
+                render_with_library(&folder.join("c"), version)
+            } else {
+                self.case.run(Path::new(env!("CARGO_BIN_EXE_rutter")), version)?
+            };
+            if !reference.accepts(&ours, &answer.outcome) {
+                disagreements.push(format!("Helm {version}\n  helm:   {:?}\n  rutter: {ours:?}", answer.outcome));
+            }
+        }
+        if disagreements.is_empty() { Ok(()) } else { Err(disagreements.join("\n").into()) }
+    }
 }
 
-#[test]
-fn agrees_with_helm_3_19_0() {
-    agrees_with(RECORDED_RELEASES[2]);
+/// What `template r CHART` would give.
+fn render_with_library(chart: &Path, version: &str) -> Outcome {
+    let render = || Loader::new().helm_version(version)?.load(chart)?.render(&Release::new("r"));
+    match render() {
+        Ok(output) => Outcome { stdout: Some(readable(output.as_bytes())), ..Outcome::default() },
+        Err(error) => {
+            Outcome { status: 1, stdout: Some(String::new()), error: format!("Error: {error}"), ..Outcome::default() }
+        }
+    }
 }

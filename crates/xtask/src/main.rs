@@ -5,6 +5,7 @@ mod bench;
 mod differential;
 mod fuzz;
 mod hot_code;
+mod judge;
 mod kubernetes_data;
 mod programs;
 mod record;
@@ -20,6 +21,8 @@ enum Task {
     KubernetesData(kubernetes_data::Args),
     /// Record Helm's answers to the cases in fixtures/
     Record(record::Args),
+    /// Run the shared conformance suites against every recorded release of Helm
+    Judge(judge::Args),
     /// Compare rutter with Helm on generated templates, values, --set strings and YAML
     Differential(differential::Args),
     /// Fuzz the parsers
@@ -35,6 +38,7 @@ fn main() -> anyhow::Result<()> {
         Task::Apiserver(args) => apiserver::run(&args),
         Task::KubernetesData(args) => kubernetes_data::run(&args),
         Task::Record(args) => record::run(&args),
+        Task::Judge(args) => judge::run(&args),
         Task::Differential(args) => differential::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),
         Task::HotCode(args) => hot_code::run(&args),

@@ -123,7 +123,8 @@ impl Judge<'_> {
             return Ok(());
         }
         let case = together(inputs);
-        let (helm, ours) = (case.run(&self.helm, &self.args.helm)?, case.run(&self.rutter, &self.args.helm)?);
+        let helm = case.run(&self.helm, &self.args.helm)?;
+        let ours = case.run(&self.rutter, &self.args.helm)?;
         let stopped_early = inputs.len() > 1 && helm.status != 0 && case.steps[0][0] != "lint";
         if ours.agrees_with(&helm) && !stopped_early {
             self.agreed += inputs.len();
