@@ -7,5 +7,6 @@ mod cli;
 static ALLOCATOR: rutter_alloc::Allocator = rutter_alloc::Allocator;
 
 fn main() -> std::process::ExitCode {
+    rutter_package::files::clean_up_on_interrupt();
     cli::run()
 }

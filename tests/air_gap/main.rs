@@ -3,6 +3,7 @@
 //! The tests in `real` need other programs; `.ci/end-to-end` installs those and runs them.
 #![cfg(unix)]
 
+mod crowded;
 mod guide;
 mod library;
 mod offline;

@@ -4,8 +4,9 @@ use std::io;
 use std::time::SystemTime;
 
 use flate2::{Compression, GzBuilder, write::GzEncoder};
-use rutter_chart::{Chart, Error, File, HelmRelease, Metadata};
+use rutter_chart::{Chart, Error, HelmRelease, Metadata, path};
 
+use crate::files::is_staged_name;
 use crate::{Lock, marshal};
 
 /// Helm's mark in the gzip header, by which `file` and some repositories know a chart.
@@ -34,8 +35,10 @@ impl Packer<'_> {
     fn add_chart(&mut self, chart: &Chart, parent: &str) -> Result<(), Error> {
         let folder = format!("{parent}{}/", chart.metadata.name);
         let mut metadata = chart.metadata.clone();
-        // A v1 chart's are in requirements.yaml, which is among its files.
-        metadata.dependencies.take_if(|_| chart.metadata.api_version == "v1");
+        if metadata.api_version == "v1" {
+            // They are in requirements.yaml, which is among its files.
+            metadata.dependencies = None;
+        }
         let modified = chart.descriptor("Chart.yaml").and_then(|file| file.modified);
         self.add(&folder, "Chart.yaml", &marshal::yaml(&marshal::metadata(&metadata))?, modified)?;
         if let Some(lock) = Lock::of(chart, self.helm)?.filter(|_| metadata.api_version == "v2") {
@@ -45,12 +48,15 @@ impl Packer<'_> {
             return Err(Error::invalid(self.helm.invalid_schema_json).explained(cause.to_string()));
         }
         let values = ["values.yaml", "values.schema.json"].map(|name| chart.descriptor(name));
-        for file @ File { name, modified, .. } in
-            values.into_iter().flatten().chain(&chart.templates).chain(&chart.files)
-        {
-            self.add(&folder, name, file.text(), *modified)?;
+        for file in values.into_iter().flatten().chain(&chart.templates).chain(&chart.files) {
+            if !is_staged_name(path::base(&file.name)) {
+                self.add(&folder, &file.name, file.text(), file.modified)?;
+            }
         }
-        chart.subcharts.iter().try_for_each(|subchart| self.add_chart(subchart, &format!("{folder}charts/")))
+        for subchart in &chart.subcharts {
+            self.add_chart(subchart, &format!("{folder}charts/"))?;
+        }
+        Ok(())
     }
 
     fn add(&mut self, folder: &str, name: &str, contents: &[u8], modified: Option<SystemTime>) -> Result<(), Error> {

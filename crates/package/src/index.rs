@@ -1,12 +1,23 @@
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::SystemTime;
 
-use rutter_chart::{Error, HelmRelease, Metadata};
+use rutter_chart::{Dependency, Error, HelmRelease, Metadata};
 use rutter_semver::{Constraints, Version};
+use rutter_value::limits::{self, Budget, Limits};
 use rutter_value::{Data, Map, Text, Value, json};
 
 use crate::marshal::{self, list, record, text};
+
+/// Fields of an entry that only Helm 2 wrote. Helm carries them through a merge.
+const OLD_FIELDS: [&str; 4] = ["checksum", "engine", "tillerVersion", "url"];
+
+/// How an index is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IndexFormat {
+    Yaml,
+    Json,
+}
 
 /// A repository's `index.yaml`. A chart's entries are read when they are asked for, as there may be many thousands.
 pub struct Index {
@@ -24,47 +35,85 @@ pub struct IndexEntry {
     pub digest: String,
     created: String,
     removed: bool,
+    /// Whether `urls` was left out, which Helm writes as `null`.
+    lacks_urls: bool,
+    /// Those of [`OLD_FIELDS`] that it has.
+    old_fields: Vec<(&'static str, String)>,
 }
 
 impl IndexEntry {
     pub fn new(metadata: Metadata, url: String, archive: &[u8], now: SystemTime) -> IndexEntry {
-        let (digest, created) = (crate::sha256(archive), crate::timestamp(now));
-        IndexEntry { metadata, urls: vec![url], digest, created, removed: false }
+        IndexEntry {
+            metadata,
+            urls: vec![url],
+            digest: crate::sha256(archive),
+            created: crate::timestamp(now),
+            removed: false,
+            lacks_urls: false,
+            old_fields: Vec::new(),
+        }
     }
 
-    fn read(data: &Data, helm: &HelmRelease) -> Option<IndexEntry> {
-        let mut metadata = Metadata::from_fitted(&Metadata::shape(helm).fit(data).ok()?);
+    fn read(data: &Data, helm: &HelmRelease) -> Result<IndexEntry, Error> {
+        let mut metadata = Metadata::from_fitted(&Metadata::shape(helm).fit(data)?);
         if metadata.api_version.is_empty() {
             metadata.api_version = "v1".into();
         }
-        // Helm lets this fault pass, since some servers drop the aliases from their index.
-        let is_harmless = |fault: &Error| fault.to_string().contains("more than one dependency");
-        metadata.validate(helm).or_else(|fault| if is_harmless(&fault) { Ok(()) } else { Err(fault) }).ok()?;
-        Some(IndexEntry {
+        validate(&mut metadata, helm)?;
+        let old_fields = OLD_FIELDS.into_iter().map(|name| (name, data.get_string(name)));
+        Ok(IndexEntry {
             metadata,
             urls: data.get_list("urls").iter().filter_map(Data::as_text).map(ToString::to_string).collect(),
             digest: data.get_string("digest"),
             created: data.get_string("created"),
             removed: data.is_set("removed"),
+            lacks_urls: data.get("urls").and_then(Data::as_list).is_none(),
+            old_fields: old_fields.filter(|(_, value)| !value.is_empty()).collect(),
         })
     }
 
     fn to_value(&self) -> Value {
-        record(marshal::metadata_fields(&self.metadata).into_iter().chain([
-            ("urls", list(&self.urls, text)),
-            ("created", text(if self.created.is_empty() { "0001-01-01T00:00:00Z" } else { &self.created })),
+        let own_fields = [
+            ("urls", if self.lacks_urls { Data::Null.to_value() } else { list(&self.urls, text) }),
+            ("created", text(if self.created.is_empty() { marshal::ZERO_TIME } else { &self.created })),
             ("?removed", self.removed.into()),
             ("?digest", text(&self.digest)),
-        ]))
+        ];
+        let old_fields = self.old_fields.iter().map(|(name, value)| (*name, text(value)));
+        record(marshal::metadata_fields(&self.metadata).into_iter().chain(own_fields).chain(old_fields))
     }
 }
 
+/// As for a chart, except that two dependencies may have one name: some servers drop the aliases from their index.
+fn validate(metadata: &mut Metadata, helm: &HelmRelease) -> Result<(), Error> {
+    let dependencies = metadata.dependencies.as_deref().unwrap_or_default();
+    let mut names = HashSet::new();
+    let first_repeat = dependencies.iter().map(Dependency::local_name).position(|name| !names.insert(name));
+    // Helm stops at the first fault, so it never looks at the dependencies from there on.
+    let unchecked = match (&mut metadata.dependencies, first_repeat) {
+        (Some(dependencies), Some(position)) => dependencies.split_off(position),
+        _ => Vec::new(),
+    };
+    metadata.validate(helm)?;
+    if let Some(dependencies) = &mut metadata.dependencies {
+        dependencies.extend(unchecked);
+    }
+    Ok(())
+}
+
 impl Index {
+    /// The most bytes in an index that is read or written.
+    pub const MAX_SIZE: usize = Limits::LARGEST_SIZE;
+
     /// Reads YAML or JSON.
     pub fn read(source: &Text, helm: &'static HelmRelease) -> Result<Index, Error> {
         if source.is_empty() {
             return Err(Error::invalid("empty index.yaml file"));
         }
+        if source.len() > Index::MAX_SIZE {
+            return Err(too_large());
+        }
+        let _budget = lift_limits();
         let options = rutter_yaml::Options { keep_integers: true, ..Default::default() };
         let document = json::decode(source)
             .or_else(|_| rutter_yaml::read_with(source, options).map_err(|error| Error::yaml(source, &error)))?;
@@ -80,10 +129,22 @@ impl Index {
 
     /// The valid entries of a chart, newest first.
     pub fn versions(&self, name: &str) -> Option<Vec<IndexEntry>> {
-        let listed = self.document.get("entries")?.get(name)?.as_list().unwrap_or_default();
-        let mut entries: Vec<_> = listed.iter().filter_map(|data| IndexEntry::read(data, self.helm)).collect();
+        let mut entries: Vec<_> = self.entries_of(name)?.filter_map(Result::ok).collect();
         newest_first(&mut entries);
         Some(entries)
+    }
+
+    /// Every entry, in no order. An invalid one is an error that names it.
+    pub fn entries(&self) -> impl Iterator<Item = Result<IndexEntry, Error>> {
+        self.names().flat_map(|name| self.entries_of(&name).into_iter().flatten().collect::<Vec<_>>())
+    }
+
+    fn entries_of(&self, name: &str) -> Option<impl Iterator<Item = Result<IndexEntry, Error>>> {
+        let listed = self.document.get("entries")?.get(name)?.as_list().unwrap_or_default();
+        Some(listed.iter().map(move |data| {
+            let named = |error: Error| error.context(format_args!("{name} {}", data.get_string("version")));
+            IndexEntry::read(data, self.helm).map_err(named)
+        }))
     }
 
     /// The entry with this very version, or else the newest in this range. No version means any release.
@@ -98,31 +159,49 @@ impl Index {
         Ok(entries.swap_remove(found))
     }
 
-    /// An index of some entries, and of those in an `earlier` index that they do not replace.
+    /// The text of an index of `entries`, and of those `earlier` ones whose name and version are not among them.
     pub fn write(
         entries: Vec<IndexEntry>,
-        earlier: Option<&Index>,
-        as_json: bool,
+        earlier: Vec<IndexEntry>,
+        format: IndexFormat,
         now: SystemTime,
     ) -> Result<Vec<u8>, Error> {
-        let mut charts = BTreeMap::<String, Vec<IndexEntry>>::new();
-        entries.into_iter().for_each(|entry| charts.entry(entry.metadata.name.clone()).or_default().push(entry));
-        for entry in earlier.iter().flat_map(|index| index.names().filter_map(|name| index.versions(&name))).flatten() {
-            let known = charts.entry(entry.metadata.name.clone()).or_default();
-            if known.iter().all(|other| other.metadata.version != entry.metadata.version) {
-                known.push(entry);
-            }
+        let identity = |entry: &IndexEntry| (entry.metadata.name.clone(), entry.metadata.version.clone());
+        let mut known: HashSet<_> = entries.iter().map(identity).collect();
+        let kept = earlier.into_iter().filter(|entry| known.insert(identity(entry)));
+        let mut by_chart = BTreeMap::<String, Vec<IndexEntry>>::new();
+        for entry in entries.into_iter().chain(kept) {
+            by_chart.entry(entry.metadata.name.clone()).or_default().push(entry);
         }
-        charts.values_mut().for_each(|entries| newest_first(entries));
-        let charts: Map =
-            charts.into_iter().map(|(name, entries)| (name, list(&entries, IndexEntry::to_value))).collect();
+        let _budget = lift_limits();
+        let charts = by_chart.into_iter().map(|(name, mut entries)| {
+            newest_first(&mut entries);
+            (name, list(entries, |entry| entry.to_value()))
+        });
         let index = record([
             ("apiVersion", text("v1")),
             ("generated", text(crate::timestamp(now))),
-            ("entries", charts.into()),
+            ("entries", charts.collect::<Map>().into()),
         ]);
-        if as_json { marshal::json(&index, json::Style::Pretty) } else { marshal::yaml(&index) }
+        let written = match format {
+            IndexFormat::Yaml => marshal::yaml(&index),
+            IndexFormat::Json => marshal::json(&index, json::Style::Pretty),
+        };
+        if limits::check().is_err() { Err(too_large()) } else { written }
     }
+}
+
+/// An index is no chart's work, so the limits of a render, and the flags that their errors name, do not apply to it.
+fn lift_limits() -> Budget {
+    let mut limits = Limits::DEFAULT;
+    limits.string_size = Index::MAX_SIZE;
+    limits.list_items = Index::MAX_SIZE;
+    limits.steps = u64::MAX;
+    Budget::begin(limits)
+}
+
+fn too_large() -> Error {
+    Error::limit(format!("an index can have at most {} bytes; split the repository", Index::MAX_SIZE))
 }
 
 fn newest_first(entries: &mut [IndexEntry]) {

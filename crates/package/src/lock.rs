@@ -6,6 +6,8 @@ use rutter_value::{Value, json::Style};
 use crate::marshal::{self, dependency, list, record, text};
 
 /// `Chart.lock`, or a v1 chart's `requirements.lock`.
+///
+/// Its digest covers both what `Chart.yaml` asked for and what was found, so editing either makes the lock stale.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Lock {
@@ -20,6 +22,7 @@ impl Lock {
         Ok(Lock { digest: digest_of_both(wanted, &found)?, dependencies: found, generated: crate::timestamp(now) })
     }
 
+    /// The chart's lock, if it has one.
     pub fn of(chart: &Chart, helm: &HelmRelease) -> Result<Option<Lock>, Error> {
         let Some(file) = chart.descriptors.iter().rfind(|file| file.name.ends_with(".lock")) else { return Ok(None) };
         let data = Metadata::lock_shape(helm).read(file.text())?;
@@ -27,7 +30,7 @@ impl Lock {
         Ok(Some(Lock {
             dependencies: data.get_list("dependencies").iter().map(Dependency::from_fitted).collect(),
             digest: data.get_string("digest"),
-            generated: generated.unwrap_or_else(|| "0001-01-01T00:00:00Z".into()),
+            generated: generated.unwrap_or_else(|| marshal::ZERO_TIME.into()),
         }))
     }
 
@@ -38,7 +41,7 @@ impl Lock {
 
     /// Whether Helm 2 made it for these dependencies.
     pub fn is_from_helm_2_for(&self, wanted: &[Dependency]) -> bool {
-        digest(&record([("dependencies", slice(wanted))])).is_ok_and(|digest| digest == self.digest)
+        digest(&record([("dependencies", as_list(wanted))])).is_ok_and(|digest| digest == self.digest)
     }
 
     pub fn to_yaml(&self) -> Result<Vec<u8>, Error> {
@@ -54,12 +57,12 @@ impl Lock {
     }
 }
 
-fn slice(dependencies: &[Dependency]) -> Value {
+fn as_list(dependencies: &[Dependency]) -> Value {
     list(dependencies, dependency)
 }
 
 fn digest_of_both(wanted: &[Dependency], found: &[Dependency]) -> Result<String, Error> {
-    digest(&list([wanted, found], slice))
+    digest(&list([wanted, found], as_list))
 }
 
 fn digest(value: &Value) -> Result<String, Error> {

@@ -3,6 +3,9 @@
 use rutter_chart::{Dependency, Error, Maintainer, Metadata};
 use rutter_value::{Data, List, Map, MapType, Value, json};
 
+/// How Go writes a time that was never set.
+pub const ZERO_TIME: &str = "0001-01-01T00:00:00Z";
+
 /// A Go struct. A field whose name starts with `?` is left out when it is empty.
 pub fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
     let kept = fields.into_iter().filter(|(name, value)| !name.starts_with('?') || value.is_true());

@@ -44,7 +44,8 @@ impl Keyring {
             let details = |key: &PublicOrSecret| public_part(key).details;
             self.0.iter().filter(|key| names(&details(key)).iter().any(test)).collect()
         };
-        let (exact, partial) = (having(&|known| known == name), having(&|known| known.contains(name)));
+        let exact = having(&|known| known == name);
+        let partial = having(&|known| known.contains(name));
         match if exact.is_empty() { &partial[..] } else { &exact[..1] } {
             [PublicOrSecret::Secret(key)] => Ok(Signer(key)),
             [_] => Err(Error::invalid("provided key is not a private key. Try providing a keyring with secret keys")),
@@ -59,7 +60,8 @@ impl Keyring {
             .map_err(|error| Error::invalid("signature block not found").explained(error.to_string()))?;
         let signed = message.signed_text();
         let mut verdicts = self.0.iter().map(public_part).filter_map(|key| {
-            let verdict = message.signatures().iter().find_map(|signature| check(&key, signature, &signed))?;
+            let verdict =
+                message.signatures().iter().find_map(|signature| judge_signature(&key, signature, &signed))?;
             Some(verdict.map(|()| key))
         });
         let key = verdicts.next().unwrap_or_else(|| Err(openpgp("signature made by unknown entity")))?;
@@ -94,10 +96,12 @@ impl Signer<'_> {
 
     /// The provenance of a chart's archive.
     pub fn sign(&self, chart: &Metadata, archive: &[u8], passphrase: &str) -> Result<Vec<u8>, Error> {
-        let (name, checksum) = (crate::archive::file_name(chart), format!("sha256:{}", crate::sha256(archive)));
+        let name = crate::archive::file_name(chart);
+        let checksum = format!("sha256:{}", crate::sha256(archive));
         let sums = record([("files", rutter_value::Map::from_iter([(name, text(checksum))]).into())]);
         let parts = [marshal::yaml(&marshal::metadata(chart))?, marshal::yaml(&sums)?].join(SEPARATOR.as_bytes());
-        let (key, passphrase) = (&self.0.primary_key, Password::from(passphrase));
+        let key = &self.0.primary_key;
+        let passphrase = Password::from(passphrase);
         key.unlock(&passphrase, |_, _| Ok(()))
             .map_err(|_| {
                 openpgp("invalid data: private key checksum failure").explained("the passphrase is not this key's")
@@ -110,7 +114,7 @@ impl Signer<'_> {
 }
 
 /// Judges a signature, if it claims to be of this key or one of its subkeys.
-fn check(key: &SignedPublicKey, signature: &Signature, signed: &str) -> Option<Result<(), Error>> {
+fn judge_signature(key: &SignedPublicKey, signature: &Signature, signed: &str) -> Option<Result<(), Error>> {
     let is_issuer = |candidate: &dyn KeyDetails| {
         signature.issuer_key_id().contains(&&candidate.legacy_key_id())
             || signature.issuer_fingerprint().contains(&&candidate.fingerprint())

@@ -4,7 +4,7 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
-use rutter_package::files::{Staged, make_parent, read};
+use rutter_package::files::{Staged, folder_of, read};
 use rutter_package::provenance::Keyring;
 
 use crate::Error;
@@ -32,7 +32,16 @@ pub(crate) fn write(target: &Path, bytes: &[u8], mode: u32) -> Result<(), Error>
 /// Keeps other runs, Helm's too, from changing a settings file while the result lives.
 pub(crate) fn lock(settings: &Path) -> Result<fs::File, Error> {
     let path = settings.with_extension("lock");
-    make_parent(&path)?;
+    let folder = folder_of(&path);
+    fs::create_dir_all(folder).map_err(|error| Error::io("mkdir", folder, &error))?;
     let locked = fs::File::options().create(true).append(true).open(&path).and_then(|file| file.lock().map(|()| file));
     locked.map_err(|error: io::Error| Error::io("flock", &path, &error))
+}
+
+/// Keeps other runs from reading or changing a chart's `charts/` while the result lives, so hold it for no download.
+/// It is `None` where a folder cannot be locked, as on some network disks; each file is still replaced whole.
+pub(crate) fn lock_chart(folder: &Path) -> Option<fs::File> {
+    let opened = fs::File::open(folder).ok()?;
+    opened.lock().ok()?;
+    Some(opened)
 }

@@ -1,6 +1,8 @@
 //! Helm's `repositories.yaml`, and its cache of their indexes.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use rutter_chart::shape::Shape;
 use rutter_package::Index;
@@ -12,6 +14,8 @@ use crate::url::{self, Origin};
 use crate::{Access, Client, Error, ErrorKind, files, mirror};
 
 const MAX_INDEX_SIZE: u64 = 512 << 20;
+/// Each holds a whole index in memory.
+const MAX_REFRESHES_AT_ONCE: usize = 8;
 
 const ENTRY: Shape = Shape::Struct(
     "repo.Entry",
@@ -125,15 +129,19 @@ impl Client {
     }
 
     pub fn remove_repositories(&self, names: &[String]) -> Result<(), Error> {
-        let mut all = self.repositories()?;
-        if all.is_empty() {
+        if self.repositories()?.is_empty() {
             return Err(Error::not_found("no repositories configured"));
         }
+        let _lock = files::lock(&self.settings.repository_config)?;
+        let mut all = self.repositories()?;
         for name in names {
             let place = all.iter().position(|known| known.name == *name);
             all.remove(place.ok_or_else(|| Error::not_found(format!("no repo named {} found", quote(name))))?);
             self.save_repositories(&all)?;
-            self.cache_files(name).iter().for_each(|path| drop(std::fs::remove_file(path)));
+            for path in self.cache_files(name) {
+                // It may never have been cached.
+                let _ = std::fs::remove_file(path);
+            }
             self.reporter.step(&format!("{} has been removed from your repositories", quote(name)));
         }
         Ok(())
@@ -164,7 +172,7 @@ impl Client {
     fn save_repositories(&self, all: &[Repository]) -> Result<(), Error> {
         let fields = [
             ("apiVersion", text("")),
-            ("generated", text("0001-01-01T00:00:00Z")),
+            ("generated", text(marshal::ZERO_TIME)),
             ("repositories", list(all, Repository::to_value)),
         ];
         files::write(&self.settings.repository_config, &marshal::yaml(&record(fields))?, files::PRIVATE)
@@ -247,10 +255,26 @@ impl Client {
             });
             failure.map(|_| url)
         };
+        let queue = Mutex::new(all.iter().enumerate());
+        let failed = Mutex::new(BTreeMap::new());
+        let take_next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let work = || {
+            while let Some((position, repository)) = take_next() {
+                if let Some(url) = refresh_and_report(repository) {
+                    failed.lock().unwrap_or_else(PoisonError::into_inner).insert(position, url);
+                }
+            }
+        };
         std::thread::scope(|scope| {
-            let threads: Vec<_> = all.iter().map(|repository| scope.spawn(|| refresh_and_report(repository))).collect();
-            threads.into_iter().filter_map(|thread| thread.join().ok()?).collect()
-        })
+            // This thread works too, so all is done even if the system allows no other.
+            for _ in 1..all.len().min(MAX_REFRESHES_AT_ONCE) {
+                if std::thread::Builder::new().spawn_scoped(scope, work).is_err() {
+                    break;
+                }
+            }
+            work();
+        });
+        failed.into_inner().unwrap_or_else(PoisonError::into_inner).into_values().collect()
     }
 }
 

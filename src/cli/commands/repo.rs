@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use rutter_chart::{Error, HelmRelease, load, path};
 use rutter_package::files::read;
 use rutter_package::marshal::{self, record, text};
-use rutter_package::{Index, IndexEntry};
+use rutter_package::{Index, IndexEntry, IndexFormat};
 use rutter_repo::Repository;
 use rutter_value::json;
 
@@ -174,7 +174,9 @@ impl List {
 impl MakeIndex {
     fn write(&self, helm: &'static HelmRelease) -> Result<(), Failure> {
         let [root] = syntax::exactly(&self.positionals, "repo index", "[DIR] [flags]")?;
-        let (root, now) = (Path::new(root), source_date()?.unwrap_or_else(SystemTime::now));
+        let root = Path::new(root);
+        let now = source_date()?.unwrap_or_else(SystemTime::now);
+        let format = if self.json { IndexFormat::Json } else { IndexFormat::Yaml };
         let mut entries = Vec::new();
         for name in archives_in(root)? {
             let bytes = read(&root.join(&name))?;
@@ -185,19 +187,33 @@ impl MakeIndex {
                 Err(error) => output::warn(format_args!("{name} is left out: {error}")),
             }
         }
-        let mut staged = Staged::default();
         let earlier = match &self.merge {
-            Some(file) if file.exists() => {
-                let failed =
-                    |error: Error| error.context(format_args!("merge failed: error loading {}", file.display()));
-                Some(Index::read(&read(file)?.into(), helm).map_err(failed)?)
-            }
-            Some(file) => staged.add(file, &Index::write(Vec::new(), None, self.json, now)?).map(|()| None)?,
-            None => None,
+            Some(file) if file.exists() => valid_entries(file, helm)?,
+            _ => Vec::new(),
         };
-        staged.add(&root.join("index.yaml"), &Index::write(entries, earlier.as_ref(), self.json, now)?)?;
+        let index = Index::write(entries, earlier, format, now)?;
+        let mut staged = Staged::default();
+        if let Some(absent) = self.merge.as_ref().filter(|file| !file.exists()) {
+            // Helm makes an empty index there.
+            staged.add(absent, &Index::write(Vec::new(), Vec::new(), format, now)?)?;
+        }
+        staged.add(&root.join("index.yaml"), &index)?;
         Ok(staged.commit()?)
     }
+}
+
+/// The entries of an index to merge, with a warning for each that is left out.
+fn valid_entries(file: &Path, helm: &'static HelmRelease) -> Result<Vec<IndexEntry>, Error> {
+    let failed = |error: Error| error.context(format_args!("merge failed: error loading {}", file.display()));
+    let index = Index::read(&read(file)?.into(), helm).map_err(failed)?;
+    let mut entries = Vec::new();
+    for entry in index.entries() {
+        match entry {
+            Ok(entry) => entries.push(entry),
+            Err(error) => output::warn(format_args!("an entry of {} is left out: {error}", file.display())),
+        }
+    }
+    Ok(entries)
 }
 
 /// Helm looks in the folder, and one level below it.

@@ -83,6 +83,7 @@ impl<'a> Manager<'a> {
         if !folder.metadata().map_err(absent)?.is_dir() {
             return Err(Error::invalid("only unpacked charts can be updated"));
         }
+        let _lock = files::lock_chart(folder);
         let chart = load::from_path_undetected(folder, &client.settings.load)?;
         Ok((Manager { client, folder, options, added: client.repositories()?, indexes: HashMap::new() }, chart))
     }
@@ -110,12 +111,12 @@ impl<'a> Manager<'a> {
             )));
         }
         let archives = self.fetch_all(&lock.dependencies)?;
-        let mut new_lock = Staged::default();
+        let _folder_lock = files::lock_chart(self.folder);
+        let mut staged = Staged::default();
         if is_changed {
-            new_lock.add_with_mode(&path, &lock.to_yaml()?, files::PUBLIC)?;
+            staged.add_with_mode(&path, &lock.to_yaml()?, files::PUBLIC)?;
         }
-        self.replace_archives(&archives, &lock.dependencies)?;
-        Ok(new_lock.commit()?)
+        self.replace_archives(&archives, &lock.dependencies, staged)
     }
 
     fn build(&mut self, chart: &Chart, lock: &Lock) -> Result<(), Error> {
@@ -149,7 +150,8 @@ impl<'a> Manager<'a> {
             }
         }
         let archives = self.fetch_all(&lock.dependencies)?;
-        self.replace_archives(&archives, &lock.dependencies)
+        let _folder_lock = files::lock_chart(self.folder);
+        self.replace_archives(&archives, &lock.dependencies, Staged::default())
     }
 
     /// Puts URLs in place of `@name` and `alias:name`, as the lock's digest has them.

@@ -1,10 +1,12 @@
 //! Fetches the locked versions, and puts them in `charts/`.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use rutter_chart::{Dependency, load};
-use rutter_package::{archive, files::Staged};
+use rutter_package::archive;
+use rutter_package::files::{Staged, is_staged_name};
 use rutter_semver::Version;
 use rutter_value::strconv::quote;
 
@@ -102,16 +104,18 @@ impl Manager<'_> {
         Ok((download.file_name, download.archive))
     }
 
-    /// Moves the archives into `charts/`, and removes the other archives there.
-    pub(super) fn replace_archives(&self, archives: &Archives, locked: &[Dependency]) -> Result<(), Error> {
+    /// Moves the archives into `charts/`, together with what is `staged`, and removes the other archives there.
+    pub(super) fn replace_archives(
+        &self,
+        archives: &Archives,
+        locked: &[Dependency],
+        mut staged: Staged,
+    ) -> Result<(), Error> {
         let charts = self.folder.join("charts");
-        let listed =
-            fs::create_dir_all(&charts).and_then(|()| fs::read_dir(&charts)?.map(|entry| Ok(entry?.path())).collect());
-        let mut earlier: Vec<std::path::PathBuf> = listed.map_err(|error| Error::io("open", &charts, &error))?;
-        earlier.retain(|path| path.is_file() && archives.keys().all(|name| !path.ends_with(name)));
-        earlier.sort();
-        let mut staged = Staged::default();
-        archives.iter().try_for_each(|(name, bytes)| staged.add_with_mode(&charts.join(name), bytes, files::PUBLIC))?;
+        let earlier = other_files(&charts, archives).map_err(|error| Error::io("open", &charts, &error))?;
+        for (name, bytes) in archives {
+            staged.add_with_mode(&charts.join(name), bytes, files::PUBLIC)?;
+        }
         staged.commit()?;
         self.say("Deleting outdated charts");
         for path in earlier {
@@ -126,4 +130,19 @@ impl Manager<'_> {
         }
         Ok(())
     }
+}
+
+/// The files in `charts/` that are not about to be replaced, sorted. It makes the folder if there is none.
+fn other_files(charts: &Path, archives: &Archives) -> io::Result<Vec<PathBuf>> {
+    fs::create_dir_all(charts)?;
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(charts)? {
+        let path = entry?.path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if path.is_file() && !archives.contains_key(&*name) && !is_staged_name(&name) {
+            paths.push(path);
+        }
+    }
+    paths.sort();
+    Ok(paths)
 }
