@@ -1,28 +1,51 @@
 //! Finds the cause of a YAML error in how the file was saved or pasted.
 
-/// Names what an editor, a shell or a chat window did to a YAML file, if that is the likely cause of an error.
-pub fn explain_yaml(source: &[u8], error: &rutter_yaml::Error) -> Option<String> {
+use std::fmt;
+
+/// What an editor, a shell or a chat window did to a file. Displays as a sentence with its remedy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SavingFault {
+    /// Counted from 1. Without one, the whole file is at fault.
+    pub line: Option<usize>,
+    /// What follows "the file" or "line N" in the sentence.
+    pub description: &'static str,
+}
+
+impl fmt::Display for SavingFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "line {line} {}", self.description),
+            None => write!(f, "the file {}", self.description),
+        }
+    }
+}
+
+/// The fault in how a YAML file was saved or pasted, if that is the likely cause of an error.
+pub fn explain_yaml(source: &[u8], error: &rutter_yaml::Error) -> Option<SavingFault> {
     if matches!(source, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, 1..=255, 0, ..] | [1..=255, 0, 1..=255, 0, ..]) {
-        return Some("the file is UTF-16, as Windows PowerShell writes with `>`; save it as UTF-8".into());
+        let description = "is UTF-16, as Windows PowerShell writes with `>`; save it as UTF-8";
+        return Some(SavingFault { line: None, description });
     }
     let line_of = |offset: usize| 1 + memchr::memchr_iter(b'\n', &source[..offset.min(source.len())]).count();
     let text = match str::from_utf8(source) {
         Ok(text) => text,
         Err(invalid) => {
-            return Some(format!("line {} is not UTF-8; save the file as UTF-8", line_of(invalid.valid_up_to())));
+            let description = "is not UTF-8; save the file as UTF-8";
+            return Some(SavingFault { line: Some(line_of(invalid.valid_up_to())), description });
         }
     };
     // A parser notices such a line only on the next, or the one after.
-    let blamed = line_of(error.offset());
-    text.lines().enumerate().take(blamed).skip(blamed.saturating_sub(3)).filter_map(describe_line).last()
+    let noticed = line_of(error.offset());
+    text.lines().enumerate().take(noticed).skip(noticed.saturating_sub(3)).filter_map(fault_in_line).last()
 }
 
 pub(crate) fn first_stray_character(source: &[u8]) -> Option<String> {
-    String::from_utf8_lossy(source).lines().enumerate().find_map(describe_line)
+    String::from_utf8_lossy(source).lines().enumerate().find_map(fault_in_line).map(|fault| fault.to_string())
 }
 
-fn describe_line((index, line): (usize, &str)) -> Option<String> {
-    Some(format!("line {} {}", index + 1, stray_character(line)?))
+fn fault_in_line((index, line): (usize, &str)) -> Option<SavingFault> {
+    Some(SavingFault { line: Some(index + 1), description: stray_character(line)? })
 }
 
 fn stray_character(line: &str) -> Option<&'static str> {

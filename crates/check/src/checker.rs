@@ -143,7 +143,9 @@ impl Checker {
             root.chart.files.iter().filter(|file| {
                 on_disk.is_empty() && file.name.starts_with("ci/") && file.name.ends_with("-values.yaml")
             });
-        let read = |location: &std::path::PathBuf| match location.is_symlink() && !self.load.follow_symlinks {
+        let read = |location: &std::path::PathBuf| match location.is_symlink()
+            && self.load.links == rutter_chart::disk::Links::Refuse
+        {
             true => {
                 Err(Error::invalid(format!("{} is a symbolic link, which --no-symlinks forbids", location.display())))
             }

@@ -1,8 +1,8 @@
 //! Places the failures to render.
 
 use rutter_engine::Error;
-use rutter_kube::Step;
 use rutter_template::{Cause, Frame, Place};
+use rutter_yaml::Step;
 
 use crate::source::Spot;
 use crate::tree::{Branch, Tree};

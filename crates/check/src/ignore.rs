@@ -1,7 +1,7 @@
 //! The ways in which a chart switches rules off.
 
 use rutter_chart::Chart;
-use rutter_kube::Step;
+use rutter_yaml::Step;
 
 use crate::source::Source;
 use crate::{Finding, Location, Rule, Severity};

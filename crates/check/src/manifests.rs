@@ -2,9 +2,10 @@
 
 use memchr::memmem;
 use rutter_chart::Splitting;
-use rutter_kube::{Cluster, Definitions, Fault, Problem, descend, show_path};
+use rutter_kube::{Cluster, Definitions, Fault, Problem};
 use rutter_value::{Text, Value};
 use rutter_yaml::Node;
+use rutter_yaml::show_path;
 
 use crate::blame::{self, Output};
 use crate::source::line_at;
@@ -121,7 +122,7 @@ impl Document<'_> {
     fn describe(&self, offset: usize) -> Option<String> {
         let name = self.root.get("metadata").and_then(|metadata| metadata.get("name")?.as_text());
         let title = format!("{} {}", self.root.get("kind")?.as_text()?, name.cloned().unwrap_or_default());
-        Some(format!("{}, at {}", title.trim_end(), show_path(&descend(&self.root, offset).0)))
+        Some(format!("{}, at {}", title.trim_end(), show_path(&self.root.entry_around(offset).0)))
     }
 
     /// Helm reads every number in a values file as a float, and Go prints a large float with an exponent.
@@ -130,7 +131,7 @@ impl Document<'_> {
         let is_digit = |at: usize| self.text.get(at).is_some_and(u8::is_ascii_digit);
         let exponents = memmem::find_iter(&self.text, b"e+")
             .filter(move |&at| at > 0 && [at - 1, at + 2, at + 3].into_iter().all(is_digit));
-        exponents.take(100).filter(|&at| descend(&self.root, at).1.as_text().is_some()).filter_map(|at| {
+        exponents.take(100).filter(|&at| self.root.entry_around(at).1.value.as_text().is_some()).filter_map(|at| {
             let trail = self.output.trail(self.base + at);
             let datum = trail.datum.as_ref().filter(|datum| !datum.is_serialized)?;
             let Value::Float(number) = datum.value else { return None };

@@ -6,9 +6,9 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use rutter_chart::{Error, File};
-use rutter_kube::Step;
 use rutter_value::Text;
 use rutter_yaml::Node;
+use rutter_yaml::Step;
 
 use crate::Location;
 
@@ -75,7 +75,7 @@ impl Source {
     /// Where the entry at a path starts and its value, in the last document that has it.
     pub fn entry(&self, path: &[Step]) -> Option<(usize, &Node)> {
         let documents = self.documents.get_or_init(|| rutter_yaml::read_nodes(&self.text).unwrap_or_default());
-        documents.iter().rev().find_map(|document| rutter_kube::entry_at(document, path))
+        documents.iter().rev().find_map(|document| document.entry_at(path)).map(|entry| (entry.start(), entry.value))
     }
 
     /// A top-level key, or else the start of the file.

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use rutter_chart::{Chart, File, path};
-use rutter_kube::Step;
 use rutter_value::{Data, Text};
+use rutter_yaml::Step;
 
 use crate::source::Source;
 

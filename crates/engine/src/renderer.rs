@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use rutter_chart::{Chart, File, HelmRelease, Resolved, path};
+use rutter_chart::{Chart, Concern, File, HelmRelease, Resolved, Warning, path};
 use rutter_template::{Program, Tracer};
 use rutter_value::limits::{Budget, Limits};
 use rutter_value::strconv::quote;
@@ -70,7 +70,9 @@ impl Renderer {
         self.check_installable(&options.name)?;
         let (_budget, _sweep) = (Budget::begin(options.limits), CycleSweep::begin());
         let mut warnings = self.chart.warnings.clone();
-        warnings.extend(self.chart.metadata.deprecated.then(|| "this chart is deprecated".to_owned()));
+        if self.chart.metadata.deprecated {
+            warnings.push(Warning::new(Concern::Metadata("deprecated"), "this chart is deprecated"));
+        }
         // Values cannot leave this thread, so the others compile meanwhile.
         let (resolved, sources, values) = rayon::in_place_scope(|scope| {
             let compile = |texts: Vec<_>| scope.spawn(move |_| self.compile(&texts, options.limits));
@@ -86,7 +88,7 @@ impl Renderer {
         })?;
         self.check_kube_version(options)?;
         let mut rendering = execute::Execution { renderer: self, options }.run(&resolved, &sources, values, None)?;
-        rendering.warnings.splice(..0, warnings);
+        rendering.warnings.splice(..0, warnings.iter().map(Warning::to_string));
         Ok(rendering)
     }
 

@@ -25,7 +25,7 @@ impl<'n> Field<'n> {
     }
 
     pub fn name(self) -> Cow<'n, str> {
-        spelling(self.key)
+        self.key.spelling()
     }
 
     pub fn key(self) -> Field<'n> {
@@ -69,14 +69,7 @@ impl<'n> Field<'n> {
 
     /// The entries that count: merged through `<<`, and the last of each name.
     pub fn entries(self) -> Vec<Field<'n>> {
-        let (mut pending, mut entries): (Vec<_>, _) = (self.node.entries().iter().collect(), Vec::new());
-        while let Some(entry) = pending.pop() {
-            if is_merge(&entry.0) {
-                pending.extend(entry.1.items().iter().rev().chain([&entry.1]).flat_map(Node::entries));
-            } else {
-                entries.push(Field::entry(entry));
-            }
-        }
+        let mut entries: Vec<_> = self.node.entries_by_precedence().map(Field::entry).collect();
         let mut seen = FxHashSet::with_capacity_and_hasher(entries.len(), Default::default());
         entries.retain(|entry| seen.insert(entry.name()));
         entries.reverse();
@@ -85,7 +78,7 @@ impl<'n> Field<'n> {
 
     /// The entry of a name, even if it is null.
     pub fn find(self, name: &str) -> Option<Field<'n>> {
-        if self.node.entries().iter().any(|(key, _)| is_merge(key)) {
+        if self.node.entries().iter().any(|(key, _)| key.is_merge_key()) {
             return self.entries().into_iter().find(|entry| entry.name() == name);
         }
         self.node.entries().iter().rfind(|(key, _)| key.as_text().is_some_and(|key| key == name)).map(Field::entry)
@@ -140,69 +133,10 @@ impl<'n> Field<'n> {
 
     /// A scalar as text, whatever its type.
     pub fn spelling(self) -> Cow<'n, str> {
-        spelling(self.node)
+        self.node.spelling()
     }
 }
 
 fn is_empty_text(data: &Data) -> bool {
     data.as_text().is_some_and(|text| text.is_empty())
-}
-
-pub(crate) fn is_merge(key: &Node) -> bool {
-    matches!(&key.content, Content::Scalar { style: Style::Plain, value: Data::Str(name) } if name == "<<")
-}
-
-fn spelling(node: &Node) -> Cow<'_, str> {
-    match node.as_scalar() {
-        Some(Data::Str(text)) => text.to_str(),
-        Some(Data::Bool(flag)) => flag.to_string().into(),
-        Some(Data::Int(number)) => number.to_string().into(),
-        Some(Data::Float(number)) => number.to_string().into(),
-        _ => "".into(),
-    }
-}
-
-/// One step of a path into a document.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Step {
-    Key(String),
-    Index(usize),
-}
-
-/// The path to the innermost entry or item that holds an offset, and its value.
-pub fn descend(mut node: &Node, offset: usize) -> (Vec<Step>, &Node) {
-    let mut path = Vec::new();
-    loop {
-        let entry = node.entries().partition_point(|(key, _)| key.span.start <= offset).checked_sub(1);
-        let item = node.items().partition_point(|item| item.span.start <= offset).checked_sub(1);
-        let (step, inner) = match (entry.map(|index| &node.entries()[index]), item) {
-            (Some((key, value)), _) => (Step::Key(spelling(key).into_owned()), value),
-            (_, Some(index)) => (Step::Index(index), &node.items()[index]),
-            _ => return (path, node),
-        };
-        path.push(step);
-        node = inner;
-        if offset < node.span.start {
-            return (path, node);
-        }
-    }
-}
-
-/// Where the entry or item at a path starts, and its value.
-pub fn entry_at<'n>(root: &'n Node, path: &[Step]) -> Option<(usize, &'n Node)> {
-    let found = path.iter().try_fold(Field::root(root), |field, step| match step {
-        Step::Key(name) => field.entries().into_iter().find(|entry| entry.name() == *name),
-        Step::Index(index) => field.items().nth(*index),
-    });
-    found.map(|field| (field.start, field.node))
-}
-
-/// As in `spec.ports[0].name`.
-pub fn show_path(path: &[Step]) -> String {
-    let step = |(index, step): (usize, &Step)| match step {
-        Step::Key(key) if index == 0 => key.clone(),
-        Step::Key(key) => format!(".{key}"),
-        Step::Index(index) => format!("[{index}]"),
-    };
-    path.iter().enumerate().map(step).collect()
 }

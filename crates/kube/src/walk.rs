@@ -8,7 +8,7 @@ use rutter_yaml::{Content, Node};
 
 use crate::constraints::{invalid, require};
 use crate::fault::{Blame, Fault, Problem, shown};
-use crate::field::{Field, is_merge};
+use crate::field::Field;
 use crate::names::nearest;
 use crate::types::Struct;
 use crate::{formats, relations};
@@ -248,7 +248,7 @@ impl<'n> Walk<'n> {
     /// Helm keeps the last of two keys without a word.
     pub fn duplicate_keys(&mut self, node: &Node, depth: usize) {
         let mut seen = FxHashMap::default();
-        for entry in node.entries().iter().filter(|(key, _)| !is_merge(key)).map(Field::entry) {
+        for entry in node.entries().iter().filter(|(key, _)| !key.is_merge_key()).map(Field::entry) {
             let Some(first) = seen.insert(entry.name(), entry) else { continue };
             let name = entry.name();
             let is_new_object = depth == 0

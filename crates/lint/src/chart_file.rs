@@ -1,5 +1,6 @@
 //! The rules for `Chart.yaml`.
 
+use rutter_chart::load::EntryKind;
 use rutter_chart::shape::Shape;
 use rutter_chart::{Error, HelmRelease, Maintainer, Metadata, path};
 use rutter_semver::{Dialect, Version};
@@ -7,7 +8,6 @@ use rutter_value::strconv::quote;
 use rutter_value::{Data, Text};
 
 use crate::addresses::{is_email, is_request_url, is_url};
-use crate::subject::Entry;
 use crate::{Message, Severity, Subject, Topic};
 
 const FILE: &str = "Chart.yaml";
@@ -21,7 +21,7 @@ pub(crate) fn lint(subject: &Subject, helm: &HelmRelease) -> Vec<Message> {
     let (chart, source) = match read {
         Ok(read) => read,
         Err(error) => {
-            let is_folder = subject.entry(FILE) == Entry::Folder;
+            let is_folder = subject.kind_of(FILE) == EntryKind::Folder;
             add(Severity::Error, "", is_folder.then(|| "should be a file, not a directory".into()));
             add(Severity::Error, "", Some(format!("unable to parse YAML\n\t{error}")));
             return messages;

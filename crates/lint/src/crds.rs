@@ -1,17 +1,17 @@
 //! The rules for `crds/`.
 
 use rayon::prelude::*;
+use rutter_chart::load::EntryKind;
 use rutter_chart::{File, HelmRelease};
 
-use crate::subject::Entry;
 use crate::{Message, Subject, Topic, documents};
 
 const FOLDER: &str = "crds/";
 
 pub(crate) fn lint(subject: &Subject, helm: &HelmRelease) -> Vec<Message> {
-    let mut pending = match (helm.lints_crds.then(|| subject.entry("crds")), subject.renderer()) {
-        (None | Some(Entry::Absent), _) => return Vec::new(),
-        (Some(Entry::File), _) => return vec![Message::error(Topic::Layout, FOLDER, "not a directory")],
+    let mut pending = match (helm.lints_crds.then(|| subject.kind_of("crds")), subject.renderer()) {
+        (None | Some(EntryKind::Absent), _) => return Vec::new(),
+        (Some(EntryKind::File), _) => return vec![Message::error(Topic::Layout, FOLDER, "not a directory")],
         (_, Err(error)) => return vec![Message::error(Topic::Loading, FOLDER, error)],
         (_, Ok(renderer)) => vec![renderer.chart()],
     };

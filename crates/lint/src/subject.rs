@@ -4,86 +4,84 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use rutter_chart::{Chart, Error, File, LoadOptions, Metadata, load, path};
+use rutter_chart::load::{ChartFiles, EntryKind};
+use rutter_chart::{Chart, Error, LoadOptions, Metadata, path};
 use rutter_engine::Renderer;
 use rutter_value::Text;
 use rutter_value::strconv::quote;
 
+/// A chart to lint or to check.
+///
+/// A chart that does not load is still a subject, since the rules for `Chart.yaml` and `values.yaml` read those files
+/// for themselves and can say more than the failure to load does.
 pub struct Subject {
-    /// The absolute path.
-    pub(crate) location: PathBuf,
-    /// The files of an archive.
-    unpacked: Option<Vec<File>>,
+    /// As the user gave it.
+    name: String,
+    /// As Helm's messages give it.
+    pub(crate) absolute_name: String,
+    files: ChartFiles,
     pub(crate) options: LoadOptions,
     loaded: Result<Renderer, Error>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Entry {
-    Absent,
-    File,
-    Folder,
-}
-
 impl Subject {
-    /// Fails only where there is nothing to lint. Helm takes a path for an archive by its name alone.
+    /// Opens a folder or an archive, which Helm tells apart by the name alone. Fails only where there is nothing to
+    /// lint.
     pub fn open(given: &str, options: &LoadOptions) -> Result<Subject, Error> {
-        let location =
-            path::absolute(Path::new(given)).map_err(|error| Error::io("getwd", Path::new(given), &error))?;
-        let (unpacked, chart) = if is_archive(given) {
-            let archive = fs::File::open(given)
-                .map_err(|error| Error::io("open", Path::new(given), &error).context("unable to open tarball"))?;
-            let files = unpack(given, archive, options).map_err(|error| error.context("unable to extract tarball"))?;
-            (Some(files.clone()), load::from_files(files, options))
-        } else {
-            let descriptor = PathBuf::from(path::join(given, "Chart.yaml"));
-            descriptor.metadata().map_err(|error| {
-                Error::io("stat", &descriptor, &error).context("unable to check Chart.yaml file in chart")
-            })?;
-            (None, load::from_path_undetected(&location, options))
-        };
-        let loaded = chart.map(|chart| Renderer::new(chart, options.helm));
-        Ok(Subject { location, unpacked, options: options.clone(), loaded })
+        let location = Path::new(given);
+        let absolute = path::absolute(location).map_err(|error| Error::io("getwd", location, &error))?;
+        let absolute_name = absolute.to_string_lossy().into_owned();
+        if is_archive(given) {
+            let archive = fs::File::open(location)
+                .map_err(|error| Error::io("open", location, &error).context("unable to open tarball"))?;
+            return Ok(Subject { absolute_name, ..Subject::from_archive(given, archive, options)? });
+        }
+        let descriptor = PathBuf::from(path::join(given, "Chart.yaml"));
+        if let Err(error) = descriptor.metadata() {
+            return Err(Error::io("stat", &descriptor, &error).context("unable to check Chart.yaml file in chart"));
+        }
+        Ok(Subject { absolute_name, ..Subject::new(given, ChartFiles::Folder(absolute), options) })
     }
 
+    /// Unpacks a `.tgz`. The name is for messages.
+    pub fn from_archive(name: &str, archive: impl Read, options: &LoadOptions) -> Result<Subject, Error> {
+        let files = unpack(name, archive, options).map_err(|error| error.context("unable to extract tarball"))?;
+        Ok(Subject::new(name, files, options))
+    }
+
+    /// The name is for messages.
+    pub fn new(name: &str, files: ChartFiles, options: &LoadOptions) -> Subject {
+        let loaded = files.load(options).map(|chart| Renderer::new(chart, options.helm));
+        Subject { name: name.to_owned(), absolute_name: name.to_owned(), files, options: options.clone(), loaded }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The loaded chart, or why it does not load.
     pub fn renderer(&self) -> Result<&Renderer, &Error> {
         self.loaded.as_ref()
+    }
+
+    pub fn files(&self) -> &ChartFiles {
+        &self.files
     }
 
     pub(crate) fn chart(&self) -> Option<&Chart> {
         self.renderer().ok().map(Renderer::chart)
     }
 
-    pub(crate) fn entry(&self, name: &str) -> Entry {
-        let Some(files) = &self.unpacked else {
-            let status = self.location.join(name).metadata();
-            return status.map_or(Entry::Absent, |status| if status.is_dir() { Entry::Folder } else { Entry::File });
-        };
-        let entry = |file: &File| match file.name.strip_prefix(name)? {
-            "" => Some(Entry::File),
-            below => below.starts_with('/').then_some(Entry::Folder),
-        };
-        files.iter().find_map(entry).unwrap_or(Entry::Absent)
+    pub(crate) fn kind_of(&self, name: &str) -> EntryKind {
+        self.files.kind_of(name)
     }
 
-    /// A file at the chart's root, even if the chart does not load or ignores it.
+    /// A file of the chart, even if the chart does not load or ignores it.
     pub fn read(&self, name: &str) -> Result<Text, Error> {
-        let in_memory = self.unpacked.iter().flatten().find(|file| file.name == name);
-        if let Some(file) = in_memory.or_else(|| self.chart()?.descriptor(name)) {
-            return Ok(file.text().clone());
+        match self.chart().and_then(|chart| chart.descriptor(name)) {
+            Some(loaded) => Ok(loaded.text().clone()),
+            None => self.files.read(name, &self.options),
         }
-        let location = self.location.join(name);
-        let failed = |error| Error::io("open", &location, &error);
-        let status = location.metadata().map_err(failed)?;
-        let is_forbidden = !self.options.follow_symlinks && location.is_symlink();
-        if is_forbidden || !status.is_dir() && (!status.is_file() || status.len() > load::MAX_FILE_SIZE) {
-            let most = load::MAX_FILE_SIZE;
-            return Err(Error::invalid(format!(
-                "{} is not a regular file of at most {most} bytes",
-                location.display()
-            )));
-        }
-        fs::read(&location).map(Text::from).map_err(failed)
     }
 }
 
@@ -91,24 +89,26 @@ fn is_archive(name: &str) -> bool {
     name.ends_with(".tgz") || name.ends_with(".tar.gz")
 }
 
-fn unpack(given: &str, mut archive: fs::File, options: &LoadOptions) -> Result<Vec<File>, Error> {
+fn unpack(name: &str, mut archive: impl Read, options: &LoadOptions) -> Result<ChartFiles, Error> {
     const GZIP_HEADER: u64 = 10;
     let mut head = Vec::new();
     let read = archive.by_ref().take(GZIP_HEADER).read_to_end(&mut head);
-    if read.map_err(|error| Error::io("read", Path::new(given), &error))? == 0 {
+    if read.map_err(|error| Error::io("read", Path::new(name), &error))? == 0 {
         return Err(Error::invalid("EOF"));
     }
-    let files = load::as_if_unpacked(head.chain(archive), options)?;
-    let descriptor = files.iter().find(|file| file.name == "Chart.yaml");
-    let metadata = descriptor.map(|file| Metadata::read(file.text(), options.helm)).transpose();
-    let fault =
-        match metadata.map_err(|error| error.context("cannot load Chart.yaml"))?.unwrap_or_default().name.as_str() {
-            "" => "not specified".to_owned(),
-            _ if !options.helm.refuses_dot_names => return Ok(files),
-            name @ ("." | "..") => format!("{} is not allowed", quote(name)),
-            name if name != path::base(name) => format!("{} must not contain path separators", quote(name)),
-            _ => return Ok(files),
-        };
+    let files = ChartFiles::unpack(head.chain(archive), options)?;
+    // Helm unpacks into a folder that is named after the chart.
+    let metadata = match files.read("Chart.yaml", options) {
+        Ok(source) => Metadata::read(&source, options.helm).map_err(|error| error.context("cannot load Chart.yaml"))?,
+        Err(_) => Metadata::default(),
+    };
+    let fault = match metadata.name.as_str() {
+        "" => "not specified".to_owned(),
+        _ if !options.helm.refuses_dot_names => return Ok(files),
+        name @ ("." | "..") => format!("{} is not allowed", quote(name)),
+        name if name != path::base(name) => format!("{} must not contain path separators", quote(name)),
+        _ => return Ok(files),
+    };
     Err(Error::invalid(format!("chart name {fault}")))
 }
 

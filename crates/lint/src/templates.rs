@@ -2,12 +2,12 @@
 
 use memchr::memmem;
 use rayon::prelude::*;
+use rutter_chart::load::EntryKind;
 use rutter_chart::{ErrorKind, File, HelmRelease, Resolved, path};
 use rutter_engine::{Error, Renderer, Rendering};
 use rutter_value::limits::Budget;
 use rutter_value::{CycleSweep, DataMap};
 
-use crate::subject::Entry;
 use crate::{Linter, Message, Report, Subject, Topic, manifests};
 
 const FOLDER: &str = "templates/";
@@ -51,15 +51,15 @@ fn render(Linter { helm, options }: &Linter, renderer: &Renderer, given: &DataMa
     resolved.coalesce_into(&values, helm, &mut warnings).map_err(Error::from)?;
     renderer.check_schemas(&resolved, &values, options)?;
     let mut rendering = renderer.execute(&resolved, values, options, None)?;
-    rendering.warnings.splice(..0, warnings);
+    rendering.warnings.splice(..0, warnings.iter().map(ToString::to_string));
     Ok(rendering)
 }
 
 pub(crate) fn folder_fault(subject: &Subject, helm: &HelmRelease) -> Option<Message> {
-    match (subject.entry("templates"), helm.lint_needs_templates) {
-        (Entry::Absent, true) => Some(Message::warning(Topic::Layout, FOLDER, "directory does not exist")),
-        (Entry::File, true) => Some(Message::error(Topic::Layout, FOLDER, "not a directory")),
-        (Entry::File, false) => Some(Message::warning(Topic::Layout, FOLDER, "not a directory")),
+    match (subject.kind_of("templates"), helm.lint_needs_templates) {
+        (EntryKind::Absent, true) => Some(Message::warning(Topic::Layout, FOLDER, "directory does not exist")),
+        (EntryKind::File, true) => Some(Message::error(Topic::Layout, FOLDER, "not a directory")),
+        (EntryKind::File, false) => Some(Message::warning(Topic::Layout, FOLDER, "not a directory")),
         _ => None,
     }
 }

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
+use rutter_chart::load::EntryKind;
 use rutter_chart::shape::Shape;
 use rutter_chart::{Error, Nulls};
 use rutter_value::limits::{self, Budget};
 use rutter_value::{Data, DataMap};
 
-use crate::subject::Entry;
 use crate::{Linter, Message, Severity, Subject, Topic};
 
 const FILE: &str = "values.yaml";
@@ -16,7 +16,7 @@ const FILE: &str = "values.yaml";
 pub(crate) struct Defaults<'s>(Result<Cow<'s, Data>, Message>);
 
 pub(crate) fn absence(subject: &Subject) -> Option<Message> {
-    (subject.entry(FILE) == Entry::Absent)
+    (subject.kind_of(FILE) == EntryKind::Absent)
         .then(|| Message::new(Severity::Info, Topic::Values, FILE, "file does not exist"))
 }
 

@@ -166,9 +166,10 @@ impl<'a> Catalog<'a> {
         let url = self.resources[site.resource].draft.url();
         let mut judge = Catalog::new(self.storage, self.options);
         let metaschema = judge.open(url, load::load(url, self.options)?)?;
-        let Some(report) = walk::walk(&judge, metaschema, &site.schema.to_value())? else {
+        let Some(failure) = walk::walk(&judge, metaschema, &site.schema.to_value())? else {
             return Ok(());
         };
+        let report = failure.text()?;
         let (place, report) = (quote(self.url(site)), report.trim_end_matches('\n'));
         invalid(format!(
             "{place} is not valid against metaschema: jsonschema validation failed with '{url}#'\n{report}"

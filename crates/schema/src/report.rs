@@ -3,19 +3,28 @@
 use rutter_value::strconv::{format_float, quote};
 use rutter_value::{Data, json, limits};
 
+use crate::violation::Violation;
+
 /// A line of the report and the lines of its causes, each with its depth.
 pub(crate) struct Failure {
     lines: Vec<(usize, String)>,
     /// The first line only gathers the others, and is left out at the top of a report.
     pub is_group: bool,
+    /// The same failure as data.
+    pub violations: Vec<Violation>,
 }
 
 impl Failure {
+    /// Its violations are those of its causes.
     pub fn new(pointer: &str, message: &str, causes: impl IntoIterator<Item = Failure>) -> Failure {
         let mut lines = vec![(0, format!("at {}: {message}", quoted(pointer)))];
-        lines.extend(causes.into_iter().flat_map(|cause| cause.lines).map(|(depth, line)| (depth + 1, line)));
+        let mut violations = Vec::new();
+        for cause in causes {
+            lines.extend(cause.lines.into_iter().map(|(depth, line)| (depth + 1, line)));
+            violations.extend(cause.violations);
+        }
         limits::spend(lines[0].1.len() + lines.len());
-        Failure { lines, is_group: false }
+        Failure { lines, is_group: false, violations }
     }
 
     /// What stands under a heading that is written elsewhere.

@@ -10,7 +10,7 @@ use rutter_value::{Data, DataMap, Text, json, limits};
 use crate::expansion::Expansion;
 use crate::resolve::{self, Scalar};
 use crate::syntax::{Input, Shape, Tape};
-use crate::{Error, Options};
+use crate::{Error, ErrorKind, Options};
 
 const MAX_JSON_DEPTH: usize = 10_000;
 /// Stands for a key that JSON cannot hold, with the error as its value. No real key is invalid UTF-8.
@@ -33,13 +33,17 @@ pub(crate) fn decode(input: &Input, tape: &Tape, options: Options) -> Result<Dat
         let report = decoder.duplicates.iter().map(|(offset, key)| {
             format!("\n  line {}: key {key} already set in map", lines.partition_point(|start| start <= offset) + 1)
         });
-        return Err(Error::yaml(format!("unmarshal errors:{}", report.collect::<String>()), first));
+        return Err(Error::new(
+            ErrorKind::RepeatedKey,
+            format!("unmarshal errors:{}", report.collect::<String>()),
+            first,
+        ));
     }
     if !decoder.unsupported.is_empty()
         && let Some(message) = find(&data, 0, &unsupported_key).or_else(|| find(&data, 0, &unsupported_number))
     {
         let offset = decoder.unsupported.get(&message).copied().unwrap_or(0);
-        return Err(Error::conversion(message, offset));
+        return Err(Error::new(ErrorKind::NotJson, message, offset));
     }
     Ok(data)
 }

@@ -29,21 +29,6 @@ pub enum Content {
 }
 
 impl Node {
-    /// The value that Helm would see under a string key: the last one, also through `<<`.
-    pub fn get(&self, key: &str) -> Option<&Node> {
-        let mut pending: Vec<&(Node, Node)> = self.entries().iter().collect();
-        while let Some((name, value)) = pending.pop() {
-            match &name.content {
-                Content::Scalar { style: Style::Plain, value: Data::Str(name) } if name == "<<" => {
-                    pending.extend(value.items().iter().rev().chain([value]).flat_map(Node::entries));
-                }
-                Content::Scalar { value: Data::Str(name), .. } if name == key => return Some(value),
-                _ => {}
-            }
-        }
-        None
-    }
-
     pub fn as_scalar(&self) -> Option<&Data> {
         if let Content::Scalar { value, .. } = &self.content { Some(value) } else { None }
     }

@@ -1,4 +1,5 @@
 use clap::Args;
+use rutter_chart::disk::Links;
 use rutter_chart::{HelmRelease, LoadOptions};
 use rutter_value::limits::Limits;
 
@@ -41,7 +42,8 @@ impl LimitFlags {
 
     pub fn load_options(&self, helm: &'static HelmRelease) -> LoadOptions {
         let mut options = LoadOptions::default();
-        (options.helm, options.follow_symlinks) = (helm, !self.no_symlinks);
+        options.helm = helm;
+        options.links = if self.no_symlinks { Links::Refuse } else { Links::Follow };
         options.max_size = self.max_chart_size.unwrap_or(options.max_size);
         options
     }

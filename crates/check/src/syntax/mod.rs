@@ -44,9 +44,7 @@ pub(crate) fn diagnose(output: &Output, base: usize, document: &Text, error: &ru
         .or_else(|| broken.suspects().into_iter().find_map(|line| output.join(broken.start(line))))
         .or_else(|| broken.misindented_above(&trail))
         .unwrap_or_else(|| broken.own_line(&trail, error));
-    let words = error.to_string();
-    let cause = words.strip_prefix("yaml: ").unwrap_or(&words);
-    let cause = cause.split_once(": ").filter(|(line, _)| line.starts_with("line ")).map_or(cause, |(_, cause)| cause);
+    let cause = error.problem();
     let mut finding = blame::finding(Rule::InvalidYaml, &spot, &trail, format!("invalid YAML: {cause}"), fix);
     finding.rendered = (output.source.text != output.text).then(|| broken.excerpt());
     finding
@@ -125,14 +123,11 @@ impl<'a> Broken<'a> {
                 "indent with spaces: YAML takes no tabs".into(),
             ));
         }
-        let explanation = rutter_chart::explain_yaml(self.text, error)?;
-        let numbered = explanation.strip_prefix("line ").and_then(|rest| rest.split_once(' '));
-        match numbered.and_then(|(number, words)| Some((number.parse::<usize>().ok()?.checked_sub(1)?, words))) {
-            Some((line, words)) if line < self.lines.len() => {
-                Some((self.output.author(self.start(line)), format!("this line {words}")))
-            }
-            _ => Some((self.output.source.at(0), explanation)),
-        }
+        let fault = rutter_chart::explain_yaml(self.text, error)?;
+        Some(match fault.line.map(|line| line - 1).filter(|&line| line < self.lines.len()) {
+            Some(line) => (self.output.author(self.start(line)), format!("this line {}", fault.description)),
+            None => (self.output.source.at(0), fault.to_string()),
+        })
     }
 
     fn ragged(&self, trail: &Trail) -> Option<(Spot, String)> {
@@ -199,14 +194,14 @@ impl<'a> Broken<'a> {
             .into_iter()
             .take(8)
             .find(|&indent| indent != self.indent(block.start) && self.is_mended(&block, indent));
-        let words = error.to_string();
-        let fix = match mending.filter(|_| !words.contains("expected ':'")) {
+        let lacks_colon = error.kind() == rutter_yaml::ErrorKind::MissingColon;
+        let fix = match mending.filter(|_| !lacks_colon) {
             Some(indent) => self.indent_advice(hop, &block, indent),
             None if block.len() > 1 => "indent all its lines alike, with `{{-` and `nindent`".into(),
             None if self.content(self.line).iter().filter(|&&byte| byte == b'"').count() % 2 == 1 => {
                 "close the quotes".into()
             }
-            None if words.contains("expected ':'") => COLON_ADVICE.into(),
+            None if lacks_colon => COLON_ADVICE.into(),
             None => "check this line's indent and brackets, and quote a value that has special characters".into(),
         };
         (spot, fix)

@@ -3,8 +3,8 @@
 use memchr::memmem;
 use rustc_hash::FxHashMap;
 use rutter_engine::RenderedFile;
-use rutter_kube::{Step, descend, entry_at};
 use rutter_value::{Text, Value};
+use rutter_yaml::Step;
 
 use super::functions::{self, child, is_same};
 use super::notes::{Event, Notes, Site};
@@ -259,8 +259,8 @@ impl SourceMap<'_> {
 
     fn through_serializer(&self, root: &Value, text: &Text, at: usize, events: usize) -> Option<Lead> {
         let documents = rutter_yaml::read_nodes(text).ok()?;
-        let (steps, node) = descend(documents.first()?, at);
-        let is_key = at < node.span.start;
+        let (steps, node) = documents.first()?.entry_around(at);
+        let is_key = at < node.value.span.start;
         let (mut value, mut known) = (root.clone(), None);
         for (depth, step) in steps.iter().enumerate() {
             known = self.notes.path_of(&value).map(|path| [path, &steps[depth..]].concat()).or(known);
@@ -288,8 +288,8 @@ impl SourceMap<'_> {
         });
         texts.take(8).find_map(|(events, text)| {
             let documents = rutter_yaml::read_nodes(text).ok()?;
-            let (start, node) = entry_at(documents.first()?, steps)?;
-            let at = if is_key { start } else { node.span.start };
+            let entry = documents.first()?.entry_at(steps)?;
+            let at = if is_key { entry.start() } else { entry.value.span.start };
             Some(Lead::Value(Cursor { value: text.clone().into(), at, events }))
         })
     }

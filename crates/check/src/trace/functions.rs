@@ -1,8 +1,8 @@
 //! Where in its arguments a function found a byte of its result.
 
 use memchr::memmem;
-use rutter_kube::Step;
 use rutter_value::{Text, Value, fmt};
+use rutter_yaml::Step;
 
 use super::notes::address;
 use crate::source::{count_lines, indent_of, line_at};

@@ -1,9 +1,9 @@
 //! Takes the notes.
 
 use rustc_hash::FxHashMap;
-use rutter_kube::Step;
 use rutter_template::Tracer;
 use rutter_value::{Map, Text, Value};
+use rutter_yaml::Step;
 
 /// Past this many bytes of notes the rest of a render goes unrecorded, and its faults are placed by file alone.
 const MOST_BYTES: usize = 256 << 20;

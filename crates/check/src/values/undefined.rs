@@ -1,7 +1,7 @@
 //! Keys that a template reads and nobody defines, where a real key is one slip away.
 
 use rustc_hash::FxHashSet;
-use rutter_kube::{Step, show_path};
+use rutter_yaml::{Step, show_path};
 
 use super::usage::after_values;
 use super::{ValueSet, default_keys, slip_for, with_key};

@@ -1,8 +1,8 @@
 //! Keys that a user sets and nothing reads.
 
 use rutter_kube::names::nearest;
-use rutter_kube::{Step, show_path};
 use rutter_value::{Data, DataMap};
+use rutter_yaml::{Step, show_path};
 
 use super::{Mentions, Reads, ValueSet, default_keys, slip_for, with_key};
 use crate::source::{contains, line_at};

@@ -1,8 +1,8 @@
 //! Which values the templates name, and which they read in one render.
 
 use rustc_hash::FxHashSet;
-use rutter_kube::Step;
 use rutter_value::{Data, Value};
+use rutter_yaml::Step;
 
 use super::with_key;
 use crate::outline::Template;

@@ -80,7 +80,9 @@ impl<'a> Walker<'_, 'a> {
             let member = Member::Name(name.clone());
             let own = named.and_then(|named| named.get(&name));
             let mut is_known = own.is_some();
-            own.map_or(Ok(()), |schema| self.check(visit, schema, member.clone(), &value))?;
+            if let Some(schema) = own {
+                self.check(visit, schema, member.clone(), &value)?;
+            }
             for (pattern, schema) in visit.keywords.entries(Keyword::PatternProperties) {
                 if self.matches(pattern, &name)? {
                     is_known = true;
@@ -95,7 +97,11 @@ impl<'a> Walker<'_, 'a> {
             self.mark((is_known || others.is_some()).then_some(member));
         }
         if !refused.is_empty() {
-            self.fail(visit, &format!("additional properties {} not allowed", quoted_list(&refused)));
+            let message = |names: &[Text]| format!("additional properties {} not allowed", quoted_list(names));
+            let mut failure = self.heading(&message(&refused), None);
+            failure.violations =
+                refused.iter().map(|name| self.violation(&message(std::slice::from_ref(name)), Some(name))).collect();
+            visit.failures.push(failure);
         }
         Ok(())
     }
@@ -108,7 +114,10 @@ impl<'a> Walker<'_, 'a> {
             let mut apart = Walker { path: Vec::new(), scopes: Vec::new(), evaluated: Vec::new(), ..*self };
             if let Some(failure) = apart.apply(site, &name.clone().into(), None)? {
                 let message = format!("invalid propertyName {}", quoted(&name));
-                visit.failures.push(apart.failure(&message, [failure.ungrouped()]));
+                let mut failure = apart.heading(&message, [failure.ungrouped()]);
+                let cause = failure.violations.first().map_or("", |cause| &cause.message);
+                failure.violations = vec![self.violation(&format!("{message}: {cause}"), Some(&name))];
+                visit.failures.push(failure);
             }
         }
         Ok(())
@@ -129,14 +138,15 @@ impl<'a> Walker<'_, 'a> {
         for (index, (item, schema)) in list.iter().zip(leading).enumerate() {
             self.check(visit, schema, Member::Index(index), &item)?;
         }
-        let mut rest = list.iter().skip(leading.len()).enumerate();
+        let rest = list.iter().skip(leading.len()).enumerate();
         match others {
             Some(Data::Bool(false)) if is_additional && rest.len() > 0 => {
                 self.fail(visit, &format!("last {} additionalItem(s) not allowed", report::count(rest.len())));
             }
-            // Helm's validator numbers these from zero again.
             Some(schema) => {
-                rest.try_for_each(|(index, item)| self.check(visit, schema, Member::Index(index), &item))?
+                for (shown, item) in rest {
+                    self.check(visit, schema, Member::LaterItem { index: leading.len() + shown, shown }, &item)?;
+                }
             }
             None => {}
         }

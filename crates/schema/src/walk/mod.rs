@@ -6,10 +6,12 @@ mod scalars;
 use rutter_value::limits::{self, Exceeded};
 use rutter_value::strconv::quote;
 use rutter_value::{Data, Text, Value};
+use rutter_yaml::Step;
 
 use crate::catalog::{Catalog, Site};
 use crate::keyword::{Draft, Keyword, Keywords};
 use crate::report::{self, Failure};
+use crate::violation::Violation;
 use crate::{format, instance, pointer};
 
 const STEPS_PER_SCHEMA: usize = 15;
@@ -18,16 +20,20 @@ const GROUP: &str = "validation failed";
 /// The failure, if there is one.
 type Outcome = Result<Option<Failure>, Exceeded>;
 
-/// The report, if the value fails.
-pub(crate) fn walk<'a>(catalog: &Catalog<'a>, root: Site<'a>, value: &Value) -> Result<Option<String>, Exceeded> {
+pub(crate) fn walk<'a>(catalog: &Catalog<'a>, root: Site<'a>, value: &Value) -> Outcome {
     let mut walker = Walker { catalog, path: Vec::new(), scopes: Vec::new(), evaluated: Vec::new() };
-    walker.apply(root, value, None)?.map(Failure::text).transpose()
+    walker.apply(root, value, None)
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Member {
     Name(Text),
     Index(usize),
+    /// An item after those that have schemas of their own, which Helm's validator numbers from zero again.
+    LaterItem {
+        index: usize,
+        shown: usize,
+    },
 }
 
 /// A schema that is being applied.
@@ -57,15 +63,41 @@ struct Visit<'v, 'a> {
 }
 
 impl<'a> Walker<'_, 'a> {
+    /// A failure of the current value, which is itself the violation.
     fn failure(&self, message: &str, causes: impl IntoIterator<Item = Failure>) -> Failure {
+        let mut failure = self.heading(message, causes);
+        failure.violations = vec![self.violation(message, None)];
+        failure
+    }
+
+    /// A failure of the current value that only gathers the violations of its causes.
+    fn heading(&self, message: &str, causes: impl IntoIterator<Item = Failure>) -> Failure {
         let mut pointer = String::new();
         for member in &self.path {
             match member {
                 Member::Name(name) => pointer::push_token(&mut pointer, &name.to_str()),
-                Member::Index(index) => pointer::push_token(&mut pointer, &index.to_string()),
+                Member::Index(shown) | Member::LaterItem { shown, .. } => {
+                    pointer::push_token(&mut pointer, &shown.to_string())
+                }
             }
         }
         Failure::new(&pointer, message, causes)
+    }
+
+    /// A violation at the current value, or at one of its keys.
+    fn violation(&self, message: &str, key: Option<&Text>) -> Violation {
+        let mut path = self.steps();
+        path.extend(key.map(|key| Step::key(key.to_str())));
+        Violation { path, message: message.to_owned(), is_wrong_type: false }
+    }
+
+    fn steps(&self) -> Vec<Step> {
+        let step = |member: &Member| match member {
+            Member::Name(name) => Step::key(name.to_str()),
+            Member::Index(index) | Member::LaterItem { index, .. } => Step::Index(*index),
+        };
+        limits::spend(8 * self.path.len());
+        self.path.iter().map(step).collect()
     }
 
     fn fail(&self, visit: &mut Visit, message: &str) {
@@ -82,14 +114,22 @@ impl<'a> Walker<'_, 'a> {
         let failure = limits::descend(self.scopes.len(), || {
             let keywords = Keywords::of(site.schema, self.catalog.resources[site.resource].draft);
             let visit = &mut Visit { site, keywords, value, failures: Vec::new() };
-            if let Some(message) = self.cycle().map_or_else(|| mismatch(visit), |cycle| Ok(Some(cycle)))? {
+            if let Some(message) = self.cycle() {
+                return Ok(Some(self.failure(&message, None)));
+            }
+            if let Some(message) = type_mismatch(visit) {
+                let mut failure = self.failure(&message, None);
+                failure.violations[0].is_wrong_type = true;
+                return Ok(Some(failure));
+            }
+            if let Some(message) = mismatch(visit)? {
                 return Ok(Some(self.failure(&message, None)));
             }
             self.keywords(visit, first_evaluated)?;
             if visit.failures.len() < 2 {
                 return Ok::<_, Exceeded>(visit.failures.pop());
             }
-            let mut group = self.failure(GROUP, visit.failures.drain(..));
+            let mut group = self.heading(GROUP, visit.failures.drain(..));
             group.is_group = true;
             Ok(Some(group))
         })?;
@@ -148,7 +188,15 @@ impl<'a> Walker<'_, 'a> {
         }
         if !causes.is_empty() && (matched.is_none() || keyword == Keyword::AllOf) {
             let detail = if keyword == Keyword::OneOf { ", none matched" } else { "" };
-            visit.failures.push(self.failure(&format!("'{}' failed{detail}", keyword.definition().name), causes));
+            let message = format!("'{}' failed{detail}", keyword.definition().name);
+            if keyword == Keyword::AllOf {
+                visit.failures.push(self.heading(&message, causes));
+            } else {
+                let alternatives = causes.iter_mut().map(|cause| std::mem::take(&mut cause.violations)).collect();
+                let mut failure = self.heading(&message, causes);
+                failure.violations = Violation::of_nearest(self.steps(), alternatives);
+                visit.failures.push(failure);
+            }
         }
         Ok(())
     }
@@ -160,7 +208,7 @@ impl<'a> Walker<'_, 'a> {
         let target = if keyword == Keyword::Ref { target } else { self.outermost(target, reference).unwrap_or(target) };
         match self.apply(target, visit.value, Some(keyword))? {
             // A reference takes a group's place, even one of a value further in.
-            Some(group) if group.is_group => visit.failures.push(self.failure(GROUP, [group.ungrouped()])),
+            Some(group) if group.is_group => visit.failures.push(self.heading(GROUP, [group.ungrouped()])),
             failure => visit.failures.extend(failure),
         }
         Ok(())
@@ -197,20 +245,23 @@ impl<'a> Walker<'_, 'a> {
     }
 }
 
-/// The failures after which Helm's validator looks no further at a value.
-fn mismatch(Visit { keywords, value, .. }: &Visit) -> Result<Option<String>, Exceeded> {
+fn type_mismatch(Visit { keywords, value, .. }: &Visit) -> Option<String> {
     let Some(got) = instance::type_of(value) else {
-        return Ok(Some(format!("invalid jsonType {}", value.type_name())));
+        return Some(format!("invalid jsonType {}", value.type_name()));
     };
-    if let Some(types) = keywords.get(Keyword::Type) {
-        let names = types.as_list().unwrap_or(std::slice::from_ref(types));
-        let allows = |name: &&str| names.iter().any(|allowed| allowed.as_text().is_some_and(|allowed| allowed == name));
-        if !(allows(&got) || instance::number(value).is_some_and(|number| number.fract() == 0.0) && allows(&"integer"))
-        {
-            let wanted: Vec<&str> = instance::TYPES.into_iter().filter(allows).collect();
-            return Ok(Some(format!("got {got}, want {}", wanted.join(" or "))));
-        }
+    let types = keywords.get(Keyword::Type)?;
+    let names = types.as_list().unwrap_or(std::slice::from_ref(types));
+    let allows = |name: &&str| names.iter().any(|allowed| allowed.as_text().is_some_and(|allowed| allowed == name));
+    let is_whole_number = instance::number(value).is_some_and(|number| number.fract() == 0.0);
+    if allows(&got) || is_whole_number && allows(&"integer") {
+        return None;
     }
+    let wanted: Vec<&str> = instance::TYPES.into_iter().filter(allows).collect();
+    Some(format!("got {got}, want {}", wanted.join(" or ")))
+}
+
+/// The other failures after which Helm's validator looks no further at a value.
+fn mismatch(Visit { keywords, value, .. }: &Visit) -> Result<Option<String>, Exceeded> {
     for keyword in [Keyword::Const, Keyword::Enum] {
         let Some(given) = keywords.get(keyword) else { continue };
         let allowed = if keyword == Keyword::Enum { keywords.list(keyword) } else { std::slice::from_ref(given) };

@@ -9,7 +9,7 @@ use super::extent::{self, Extent};
 use super::input::{BYTE_ORDER_MARK, Source};
 use super::properties::{self, Directive, Tag};
 use super::{Input, Item, Problem, Shape};
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 const MAX_DEPTH: usize = 10_000;
 const TOO_DEEP: &str = "exceeded max depth of 10000";
@@ -301,7 +301,9 @@ impl<'a> Scanner<'a> {
     fn give_up(&mut self, level: usize) -> Result<(), Error> {
         self.candidates[level].alive = false;
         match self.candidates[level] {
-            Candidate { required: true, mark, .. } => Err(self.error("could not find expected ':'", mark.offset)),
+            Candidate { required: true, mark, .. } => {
+                Err(self.error("could not find expected ':'", mark.offset).with_kind(ErrorKind::MissingColon))
+            }
             _ => Ok(()),
         }
     }
