@@ -1,6 +1,6 @@
 //! `merge` as mergo does it, and `deepCopy` as copystructure does.
 
-use rutter_template::{Error, Functions, Rest};
+use rutter_template::{Error, Functions, Rest, Runtime};
 use rutter_value::limits::{self, Exceeded};
 use rutter_value::{Element, Kind, List, Map, Object, Text, Value};
 
@@ -8,20 +8,29 @@ use crate::error::Result;
 use crate::semver::SemanticVersion;
 
 pub(crate) fn register(functions: &mut Functions) {
-    for (name, overwrite, must) in [
-        ("merge", false, false),
-        ("mergeOverwrite", true, false),
-        ("mustMerge", false, true),
-        ("mustMergeOverwrite", true, true),
-    ] {
-        functions.add(name, move |target: Map, sources: Rest<Map>| match merge(target, &sources, overwrite) {
-            Ok(merged) => Ok(Value::Map(merged)),
-            Err(Failure::DifferentTypes) if must => Err("src and dst must be of same type".into()),
-            Err(Failure::DifferentTypes) => Ok(Value::Str(Text::EMPTY)),
-            Err(Failure::Fatal(error)) => Err(error),
-        });
+    for (name, must_name, winner) in
+        [("merge", "mustMerge", Winner::Target), ("mergeOverwrite", "mustMergeOverwrite", Winner::Source)]
+    {
+        for (name, swallows) in [(name, true), (must_name, false)] {
+            functions.add(name, move |runtime: &mut Runtime, target: Map, sources: Rest<Map>| {
+                match merge(runtime, target, &sources, winner) {
+                    Ok(merged) => Ok(Value::Map(merged)),
+                    Err(Failure::DifferentTypes) if swallows => Ok(Value::Str(Text::EMPTY)),
+                    Err(Failure::DifferentTypes) => Err("src and dst must be of same type".into()),
+                    Err(Failure::Fatal(error)) => Err(error),
+                }
+            });
+        }
     }
     functions.add("deepCopy", deep_copy).add("mustDeepCopy", deep_copy);
+}
+
+/// Whose value stays under a key that both maps have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Winner {
+    /// Only what is absent or empty (`false` and `0` too) is filled in, and never with nil.
+    Target,
+    Source,
 }
 
 enum Failure {
@@ -37,18 +46,18 @@ impl From<Exceeded> for Failure {
 }
 
 /// Writes into `target`, which then shares nested maps with the sources.
-fn merge(mut target: Map, sources: &[Map], overwrite: bool) -> Result<Map, Failure> {
+fn merge(runtime: &mut Runtime, mut target: Map, sources: &[Map], winner: Winner) -> Result<Map, Failure> {
     for source in sources {
         if target.is_nil() && !source.is_nil() {
             target = Map::new();
         }
-        merge_maps(&target, source, overwrite, 0)?;
+        merge_maps(runtime, &target, source, winner, 0)?;
     }
     Ok(target)
 }
 
-/// Without `overwrite`, only what is absent or empty (`false` and `0` too) is filled in, and never with nil.
-fn merge_maps(target: &Map, source: &Map, overwrite: bool, depth: usize) -> Result<(), Failure> {
+fn merge_maps(runtime: &mut Runtime, target: &Map, source: &Map, winner: Winner, depth: usize) -> Result<(), Failure> {
+    let overwrite = winner == Winner::Source;
     if target.is_nil() || target.address() == source.address() {
         return Ok(());
     }
@@ -58,17 +67,18 @@ fn merge_maps(target: &Map, source: &Map, overwrite: bool, depth: usize) -> Resu
         let replace = match (&old, &new) {
             (_, Value::Nil) => overwrite,
             (Value::Map(old), Value::Map(new)) => {
-                limits::descend(depth, || merge_maps(old, new, overwrite, depth + 1))?;
+                limits::descend(depth, || merge_maps(runtime, old, new, winner, depth + 1))?;
                 old.is_empty()
             }
             (Value::Object(old), _) => {
-                check_object(old.as_ref(), &new, overwrite)?;
+                check_object(old.as_ref(), &new, winner)?;
                 overwrite || old.scalar().is_some_and(|scalar| !scalar.is_true())
             }
             _ => overwrite || !old.is_true(),
         };
         if replace {
             check_assignable(source.ty().element, target.ty().element)?;
+            runtime.trace_copy(source, target, &key);
             target.insert(key, new);
         }
     }
@@ -76,13 +86,15 @@ fn merge_maps(target: &Map, source: &Map, overwrite: bool, depth: usize) -> Resu
 }
 
 /// mergo cannot merge a map into a struct or a pointer.
-fn check_object(old: &dyn Object, new: &Value, overwrite: bool) -> Result<(), Failure> {
+fn check_object(old: &dyn Object, new: &Value, winner: Winner) -> Result<(), Failure> {
     let has_public_fields = || old.field_names().iter().any(|name| name.starts_with(char::is_uppercase));
     match (old.kind(), new.kind()) {
         (Kind::Struct, kind @ (Kind::Map | Kind::Pointer)) if has_public_fields() => {
             Err(Failure::Fatal(format!("reflect: call of reflect.Value.Field on {} Value", kind.name()).into()))
         }
-        (Kind::Pointer, Kind::Map | Kind::Struct) if !overwrite && &old.type_name()[1..] != new.type_name() => {
+        (Kind::Pointer, Kind::Map | Kind::Struct)
+            if winner == Winner::Target && &old.type_name()[1..] != new.type_name() =>
+        {
             Err(Failure::DifferentTypes)
         }
         _ => Ok(()),

@@ -14,41 +14,74 @@ pub struct Error(Box<Details>);
 #[derive(Clone, Debug)]
 struct Details {
     cause: Cause,
+    kind: ErrorKind,
     innermost_first: Vec<Frame>,
 }
 
+/// What went wrong, without the calls that led there.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Cause {
-    /// The source does not parse. Go names only the line of `place`; `action_line` is where the action began, if
-    /// that is another line.
+    /// The source does not parse.
     Syntax {
+        /// How far the parser had come. Go names only its line.
         place: Place,
+        /// Go's words, without the place.
         message: String,
+        /// Where the action began, if that is another line.
         action_line: Option<usize>,
     },
     /// The evaluator's or a function's complaint.
     Message(String),
     /// A failure that the template asked for, in its own words.
     Raised(String),
+    /// The budget in force has run out.
     Limit(Exceeded),
+}
+
+/// The common mistakes that the parser and the evaluator tell apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The source ends inside an `if`, `with`, `range`, `define` or `block`.
+    UnclosedBlock,
+    /// A field of nil was read.
+    NilReceiver,
+    /// A field was read of a value that has no fields, or not this one.
+    NoSuchField,
+    /// An argument does not fit the function's parameter.
+    ArgumentType,
+    /// Anything else; [`Error::cause`] says more.
+    Other,
 }
 
 /// One step on the way to an error.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Frame {
-    /// `node`, in the template named `template`, failed: in a call of `function`, if there is one.
-    Node { place: Place, template: Text, node: String, function: Option<&'static str> },
+    /// A part of an action failed.
+    Node {
+        /// Where that part is.
+        place: Place,
+        /// The name of the template that was running.
+        template: Text,
+        /// That part, as Go prints it.
+        node: String,
+        /// The function that failed, if it was a call.
+        function: Option<&'static str>,
+    },
     /// What a function said about an error that it passed on.
     Context(String),
 }
 
-/// A position in a source. Lines count from 1; columns count bytes from 0, as in Go.
+/// A position in a source.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Place {
+    /// The name under which the source was added to its set.
     pub file: Text,
+    /// Counted from 1.
     pub line: usize,
+    /// Bytes counted from 0, as in Go.
     pub column: usize,
 }
 
@@ -61,8 +94,19 @@ impl Place {
 }
 
 impl Error {
+    /// What went wrong.
     pub fn cause(&self) -> &Cause {
         &self.0.cause
+    }
+
+    /// Which of the common mistakes it is, if any.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Error {
+        self.0.kind = kind;
+        self
     }
 
     /// The way to the error, outermost first.
@@ -98,7 +142,7 @@ impl Error {
 impl From<Cause> for Error {
     #[cold]
     fn from(cause: Cause) -> Error {
-        Error(Box::new(Details { cause, innermost_first: Vec::new() }))
+        Error(Box::new(Details { cause, kind: ErrorKind::Other, innermost_first: Vec::new() }))
     }
 }
 

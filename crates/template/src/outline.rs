@@ -7,7 +7,7 @@ use rutter_value::Text;
 use crate::program::{ExprId, ExprKind, Node};
 use crate::{Functions, Program};
 
-/// Offsets and ranges are in the program's source.
+/// What a program names, whether or not it runs. Offsets and ranges are in the program's source.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Outline {
@@ -21,10 +21,13 @@ pub struct Outline {
     pub strings: Vec<Text>,
 }
 
+/// A call of a template by a constant name.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Mention {
+    /// The template that is called.
     pub name: Text,
+    /// Where the quoted name starts.
     pub offset: usize,
     /// The definition that holds it, by its index.
     pub definition: Option<usize>,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rutter_value::{Text, Value};
 
-use crate::{Error, Functions};
+use crate::{Control, Error, Functions};
 
 /// A compiled source. It has no name, so equal files can share one; it belongs to the functions it was compiled with.
 #[derive(Default)]
@@ -33,6 +33,7 @@ impl Program {
             + size_of_val(&self.strings[..])
     }
 
+    /// The text that it was compiled from.
     pub fn source(&self) -> &Text {
         &self.source
     }
@@ -57,7 +58,12 @@ impl Program {
     pub(crate) fn siblings(&self, first: ExprId, end: ExprId) -> impl Iterator<Item = ExprId> {
         let mut next = first;
         std::iter::from_fn(move || {
-            (next < end).then(|| std::mem::replace(&mut next, 0)).inspect(|&id| next = self.expr(id).end)
+            let id = next;
+            if id >= end {
+                return None;
+            }
+            next = self.expr(id).end;
+            Some(id)
         })
     }
 
@@ -97,13 +103,6 @@ pub(crate) struct Body {
     pub nodes: Span,
     /// Only white space: such a definition does not replace another.
     pub is_blank: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Control {
-    If,
-    With,
-    Range,
 }
 
 #[derive(Clone, Copy)]

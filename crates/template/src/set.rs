@@ -44,6 +44,7 @@ impl TemplateSet {
         self.templates.add(&name.into(), program)
     }
 
+    /// Whether a source or a definition has this name.
     pub fn contains(&self, name: impl AsRef<[u8]>) -> bool {
         self.templates.get(name.as_ref()).is_some()
     }

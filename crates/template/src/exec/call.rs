@@ -6,7 +6,7 @@ use super::{At, Runtime, Slot};
 use crate::functions::{Form, Function};
 use crate::program::{ExprId, ExprKind};
 use crate::set::Template;
-use crate::{Error, Param, ParamKind, Program};
+use crate::{Error, ErrorKind, Event, Origin, Param, ParamKind, Program};
 
 /// Functions are taken to read their strings at this many bytes a step.
 const STRING_BYTES_PER_STEP: usize = 16;
@@ -18,10 +18,11 @@ pub(super) struct Arguments {
     pub count: u32,
     /// The result of the stage before.
     pub piped: Option<Value>,
+    pub piped_origin: Origin,
 }
 
 impl Arguments {
-    pub const NONE: Arguments = Arguments { command: None, count: 0, piped: None };
+    pub const NONE: Arguments = Arguments { command: None, count: 0, piped: None, piped_origin: Origin::UNKNOWN };
 
     #[inline]
     pub fn is_empty(&self) -> bool {
@@ -42,7 +43,7 @@ impl Runtime<'_> {
         &mut self,
         template: &Template,
         function: &Function,
-        receiver: Option<Value>,
+        receiver: Option<&Slot>,
         blame: At,
         dot: &Slot,
         arguments: Arguments,
@@ -52,26 +53,44 @@ impl Runtime<'_> {
             return self.short_circuit(template, &function.params[0], decisive, dot, arguments);
         }
         let base = self.arguments.len();
-        self.arguments.extend(receiver);
+        if let Some(receiver) = receiver {
+            self.push_argument(receiver.value.clone(), receiver.origin);
+        }
         let param = |index: usize| &function.params[index.min(function.params.len() - 1)];
         for (index, id) in arguments.written(&template.program).enumerate() {
             let value = self.argument(template, id, param(index), dot)?;
-            self.arguments.push(value);
+            self.push_argument(value, self.origin);
         }
         let callee = (function.form == Form::Call).then(|| arguments.written(&template.program).next());
         if let Some(piped) = arguments.piped {
             let value = self.fit(template, piped, param(arguments.count as usize))?;
-            self.arguments.push(value);
+            self.push_argument(value, arguments.piped_origin);
         }
         if let Some(callee) = callee {
             self.name_callee(template, callee, base);
         }
+        if self.is_traced() {
+            return self.traced_apply(template, function, base, blame);
+        }
         self.apply(template, function, base, blame)
     }
 
-    #[inline]
-    fn apply(&mut self, template: &Template, function: &Function, base: usize, blame: At) -> Result<Value, Error> {
-        let traced = self.tracer.is_some().then(|| self.arguments[base..].to_vec());
+    #[inline(always)]
+    fn push_argument(&mut self, value: Value, origin: Origin) {
+        self.arguments.push(value);
+        if self.is_traced() {
+            self.trace_argument(origin);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn apply(
+        &mut self,
+        template: &Template,
+        function: &Function,
+        base: usize,
+        blame: At,
+    ) -> Result<Value, Error> {
         let result = (function.call)(self, base).and_then(|result| {
             limits::spend(2);
             match &result {
@@ -83,28 +102,18 @@ impl Runtime<'_> {
             }
             Ok(result)
         });
-        match result {
-            Ok(result) => {
-                if let (Some(tracer), Some(arguments), At::Expr(id) | At::Head(id)) = (&mut self.tracer, traced, blame)
-                {
-                    tracer.called(
-                        template.site(template.program.expr(id).position),
-                        function.name,
-                        &arguments,
-                        &result,
-                    );
-                }
-                Ok(result)
-            }
-            Err(error) => {
-                self.at = blame;
-                let error = match limits::check() {
-                    Err(limit) if !error.is_limit() => limit.into(),
-                    _ => error,
-                };
-                Err(self.locate(template, error, Some(function.name)))
-            }
-        }
+        result.map_err(|error| self.failed_call(template, function, blame, error))
+    }
+
+    /// A limit that was met inside a function is the cause, whatever the function made of it.
+    #[cold]
+    fn failed_call(&mut self, template: &Template, function: &Function, blame: At, error: Error) -> Error {
+        self.at = blame;
+        let error = match limits::check() {
+            Err(limit) if !error.is_limit() => limit.into(),
+            _ => error,
+        };
+        self.locate(template, error, Some(function.name))
     }
 
     #[inline]
@@ -128,14 +137,24 @@ impl Runtime<'_> {
         dot: &Slot,
         arguments: Arguments,
     ) -> Result<Value, Error> {
-        let mut last = Value::Missing;
+        let mut result = Value::Missing;
+        let mut gives_piped = arguments.piped.is_some();
+        let mut evaluated = Vec::new();
         for id in arguments.written(&template.program) {
-            last = self.argument(template, id, param, dot)?;
-            if last.is_true() == decisive {
-                return Ok(last);
+            result = self.argument(template, id, param, dot)?;
+            if self.is_traced() {
+                evaluated.push(self.origin);
+            }
+            if result.is_true() == decisive {
+                gives_piped = false;
+                break;
             }
         }
-        Ok(arguments.piped.unwrap_or(last))
+        if self.is_traced() {
+            evaluated.extend(gives_piped.then_some(arguments.piped_origin));
+            self.origin = self.tell(Event::Chose(&evaluated));
+        }
+        Ok(arguments.piped.filter(|_| gives_piped).unwrap_or(result))
     }
 
     /// Leaves `call` its callee, and the name by which Go's error knows it.
@@ -172,6 +191,9 @@ impl Runtime<'_> {
 
     fn typed_literal(&mut self, template: &Template, id: ExprId, param: &Param) -> Result<Value, Error> {
         self.at = At::Expr(id);
+        if self.is_traced() {
+            self.trace_constant(template, id);
+        }
         let program = &template.program;
         let number = match (program.expr(id).kind, param.kind) {
             (ExprKind::Nil, ParamKind::Reflected) => return Ok(Value::Missing),
@@ -216,6 +238,6 @@ impl Runtime<'_> {
             Value::Nil => format!("wrong type for value; expected {}; got interface {{}}", param.name),
             _ => format!("wrong type for value; expected {}; got {}", param.name, value.type_name()),
         };
-        self.fail(template, message)
+        self.fail(template, message).with_kind(ErrorKind::ArgumentType)
     }
 }

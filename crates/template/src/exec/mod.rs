@@ -1,8 +1,10 @@
-//! Executes templates. This file is the runtime's face; `nodes`, `pipeline` and `call` do the work.
+//! Executes templates. This file is the runtime's face; `nodes`, `pipeline` and `call` do the work, and `tracing`
+//! reports it.
 
 mod call;
 mod nodes;
 mod pipeline;
+mod tracing;
 
 use std::any::{Any, TypeId};
 use std::rc::Rc;
@@ -14,7 +16,7 @@ use rutter_value::{Text, Value, limits};
 
 use crate::program::{ExprId, Node};
 use crate::set::{self, Template, Templates};
-use crate::{Error, Frame, Place, Program, Site, TemplateSet, Tracer, parse};
+use crate::{Error, Event, Frame, Origin, Place, Program, TemplateSet, Tracer, parse};
 
 /// Blocks and parentheses may nest this many times deeper than calls, counted over all calls.
 const LEVELS_PER_CALL: usize = 10;
@@ -30,6 +32,7 @@ pub enum MissingKey {
     Invalid,
     /// The zero value of the map's elements.
     Zero,
+    /// The execution fails.
     Error,
 }
 
@@ -41,6 +44,10 @@ pub struct Runtime<'a> {
     set: &'a TemplateSet,
     missing_key: MissingKey,
     tracer: Option<&'a mut dyn Tracer>,
+    /// The origin of the value that was evaluated last.
+    origin: Origin,
+    /// The origins of `arguments`. Only a traced run keeps them.
+    argument_origins: Vec<Origin>,
     state: Vec<(TypeId, Box<dyn Any>)>,
     compiled: FxHashMap<Text, Arc<Program>>,
     /// The definitions of the texts being evaluated, innermost last.
@@ -61,6 +68,7 @@ struct Slot {
     value: Value,
     /// Whether Go still holds it as an `interface {}`, which changes the type that errors name.
     boxed: bool,
+    origin: Origin,
 }
 
 /// What the evaluator looked at last. Go blames that, even after it has moved on.
@@ -73,18 +81,22 @@ enum At {
     Offset(u32),
 }
 
-impl From<Value> for Slot {
-    fn from(value: Value) -> Slot {
-        Slot { value, boxed: false }
+impl Slot {
+    #[inline]
+    fn new(value: Value, origin: Origin) -> Slot {
+        Slot { value, boxed: false, origin }
     }
 }
 
 impl<'a> Runtime<'a> {
+    /// A runtime with no tracer, in which an absent key gives no value.
     pub fn new(set: &'a TemplateSet) -> Runtime<'a> {
         Runtime {
             set,
             missing_key: MissingKey::default(),
             tracer: None,
+            origin: Origin::UNKNOWN,
+            argument_origins: Vec::new(),
             state: Vec::new(),
             compiled: FxHashMap::default(),
             overlays: Vec::new(),
@@ -98,10 +110,12 @@ impl<'a> Runtime<'a> {
         }
     }
 
+    /// Chooses what reading an absent key gives.
     pub fn set_missing_key(&mut self, missing_key: MissingKey) {
         self.missing_key = missing_key;
     }
 
+    /// Lets a tracer watch all that is executed from now on.
     pub fn set_tracer(&mut self, tracer: &'a mut dyn Tracer) {
         self.tracer = Some(tracer);
     }
@@ -144,7 +158,9 @@ impl<'a> Runtime<'a> {
 
     /// Executes a program that is not in the set. Its definitions hide the set's until it ends.
     pub fn evaluate(&mut self, program: Arc<Program>, data: Value) -> Result<Text, Error> {
-        let (name, overlays, mut body) = (&self.set.name, self.overlays.len(), program.main);
+        let name = &self.set.name;
+        let overlays = self.overlays.len();
+        let mut body = program.main;
         if !program.definitions.is_empty() {
             limits::charge(20 * program.definitions.len())?;
             let mut overlay = Templates::default();
@@ -176,8 +192,8 @@ impl<'a> Runtime<'a> {
             return Ok(template.program.source.slice(span.range()));
         }
         let (start, arguments) = (self.out.len(), self.arguments.len());
-        self.trace(|tracer| tracer.began());
-        let outcome = self.invoke(template, if data.is_nil() { Value::Missing } else { data });
+        let origin = if self.is_traced() { self.tell(Event::Began(&data)) } else { Origin::UNKNOWN };
+        let outcome = self.invoke(template, Slot::new(if data.is_nil() { Value::Missing } else { data }, origin));
         let output = match outcome {
             Err(_) => Text::EMPTY,
             // A large output takes the buffer with it.
@@ -189,21 +205,24 @@ impl<'a> Runtime<'a> {
         };
         self.out.truncate(start);
         self.arguments.truncate(arguments);
-        self.trace(|tracer| tracer.ended(&output));
+        if self.is_traced() {
+            self.tell(Event::Ended(&output));
+        }
         outcome.map(|()| output)
     }
 
     /// Runs a template with variables of its own, into the current output.
-    fn invoke(&mut self, template: &Template, data: Value) -> Result<(), Error> {
-        let outer = (self.at, std::mem::replace(&mut self.variables_base, self.variables.len()));
-        let dot = Slot::from(data);
+    fn invoke(&mut self, template: &Template, dot: Slot) -> Result<(), Error> {
+        let outer_at = self.at;
+        let outer_base = std::mem::replace(&mut self.variables_base, self.variables.len());
         self.variables.push((0, dot.clone()));
         self.calls += 1;
         limits::spend(STEPS_PER_CALL);
         let outcome = limits::descend(self.calls, || self.block(template, template.body.nodes, &dot));
         self.calls -= 1;
         self.variables.truncate(self.variables_base);
-        (self.at, self.variables_base) = outer;
+        self.at = outer_at;
+        self.variables_base = outer_base;
         outcome.map(|_| ())
     }
 
@@ -222,13 +241,6 @@ impl<'a> Runtime<'a> {
         let outcome = limits::with_stack(self.levels, || level(self));
         self.levels -= 1;
         outcome
-    }
-
-    #[inline]
-    fn trace(&mut self, event: impl FnOnce(&mut dyn Tracer)) {
-        if let Some(tracer) = &mut self.tracer {
-            event(*tracer);
-        }
     }
 
     #[cold]
@@ -269,11 +281,5 @@ impl std::ops::Deref for Found<'_> {
             Found::Shared(template) => template,
             Found::Overlaid(template) => template,
         }
-    }
-}
-
-impl Template {
-    fn site(&self, offset: u32) -> Site<'_> {
-        Site { file: &self.file, program: &self.program, offset: offset as usize }
     }
 }

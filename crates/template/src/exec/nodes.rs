@@ -4,9 +4,9 @@ use rutter_value::strconv::quote;
 use rutter_value::{Element, Text, Value, limits};
 
 use super::{At, Runtime, Slot};
-use crate::program::{Control, ExprId, ExprKind, Node, Span};
+use crate::program::{ExprId, ExprKind, Node, Span};
 use crate::set::Template;
-use crate::{Error, Program};
+use crate::{Branch, Control, Error, Event, Origin, Program};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Flow {
@@ -20,6 +20,7 @@ struct Loop<'a> {
     template: &'a Template,
     pipe: ExprId,
     body: Span,
+    over: &'a Slot,
 }
 
 impl Runtime<'_> {
@@ -66,7 +67,9 @@ impl Runtime<'_> {
             return Err(self.fail(template, limit));
         }
         self.out.extend_from_slice(text);
-        self.trace(|tracer| tracer.wrote(template.site(span.start), text, None));
+        if self.is_traced() {
+            self.tell(Event::Wrote { site: template.site(span.start), bytes: text, printed: None });
+        }
         Ok(())
     }
 
@@ -79,8 +82,8 @@ impl Runtime<'_> {
         let start = self.out.len();
         self.at = At::Expr(pipe);
         self.print(&value).map_err(|limit| self.fail(template, limit))?;
-        if let Some(tracer) = &mut self.tracer {
-            tracer.wrote(template.site(expr.position), &self.out[start..], Some(&value));
+        if self.is_traced() {
+            self.trace_print(template, pipe, &value, start);
         }
         Ok(())
     }
@@ -106,27 +109,45 @@ impl Runtime<'_> {
         dot: &Slot,
     ) -> Result<Flow, Error> {
         let height = self.variables.len();
-        let value = self.pipeline(template, pipe, dot)?;
-        let flow = match control {
-            Control::If if value.is_true() => self.block(template, body, dot)?,
-            Control::With if value.is_true() => self.block(template, body, &value.into())?,
-            Control::If | Control::With => self.block(template, otherwise, dot)?,
-            Control::Range if self.range(&Loop { template, pipe, body }, &value)? => Flow::Onward,
-            // In Go, a `break` in the `else` part ends this `range`, not the one around it.
-            Control::Range => match self.block(template, otherwise, dot)? {
-                Flow::Break => Flow::Onward,
-                flow => flow,
-            },
+        let condition = Slot::new(self.pipeline(template, pipe, dot)?, self.origin);
+        let flow = if control == Control::Range {
+            self.range_or_else(&Loop { template, pipe, body, over: &condition }, otherwise, dot)?
+        } else {
+            let branch = if condition.value.is_true() { Branch::Then } else { Branch::Else };
+            if self.is_traced() {
+                self.trace_arm(template, pipe, branch, condition.origin);
+            }
+            match (branch, control) {
+                (Branch::Else, _) => self.block(template, otherwise, dot)?,
+                (Branch::Then, Control::With) => self.block(template, body, &condition)?,
+                (Branch::Then, _) => self.block(template, body, dot)?,
+            }
         };
         self.variables.truncate(height);
         Ok(flow)
     }
 
+    fn range_or_else(&mut self, each: &Loop, otherwise: Span, dot: &Slot) -> Result<Flow, Error> {
+        if self.is_traced() {
+            self.tell(Event::Ranging(each.template.site_of(each.pipe), each.over.operand()));
+        }
+        if self.range(each)? {
+            return Ok(Flow::Onward);
+        }
+        if self.is_traced() {
+            self.trace_arm(each.template, each.pipe, Branch::Else, each.over.origin);
+        }
+        // In Go, a `break` in the `else` part ends this `range`, not the one around it.
+        Ok(match self.block(each.template, otherwise, dot)? {
+            Flow::Break => Flow::Onward,
+            flow => flow,
+        })
+    }
+
     /// Returns whether there was anything to range over.
-    fn range(&mut self, each: &Loop, over: &Value) -> Result<bool, Error> {
-        let template = each.template;
+    fn range(&mut self, each: &Loop) -> Result<bool, Error> {
+        let (template, over) = (each.template, &each.over.value);
         let pipe = template.program.expr(each.pipe);
-        self.trace(|tracer| tracer.ranged(template.site(pipe.position), over));
         let indexed = |(index, item): (usize, Value)| (Value::Int(index as i64), item);
         let shown = || {
             // Go prints a copy here, which lacks its pointer's `String` method.
@@ -173,8 +194,14 @@ impl Runtime<'_> {
     ) -> Result<bool, Error> {
         let (height, mut ran) = (self.variables.len(), false);
         for (key, value) in items {
+            let mut item = Slot { value, boxed, origin: Origin::UNKNOWN };
+            if self.is_traced() {
+                if !ran {
+                    self.trace_arm(each.template, each.pipe, Branch::Then, each.over.origin);
+                }
+                item.origin = self.tell(Event::Item(each.over.operand(), &key));
+            }
             ran = true;
-            let item = Slot { value, boxed };
             self.bind(each, key, &item)?;
             let flow = self.block(each.template, each.body, &item)?;
             self.variables.truncate(height);
@@ -196,7 +223,11 @@ impl Runtime<'_> {
             return Ok(());
         };
         let first = self.variables.len().saturating_sub(count.into());
-        for (index, slot) in (count == 2).then(|| key.into()).into_iter().chain([item.clone()]).enumerate() {
+        let key = (count == 2).then(|| {
+            let origin = if self.is_traced() { self.tell(Event::KeyOf(item.origin)) } else { Origin::UNKNOWN };
+            Slot::new(key, origin)
+        });
+        for (index, slot) in key.into_iter().chain([item.clone()]).enumerate() {
             let target = if assigns { self.variable(template, pipe + 1 + index as u32)? } else { first + index };
             self.variables[target].1 = slot;
         }
@@ -215,7 +246,10 @@ impl Runtime<'_> {
         self.at = At::TemplateNode(node);
         let callee =
             self.find(name).ok_or_else(|| self.fail(template, format!("template {} not defined", quote(name))))?;
-        let data = pipe.map_or(Ok(Value::Missing), |pipe| self.pipeline(template, pipe, dot))?;
+        let data = match pipe {
+            Some(pipe) => Slot::new(self.pipeline(template, pipe, dot)?, self.origin),
+            None => Slot::new(Value::Missing, Origin::UNKNOWN),
+        };
         self.at = At::TemplateNode(node);
         self.invoke(&callee, data).map_err(|error| if error.is_limit() { self.fail(template, error) } else { error })
     }

@@ -7,7 +7,7 @@ use super::call::Arguments;
 use super::{At, MissingKey, Runtime, Slot};
 use crate::program::{ExprId, ExprKind, Span};
 use crate::set::Template;
-use crate::{Error, Program};
+use crate::{Error, ErrorKind, Origin, Program};
 
 const INTERFACE: &str = "interface {}";
 
@@ -24,7 +24,10 @@ impl Runtime<'_> {
             let plain = if count == 0 && piped.is_none() { self.plain_operand(program, next + 1, dot) } else { None };
             let value = match plain {
                 Some(value) => value,
-                None => self.operand(template, next + 1, dot, Arguments { command: Some(next), count, piped })?,
+                None => {
+                    let arguments = Arguments { command: Some(next), count, piped, piped_origin: self.origin };
+                    self.operand(template, next + 1, dot, arguments)?
+                }
             };
             // Leaving a command takes a value out of its interface, and so turns nil into no value.
             piped = Some(match value {
@@ -37,10 +40,10 @@ impl Runtime<'_> {
         for declared in pipe + 1..first_command {
             if assigns {
                 let index = self.variable(template, declared)?;
-                self.variables[index].1 = value.clone().into();
+                self.variables[index].1 = Slot::new(value.clone(), self.origin);
             } else if let ExprKind::Variable(name) = program.expr(declared).kind {
                 limits::spend(4);
-                self.variables.push((name, value.clone().into()));
+                self.variables.push((name, Slot::new(value.clone(), self.origin)));
             }
         }
         Ok(value)
@@ -58,10 +61,13 @@ impl Runtime<'_> {
         Ok(self.variables.len() - 1 - distance)
     }
 
-    /// The short way to most operands: a string, dot or a variable, and fields of maps. `None` leaves it, and every
-    /// error, to [`Runtime::operand`].
+    /// The short way to most operands: a string, dot or a variable, and fields of maps. `None` leaves it, every
+    /// error and all tracing to [`Runtime::operand`].
     #[inline]
     pub(super) fn plain_operand(&mut self, program: &Program, id: ExprId, dot: &Slot) -> Option<Value> {
+        if self.is_traced() {
+            return None;
+        }
         let expr = program.expr(id);
         let value = match expr.kind {
             ExprKind::PlainString => program.plain_string(expr).into(),
@@ -82,7 +88,7 @@ impl Runtime<'_> {
         if fields.is_empty() {
             return Some(start.clone());
         }
-        if self.tracer.is_some() || self.missing_key != MissingKey::Zero {
+        if self.missing_key != MissingKey::Zero {
             return None;
         }
         self.entry_at(start.as_map()?, &program.text(fields)[1..], 8)
@@ -137,12 +143,31 @@ impl Runtime<'_> {
                     }
                     _ => self.nested(template, |runtime| runtime.pipeline(template, id, dot))?,
                 };
-                self.fields(template, id, &receiver.into(), dot, arguments)
+                self.fields(template, id, &Slot::new(receiver, self.origin), dot, arguments)
             }
             _ if !arguments.is_empty() => Err(self.not_a_function(template, id, previous, &arguments)),
-            ExprKind::Dot => Ok(dot.value.clone()),
-            ExprKind::Variable(_) => Ok(self.variables[self.variable(template, id)?].1.value.clone()),
+            ExprKind::Dot => {
+                self.origin = dot.origin;
+                Ok(dot.value.clone())
+            }
+            ExprKind::Variable(_) => {
+                let (_, slot) = &self.variables[self.variable(template, id)?];
+                self.origin = slot.origin;
+                Ok(slot.value.clone())
+            }
             ExprKind::Pipe { .. } => self.nested(template, |runtime| runtime.pipeline(template, id, dot)),
+            _ => self.literal(template, id),
+        }
+    }
+
+    #[inline]
+    fn literal(&mut self, template: &Template, id: ExprId) -> Result<Value, Error> {
+        if self.is_traced() {
+            self.trace_constant(template, id);
+        }
+        let program = &*template.program;
+        let expr = program.expr(id);
+        match expr.kind {
             ExprKind::PlainString => Ok(program.plain_string(expr).into()),
             ExprKind::EscapedString(index) => Ok(program.strings[index as usize].clone().into()),
             ExprKind::Bool(value) => Ok(value.into()),
@@ -150,9 +175,7 @@ impl Runtime<'_> {
                 let number = program.numbers[index as usize].untyped();
                 number.ok_or_else(|| self.fail(template, format!("{} overflows int", program.show(id))))
             }
-            ExprKind::Nil | ExprKind::Function(_) | ExprKind::Command { .. } => {
-                Err(self.fail(template, "nil is not a command"))
-            }
+            _ => Err(self.fail(template, "nil is not a command")),
         }
     }
 
@@ -191,7 +214,9 @@ impl Runtime<'_> {
             )?);
             names = &names[len + 1..];
         }
-        Ok(self.field(template, id, reached.as_ref().unwrap_or(receiver), names, dot, arguments)?.value)
+        let last = self.field(template, id, reached.as_ref().unwrap_or(receiver), names, dot, arguments)?;
+        self.origin = last.origin;
+        Ok(last.value)
     }
 
     #[inline]
@@ -212,22 +237,26 @@ impl Runtime<'_> {
             other => Some(other.type_name()),
         };
         if let Some(method) = method_set.and_then(|ty| self.set.functions.method(ty, name)) {
-            return self
-                .call(template, method, Some(receiver.value.clone()), At::Expr(id), dot, arguments)
-                .map(Slot::from);
+            let result = self.call(template, method, Some(receiver), At::Expr(id), dot, arguments)?;
+            return Ok(Slot::new(result, self.origin));
         }
+        let is_plain_read = arguments.is_empty();
+        let origin = if self.is_traced() && is_plain_read {
+            self.trace_field(template, id, receiver, name)
+        } else {
+            Origin::UNKNOWN
+        };
         match &receiver.value {
-            Value::Map(map) if arguments.is_empty() => self.entry(template, id, map, name),
-            _ => self
-                .other_field(receiver, name, arguments.is_empty())
-                .map(Slot::from)
-                .map_err(|message| self.fail(template, message)),
+            Value::Map(map) if is_plain_read => self.entry(template, map, name, origin),
+            _ => match self.other_field(receiver, name, &arguments) {
+                Ok(value) => Ok(Slot::new(value, origin)),
+                Err(error) => Err(self.fail(template, error)),
+            },
         }
     }
 
     #[inline]
-    fn entry(&mut self, template: &Template, id: ExprId, map: &Map, key: &[u8]) -> Result<Slot, Error> {
-        self.trace(|tracer| tracer.read(template.site(template.program.expr(id).position), map, key));
+    fn entry(&self, template: &Template, map: &Map, key: &[u8], origin: Origin) -> Result<Slot, Error> {
         let value = match (map.get(key), self.missing_key) {
             (Some(value), _) => value,
             (None, MissingKey::Zero) => map.ty().element.zero(),
@@ -236,30 +265,31 @@ impl Runtime<'_> {
                 return Err(self.fail(template, format!("map has no entry for key {}", quote(key))));
             }
         };
-        Ok(Slot { value, boxed: map.ty().element == Element::Any })
+        Ok(Slot { value, boxed: map.ty().element == Element::Any, origin })
     }
 
-    fn other_field(&self, receiver: &Slot, name: &[u8], without_arguments: bool) -> Result<Value, String> {
+    fn other_field(&self, receiver: &Slot, name: &[u8], arguments: &Arguments) -> Result<Value, Error> {
         let name = String::from_utf8_lossy(name);
         let ty = if receiver.boxed { INTERFACE } else { receiver.value.type_name() };
         let declares = |object: &dyn Object| object.field_names().contains(&&*name) || object.field(&name).is_some();
-        match &receiver.value {
+        let (kind, message) = match &receiver.value {
             Value::Missing if self.missing_key == MissingKey::Error => {
-                Err(format!("nil data; no entry for key {}", quote(&*name)))
+                (ErrorKind::NilReceiver, format!("nil data; no entry for key {}", quote(&*name)))
             }
-            Value::Missing => Ok(Value::Missing),
-            Value::Nil => Err(format!("nil pointer evaluating {INTERFACE}.{name}")),
-            Value::Map(_) => Err(format!("{name} is not a method but has arguments")),
+            Value::Missing => return Ok(Value::Missing),
+            Value::Nil => (ErrorKind::NilReceiver, format!("nil pointer evaluating {INTERFACE}.{name}")),
+            Value::Map(_) => (ErrorKind::Other, format!("{name} is not a method but has arguments")),
             Value::Object(object) if declares(object.as_ref()) => {
                 if !name.starts_with(char::is_uppercase) {
-                    Err(format!("{name} is an unexported field of struct type {ty}"))
-                } else if without_arguments {
-                    Ok(object.field(&name).unwrap_or_default())
+                    (ErrorKind::Other, format!("{name} is an unexported field of struct type {ty}"))
+                } else if arguments.is_empty() {
+                    return Ok(object.field(&name).unwrap_or_default());
                 } else {
-                    Err(format!("{name} has arguments but cannot be invoked as function"))
+                    (ErrorKind::Other, format!("{name} has arguments but cannot be invoked as function"))
                 }
             }
-            _ => Err(format!("can't evaluate field {name} in type {ty}")),
-        }
+            _ => (ErrorKind::NoSuchField, format!("can't evaluate field {name} in type {ty}")),
+        };
+        Err(Error::from(message).with_kind(kind))
     }
 }

@@ -22,18 +22,23 @@ pub struct Param {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ParamKind {
+    /// `interface {}`.
     Any,
     /// `reflect.Value`, which tells a missing value from nil.
     Reflected,
+    /// `bool`.
     Bool,
+    /// `string`.
     String,
     /// An integer literal arrives as `Value::Int64`.
     Signed,
     /// An integer literal arrives as `Value::Uint64`.
     Unsigned,
+    /// A numeric literal arrives as `Value::Float`.
     Float,
     /// A map, slice or pointer. Nil arrives as `Value::Nil`.
     Nillable,
+    /// A struct, which takes no literal and no nil.
     Struct,
 }
 
@@ -60,6 +65,7 @@ impl Param {
 
 /// A type that a template function can take.
 pub trait Arg: Sized {
+    /// The Go type that it stands for.
     const PARAM: Param;
 
     /// Converts a value that fits [`Arg::PARAM`]. `None` stands for following a nil pointer.

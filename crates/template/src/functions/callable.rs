@@ -9,6 +9,7 @@ const NIL_POINTER: &str = "runtime error: invalid memory address or nil pointer 
 
 /// A type that a template function can return.
 pub trait Output {
+    /// The value that the template sees, or the error that stops it.
     fn into_result(self) -> Result<Value, Error>;
 }
 

@@ -84,6 +84,7 @@ impl Functions {
         self
     }
 
+    /// The names of the functions, in no fixed order.
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
         self.by_name.values().map(|&index| self.get(index).name)
     }

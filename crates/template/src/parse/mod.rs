@@ -4,6 +4,7 @@ mod lexer;
 mod number;
 mod pipeline;
 mod scope;
+mod spans;
 
 use std::cell::Cell;
 use std::sync::LazyLock;
@@ -13,11 +14,12 @@ use rustc_hash::FxHashMap;
 use rutter_value::limits::{self, Limits};
 use rutter_value::{Text, utf8};
 
-use crate::program::{Body, Control, Expr, Node, Program, Span};
-use crate::{Cause, Error, Functions, Place, set};
+use crate::program::{Body, Expr, Node, Program, Span};
+use crate::{Cause, Control, Error, ErrorKind, Functions, Place, set};
 pub(crate) use lexer::word_end;
 use lexer::{Cursor, Kind, Lexer, Token, is_space};
 use scope::Scope;
+pub(crate) use spans::{Action, Keyword, actions, pipeline_end};
 
 static OPEN: LazyLock<Finder> = LazyLock::new(|| Finder::new("{{"));
 static COMMENT_END: LazyLock<Finder> = LazyLock::new(|| Finder::new("*/"));
@@ -174,7 +176,7 @@ impl Parser<'_> {
     /// The nodes up to an `end` or `else`.
     fn inner_nodes(&mut self) -> Parsed<Stop> {
         match self.nested(Self::nodes)? {
-            Stop::Source => Err(self.error("unexpected EOF")),
+            Stop::Source => Err(self.error("unexpected EOF").with_kind(ErrorKind::UnclosedBlock)),
             stop => Ok(stop),
         }
     }
@@ -246,12 +248,14 @@ impl Parser<'_> {
 
     fn definition(&mut self, name: Text, clause: &str) -> Parsed<()> {
         let (index, height) = (self.reserve_node(), self.scope.height());
-        let outer = (std::mem::replace(&mut self.scope.floor, height), std::mem::take(&mut self.in_range));
+        let outer_floor = std::mem::replace(&mut self.scope.floor, height);
+        let was_in_range = std::mem::take(&mut self.in_range);
         if let stop @ Stop::Else(_) = self.inner_nodes()? {
             return Err(self.error(format!("unexpected {} in {clause}", stop.name())));
         }
         self.scope.unwind(height);
-        (self.scope.floor, self.in_range) = outer;
+        self.scope.floor = outer_floor;
+        self.in_range = was_in_range;
         let body = self.body_from(index + 1);
         self.program.nodes[index] = Node::Skip { end: body.nodes.end };
         let definitions = &mut self.program.definitions;
