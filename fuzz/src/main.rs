@@ -38,8 +38,7 @@ fn render(template: impl Into<Text>, input: &Text) {
     let mut options = Options::default();
     options.limits.steps = 200_000;
     let values = DataMap::from_iter([("input".into(), Data::Str(input.clone()))]);
-    let manifests = renderer.render(&values, &options).and_then(|done| rutter_engine::Manifests::new(&done.files, HELM));
-    drop(manifests.map_err(|error| (error.to_string(), error.explanation())));
+    drop(renderer.render(&values, &options, None).map_err(|error| (error.to_string(), error.explanation())));
 }
 
 fn template(source: &Text) {

@@ -1,9 +1,11 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use rutter_chart::values::UserValues;
-use rutter_chart::{File, HelmRelease};
-use rutter_engine::{KubeVersion, Layout, Options};
+use rutter_chart::values::{UserValues, ValueInput};
+use rutter_chart::{File, HelmRelease, disk};
+use rutter_engine::{KubeVersion, Layout, Options, Request, SavedObjects};
+use rutter_value::Text;
 
 use crate::{Error, ErrorKind, Limits};
 
@@ -15,17 +17,17 @@ use crate::{Error, ErrorKind, Limits};
 pub struct Release {
     options: Options,
     kube_version: Option<String>,
-    values: Vec<(Syntax, String)>,
-    pub(crate) layout: Layout,
+    values: Vec<Values>,
+    /// Saved objects for `lookup`.
+    objects: Vec<Text>,
+    layout: Layout,
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Syntax {
-    File,
-    Set,
-    SetString,
-    SetJson,
-    SetLiteral,
+#[derive(Clone, Debug)]
+enum Values {
+    /// The text of a file, whose size is yet to be checked.
+    Text(String),
+    Input(ValueInput),
 }
 
 impl Release {
@@ -33,7 +35,7 @@ impl Release {
     pub fn new(name: impl Into<String>) -> Release {
         let mut options = Options::default();
         options.name = name.into();
-        Release { options, kube_version: None, values: Vec::new(), layout: Layout::default() }
+        Release { options, kube_version: None, values: Vec::new(), objects: Vec::new(), layout: Layout::default() }
     }
 
     /// `--namespace`.
@@ -43,27 +45,37 @@ impl Release {
 
     /// The text of a values file, in YAML or JSON.
     pub fn values(self, text: impl Into<String>) -> Release {
-        self.with(|release| release.values.push((Syntax::File, text.into())))
+        self.with(|release| release.values.push(Values::Text(text.into())))
+    }
+
+    /// `-f`: a values file, which is read at each render.
+    pub fn values_file(self, path: impl AsRef<Path>) -> Release {
+        self.with_values(ValueInput::File(path.as_ref().to_string_lossy().into_owned()))
+    }
+
+    /// `--set-file`, as in `config=nginx.conf`: the contents of files as values. They are read at each render.
+    pub fn set_file(self, assignments: impl Into<String>) -> Release {
+        self.with_values(ValueInput::SetFile(assignments.into()))
     }
 
     /// `--set`, as in `a.b=1,c[0]=x`.
     pub fn set(self, assignments: impl Into<String>) -> Release {
-        self.with(|release| release.values.push((Syntax::Set, assignments.into())))
+        self.with_values(ValueInput::Set(assignments.into()))
     }
 
     /// `--set-string`.
     pub fn set_string(self, assignments: impl Into<String>) -> Release {
-        self.with(|release| release.values.push((Syntax::SetString, assignments.into())))
+        self.with_values(ValueInput::SetString(assignments.into()))
     }
 
     /// `--set-json`.
     pub fn set_json(self, assignments: impl Into<String>) -> Release {
-        self.with(|release| release.values.push((Syntax::SetJson, assignments.into())))
+        self.with_values(ValueInput::SetJson(assignments.into()))
     }
 
     /// `--set-literal`: one key, and after its `=` any text at all.
     pub fn set_literal(self, assignment: impl Into<String>) -> Release {
-        self.with(|release| release.values.push((Syntax::SetLiteral, assignment.into())))
+        self.with_values(ValueInput::SetLiteral(assignment.into()))
     }
 
     /// `--kube-version`.
@@ -96,6 +108,21 @@ impl Release {
         self.with(|release| release.layout.skip_tests = skip)
     }
 
+    /// One of `--show-only`, as in `templates/*.yaml`. A pattern that matches no document fails the render.
+    pub fn show_only(self, pattern: impl Into<String>) -> Release {
+        self.with(|release| release.layout.show_only.push(pattern.into()))
+    }
+
+    /// Objects for `lookup` to find, as `kubectl get -o yaml` prints them: single ones, lists or several documents.
+    pub fn lookup(self, objects: impl Into<String>) -> Release {
+        self.with(|release| release.objects.push(objects.into().into()))
+    }
+
+    /// The templates' local time zone, as the variable `TZ` names it.
+    pub fn time_zone(self, name: impl Into<String>) -> Release {
+        self.with(|release| release.options.time_zone = Some(name.into()))
+    }
+
     /// `--skip-schema-validation`.
     pub fn skip_schema_validation(self, skip: bool) -> Release {
         self.with(|release| release.options.skip_schema_validation = skip)
@@ -126,19 +153,35 @@ impl Release {
         self
     }
 
-    pub(crate) fn prepare(&self, helm: &'static HelmRelease) -> Result<(UserValues, Options), Error> {
+    fn with_values(self, input: ValueInput) -> Release {
+        self.with(|release| release.values.push(Values::Input(input)))
+    }
+
+    /// Checks all that was given, and reads the files that it names.
+    pub(crate) fn request(&self, helm: &'static HelmRelease) -> Result<Request, Error> {
         let mut options = self.options.clone();
         let kube_version = self.kube_version.as_deref().map(KubeVersion::parse).transpose();
         options.kube_version = kube_version.map_err(|message| Error::new(ErrorKind::Release, message))?;
-        let mut values = UserValues::new(helm);
-        let applied = self.values.iter().try_for_each(|(syntax, text)| match syntax {
-            Syntax::File => values.add_file("values", File::checked("values".into(), text.clone().into())?.text()),
-            Syntax::Set => values.set(text),
-            Syntax::SetString => values.set_string(text),
-            Syntax::SetJson => values.set_json(text),
-            Syntax::SetLiteral => values.set_literal(text),
-        });
-        applied.map_err(|error| Error::from_chart(ErrorKind::Values, &error))?;
-        Ok((values, options))
+        if !self.objects.is_empty() {
+            let mut saved = SavedObjects::default();
+            for text in &self.objects {
+                saved
+                    .add_file("the objects for lookup", text)
+                    .map_err(|error| Error::from_chart(ErrorKind::Release, &error))?;
+            }
+            options.saved_objects = Some(Arc::new(saved));
+        }
+        let values = self.read_values(helm).map_err(|error| Error::from_chart(ErrorKind::Values, &error))?;
+        Ok(Request { values, options, layout: self.layout.clone() })
+    }
+
+    fn read_values(&self, helm: &'static HelmRelease) -> Result<UserValues, rutter_chart::Error> {
+        let input = |values: &Values| match values {
+            Values::Input(input) => Ok(input.clone()),
+            Values::Text(text) => File::checked("values".into(), text.clone().into())
+                .map(|file| ValueInput::Text { text: file.text().clone(), name: file.name }),
+        };
+        let inputs = self.values.iter().map(input).collect::<Result<Vec<_>, _>>()?;
+        UserValues::from_inputs(&inputs, helm, &|name| disk::read_input(Path::new(name)))
     }
 }

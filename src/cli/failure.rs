@@ -27,15 +27,16 @@ impl Failure {
         self.message.is_none()
     }
 
-    #[must_use]
-    pub fn with_note(mut self, note: impl Into<String>) -> Failure {
+    pub fn add_note(&mut self, note: impl Into<String>) {
         self.notes.push(note.into());
-        self
     }
 
     #[must_use]
-    fn explained(self, explanation: Option<impl std::fmt::Display>) -> Failure {
-        explanation.into_iter().fold(self, |failure, cause| failure.with_note(format!("Cause: {cause}")))
+    fn explained(mut self, explanation: Option<impl std::fmt::Display>) -> Failure {
+        if let Some(cause) = explanation {
+            self.add_note(format!("Cause: {cause}"));
+        }
+        self
     }
 
     pub fn report(&self) -> ExitCode {

@@ -1,44 +1,58 @@
 //! Reads the files that flags name.
 
-use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use rutter_chart::Error;
+pub use rutter_chart::disk::names_in;
+use rutter_chart::{Error, disk};
 use rutter_repo::Client;
 use rutter_value::Text;
 
 use super::Failure;
 
-/// Far more than any values file, and little enough to refuse `/dev/zero` at once.
-pub const MAX_SIZE: u64 = 64 << 20;
-
-/// A file, or standard input for `-`.
-pub fn read(name: &str) -> Result<Text, Error> {
-    let failed = |error| Error::io("open", Path::new(name), &error);
-    let mut bytes = Vec::new();
-    if name.trim() == "-" {
-        std::io::stdin().take(MAX_SIZE + 1).read_to_end(&mut bytes).map_err(failed)?;
-    } else {
-        std::fs::File::open(name).and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes)).map_err(failed)?;
-    }
-    if bytes.len() as u64 > MAX_SIZE {
-        return Err(Error::invalid(format!("{name} is larger than the maximum size {MAX_SIZE}")));
-    }
-    Ok(bytes.into())
+/// Where the relative paths of some flags start.
+#[derive(Clone, Default)]
+pub enum PathBase {
+    /// The working folder. `-` is standard input.
+    #[default]
+    CommandLine,
+    /// The folder of a `batch` list, whose releases cannot share standard input.
+    List(PathBuf),
 }
 
-/// The names in a folder, sorted.
-pub fn names_in(folder: &Path) -> std::io::Result<Vec<String>> {
-    let names = folder.read_dir()?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
-    let mut names = names.collect::<std::io::Result<Vec<_>>>()?;
-    names.sort();
-    Ok(names)
+impl PathBase {
+    /// It is empty for the working folder.
+    pub fn folder(&self) -> &Path {
+        match self {
+            PathBase::CommandLine => Path::new(""),
+            PathBase::List(folder) => folder,
+        }
+    }
+
+    pub fn read(&self, name: &str) -> Result<Text, Error> {
+        match self {
+            _ if name.trim() != "-" => disk::read_input(&self.folder().join(name)),
+            PathBase::CommandLine => disk::read_stream(Path::new(name), std::io::stdin()),
+            PathBase::List(_) => Err(Error::invalid("a release in a batch cannot read standard input")),
+        }
+    }
+}
+
+/// A file that the command line names, or standard input for `-`.
+pub fn read(name: &str) -> Result<Text, Error> {
+    PathBase::CommandLine.read(name)
+}
+
+/// Makes a flag's relative path start from a folder. An empty one stands for none, and stays so.
+pub fn start_from(folder: &Path, flag: &mut Option<String>) {
+    if let Some(path) = flag.as_mut().filter(|path| !path.is_empty()) {
+        *path = folder.join(&path).to_string_lossy().into_owned();
+    }
 }
 
 /// A file that is named by its URL; `None` for any other name.
 pub fn download(name: &str, client: impl FnOnce() -> Result<Client, Failure>) -> Option<Result<Text, Error>> {
     rutter_repo::is_http(name).then(|| {
         let client = client().map_err(|failure| Error::invalid(failure.to_string()))?;
-        Ok(client.download_file(name, MAX_SIZE)?.into())
+        Ok(client.download_file(name, disk::MAX_INPUT_SIZE)?.into())
     })
 }

@@ -85,8 +85,13 @@ pub struct Reader<T> {
 }
 
 impl<T: Parser> Reader<T> {
+    /// Its flags take nothing from the environment, so that what a line leaves out can be told from what it gives.
     pub fn new() -> Reader<T> {
-        Reader { root: like_helm(T::command(), &[]), path: Vec::new(), parsed: PhantomData }
+        Reader {
+            root: like_helm(T::command().mut_args(|arg| arg.env(None)), &[]),
+            path: Vec::new(),
+            parsed: PhantomData,
+        }
     }
 
     pub fn parse(&mut self, words: Vec<OsString>) -> Result<T, Failure> {

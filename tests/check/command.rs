@@ -78,7 +78,7 @@ fn each_format_names_the_place() {
     let sarif = scratch.json("check chart --format sarif");
     assert_eq!(
         at(&sarif, "runs.0.results.0.locations.0.physicalLocation"),
-        "map[artifactLocation:map[uri:chart/templates/deployment.yaml] region:map[startColumn:11 startLine:61]]"
+        "map[artifactLocation:map[uri:chart/templates/deployment.yaml] region:map[endColumn:25 endLine:61 startColumn:11 startLine:61]]"
     );
     let github = scratch.run("check chart --format github").stdout;
     assert!(

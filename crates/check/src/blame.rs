@@ -1,30 +1,33 @@
 //! Picks the place to edit from the trail of a faulty byte.
 
 use rutter_kube::Blame;
+use rutter_trace::FrameId;
 use rutter_value::{Text, Value};
 
 use crate::source::{Source, Spot, contains, count_lines, indent_of, line_at};
-use crate::trace::{Hop, SourceMap, Trail};
+use crate::source_map::{SourceMap, Trail, Write};
 use crate::{Finding, Rule};
 
 /// YAML to check, with the way back to what wrote it.
-pub(crate) struct Output<'a> {
+pub(crate) struct CheckedFile<'a> {
     pub text: Text,
     /// The template that wrote it, or the file that it is.
     pub source: Source,
     /// With the frame that wrote it.
-    pub map: Option<(&'a SourceMap<'a>, usize)>,
+    pub map: Option<(&'a SourceMap<'a>, FrameId)>,
 }
 
-impl Output<'_> {
-    pub fn plain(source: &Source) -> Output<'static> {
-        Output { text: source.text.clone(), source: source.clone(), map: None }
+impl CheckedFile<'_> {
+    pub fn plain(source: &Source) -> CheckedFile<'static> {
+        CheckedFile { text: source.text.clone(), source: source.clone(), map: None }
     }
 
+    /// The way that a byte of this file took.
     pub fn trail(&self, offset: usize) -> Trail {
         self.map.map(|(map, frame)| map.trail(frame, offset.min(self.text.len().saturating_sub(1)))).unwrap_or_default()
     }
 
+    /// Whoever first wrote a byte of this file.
     pub fn author(&self, offset: usize) -> Spot {
         self.or_own(self.trail(offset).author(), offset)
     }
@@ -34,18 +37,23 @@ impl Output<'_> {
         spot.cloned().unwrap_or_else(|| self.source.at(if self.source.text == self.text { offset } else { 0 }))
     }
 
+    /// The place to edit for a fault at `offset`. The offsets in `blame` count from `base`, where its document starts.
     pub fn culprit(&self, trail: &Trail, offset: usize, blame: Blame, base: usize) -> Spot {
-        let is_serialized = trail.datum.as_ref().is_some_and(|datum| datum.is_serialized);
-        let printer =
-            trail.hops.iter().find(|hop| prints_a_scalar(hop)).filter(|_| !is_serialized).map(|hop| &hop.spot);
+        let is_serialized = trail.data.as_ref().is_some_and(|data| data.is_serialized);
+        let printer = trail
+            .writes
+            .iter()
+            .find(|write| prints_a_scalar(write))
+            .filter(|_| !is_serialized)
+            .map(|write| &write.spot);
         let placer = |anchor: usize| {
-            trail.fork(&self.trail(base + anchor)).filter(|hop| hop.printed.is_some()).map(|hop| &hop.spot)
+            trail.fork(&self.trail(base + anchor)).filter(|write| write.printed.is_some()).map(|write| &write.spot)
         };
         let chosen = match blame {
             Blame::Quoting => printer,
             Blame::Conversion => printer.filter(|_| self.was_quoted(trail, offset)),
             Blame::Placement(anchor) => placer(anchor),
-            Blame::Block(anchor) if trail.datum.is_none() => placer(anchor),
+            Blame::Block(anchor) if trail.data.is_none() => placer(anchor),
             Blame::Block(_) | Blame::Author => None,
         };
         self.or_own(chosen.or(trail.author()), offset)
@@ -60,7 +68,7 @@ impl Output<'_> {
                 .is_none_or(|text| text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok())
         };
         self.text[..offset].last().is_some_and(|byte| b"\"'".contains(byte))
-            && trail.datum.as_ref().is_none_or(|datum| is_no_string(&datum.value))
+            && trail.data.as_ref().is_none_or(|data| is_no_string(&data.value))
     }
 
     /// The marker that joined two lines into the one at `offset`, and what to do about it.
@@ -76,7 +84,7 @@ impl Output<'_> {
         Some((spot, fix.into()))
     }
 
-    /// As [`Output::join`], on the line at `offset` or on the one above.
+    /// As [`CheckedFile::join`], on the line at `offset` or on the one above.
     pub fn join_near(&self, offset: usize) -> Option<(Spot, String)> {
         let above = self.text[..line_at(&self.text, offset).start].trim_ascii_end().len().checked_sub(1);
         self.join(offset).or_else(|| self.join(above?))
@@ -84,10 +92,11 @@ impl Output<'_> {
 
     /// The action that printed a block of YAML after spaces or a key, so that only its first line was indented.
     pub fn ragged_block(&self, trail: &Trail) -> Option<(Spot, String)> {
-        let frames = &self.map?.0.notes.frames;
-        trail.hops.iter().find_map(|hop| {
-            let ((text, at), output) = (hop.printed.as_ref()?, &frames[hop.frame].output);
-            let start = hop.offset - at;
+        let trace = self.map?.0.trace;
+        trail.writes.iter().find_map(|write| {
+            let (text, at) = write.printed.as_ref()?;
+            let output = &trace.frame(write.frame).output;
+            let start = write.offset - at;
             let before = &output[line_at(output, start).start..start];
             let is_block = || {
                 text.trim_ascii().contains(&b'\n') && rutter_yaml::read(text).is_ok_and(|data| data.as_text().is_none())
@@ -95,7 +104,7 @@ impl Output<'_> {
             (!before.is_empty() && !text.starts_with(b"\n") && is_block()).then(|| {
                 let indent = indent_of(before) + if before.trim_ascii().is_empty() { 0 } else { 2 };
                 (
-                    hop.spot.clone(),
+                    write.spot.clone(),
                     format!("indent all its lines alike: start with `{{{{-`, and end with `| nindent {indent}`"),
                 )
             })
@@ -104,8 +113,8 @@ impl Output<'_> {
 
     /// The action whose block, at `offset`, stands no further in than the empty key above it.
     pub fn shallow_block(&self, trail: &Trail, offset: usize) -> Option<(Spot, String)> {
-        trail.hops.iter().find_map(|hop| {
-            let (text, at) = hop.printed.as_ref()?;
+        trail.writes.iter().find_map(|write| {
+            let (text, at) = write.printed.as_ref()?;
             let mut lines = self.text[..line_at(&self.text, offset).end]
                 .rsplit(|&byte| byte == b'\n')
                 .skip(count_lines(text[..*at].trim_ascii_start()));
@@ -115,7 +124,7 @@ impl Output<'_> {
                 above.trim_ascii_end().ends_with(b":") && now + 2 <= wanted && !first[now..].starts_with(b"-");
             is_shallow.then(|| {
                 (
-                    hop.spot.clone(),
+                    write.spot.clone(),
                     format!("indent this block by {} more, to fall under the key above it", wanted - now),
                 )
             })
@@ -124,17 +133,25 @@ impl Output<'_> {
 }
 
 /// The action gave a value alone, not the key before it.
-pub(crate) fn prints_a_scalar(hop: &Hop) -> bool {
-    hop.printed.as_ref().is_some_and(|(text, at)| !text.trim_ascii().contains(&b'\n') && !contains(&text[..*at], ": "))
+pub(crate) fn prints_a_scalar(write: &Write) -> bool {
+    write
+        .printed
+        .as_ref()
+        .is_some_and(|(text, at)| !text.trim_ascii().contains(&b'\n') && !contains(&text[..*at], ": "))
 }
 
 /// A finding that also names the other places on the trail.
 pub(crate) fn finding(rule: Rule, spot: &Spot, trail: &Trail, message: String, fix: String) -> Finding {
-    const MOST_HOPS: usize = 3;
+    const MOST_INCLUDES: usize = 2;
     let mut finding = Finding::new(rule, spot, message, fix);
-    let outer = trail.hops.len().saturating_sub(1).min(MOST_HOPS - 1);
-    trail.hops[..outer].iter().for_each(|hop| finding.relate(&hop.spot, "included here"));
-    trail.hops.last().into_iter().for_each(|hop| finding.relate(&hop.spot, "written here"));
-    trail.datum.iter().for_each(|datum| finding.relate(&datum.spot, "the value is set here"));
+    if let Some((innermost, outer)) = trail.writes.split_last() {
+        for write in outer.iter().take(MOST_INCLUDES) {
+            finding.relate(&write.spot, "included here");
+        }
+        finding.relate(&innermost.spot, "written here");
+    }
+    if let Some(data) = &trail.data {
+        finding.relate(&data.spot, "the value is set here");
+    }
     finding
 }

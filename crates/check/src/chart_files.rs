@@ -1,76 +1,86 @@
 //! Places what Helm's linter says of a chart's files, and the failures to load it.
 
-use std::path::Path;
+use rutter_chart::{Error, ErrorKind, HelmRelease, path};
+use rutter_lint::{ChartFileFault, Linter, Message, Severity, Subject, Topic};
 
-use rutter_chart::{Error, HelmRelease, path};
-use rutter_lint::{Linter, Message, Severity, Subject, Topic};
-
-use crate::blame::Output;
+use crate::blame::CheckedFile;
 use crate::source::{Source, Spot, indent_of};
-use crate::tree::Tree;
-use crate::{Finding, Rule, manifests, syntax};
+use crate::tree::ChartTree;
+use crate::{Finding, Rule, syntax};
 
-pub(crate) fn lint(
-    linter: &Linter,
-    subject: &Subject,
-    folder: &str,
-    tree: Option<&Tree>,
-    helm: &HelmRelease,
-) -> Vec<Finding> {
-    let own = |name: &str| Source::saved(&path::join(folder, name), subject.read(name).unwrap_or_default());
-    let chart_file = own("Chart.yaml");
-    let in_chart = |name: &str| {
-        let mut files = tree?.branches.iter().flat_map(|branch| {
-            branch.chart.templates.iter().chain(branch.chart.crds()).map(move |file| (branch, file))
-        });
-        files.find(|(_, file)| file.name == name).map(|(branch, file)| branch.source(file))
-    };
-    let place = |message: Message| {
-        let file = in_chart(&message.path).unwrap_or_else(|| chart_file.clone());
+/// The rules of Helm's linter for a chart's files as they lie.
+pub(crate) struct FileLint<'a> {
+    pub subject: &'a Subject,
+    /// There is none if the chart does not load.
+    pub tree: Option<&'a ChartTree<'a>>,
+    pub helm: &'a HelmRelease,
+}
+
+impl FileLint<'_> {
+    pub fn run(&self, linter: &Linter) -> Vec<Finding> {
+        let chart_file = self.source("Chart.yaml", self.subject.read("Chart.yaml").unwrap_or_default());
+        let messages = linter.lint_files(self.subject);
+        let mut findings: Vec<_> = messages.iter().filter_map(|message| self.place(message, &chart_file)).collect();
+        if let Err(error) = self.subject.renderer() {
+            let file = error.file().map_or(chart_file, |file| self.source(&file.name, file.text.clone()));
+            let is_said = |finding: &Finding| finding.severity == Severity::Error && finding.location.file == file.name;
+            if !findings.iter().any(is_said) {
+                findings.push(unreadable(&file, error, self.helm));
+            }
+        }
+        findings
+    }
+
+    fn source(&self, name: &str, text: rutter_value::Text) -> Source {
+        Source::saved(&path::join(self.subject.name(), name), text)
+    }
+
+    /// The linter names a template or a CRD without the subchart that it is in.
+    fn file_named(&self, name: &str) -> Option<Source> {
+        self.tree?.charts.iter().find_map(|chart| {
+            let mut files = chart.loaded.templates.iter().chain(chart.loaded.crds());
+            files.find(|file| file.name == name).map(|file| chart.source(file))
+        })
+    }
+
+    fn place(&self, message: &Message, chart_file: &Source) -> Option<Finding> {
+        let file = self.file_named(&message.path).unwrap_or_else(|| chart_file.clone());
         let (rule, spot, fix) = match &message.topic {
             Topic::Loading => return None,
-            Topic::ChartFile(field) => match invalid_yaml(&chart_file, helm) {
+            Topic::ChartFile(field, fault) => match syntax::first_error(chart_file, self.helm) {
                 Some(finding) => return Some(finding),
-                None => (Rule::ChartFile, chart_file.key(field), chart_file_advice(field, &message.text)),
+                None => (Rule::ChartFile, chart_file.key(&[field]), chart_file_advice(field, *fault)),
             },
             Topic::Dependencies => {
+                let root = self.tree?.root();
+                // The linter only warns of a missing dependency, which stops the render and is an error there.
+                if message.severity == Severity::Warning && !root.loaded.is_library() {
+                    return None;
+                }
                 let fix = "list each chart of charts/ here, and fetch each listed one with `rutter dependency build`";
-                let listing = Some(own("requirements.yaml")).filter(|file| !file.text.is_empty()).unwrap_or(file);
-                (Rule::Dependencies, listing.key("dependencies"), fix)
+                (Rule::Dependencies, root.dependency_list(), fix)
             }
             Topic::Layout | Topic::Values => {
-                let finding = Finding::new(
-                    Rule::ChartLayout,
-                    &file.at(0),
-                    format!("{}: {}", message.path, message.text),
-                    "add, rename or remove it",
-                );
+                let text = format!("{}: {}", message.path, message.text);
+                let finding = Finding::new(Rule::ChartLayout, &file.at(0), text, "add, rename or remove it");
                 return Some(Finding { severity: message.severity, ..finding });
             }
             Topic::Outdated(offset) => (Rule::HelmLint, file.at(*offset), "do without this feature of Helm 2"),
-            _ if invalid_yaml(&file, helm).is_some() => return None,
+            _ if syntax::first_error(&file, self.helm).is_some() => return None,
             _ => (Rule::HelmLint, file.at(0), "keep only plain CustomResourceDefinitions in crds/"),
         };
-        Some(from_message(rule, &spot, &message, fix))
-    };
-    let mut findings: Vec<Finding> = linter.lint_files(subject).into_iter().filter_map(place).collect();
-    if let Err(error) = subject.renderer() {
-        let is_said = findings
-            .iter()
-            .any(|finding| finding.severity == Severity::Error && finding.location.file == chart_file.name);
-        findings.extend((!is_said).then(|| unloadable(error, folder, &chart_file, helm)));
+        Some(from_message(rule, &spot, message, fix))
     }
-    findings
 }
 
-fn chart_file_advice(field: &str, text: &str) -> &'static str {
-    match field {
-        _ if text.contains("strictly") => "remove the field, or keep such data under `annotations`",
-        _ if text.contains("of type string") => "put the value in quotes",
-        "version" => "write three numbers, as in 1.2.3",
-        "icon" | "sources" => "give a whole URL, such as https://example.com/a.png",
-        "apiVersion" | "type" | "dependencies" => "use `apiVersion: v2`",
-        "maintainers" => "give each a name, and a valid address or none",
+fn chart_file_advice(field: &str, fault: ChartFileFault) -> &'static str {
+    match (fault, field) {
+        (ChartFileFault::Unexpected, _) => "remove the field, or keep such data under `annotations`",
+        (ChartFileFault::NotAString, _) => "put the value in quotes",
+        (_, "version") => "write three numbers, as in 1.2.3",
+        (_, "icon" | "sources") => "give a whole URL, such as https://example.com/a.png",
+        (_, "apiVersion" | "type" | "dependencies") => "use `apiVersion: v2`",
+        (_, "maintainers") => "give each a name, and a valid address or none",
         _ => "correct this field",
     }
 }
@@ -79,49 +89,32 @@ fn from_message(rule: Rule, spot: &Spot, message: &Message, fix: &str) -> Findin
     Finding { severity: message.severity, ..Finding::new(rule, spot, message.text.replace("\n\t", ": "), fix) }
 }
 
-/// What the linter says of a rendered file, where no rule of ours says it better.
-pub(crate) fn lint_rendered(linter: &Linter, name: &str, output: &Output, is_yaml: bool) -> Vec<Finding> {
-    let find = |part: &str| memchr::memmem::find(&output.text, part.as_bytes());
+/// What the linter says of a rendered file, where no rule of ours says it better. If Helm refuses a document of the
+/// release, the linter's own complaints about syntax would only say that again.
+pub(crate) fn lint_rendered(linter: &Linter, file: &CheckedFile, has_refused_document: bool) -> Vec<Finding> {
     let place = |message: Message| {
         let (offset, fix) = match message.topic {
-            Topic::Indent => (indent_of(&output.text), "start the document at the margin"),
-            Topic::ListAnnotation => (find("helm.sh/resource-policy").unwrap_or(0), "take the object out of the List"),
-            Topic::Syntax if is_yaml && !message.text.contains("cannot unmarshal") => {
-                let separator = message
-                    .text
-                    .split_once("separator: ")
-                    .and_then(|(_, rest)| find(&format!("---{rest}")).or(find(rest)));
-                (separator.unwrap_or(0), "put `---` on a line of its own, and start each document at the margin")
+            Topic::Indent => (indent_of(&file.text), "start the document at the margin"),
+            Topic::ListAnnotation => {
+                let annotation = memchr::memmem::find(&file.text, b"helm.sh/resource-policy");
+                (annotation.unwrap_or(0), "take the object out of the List")
+            }
+            Topic::Syntax(kind, offset) if !has_refused_document && kind != ErrorKind::WrongType => {
+                (offset.unwrap_or(0), "put `---` on a line of its own, and start each document at the margin")
             }
             _ => return None,
         };
-        let (spot, fix) = output.join(offset).unwrap_or_else(|| (output.author(offset), fix.into()));
+        let (spot, fix) = file.join(offset).unwrap_or_else(|| (file.author(offset), fix.into()));
         Some(from_message(Rule::HelmLint, &spot, &message, &fix))
     };
-    linter.lint_rendered(name, &output.text).into_iter().filter_map(place).collect()
+    linter.lint_rendered(&file.source.name, &file.text).into_iter().filter_map(place).collect()
 }
 
-pub(crate) fn invalid_yaml(file: &Source, helm: &HelmRelease) -> Option<Finding> {
-    let mut documents = manifests::split(&file.text, helm.splitting).into_iter();
-    documents.find_map(|(base, text)| {
-        syntax::validate(&text).err().map(|error| syntax::diagnose(&Output::plain(file), base, &text, &error))
-    })
-}
-
-/// A values file that Helm would refuse.
+/// A file that Helm refuses to load.
 pub(crate) fn unreadable(file: &Source, error: &Error, helm: &HelmRelease) -> Finding {
-    let fix = error.explanation().unwrap_or("correct the file");
-    invalid_yaml(file, helm).unwrap_or_else(|| Finding::new(Rule::ChartLayout, &file.at(0), error.to_string(), fix))
-}
-
-/// Helm's words name the subcharts on the way to the file, and the file.
-fn unloadable(error: &Error, folder: &str, chart_file: &Source, helm: &HelmRelease) -> Finding {
-    let words = error.to_string();
-    let subcharts = words.split("error unpacking subchart ").skip(1).filter_map(|rest| rest.split(" in ").next());
-    let folder = subcharts.fold(folder.to_owned(), |folder, entry| path::join(&folder, &format!("charts/{entry}")));
-    let name = words
-        .split_once("cannot load ")
-        .and_then(|(_, rest)| rest.split_once(':'))
-        .map_or("Chart.yaml", |(name, _)| name);
-    unreadable(&Source::read(Path::new(&path::join(&folder, name))).unwrap_or_else(|_| chart_file.clone()), error, helm)
+    let diagnosis = if error.kind() == ErrorKind::Yaml { syntax::first_error(file, helm) } else { None };
+    diagnosis.unwrap_or_else(|| {
+        let spot = file.at(error.offset().unwrap_or(0));
+        Finding::new(Rule::ChartLayout, &spot, error.to_string(), error.explanation().unwrap_or("correct the file"))
+    })
 }

@@ -1,22 +1,23 @@
-//! Runs every check on a chart.
+//! The settings of a run, and the charts and files that it goes over.
 
 use std::path::Path;
 
 use rayon::prelude::*;
-use rutter_chart::{Error, LoadOptions, path};
-use rutter_engine::{Options, Renderer};
+use rutter_chart::values::UserValues;
+use rutter_chart::{Error, LoadOptions, disk, path};
+use rutter_engine::{Options, ProgramCache, Renderer, split_documents};
 use rutter_kube::{Cluster, Definitions};
 use rutter_lint::{Linter, Subject};
-use rutter_value::{Data, Text};
+use rutter_value::Text;
 
-use crate::blame::Output;
-use crate::manifests::{self, Target};
-use crate::release::Release;
+use crate::blame::CheckedFile;
+use crate::chart_check::ChartCheck;
+use crate::chart_files::{self, FileLint};
+use crate::manifests::{Documents, Part, Target};
 use crate::source::Source;
-use crate::trace::SourceMap;
-use crate::tree::Tree;
-use crate::values::{Audit, Mentions, Reads, Slips};
-use crate::{Finding, Report, Rule, Severity, ValueSet, chart_files, discover, failures, ignore, outline};
+use crate::tree::ChartTree;
+use crate::values::ValueSet;
+use crate::{Finding, Report, Rule, Severity, discover, ignore, syntax};
 
 /// The settings of one run. Threads can share it.
 pub struct Checker {
@@ -28,32 +29,23 @@ pub struct Checker {
     ignored: Vec<Rule>,
 }
 
-/// What the renders of one chart share.
-struct Context<'a> {
-    renderer: &'a Renderer,
-    tree: &'a Tree<'a>,
-    target: Target<'a>,
-    slips: Slips<'a>,
-    mentions: Mentions<'a>,
-}
-
 impl Checker {
     /// Templates see the API versions of a real cluster of the chosen Kubernetes, and those in `options`.
     /// Fails for a Kubernetes that the tables do not cover.
     pub fn new(mut options: Options, load: LoadOptions) -> Result<Checker, Error> {
-        let (major, minor) = options
-            .kube_version
-            .as_ref()
-            .map_or((1, load.helm.kube_minor.into()), |given| (given.major(), given.minor()));
-        let cluster = u32::try_from(minor).ok().filter(|_| major == 1).and_then(Cluster::new).ok_or_else(|| {
+        let (major, minor) = match &options.kube_version {
+            Some(given) => (given.major(), given.minor()),
+            None => (1, load.helm.kube_minor.into()),
+        };
+        let Some(cluster) = u32::try_from(minor).ok().filter(|_| major == 1).and_then(Cluster::new) else {
             let (oldest, newest) = Cluster::known_minors().into_inner();
-            Error::invalid(format!(
-                "there are no schemas for Kubernetes {major}.{minor}: choose 1.{oldest} to 1.{newest}"
-            ))
-        })?;
+            let message =
+                format!("there are no schemas for Kubernetes {major}.{minor}: choose 1.{oldest} to 1.{newest}");
+            return Err(Error::invalid(message));
+        };
         options.api_versions.extend(cluster.api_versions());
         options.replaces_api_versions = true;
-        let linter = Linter::new(load.helm, options.clone());
+        let linter = Linter::new(load.clone(), options.clone());
         Ok(Checker { options, load, linter, cluster, definitions: Definitions::default(), ignored: Vec::new() })
     }
 
@@ -66,174 +58,126 @@ impl Checker {
     pub fn add_definitions(&mut self, location: &Path) -> Result<(), Error> {
         let mut has_any = false;
         for file in discover::manifest_files(location)? {
-            let source = Source::read(&file)?;
-            if let Some(Finding { location, message, fix, .. }) = chart_files::invalid_yaml(&source, self.load.helm) {
+            let text = if file == location { disk::read_input(&file) } else { disk::read_found_input(&file) };
+            let source = Source::saved(&file.to_string_lossy(), text?);
+            if let Some(Finding { location, message, fix, .. }) = syntax::first_error(&source, self.load.helm) {
                 return Err(Error::invalid(format!("{}:{}: {message}", location.file, location.line)).explained(fix));
             }
-            for (_, document) in manifests::split(&source.text, self.load.helm.splitting) {
+            for document in split_documents(&source.text, self.load.helm.splitting) {
                 has_any |= self.definitions.add(document);
             }
         }
-        has_any
-            .then_some(())
-            .ok_or_else(|| Error::invalid(format!("{} holds no CustomResourceDefinition", location.display())))
+        if !has_any {
+            return Err(Error::invalid(format!("{} holds no CustomResourceDefinition", location.display())));
+        }
+        Ok(())
     }
 
     /// Checks YAML from anywhere as Kubernetes objects. Findings are placed in the text itself, under this name.
     pub fn check_text(&self, name: &str, text: &Text) -> Report {
-        let report = self.target(None).check(&[Output::plain(&Source::saved(name, text.clone()))]);
-        self.settle(report, &[])
+        let report = self.check_plain_file(&Source::saved(name, text.clone()), &self.target(None));
+        self.finish(report, &[])
     }
 
-    /// Checks a folder or an archive with the given values, or else with its defaults and each `ci/*-values.yaml`.
-    /// Fails only if there is no chart to look at.
-    pub fn check_chart(&self, folder: &str, given: Option<&ValueSet>) -> Result<Report, Error> {
-        let subject = Subject::open(folder, &self.load).map_err(|error| error.context(folder))?;
+    /// Checks every chart at or below these paths, as [`Checker::check_chart`] does. Fails where a path has none.
+    pub fn check_paths(&self, paths: &[String], given: &UserValues) -> Result<Report, Error> {
+        let mut charts = Vec::new();
+        for path in paths {
+            charts.extend(discover::find_charts(path)?);
+        }
+        charts.sort();
+        charts.dedup();
+        let programs = ProgramCache::default();
+        let check = |chart: &String| {
+            let subject = Subject::open(chart, &self.load, &programs).map_err(|error| error.context(chart))?;
+            Ok(self.check_chart(&subject, given))
+        };
+        // Gathering them all first makes the first error in order the one that is returned.
+        let reports: Vec<Result<Report, Error>> = charts.par_iter().map(check).collect();
+        Ok(Report::sum(reports.into_iter().collect::<Result<Vec<_>, _>>()?))
+    }
+
+    /// Checks a chart with the given values. If none are given, it does so with its defaults and with each
+    /// `ci/*-values.yaml`.
+    pub fn check_chart(&self, subject: &Subject, given: &UserValues) -> Report {
+        let lint_files = |tree| FileLint { subject, tree, helm: self.load.helm }.run(&self.linter);
         let mut report = Report { charts: 1, ..Report::default() };
         let Ok(renderer) = subject.renderer() else {
-            report.findings = chart_files::lint(&self.linter, &subject, folder, None, self.load.helm);
-            return Ok(self.settle(report, &[]));
+            report.findings = lint_files(None);
+            return self.finish(report, &[]);
         };
-        let (chart, tree) = (renderer.chart(), Tree::new(renderer.chart(), folder));
-        let own_sets = if given.is_none() { self.own_value_sets(&tree, &mut report.findings) } else { Vec::new() };
-        let sets: Vec<&ValueSet> = own_sets.iter().chain(given).collect();
-        let (linted, rendered) = rayon::join(
-            || chart_files::lint(&self.linter, &subject, folder, Some(&tree), self.load.helm),
-            || self.check_templates(renderer, &tree, &sets),
-        );
+        let tree = ChartTree::new(renderer.chart(), subject.name());
+        let mut sets = vec![ValueSet::new(given)];
+        if given.files().is_empty() && given.as_map().is_empty() {
+            sets.extend(self.ci_value_sets(subject, &tree, &mut report.findings));
+        }
+        let (linted, rendered) =
+            rayon::join(|| lint_files(Some(&tree)), || self.check_contents(renderer, &tree, &sets));
         report.findings.extend(linted);
         report.absorb(rendered);
-        // Nobody edits a packed subchart, so only what breaks the release is worth saying of one.
         let root = format!("{}/", tree.root().folder);
-        let within =
-            |finding: &Finding| finding.location.file.strip_prefix(&root).unwrap_or(&finding.location.file).to_owned();
-        report.findings.retain(|finding| finding.severity == Severity::Error || !within(finding).contains(".tgz/"));
-        report
-            .findings
-            .iter_mut()
-            .for_each(|finding| finding.stable_file = path::join(&chart.metadata.name, &within(finding)));
-        let ignored = ignore::by_chart(chart, &tree.root().descriptor("Chart.yaml"), &mut report.findings);
-        Ok(self.settle(report, &ignored))
+        report.findings.retain_mut(|finding| {
+            let within_chart = finding.location.file.strip_prefix(&root).unwrap_or(&finding.location.file);
+            finding.stable_file = path::join(&renderer.chart().metadata.name, within_chart);
+            // Nobody edits a packed subchart, so only what breaks the release is worth saying of one.
+            finding.severity == Severity::Error || !within_chart.contains(".tgz/")
+        });
+        let ignored = ignore::by_chart(renderer.chart(), &tree.root().descriptor("Chart.yaml"), &mut report.findings);
+        self.finish(report, &ignored)
     }
 
-    fn settle(&self, mut report: Report, ignored: &[Rule]) -> Report {
+    /// Takes out what is switched off, and leaves one finding for each cause.
+    fn finish(&self, mut report: Report, ignored_by_chart: &[Rule]) -> Report {
         let is_off = |finding: &mut Finding| {
-            self.ignored.contains(&finding.rule) || ignored.contains(&finding.rule) || ignore::by_comment(finding)
+            self.ignored.contains(&finding.rule)
+                || ignored_by_chart.contains(&finding.rule)
+                || ignore::by_comment(finding)
         };
         let mut off = Report { findings: report.findings.extract_if(.., is_off).collect(), ..Report::default() };
-        off.settle();
-        report.settle();
+        off.merge_causes();
+        report.merge_causes();
         Report { ignored: off.findings.len(), ..report }
     }
 
-    fn target<'a>(&'a self, own: Option<&'a Definitions>) -> Target<'a> {
-        let definitions = own.into_iter().chain([&self.definitions]).collect();
-        Target {
-            cluster: self.cluster,
-            namespace: &self.options.namespace,
-            splitting: self.load.helm.splitting,
-            definitions,
-        }
+    fn target<'a>(&'a self, of_chart: Option<&'a Definitions>) -> Target<'a> {
+        let definitions = of_chart.into_iter().chain([&self.definitions]).collect();
+        Target { cluster: self.cluster, namespace: &self.options.namespace, definitions }
     }
 
-    fn own_value_sets(&self, tree: &Tree, findings: &mut Vec<Finding>) -> Vec<ValueSet> {
-        let (root, mut sets) = (tree.root(), vec![ValueSet::defaults()]);
-        let on_disk = discover::ci_values(&root.folder);
-        let packed =
-            root.chart.files.iter().filter(|file| {
-                on_disk.is_empty() && file.name.starts_with("ci/") && file.name.ends_with("-values.yaml")
-            });
-        let read = |location: &std::path::PathBuf| match location.is_symlink()
-            && self.load.links == rutter_chart::disk::Links::Refuse
-        {
-            true => {
-                Err(Error::invalid(format!("{} is a symbolic link, which --no-symlinks forbids", location.display())))
-            }
-            false => Source::read(location),
+    fn check_plain_file(&self, source: &Source, target: &Target) -> Report {
+        let file = CheckedFile::plain(source);
+        target.check(Documents::read(Part::all_of(&file, self.load.helm.splitting)))
+    }
+
+    /// A file that cannot be read adds a finding in place of a set.
+    fn ci_value_sets(&self, subject: &Subject, tree: &ChartTree, findings: &mut Vec<Finding>) -> Vec<ValueSet> {
+        let helm = self.load.helm;
+        let mut report = |error: &Error| {
+            let faulty = error.file().map(|file| Source::saved(&file.name, file.text.clone()));
+            let file = faulty.unwrap_or_else(|| tree.root().descriptor("Chart.yaml"));
+            findings.push(chart_files::unreadable(&file, error, helm));
         };
-        for file in on_disk.iter().map(read).chain(packed.map(|file| Ok(root.source(file)))) {
-            match file.map(|file| (rutter_chart::values::read(&file.text, self.load.helm), file)) {
-                Ok((Ok(values), file)) => sets.push(ValueSet { merged: Data::Map(values), files: vec![file] }),
-                Ok((Err(error), file)) => findings.push(chart_files::unreadable(&file, &error, self.load.helm)),
-                Err(error) => {
-                    findings.push(chart_files::unreadable(&root.descriptor("Chart.yaml"), &error, self.load.helm))
-                }
-            }
-        }
-        sets
+        let read = |name: &String| {
+            let mut values = UserValues::new(helm);
+            values.add_file(&path::join(&tree.root().folder, name), &subject.read(name)?)?;
+            Ok(ValueSet::new(&values))
+        };
+        let names = discover::ci_values(subject.files()).inspect_err(&mut report).unwrap_or_default();
+        names.iter().filter_map(|name| read(name).inspect_err(&mut report).ok()).collect()
     }
 
-    fn check_templates(&self, renderer: &Renderer, tree: &Tree, sets: &[&ValueSet]) -> Report {
-        let (templates, is_whole) = outline::read(renderer, tree, self.options.limits);
+    /// Checks the templates and the files in `crds/`.
+    fn check_contents(&self, renderer: &Renderer, tree: &ChartTree, sets: &[ValueSet]) -> Report {
         let crds: Vec<Source> =
-            tree.branches.iter().flat_map(|branch| branch.chart.crds().map(|file| branch.source(file))).collect();
+            tree.charts.iter().flat_map(|chart| chart.loaded.crds().map(|file| chart.source(file))).collect();
         let mut definitions = Definitions::default();
-        crds.iter()
-            .flat_map(|file| manifests::split(&file.text, self.load.helm.splitting))
-            .for_each(|(_, text)| _ = definitions.add(text));
-        let has_users = tree.branches.len() > 1 || sets.iter().any(|set| !set.is_empty());
-        let mentions = if has_users { Mentions::new(&templates, tree) } else { Mentions::default() };
-        let context =
-            Context { renderer, tree, target: self.target(Some(&definitions)), slips: Slips { tree, sets }, mentions };
-        // Without its dependencies a chart lacks their helpers and values, and all else would follow from that.
-        let is_complete = renderer.chart().missing_dependencies().is_empty();
-        let sets = if is_complete && !renderer.chart().is_library() { sets } else { &[] };
-        let renders = sets.par_iter().enumerate().map(|(index, set)| self.check_release(&context, set, index == 0));
-        let own_crds = crds.par_iter().map(|file| context.target.check(&[Output::plain(file)]));
-        let mut report = Report::default();
-        renders.chain(own_crds).collect::<Vec<_>>().into_iter().for_each(|part| report.absorb(part));
-        if is_whole && is_complete {
-            report.findings.extend(outline::undefined_templates(&templates, tree));
+        for document in crds.iter().flat_map(|file| split_documents(&file.text, self.load.helm.splitting)) {
+            definitions.add(document);
         }
-        report.findings.extend(context.slips.in_sources(&templates));
-        report
+        let target = self.target(Some(&definitions));
+        let check = ChartCheck { renderer, options: &self.options, linter: &self.linter, tree, target: &target, sets };
+        let check_crds = || crds.par_iter().map(|file| self.check_plain_file(file, &target)).collect::<Vec<_>>();
+        let (of_templates, of_crds) = rayon::join(|| check.run(), check_crds);
+        Report::sum([of_templates].into_iter().chain(of_crds))
     }
-
-    fn check_release(&self, context: &Context, set: &ValueSet, is_first: bool) -> Report {
-        let Context { renderer, tree, .. } = *context;
-        let release = Release { renderer, tree, values: set, options: &self.options };
-        let mut report = release.trace(|map, outputs| {
-            let mut report = match outputs {
-                Ok(outputs) => self.check_outputs(context, outputs),
-                Err(error) => Report {
-                    findings: failures::findings(error, tree, set, map.last_template_value()),
-                    ..Report::default()
-                },
-            };
-            report.findings.extend(check_values(context, map, outputs.is_ok(), is_first));
-            report
-        });
-        let names = Some(set.files.iter().map(|file| file.name.as_str()).collect::<Vec<_>>().join(", "))
-            .filter(|names| !names.is_empty());
-        report.findings.iter_mut().for_each(|finding| finding.values.clone_from(&names));
-        Report { renders: 1, ..report }
-    }
-
-    fn check_outputs(&self, context: &Context, outputs: &[Output]) -> Report {
-        let mut report = context.target.check(outputs);
-        let is_yaml = report.findings.iter().all(|finding| finding.rule != Rule::InvalidYaml);
-        let own = path::join(&context.tree.root().folder, "templates");
-        for output in outputs.iter().filter(|output| output.source.name.starts_with(&own)) {
-            report.findings.extend(chart_files::lint_rendered(&self.linter, &output.source.name, output, is_yaml));
-        }
-        report
-    }
-}
-
-fn check_values(context: &Context, map: &SourceMap, is_rendered: bool, is_first: bool) -> Vec<Finding> {
-    let mut findings = context.slips.in_render(map);
-    let has_subcharts = is_first && context.tree.branches.len() > 1;
-    if map.notes.is_complete() && (has_subcharts || !map.values.is_empty()) {
-        let reads = Reads::new(map.notes, context.tree);
-        let audit = Audit {
-            tree: context.tree,
-            mentions: &context.mentions,
-            reads: &reads,
-            set: map.values,
-            is_complete: is_rendered,
-        };
-        findings.extend(audit.given_values());
-        findings.extend(if has_subcharts { audit.values_for_subcharts() } else { Vec::new() });
-    }
-    findings
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use rutter_chart::load::ChartFiles;
 use rutter_chart::{Error, path};
 use walkdir::{DirEntry, WalkDir};
 
@@ -36,14 +37,13 @@ pub fn find_charts(root: &str) -> Result<Vec<String>, Error> {
     }
 }
 
-/// The files that chart-testing would install a chart with.
-pub(crate) fn ci_values(chart: &str) -> Vec<PathBuf> {
-    let entries =
-        WalkDir::new(path::join(chart, "ci")).min_depth(1).max_depth(1).sort_by_file_name().into_iter().flatten();
-    entries
-        .filter(|entry| !is_hidden(entry) && entry.file_name().as_encoded_bytes().ends_with(b"-values.yaml"))
-        .map(DirEntry::into_path)
-        .collect()
+/// The names of the files that chart-testing would install a chart with, even if `.helmignore` hides them.
+pub(crate) fn ci_values(files: &ChartFiles) -> Result<Vec<String>, Error> {
+    let names = files.names_in("ci")?.into_iter();
+    Ok(names
+        .filter(|name| !name.starts_with('.') && name.ends_with("-values.yaml"))
+        .map(|name| format!("ci/{name}"))
+        .collect())
 }
 
 /// One file, or the YAML and JSON files below a folder.

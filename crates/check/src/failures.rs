@@ -1,119 +1,148 @@
-//! Places the failures to render.
+//! Places what stops a render, and what Helm warns of on the way.
 
-use rutter_engine::Error;
-use rutter_template::{Cause, Frame, Place};
-use rutter_yaml::Step;
+use rutter_chart::{Concern, Warning, path};
+use rutter_engine::{Error, SchemaFailure, Stage, TPL_FILE};
+use rutter_template::{Cause, ErrorKind, Frame, Place};
+use rutter_yaml::show_path;
 
-use crate::source::Spot;
-use crate::tree::{Branch, Tree};
-use crate::{Finding, Rule, ValueSet};
+use crate::source::{Source, Spot, offset_of};
+use crate::source_map::SourceMap;
+use crate::{Finding, Rule, Severity};
 
-/// `template_value` is where the latest text for `tpl` was written.
-pub(crate) fn findings(error: &Error, tree: &Tree, set: &ValueSet, template_value: Option<Spot>) -> Vec<Finding> {
-    let chart_file = tree.root().descriptor("Chart.yaml");
-    match error {
-        Error::Template { error: cause, .. } => vec![in_template(cause, error.explanation(), tree, template_value)],
-        Error::Schema { report, .. } => against_schemas(report, tree, set),
-        Error::KubeVersion { .. } => {
-            let fix = "choose a --kube-version in this range, or widen it";
-            vec![Finding::new(Rule::RenderError, &chart_file.key("kubeVersion"), error.to_string(), fix)]
+/// A longer action would only repeat the excerpt.
+const LONGEST_QUOTED_NODE: usize = 100;
+const MOST_CALLERS: usize = 3;
+
+/// Documents that Helm refuses are left to the rules for YAML and for objects.
+pub(crate) fn of_error(error: &Error, map: &SourceMap, release_name: &str) -> Vec<Finding> {
+    let root = map.tree.root();
+    let chart_file = root.descriptor("Chart.yaml");
+    let finding = |rule, spot: Spot, fix: &str| {
+        Finding::new(rule, &spot, error.to_string(), error.explanation().unwrap_or_else(|| fix.to_owned()))
+    };
+    vec![match error {
+        Error::Manifest(_) => return Vec::new(),
+        Error::Schema(failures) => return failures.iter().flat_map(|failure| of_schema(failure, map)).collect(),
+        Error::Template { error: cause, .. } => of_template(cause, error.explanation(), map),
+        Error::KubeVersion { .. } => finding(
+            Rule::RenderError,
+            chart_file.key(&["kubeVersion"]),
+            "choose a --kube-version in this range, or widen it",
+        ),
+        Error::Refused { stage: Stage::Chart, .. } if root.loaded.is_library() => {
+            let message = "a library chart cannot be rendered, so only its files are checked";
+            let fix = "check a chart that uses it too";
+            Finding {
+                severity: Severity::Info,
+                ..Finding::new(Rule::RenderError, &chart_file.key(&["type"]), message, fix)
+            }
         }
-        _ => {
-            let fix =
-                error.explanation().unwrap_or_else(|| "correct the values or the dependencies that it names".into());
-            vec![Finding::new(Rule::RenderError, &chart_file.key("dependencies"), error.to_string(), fix)]
+        Error::Refused { stage: Stage::Chart, .. } => {
+            let missing = root.loaded.missing_dependencies().join(", ");
+            let message = format!("nothing is rendered, since charts/ lacks these dependencies: {missing}");
+            Finding::new(Rule::Dependencies, &root.dependency_list(), message, "run `rutter dependency build`")
         }
-    }
+        Error::Refused { stage: Stage::ReleaseName, .. } => {
+            let flag = Source::new("--release-name", release_name.into());
+            finding(Rule::RenderError, flag.span(0..flag.text.len()), "choose a name that Helm takes")
+        }
+        Error::Refused { stage: Stage::Dependencies | Stage::Values, .. } => {
+            finding(Rule::RenderError, root.dependency_list(), "correct the values or the dependencies that it names")
+        }
+        Error::Refused { .. } => finding(Rule::RenderError, chart_file.at(0), "correct the file that it names"),
+    }]
 }
 
-fn in_template(
-    error: &rutter_template::Error,
-    explanation: Option<String>,
-    tree: &Tree,
-    template_value: Option<Spot>,
-) -> Finding {
-    let nodes = || {
-        error
-            .frames()
-            .filter_map(|frame| if let Frame::Node { place, node, .. } = frame { Some((place, node)) } else { None })
+/// A warning about a template is left to the rule that says more.
+pub(crate) fn of_warning(warning: &Warning, map: &SourceMap) -> Option<Finding> {
+    let root = map.tree.root();
+    let chart_file = root.descriptor("Chart.yaml");
+    let (spot, fix) = match &warning.concern {
+        Concern::Template => return None,
+        Concern::Value(path) => {
+            let spot = map.values.locate_nearest(map.tree, path).unwrap_or_else(|| root.values.at(0));
+            (spot, "give the value the type that the chart expects")
+        }
+        Concern::Metadata(field) => (chart_file.key(&[field]), "correct this field, unless it is meant so"),
+        Concern::File(name) => {
+            let given = map.values.files.iter().find(|file| file.name == *name).cloned();
+            let file = given.or_else(|| map.tree.descriptor(&path::join(&root.folder, name))).unwrap_or(chart_file);
+            (file.at(0), "correct this file")
+        }
+        _ => (chart_file.at(0), "correct what it names"),
     };
-    let mut places: Vec<&Place> = nodes().map(|(place, _)| place).collect();
-    let (rule, message) = match (error.cause(), nodes().next_back()) {
+    Some(Finding::new(Rule::HelmWarning, &spot, format!("Helm warns: {warning}"), fix))
+}
+
+fn of_template(error: &rutter_template::Error, explanation: Option<String>, map: &SourceMap) -> Finding {
+    let mut places = Vec::new();
+    let mut innermost_node = None;
+    for frame in error.frames() {
+        if let Frame::Node { place, node, .. } = frame {
+            places.push(place);
+            innermost_node = Some(node);
+        }
+    }
+    let (rule, message) = match (error.cause(), innermost_node) {
         (Cause::Syntax { place, message, .. }, _) => {
             places.push(place);
             (Rule::RenderError, format!("the template does not parse: {message}"))
         }
         (Cause::Raised(message), _) => (Rule::RequiredValue, message.trim().to_owned()),
-        (cause, Some((_, node))) if node.len() <= 100 => (Rule::RenderError, format!("`{node}` fails: {cause}")),
+        (cause, Some(node)) if node.len() <= LONGEST_QUOTED_NODE => {
+            (Rule::RenderError, format!("`{node}` fails: {cause}"))
+        }
         (cause, _) => (Rule::RenderError, cause.to_string()),
     };
-    let spot = |place: &&Place| Some(tree.file(&place.file.to_str())?.at_line(place.line, place.column));
-    let in_text = template_value.filter(|_| places.last().is_some_and(|innermost| spot(innermost).is_none()));
-    let mut spots = in_text.into_iter().chain(places.iter().rev().filter_map(spot));
-    let culprit = spots.next().unwrap_or_else(|| tree.root().descriptor("Chart.yaml").at(0));
-    let fix = explanation.unwrap_or_else(|| advice(error.cause(), &message).to_owned());
-    let mut finding = Finding::new(rule, &culprit, message, fix);
-    spots.take(3).for_each(|caller| finding.relate(&caller, "called from here"));
+    let in_file = |place: &&Place| {
+        let file = map.tree.file(&place.file.to_str())?;
+        Some(file.at(offset_of(&file.text, place)))
+    };
+    let in_tpl = places.last().filter(|place| place.file == TPL_FILE).and_then(|place| {
+        let mut site = map.trace.failed_text()?;
+        site.offset = offset_of(map.trace.source_of(site), place);
+        map.spot(site)
+    });
+    let mut spots = in_tpl.into_iter().chain(places.iter().rev().filter_map(in_file));
+    let culprit = spots.next().unwrap_or_else(|| map.tree.root().descriptor("Chart.yaml").at(0));
+    let mut finding = Finding::new(rule, &culprit, message, explanation.unwrap_or_else(|| advice(error).to_owned()));
+    for caller in spots.take(MOST_CALLERS) {
+        finding.relate(&caller, "called from here");
+    }
     finding
 }
 
-fn advice(cause: &Cause, message: &str) -> &'static str {
-    match cause {
-        Cause::Raised(_) => "set the value that it asks for, in values.yaml or in the values to check with",
-        Cause::Limit(_) => "look for an endless loop or recursion, or raise the limit",
-        Cause::Syntax { .. } if message.contains("EOF") => {
-            "close each `if`, `range`, `with` and `define` with an `end`"
-        }
-        Cause::Syntax { .. } => "correct this action",
-        _ if message.contains("nil pointer") => {
+fn advice(error: &rutter_template::Error) -> &'static str {
+    match (error.cause(), error.kind()) {
+        (Cause::Raised(_), _) => "set the value that it asks for, in values.yaml or in the values to check with",
+        (Cause::Limit(_), _) => "look for an endless loop or recursion, or raise the limit",
+        (_, ErrorKind::UnclosedBlock) => "close each `if`, `range`, `with` and `define` with an `end`",
+        (Cause::Syntax { .. }, _) => "correct this action",
+        (_, ErrorKind::NilReceiver) => {
             "give the map above this key a default in values.yaml, or guard the line with `with`"
         }
-        _ if message.contains("can't evaluate field") => {
-            "inside `range` and `with` the dot is another value: start from `$`"
-        }
-        _ if message.contains("wrong type") || message.contains("invalid value") => {
-            "convert the argument, as with `toString` or `int`, or give it a default"
-        }
+        (_, ErrorKind::NoSuchField) => "inside `range` and `with` the dot is another value: start from `$`",
+        (_, ErrorKind::ArgumentType) => "convert the argument, as with `toString` or `int`, or give it a default",
         _ => "correct this action, or the value that it is given",
     }
 }
 
-/// The report has a heading for each chart, and a line `- at '/POINTER': CAUSE` for each violation.
-fn against_schemas(report: &str, tree: &Tree, set: &ValueSet) -> Vec<Finding> {
-    let (mut findings, mut branch) = (Vec::new(), tree.root());
-    for line in report.lines().filter(|line| !line.starts_with(' ')) {
-        let is_named = |each: &&Branch| {
-            line.strip_suffix(':').is_some_and(|name| {
-                each.scope.last().map_or(each.chart.metadata.name == name, |last| *last == Step::Key(name.to_owned()))
-            })
-        };
-        if let Some(named) = tree.branches.iter().find(is_named) {
-            branch = named;
-            continue;
-        }
-        let Some((pointer, cause)) = line.strip_prefix("- at '").and_then(|rest| rest.split_once("': ")) else {
-            findings.push(Finding::new(
-                Rule::ValuesSchema,
-                &branch.descriptor("values.schema.json").at(0),
-                line,
-                "correct the schema; a remote one needs a copy in --schema-dir",
-            ));
-            continue;
-        };
-        let extra = cause.strip_prefix("additional properties '").and_then(|rest| rest.split('\'').next());
-        let keys = pointer.split('/').skip(1).chain(extra).map(|key| key.replace("~1", "/").replace("~0", "~"));
-        let path: Vec<Step> = branch
-            .scope
-            .iter()
-            .cloned()
-            .chain(keys.map(|key| key.parse().map_or(Step::Key(key), Step::Index)))
-            .collect();
-        let spot = (1..=path.len())
-            .rev()
-            .find_map(|len| set.locate(tree, &path[..len], None))
-            .unwrap_or_else(|| branch.values.at(0));
-        let message = format!("the values break the schema at '{pointer}': {cause}");
-        findings.push(Finding::new(Rule::ValuesSchema, &spot, message, "change the value, or values.schema.json"));
-    }
-    findings
+fn of_schema(failure: &SchemaFailure, map: &SourceMap) -> Vec<Finding> {
+    let chart = map.tree.chart(&failure.chart_path).unwrap_or(map.tree.root());
+    let rutter_schema::Error::Values { violations, .. } = &failure.cause else {
+        let schema = chart.descriptor("values.schema.json");
+        let line = if let rutter_schema::Error::NotJson { line, .. } = failure.cause { line } else { 1 };
+        let spot = schema.at(offset_of(&schema.text, &Place { line, ..Place::default() }));
+        let fix = "correct the schema; a remote one needs a copy in --schema-dir";
+        return vec![Finding::new(Rule::ValuesSchema, &spot, failure.cause.to_string().trim_end(), fix)];
+    };
+    let of_violation = |violation: &rutter_schema::Violation| {
+        let path = [&chart.scope[..], &violation.path].concat();
+        let spot = map.values.locate_nearest(map.tree, &path).unwrap_or_else(|| chart.values.at(0));
+        let subject =
+            if path.is_empty() { "the values break".into() } else { format!("`{}` breaks", show_path(&path)) };
+        let message = format!("{subject} the schema: {}", violation.message);
+        Finding::new(Rule::ValuesSchema, &spot, message, "change the value, or values.schema.json")
+    };
+    violations.iter().map(of_violation).collect()
 }

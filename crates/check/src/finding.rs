@@ -1,3 +1,4 @@
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
 
@@ -5,20 +6,10 @@ use rustc_hash::FxHashMap;
 use rutter_lint::Severity;
 
 use crate::Rule;
-use crate::source::Spot;
+use crate::source::{Location, Spot};
 
-/// Lines and columns count from 1, and columns count characters.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub struct Location {
-    /// From the path that was given. A value from the command line is in the file `--set`.
-    pub file: String,
-    pub line: usize,
-    pub column: usize,
-    /// The whole line.
-    pub text: String,
-    pub(crate) above: String,
-}
+/// Stands for the file of a value that came from the command line.
+pub(crate) const FLAGS: &str = "--set";
 
 /// A few lines of what a template wrote, numbered within their document.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +21,7 @@ pub struct Excerpt {
     pub marked: usize,
 }
 
+/// One mistake, at the place to edit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
@@ -48,8 +40,11 @@ pub struct Finding {
     pub values: Option<String>,
     /// The chart's name, and the file's path within the chart.
     pub(crate) stable_file: String,
+    /// Other findings on its line have other causes. Only a map can lack several things, for instance.
+    pub(crate) shares_line: bool,
 }
 
+/// What one run found, and how much it looked at.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Report {
@@ -78,6 +73,7 @@ impl Finding {
             rendered: None,
             object: None,
             values: None,
+            shares_line: rule.has_no_line_of_its_own(),
         }
     }
 
@@ -92,7 +88,16 @@ impl Finding {
 }
 
 impl Report {
-    pub fn absorb(&mut self, mut other: Report) {
+    /// The findings and the counts of several reports, in their order.
+    pub(crate) fn sum(parts: impl IntoIterator<Item = Report>) -> Report {
+        let mut sum = Report::default();
+        for part in parts {
+            sum.absorb(part);
+        }
+        sum
+    }
+
+    pub(crate) fn absorb(&mut self, mut other: Report) {
         self.findings.append(&mut other.findings);
         self.unchecked_kinds.append(&mut other.unchecked_kinds);
         self.charts += other.charts;
@@ -111,25 +116,21 @@ impl Report {
     }
 
     /// Leaves one finding for each cause, in the order of the files. One line is one cause, however many objects and
-    /// rules it breaks; only a map can lack several things, and only the linter's words have no line of their own.
-    pub(crate) fn settle(&mut self) {
-        let (mut kept, mut by_cause) = (Vec::<Finding>::new(), FxHashMap::default());
-        self.findings
-            .sort_by_key(|finding| (std::cmp::Reverse(finding.severity), finding.rule != Rule::UndefinedTemplate));
+    /// rules it breaks, unless a finding [shares its line](Finding::shares_line).
+    pub(crate) fn merge_causes(&mut self) {
+        // The gravest finding on a line stands for it. An undefined template explains the failure that it causes.
+        self.findings.sort_by_key(|finding| (Reverse(finding.severity), finding.rule != Rule::UndefinedTemplate));
+        let mut kept = Vec::<Finding>::new();
+        let mut by_cause = FxHashMap::default();
         for finding in self.findings.drain(..) {
-            let stands_alone = finding.rule <= Rule::ValuesSchema
-                || finding.rule == Rule::MissingField && !finding.message.ends_with("is empty");
             let Location { file, line, .. } = &finding.location;
-            match by_cause.entry((
-                file.clone(),
-                *line,
-                (stands_alone || file == crate::values::FLAGS).then(|| finding.message.clone()),
-            )) {
+            let own_cause = (finding.shares_line || file == FLAGS).then(|| finding.message.clone());
+            match by_cause.entry((file.clone(), *line, own_cause)) {
                 Entry::Vacant(slot) => {
                     slot.insert(kept.len());
                     kept.push(finding);
                 }
-                // The slip is the better advice for the failure that it caused.
+                // The typo is the better advice for the failure that it caused.
                 Entry::Occupied(first) if finding.rule == Rule::UndefinedValue => kept[*first.get()].fix = finding.fix,
                 Entry::Occupied(_) => {}
             }

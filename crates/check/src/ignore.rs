@@ -1,7 +1,6 @@
 //! The ways in which a chart switches rules off.
 
 use rutter_chart::Chart;
-use rutter_yaml::Step;
 
 use crate::source::Source;
 use crate::{Finding, Location, Rule, Severity};
@@ -26,8 +25,7 @@ pub(crate) fn by_comment(finding: &Finding) -> bool {
 pub(crate) fn by_chart(chart: &Chart, chart_file: &Source, findings: &mut Vec<Finding>) -> Vec<Rule> {
     let listed = chart.metadata.annotations.as_ref().and_then(|all| all.get(ANNOTATION)).map_or("", String::as_str);
     let mut report = |advice: String| {
-        let entry = chart_file.entry(&["annotations", ANNOTATION].map(|key| Step::Key(key.into())));
-        let spot = chart_file.at(entry.map_or(0, |(start, _)| start));
+        let spot = chart_file.key(&["annotations", ANNOTATION]);
         let finding = Finding::new(Rule::ChartFile, &spot, format!("{ANNOTATION} names an unknown rule"), advice);
         findings.push(Finding { severity: Severity::Warning, ..finding });
     };

@@ -10,25 +10,25 @@ use rutter_value::limits::{Budget, Limits};
 use rutter_value::strconv::quote;
 
 use crate::source::contains;
-use crate::tree::{Branch, Tree};
+use crate::tree::{ChartInTree, ChartTree};
 use crate::{Finding, Rule};
 
+/// A template file with its outline.
 pub(crate) struct Template<'a> {
-    pub branch: &'a Branch<'a>,
+    pub chart: &'a ChartInTree<'a>,
     pub file: &'a File,
     pub outline: Outline,
 }
 
 /// Every template that compiles, and whether all did. Those of a chart with several aliases come once.
-pub(crate) fn read<'a>(renderer: &Renderer, tree: &'a Tree, limits: Limits) -> (Vec<Template<'a>>, bool) {
+pub(crate) fn read<'a>(renderer: &Renderer, tree: &'a ChartTree, limits: Limits) -> (Vec<Template<'a>>, bool) {
     let mut seen = FxHashSet::default();
-    let branches = tree.branches.iter().filter(|branch| seen.insert(&branch.folder));
-    let files: Vec<_> =
-        branches.flat_map(|branch| branch.chart.templates.iter().map(move |file| (branch, file))).collect();
+    let charts = tree.charts.iter().filter(|chart| seen.insert(&chart.folder));
+    let files: Vec<_> = charts.flat_map(|chart| chart.loaded.templates.iter().map(move |file| (chart, file))).collect();
     let functions = rutter_engine::functions(renderer.helm());
-    let outline = |&(branch, file): &(&'a Branch, &'a File)| {
+    let outline = |&(chart, file): &(&'a ChartInTree, &'a File)| {
         let _budget = Budget::begin(limits);
-        Some(Template { branch, file, outline: renderer.program(file.text()).ok()?.outline(functions, "include") })
+        Some(Template { chart, file, outline: renderer.program(file.text()).ok()?.outline(functions, "include") })
     };
     let templates: Vec<_> = files.par_iter().with_min_len(4).filter_map(outline).collect();
     let is_whole = templates.len() == files.len();
@@ -37,18 +37,23 @@ pub(crate) fn read<'a>(renderer: &Renderer, tree: &'a Tree, limits: Limits) -> (
 
 /// The calls of undefined names. A subchart's or a library's helper counts only if something calls it, since it may
 /// count on names that its users define.
-pub(crate) fn undefined_templates(templates: &[Template], tree: &Tree) -> Vec<Finding> {
+pub(crate) fn undefined_templates(templates: &[Template], tree: &ChartTree) -> Vec<Finding> {
     let mut bodies = FxHashMap::<&[u8], Vec<(&Template, Option<usize>)>>::default();
     let mut pending = Vec::new();
     for template in templates {
-        let is_own = template.branch.scope.is_empty() && !template.branch.chart.is_library();
-        pending.extend((!path::base(&template.file.name).starts_with('_')).then_some((template, None)));
+        let is_own = template.chart.scope.is_empty() && !template.chart.loaded.is_library();
+        if !path::base(&template.file.name).starts_with('_') {
+            pending.push((template, None));
+        }
         for (index, name) in template.outline.definitions.iter().enumerate() {
             bodies.entry(name).or_default().push((template, Some(index)));
-            pending.extend(is_own.then_some((template, Some(index))));
+            if is_own {
+                pending.push((template, Some(index)));
+            }
         }
     }
-    let (mut findings, mut reached) = (Vec::new(), FxHashSet::default());
+    let mut findings = Vec::new();
+    let mut reached = FxHashSet::default();
     while let Some((template, body)) = pending.pop() {
         for call in template.outline.calls.iter().filter(|call| call.definition == body) {
             let name = call.name.to_str();
@@ -61,7 +66,7 @@ pub(crate) fn undefined_templates(templates: &[Template], tree: &Tree) -> Vec<Fi
                     let fix = near.map_or("define it, or remove the call".into(), |near| {
                         format!("did you mean {}?", quote(near))
                     });
-                    let spot = template.branch.source(template.file).at(call.offset);
+                    let spot = template.chart.source(template.file).at(call.offset);
                     findings.push(Finding::new(
                         Rule::UndefinedTemplate,
                         &spot,
@@ -76,6 +81,6 @@ pub(crate) fn undefined_templates(templates: &[Template], tree: &Tree) -> Vec<Fi
 }
 
 /// A text for `tpl` may hold definitions too.
-fn is_defined_in_values(name: &str, tree: &Tree) -> bool {
-    tree.branches.iter().any(|branch| contains(&branch.values.text, format!("define \"{name}\"")))
+fn is_defined_in_values(name: &str, tree: &ChartTree) -> bool {
+    tree.charts.iter().any(|chart| contains(&chart.values.text, format!("define \"{name}\"")))
 }

@@ -37,10 +37,12 @@ rules! {
     Dependencies "dependencies" Error "Chart.yaml and the folder charts/ disagree.",
     HelmLint "helm-lint" Error "A template or a CRD breaks another rule of Helm's linter.",
     ValuesSchema "values-schema" Error "A value breaks values.schema.json.",
+    HelmWarning "helm-warning" Info "Helm warns of something, and goes on.",
     RenderError "render-error" Error "The chart fails to render.",
     RequiredValue "required-value" Error "A template stops the render with `required` or `fail`.",
     UndefinedTemplate "undefined-template" Error "An `include` or `template` names nothing.",
     InvalidYaml "invalid-yaml" Error "A file, or what a template wrote, is not YAML.",
+    UnknownHook "unknown-hook" Error "Helm drops an object, since it does not know its hook.",
     UnknownKind "unknown-kind" Error "Kubernetes has no such kind in that API version.",
     RemovedApi "removed-api" Error "The API version has been removed from Kubernetes.",
     DeprecatedApi "deprecated-api" Warning "The API version is to be removed from Kubernetes.",
@@ -62,6 +64,14 @@ rules! {
     LargeNumber "large-number" Warning "A whole number is printed with an exponent.",
     UnusedValue "unused-value" Warning "A value is set, and nothing reads it.",
     UndefinedValue "undefined-value" Warning "A template reads a near miss of a real value.",
+}
+
+impl Rule {
+    /// Whether its findings are about a whole file or field, so that several can land on one line.
+    pub(crate) fn has_no_line_of_its_own(self) -> bool {
+        use Rule::*;
+        matches!(self, ChartFile | ChartLayout | Dependencies | HelmLint | ValuesSchema | HelmWarning)
+    }
 }
 
 impl FromStr for Rule {

@@ -1,19 +1,11 @@
 //! Files, and places in them.
 
-use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use rutter_chart::{Error, File};
+use rutter_chart::File;
 use rutter_value::Text;
-use rutter_yaml::Node;
-use rutter_yaml::Step;
-
-use crate::Location;
-
-/// Far more than any values file or bundle of CRDs.
-const MAX_SIZE: u64 = 64 << 20;
+use rutter_yaml::{Entry, Node, Step};
 
 /// A text under the name by which the user knows it. Clones share it.
 #[derive(Clone)]
@@ -23,12 +15,32 @@ pub(crate) struct Contents {
     pub name: String,
     pub text: Text,
     documents: OnceLock<Vec<Node>>,
+    line_starts: OnceLock<Vec<usize>>,
 }
 
+/// A stretch of a source that a finding points at.
 #[derive(Clone)]
 pub(crate) struct Spot {
     pub source: Source,
     pub offset: usize,
+    /// Without one, it ends with the word that starts at `offset`.
+    pub end: Option<usize>,
+}
+
+/// A stretch of a file. Lines and columns count from 1, columns count characters, and the end is just after its last.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Location {
+    /// From the path that was given. A value from the command line is in the file `--set`.
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
+    /// The whole line in which it starts.
+    pub text: String,
+    /// The line above that, which may hold a comment that switches a rule off.
+    pub(crate) above: String,
 }
 
 impl std::ops::Deref for Source {
@@ -41,7 +53,7 @@ impl std::ops::Deref for Source {
 
 impl Source {
     pub fn new(name: impl Into<String>, text: Text) -> Source {
-        Source(Arc::new(Contents { name: name.into(), text, documents: OnceLock::new() }))
+        Source(Arc::new(Contents { name: name.into(), text, documents: OnceLock::new(), line_starts: OnceLock::new() }))
     }
 
     /// A file as it was saved, which may start with a byte-order mark.
@@ -49,58 +61,81 @@ impl Source {
         Source::new(name, File::new(name, text).text().clone())
     }
 
-    pub fn read(location: &Path) -> Result<Source, Error> {
-        let (mut bytes, failed) = (Vec::new(), |error| Error::io("open", location, &error));
-        let status = location.metadata().map_err(failed)?;
-        if !status.is_file() || status.len() > MAX_SIZE {
-            return Err(Error::invalid(format!(
-                "{} is not a regular file of at most {MAX_SIZE} bytes",
-                location.display()
-            )));
-        }
-        std::fs::File::open(location).and_then(|file| file.take(MAX_SIZE).read_to_end(&mut bytes)).map_err(failed)?;
-        Ok(Source::saved(&location.to_string_lossy(), bytes.into()))
-    }
-
     pub fn at(&self, offset: usize) -> Spot {
-        Spot { source: self.clone(), offset: offset.min(self.text.len()) }
+        Spot { source: self.clone(), offset: offset.min(self.text.len()), end: None }
     }
 
-    /// Lines count from 1, and columns are bytes from 0.
-    pub fn at_line(&self, line: usize, column: usize) -> Spot {
-        let start = line.checked_sub(2).and_then(|skipped| memchr::memchr_iter(b'\n', &self.text).nth(skipped));
-        self.at(start.map_or(0, |newline| newline + 1) + column)
+    pub fn span(&self, span: Range<usize>) -> Spot {
+        Spot { end: Some(span.end.min(self.text.len())).filter(|&end| end > span.start), ..self.at(span.start) }
     }
 
-    /// Where the entry at a path starts and its value, in the last document that has it.
-    pub fn entry(&self, path: &[Step]) -> Option<(usize, &Node)> {
+    /// From a token in an action to the end of its pipeline.
+    pub fn pipeline_at(&self, offset: usize) -> Spot {
+        self.span(rutter_template::pipeline_span(&self.text, offset))
+    }
+
+    /// The entry at a path, in the last document that has it.
+    pub fn entry(&self, path: &[Step]) -> Option<Entry<'_>> {
         let documents = self.documents.get_or_init(|| rutter_yaml::read_nodes(&self.text).unwrap_or_default());
-        documents.iter().rev().find_map(|document| document.entry_at(path)).map(|entry| (entry.start(), entry.value))
+        documents.iter().rev().find_map(|document| document.entry_at(path))
     }
 
-    /// A top-level key, or else the start of the file.
-    pub fn key(&self, name: &str) -> Spot {
-        self.at(self.entry(&[Step::Key(name.to_owned())]).map_or(0, |(start, _)| start))
+    /// The key of an entry, or the first word of an item.
+    pub fn key_of(&self, entry: Entry) -> Spot {
+        entry.key.map_or_else(|| self.at(entry.start()), |key| self.span(key.span.clone()))
+    }
+
+    /// The key at a path of names, or else the start of the file.
+    pub fn key(&self, names: &[&str]) -> Spot {
+        let path: Vec<Step> = names.iter().copied().map(Step::key).collect();
+        self.entry(&path).map_or_else(|| self.at(0), |entry| self.key_of(entry))
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            // To YAML, a carriage return alone ends a line too.
+            let line_break = if self.text.contains(&b'\n') { b'\n' } else { b'\r' };
+            [0].into_iter().chain(memchr::memchr_iter(line_break, &self.text).map(|at| at + 1)).collect()
+        })
+    }
+
+    /// The line and the column of a byte.
+    fn position(&self, offset: usize) -> (usize, usize) {
+        let line = self.line_starts().partition_point(|&start| start <= offset);
+        let before = &self.text[self.line_starts()[line - 1]..offset];
+        (line, 1 + String::from_utf8_lossy(before).chars().count())
+    }
+
+    /// A line without its line break. There is nothing in line 0.
+    fn line_text(&self, line: usize) -> String {
+        let Some(index) = line.checked_sub(1) else { return String::new() };
+        let end = self.line_starts().get(line).copied().unwrap_or(self.text.len());
+        String::from_utf8_lossy(&self.text[self.line_starts()[index]..end]).trim_end_matches(['\r', '\n']).to_owned()
     }
 }
 
 impl Spot {
     pub fn location(&self) -> Location {
-        let mut text = self.source.text.clone();
-        if !text.contains(&b'\n') {
-            // To YAML, a carriage return alone ends a line too.
-            text = text.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect::<Vec<u8>>().into();
-        }
-        let text = &text;
-        let line = line_at(text, self.offset);
-        let decoded = |range: Range<usize>| String::from_utf8_lossy(&text[range]).into_owned();
+        let (line, column) = self.source.position(self.offset);
+        let (end_line, end_column) = self.source.position(self.end.unwrap_or_else(|| self.word_end()));
         Location {
             file: self.source.name.clone(),
-            line: 1 + count_lines(&text[..line.start]),
-            column: 1 + decoded(line.start..self.offset).chars().count(),
-            above: line.start.checked_sub(1).map(|end| decoded(line_at(text, end))).unwrap_or_default(),
-            text: decoded(line).trim_end_matches('\r').to_owned(),
+            line,
+            column,
+            end_line,
+            end_column,
+            text: self.source.line_text(line),
+            above: self.source.line_text(line - 1),
         }
+    }
+
+    /// A word has at least one character, unless the line has ended.
+    fn word_end(&self) -> usize {
+        let rest = &self.source.text[self.offset..];
+        let ends_word = |&(index, byte): &(usize, &u8)| {
+            b"\r\n".contains(byte) || index > 0 && (byte.is_ascii_whitespace() || b":,".contains(byte))
+        };
+        self.offset + rest.iter().enumerate().find(ends_word).map_or(rest.len(), |(len, _)| len)
     }
 
     pub fn line(&self) -> &[u8] {
@@ -113,6 +148,12 @@ pub(crate) fn line_at(text: &[u8], offset: usize) -> Range<usize> {
     let offset = offset.min(text.len());
     let start = memchr::memrchr(b'\n', &text[..offset]).map_or(0, |newline| newline + 1);
     start..memchr::memchr(b'\n', &text[offset..]).map_or(text.len(), |len| offset + len)
+}
+
+/// The offset of a place as Go gives it: lines count from 1, and columns are bytes from 0.
+pub(crate) fn offset_of(text: &[u8], place: &rutter_template::Place) -> usize {
+    let lines_above = text.split_inclusive(|&byte| byte == b'\n').take(place.line.saturating_sub(1));
+    lines_above.map(<[u8]>::len).sum::<usize>() + place.column
 }
 
 pub(crate) fn count_lines(text: &[u8]) -> usize {

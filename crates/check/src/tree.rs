@@ -3,33 +3,56 @@
 use rustc_hash::FxHashMap;
 use rutter_chart::{Chart, File, path};
 use rutter_value::{Data, Text};
-use rutter_yaml::Step;
+use rutter_yaml::{Step, data_at};
 
-use crate::source::Source;
+use crate::source::{Source, Spot};
 
 /// Aliases multiply. Subcharts beyond this many files are left out, and their faults are placed by file alone.
 const MOST_FILES: usize = 500_000;
 
-pub(crate) struct Branch<'c> {
-    pub chart: &'c Chart,
+/// The top chart or one of its subcharts. A subchart with several aliases stands in the tree once for each.
+pub(crate) struct ChartInTree<'c> {
+    pub loaded: &'c Chart,
     /// The keys under which its values stand.
     pub scope: Vec<Step>,
     /// As `# Source:` lines start.
-    path: String,
+    pub path: String,
     /// Where it lies. A packed subchart's files are shown below its archive.
     pub folder: String,
     pub values: Source,
 }
 
-/// Parents come first among the branches.
-pub(crate) struct Tree<'c> {
-    pub branches: Vec<Branch<'c>>,
+/// A chart with all its subcharts, enabled or not. Parents come first.
+pub(crate) struct ChartTree<'c> {
+    pub charts: Vec<ChartInTree<'c>>,
     templates: FxHashMap<String, Source>,
 }
 
-impl<'c> Branch<'c> {
-    fn new(chart: &'c Chart, scope: Vec<Step>, path: String, folder: String) -> Branch<'c> {
-        Branch { values: descriptor(chart, &folder, "values.yaml"), chart, scope, path, folder }
+impl<'c> ChartInTree<'c> {
+    fn new(chart: &'c Chart, scope: Vec<Step>, path: String, folder: String) -> ChartInTree<'c> {
+        ChartInTree { values: descriptor(chart, &folder, "values.yaml"), loaded: chart, scope, path, folder }
+    }
+
+    /// Each subchart under each of its names, as long as there is `room` for their files.
+    fn subcharts(&self, room: &mut usize) -> Vec<ChartInTree<'c>> {
+        let mut subcharts = Vec::new();
+        for subchart in &self.loaded.subcharts {
+            let own_name = subchart.metadata.name.as_str();
+            let listed = self.loaded.metadata.dependencies.iter().flatten().filter(|each| each.name == own_name);
+            let mut names: Vec<&str> = listed.map(|each| each.local_name()).collect();
+            if names.is_empty() {
+                names.push(own_name);
+            }
+            let size = 10 + subchart.templates.len();
+            names.truncate(*room / size);
+            *room -= names.len() * size;
+            for name in names {
+                let scope = [&self.scope[..], &[Step::key(name)]].concat();
+                let folder = path::join(&self.folder, &format!("charts/{}", subchart.entry));
+                subcharts.push(ChartInTree::new(subchart, scope, format!("{}/charts/{name}", self.path), folder));
+            }
+        }
+        subcharts
     }
 
     pub fn source(&self, file: &File) -> Source {
@@ -37,7 +60,13 @@ impl<'c> Branch<'c> {
     }
 
     pub fn descriptor(&self, name: &str) -> Source {
-        descriptor(self.chart, &self.folder, name)
+        descriptor(self.loaded, &self.folder, name)
+    }
+
+    /// The key `dependencies`, in whichever file has the list.
+    pub fn dependency_list(&self) -> Spot {
+        let has_requirements = self.loaded.descriptor("requirements.yaml").is_some();
+        self.descriptor(if has_requirements { "requirements.yaml" } else { "Chart.yaml" }).key(&["dependencies"])
     }
 }
 
@@ -45,44 +74,39 @@ fn descriptor(chart: &Chart, folder: &str, name: &str) -> Source {
     Source::new(path::join(folder, name), chart.descriptor(name).map_or(Text::EMPTY, |file| file.text().clone()))
 }
 
-impl<'c> Tree<'c> {
-    pub fn new(root: &'c Chart, folder: &str) -> Tree<'c> {
-        let mut branches = vec![Branch::new(root, Vec::new(), root.metadata.name.clone(), path::clean(folder))];
-        let (mut next, mut files) = (0, 0);
-        while let Some(parent) = branches.get(next).filter(|_| files < MOST_FILES) {
-            let mut children = Vec::new();
-            for chart in &parent.chart.subcharts {
-                let listed =
-                    parent.chart.metadata.dependencies.iter().flatten().filter(|each| each.name == chart.metadata.name);
-                let mut names: Vec<&str> = listed.map(|each| each.local_name()).collect();
-                names.extend(names.is_empty().then_some(chart.metadata.name.as_str()));
-                let size = 10 + chart.templates.len();
-                names.truncate(MOST_FILES.saturating_sub(files) / size);
-                files += names.len() * size;
-                children.extend(names.into_iter().map(|name| {
-                    let scope = [&parent.scope[..], &[Step::Key(name.to_owned())]].concat();
-                    let folder = path::join(&parent.folder, &format!("charts/{}", chart.entry));
-                    Branch::new(chart, scope, format!("{}/charts/{name}", parent.path), folder)
-                }));
-            }
-            branches.extend(children);
+impl<'c> ChartTree<'c> {
+    /// `folder` is the top chart's path as the user gave it.
+    pub fn new(root: &'c Chart, folder: &str) -> ChartTree<'c> {
+        let mut charts = vec![ChartInTree::new(root, Vec::new(), root.metadata.name.clone(), path::clean(folder))];
+        let mut room = MOST_FILES;
+        let mut next = 0;
+        while let Some(parent) = charts.get(next) {
+            let subcharts = parent.subcharts(&mut room);
+            charts.extend(subcharts);
             next += 1;
         }
         let mut templates = FxHashMap::default();
-        for branch in branches.iter().rev() {
-            templates.extend(
-                branch
-                    .chart
-                    .templates
-                    .iter()
-                    .map(|file| (format!("{}/{}", branch.path, file.name), branch.source(file))),
-            );
+        for chart in charts.iter().rev() {
+            let named = |file: &File| (format!("{}/{}", chart.path, file.name), chart.source(file));
+            templates.extend(chart.loaded.templates.iter().map(named));
         }
-        Tree { branches, templates }
+        ChartTree { charts, templates }
     }
 
-    pub fn root(&self) -> &Branch<'c> {
-        &self.branches[0]
+    /// A chart, by the path that the engine gives it.
+    pub fn chart(&self, path: &str) -> Option<&ChartInTree<'c>> {
+        self.charts.iter().find(|chart| chart.path == path)
+    }
+
+    pub fn root(&self) -> &ChartInTree<'c> {
+        &self.charts[0]
+    }
+
+    /// A file that describes one of the charts, by where it lies.
+    pub fn descriptor(&self, location: &str) -> Option<Source> {
+        let name = path::base(location);
+        let chart = self.charts.iter().find(|chart| path::join(&chart.folder, name) == location)?;
+        Some(chart.descriptor(name))
     }
 
     /// A template, by the path that the engine gives it.
@@ -91,33 +115,26 @@ impl<'c> Tree<'c> {
     }
 
     /// The charts whose values hold a path, outermost first, each with the path as it sees it.
-    pub fn owners<'a>(&'a self, path: &'a [Step]) -> impl Iterator<Item = (&'a Branch<'c>, &'a [Step])> {
-        self.branches.iter().filter_map(move |branch| {
+    pub fn owners<'a>(&'a self, path: &'a [Step]) -> impl Iterator<Item = (&'a ChartInTree<'c>, &'a [Step])> {
+        self.charts.iter().filter_map(move |chart| {
             let is_global = path.first().is_some_and(is_global);
-            Some((branch, path.strip_prefix(&branch.scope[..]).or(is_global.then_some(path))?))
+            Some((chart, path.strip_prefix(&chart.scope[..]).or(is_global.then_some(path))?))
         })
     }
 
     /// What the charts' own values have at a path.
     pub fn defaults<'a>(&'a self, path: &'a [Step]) -> impl Iterator<Item = &'c Data> {
-        self.owners(path).filter_map(|(branch, inner)| data_at(&branch.chart.values, inner))
+        self.owners(path).filter_map(|(chart, inner)| data_at(&chart.loaded.values, inner))
     }
 
     /// A subchart's globals are copies of the root's, so this drops the subchart's keys before `global`.
     pub fn unscoped<'p>(&self, path: &'p [Step]) -> &'p [Step] {
         let at =
-            path.iter().position(is_global).filter(|&at| self.branches.iter().any(|branch| branch.scope == path[..at]));
+            path.iter().position(is_global).filter(|&at| self.charts.iter().any(|chart| chart.scope == path[..at]));
         &path[at.unwrap_or(0)..]
     }
 }
 
 fn is_global(step: &Step) -> bool {
     matches!(step, Step::Key(key) if key == "global")
-}
-
-pub(crate) fn data_at<'d>(root: &'d Data, path: &[Step]) -> Option<&'d Data> {
-    path.iter().try_fold(root, |data, step| match step {
-        Step::Key(key) => data.get(key),
-        Step::Index(index) => data.as_list()?.get(*index),
-    })
 }

@@ -3,14 +3,17 @@
 
 use rutter_chart::values::table;
 use rutter_chart::{Resolved, path};
-use rutter_template::{TemplateSet, Tracer};
+use rutter_template::TemplateSet;
 use rutter_value::{Map, Text, Value, limits};
 
-use crate::functions::{self, State};
-use crate::{Error, Options, RenderedFile, Renderer, Rendering, objects};
-
-/// Errors give this name to the texts that `tpl` evaluates.
-pub(crate) const SET_NAME: &str = "gotpl";
+use crate::error::{Error, Stage};
+use crate::functions::{self, State, TPL_FILE};
+use crate::manifests::RenderedFile;
+use crate::objects;
+use crate::options::Options;
+use crate::renderer::Renderer;
+use crate::rendering::Rendering;
+use crate::tracer::ReleaseTracer;
 
 /// A template file of the release.
 pub(crate) struct Source<'c> {
@@ -46,14 +49,11 @@ pub(crate) fn sources<'c>(root: &Resolved<'c>) -> Vec<Source<'c>> {
     sources
 }
 
-pub(crate) fn exceeded(limit: limits::Exceeded, path: &str) -> Error {
-    rutter_chart::Error::from(limit).context(path).into()
-}
-
 fn is_partial(name: &str) -> bool {
     path::base(name).starts_with('_')
 }
 
+/// The execution of one release's templates.
 pub(crate) struct Execution<'a> {
     pub renderer: &'a Renderer,
     pub options: &'a Options,
@@ -63,6 +63,7 @@ pub(crate) struct Execution<'a> {
 struct Dots {
     release: Map,
     capabilities: Value,
+    /// In the order of [`Resolved::descendants`].
     by_chart: Vec<(Map, Text)>,
 }
 
@@ -72,45 +73,74 @@ impl Execution<'_> {
         root: &Resolved,
         sources: &[Source],
         values: Map,
-        tracer: Option<&mut dyn Tracer>,
+        mut tracer: Option<&mut dyn ReleaseTracer>,
     ) -> Result<Rendering, Error> {
         let helm = self.renderer.helm();
-        let failed = |error| Error::Template { error, helm };
-        let mut set = TemplateSet::new(SET_NAME, functions::functions(helm).clone());
-        for source in sources {
-            let program =
-                self.renderer.program(source.text).map_err(|error| failed(error.in_file(source.path.as_str())))?;
-            // Twice its size, since those that were compiled ahead may come on top.
-            limits::charge(2 * program.size() / limits::BYTES_PER_STEP)
-                .map_err(|limit| exceeded(limit, &source.path))?;
-            set.add(source.path.as_str(), &program).map_err(failed)?;
-        }
-        let capabilities = objects::capabilities(helm, &self.renderer.kube_version(self.options), self.options);
+        let set = self.template_set(sources)?;
+        let capabilities = objects::capabilities(helm, &self.options.kube_version_for(helm), self.options);
         let mut dots = Dots { release: objects::release(self.options), capabilities, by_chart: Vec::new() };
         self.add_dot(root, values, &mut dots);
+        if let Some(tracer) = tracer.as_deref_mut() {
+            show_dots(tracer, root, &dots);
+        }
+        let executed = self.execute_files(&set, sources, &dots, tracer.as_deref_mut());
+        if let Some(tracer) = tracer {
+            tracer.finished();
+        }
+        let mut rendering = executed?;
+        self.renderer.chart().check_reads().map_err(Stage::Execution.error())?;
+        rendering.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        let notes_path = path::join(&root.path, "templates/NOTES.txt");
+        rendering.notes = rendering.files.iter().find(|file| file.path == notes_path).map(|file| file.text.clone());
+        for chart in root.descendants() {
+            let crds = chart.chart.crds().map(|file| (path::join(&chart.path, &file.name), file.contents.clone()));
+            rendering.crds.extend(crds);
+        }
+        Ok(rendering)
+    }
 
-        let mut runtime = functions::runtime(&set, helm, self.options);
+    fn failed(&self, error: rutter_template::Error) -> Error {
+        Error::Template { error, helm: self.renderer.helm() }
+    }
+
+    fn template_set(&self, sources: &[Source]) -> Result<TemplateSet, Error> {
+        let mut set = TemplateSet::new(TPL_FILE, functions::functions(self.renderer.helm()).clone());
+        for Source { path, text, .. } in sources {
+            let program = self.renderer.program(text).map_err(|error| self.failed(error.in_file(path.as_str())))?;
+            // Twice its size, since those that were compiled ahead may come on top.
+            limits::charge(2 * program.size() / limits::BYTES_PER_STEP)
+                .map_err(|limit| Error::exceeded(limit, path))?;
+            set.add(path.as_str(), &program).map_err(|error| self.failed(error))?;
+        }
+        Ok(set)
+    }
+
+    fn execute_files(
+        &self,
+        set: &TemplateSet,
+        sources: &[Source],
+        dots: &Dots,
+        tracer: Option<&mut (dyn ReleaseTracer + '_)>,
+    ) -> Result<Rendering, Error> {
+        let helm = self.renderer.helm();
+        let mut runtime = functions::runtime(set, helm, self.options);
         if let Some(tracer) = tracer {
             runtime.set_tracer(tracer);
         }
-        let (mut files, mut size) = (Vec::new(), 0);
-        for source in sources.iter().filter(|source| !is_partial(&source.path)) {
-            let (dot, base_path) = &dots.by_chart[source.chart];
-            let template = Map::from_iter([("Name", source.path.as_str().into()), ("BasePath", base_path.clone())]);
+        let mut files = Vec::new();
+        let mut output_size = 0;
+        for Source { path, chart, .. } in sources.iter().filter(|source| !is_partial(&source.path)) {
+            let (dot, base_path) = &dots.by_chart[*chart];
+            let template = Map::from_iter([("Name", path.as_str().into()), ("BasePath", base_path.clone())]);
             dot.insert("Template", template.with_type(objects::values_type(helm)));
-            let text = runtime
-                .execute(&source.path, dot.clone().with_type(objects::values_type(helm)).into())
-                .map_err(failed)?;
-            size += text.len();
-            limits::output_fits(size).map_err(|limit| exceeded(limit, &source.path))?;
-            files.push(RenderedFile { path: source.path.clone(), text: functions::without_no_value(text) });
+            let dot = dot.clone().with_type(objects::values_type(helm));
+            let text = runtime.execute(path, dot.into()).map_err(|error| self.failed(error))?;
+            output_size += text.len();
+            limits::output_fits(output_size).map_err(|limit| Error::exceeded(limit, path))?;
+            files.push(RenderedFile { path: path.clone(), text: functions::without_no_value(text) });
         }
-        self.renderer.chart().check_reads()?;
-        files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        let crds = root.descendants().flat_map(|chart| {
-            chart.chart.crds().map(|file| (path::join(&chart.path, &file.name), file.contents.clone()))
-        });
-        Ok(Rendering { files, crds: crds.collect(), warnings: std::mem::take(&mut runtime.state::<State>().warnings) })
+        let warnings = std::mem::take(&mut runtime.state::<State>().warnings);
+        Ok(Rendering { files, warnings, ..Rendering::default() })
     }
 
     fn add_dot(&self, chart: &Resolved, values: Map, dots: &mut Dots) -> Map {
@@ -131,5 +161,15 @@ impl Execution<'_> {
             subcharts.insert(subchart.name.as_str(), self.add_dot(subchart, values, dots));
         }
         dot
+    }
+}
+
+fn show_dots(tracer: &mut dyn ReleaseTracer, root: &Resolved, dots: &Dots) {
+    let mut pending = vec![(root, Vec::new())];
+    for (dot, _) in &dots.by_chart {
+        let Some((chart, scope)) = pending.pop() else { break };
+        tracer.chart_prepared(&chart.path, &scope, dot);
+        let subcharts = chart.subcharts.iter().rev();
+        pending.extend(subcharts.map(|subchart| (subchart, [&scope[..], &[subchart.name.as_str()]].concat())));
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use memchr::memmem;
-use rutter_chart::HelmRelease;
+use rutter_chart::{Concern, HelmRelease, Warning};
 use rutter_formats::TomlEdition;
 use rutter_sprig::{Environment, GoRelease};
 use rutter_template::{Cause, Error, Functions, MissingKey, Runtime, TemplateSet};
@@ -11,7 +11,10 @@ use rutter_value::limits::{self, Budget};
 use rutter_value::strconv::quote;
 use rutter_value::{CycleSweep, Map, Text, Value};
 
-use crate::{Options, SavedObjects, objects};
+use crate::{Mode, Options, SavedObjects, objects};
+
+/// Errors and tracers give this name to the texts that `tpl` evaluates, in place of a file's.
+pub const TPL_FILE: &str = "gotpl";
 
 /// How deep Helm lets `include` recurse into one name.
 const MAX_INCLUDE_RECURSION: usize = 1000;
@@ -21,9 +24,9 @@ const NO_VALUE: &[u8] = b"<no value>";
 #[derive(Default)]
 pub(crate) struct State {
     included: Vec<Text>,
-    lint_mode: bool,
+    mode: Mode,
     saved_objects: Option<Arc<SavedObjects>>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 /// Every function and method that a release of Helm offers to templates.
@@ -50,11 +53,11 @@ pub fn functions(helm: &HelmRelease) -> &'static Arc<Functions> {
 pub(crate) fn runtime<'a>(set: &'a TemplateSet, helm: &HelmRelease, options: &Options) -> Runtime<'a> {
     let mut runtime = Runtime::new(set);
     runtime.set_missing_key(MissingKey::Zero);
-    *runtime.state() =
-        State { lint_mode: options.lint_mode, saved_objects: options.saved_objects.clone(), ..State::default() };
+    *runtime.state() = State { mode: options.mode, saved_objects: options.saved_objects.clone(), ..State::default() };
     let environment = runtime.state::<Environment>();
-    (environment.seed, environment.now, environment.zone) =
-        (options.seed.clone(), options.now, options.time_zone.clone());
+    environment.seed = options.seed.clone();
+    environment.now = options.now;
+    environment.zone = options.time_zone.clone();
     environment.semver = helm.semver;
     environment.go = GoRelease::from_minor(helm.go_language);
     runtime
@@ -68,7 +71,8 @@ pub fn render_text(
     helm: &HelmRelease,
     options: &Options,
 ) -> Result<Text, Error> {
-    let (_budget, _sweep) = (Budget::begin(options.limits), CycleSweep::begin());
+    let _budget = Budget::begin(options.limits);
+    let _sweep = CycleSweep::begin();
     let mut set = TemplateSet::new(name, functions(helm).clone());
     set.parse(name, source)?;
     runtime(&set, helm, options).execute(name, data())
@@ -132,11 +136,11 @@ fn required(runtime: &mut Runtime, message: Text, value: Value) -> Result<Value,
 
 fn fail(runtime: &mut Runtime, message: Text) -> Result<Value, Error> {
     let state = runtime.state::<State>();
-    if !state.lint_mode {
+    if state.mode == Mode::Template {
         return Err(Cause::Raised(message.to_string()).into());
     }
     limits::spend(10 + message.len() / 4);
-    state.warnings.push(message.to_string());
+    state.warnings.push(Warning::new(Concern::Template, message.to_string()));
     Ok(Text::EMPTY.into())
 }
 

@@ -2,9 +2,22 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use rutter_chart::HelmRelease;
 use rutter_value::limits::Limits;
 
-use crate::{KubeVersion, SavedObjects};
+use crate::kube_version::KubeVersion;
+use crate::lookup::SavedObjects;
+use crate::post_render::PostRenderer;
+
+/// Which of Helm's commands a render follows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Template,
+    /// `helm lint` takes any chart, name and Kubernetes version, and stops at the rendered files. `required` and `fail`
+    /// only warn, and the release is neither an install nor an upgrade.
+    Lint,
+}
 
 /// Everything about a release but its chart and its values.
 #[derive(Clone, Debug)]
@@ -30,8 +43,8 @@ pub struct Options {
     pub now: Option<SystemTime>,
     /// The local time zone, as the `TZ` variable names it.
     pub time_zone: Option<String>,
-    /// As under `helm lint`: `required` and `fail` only warn, and the release is neither an install nor an upgrade.
-    pub lint_mode: bool,
+    pub post_renderer: Option<Arc<dyn PostRenderer>>,
+    pub mode: Mode,
     pub limits: Limits,
 }
 
@@ -50,8 +63,15 @@ impl Default for Options {
             seed: None,
             now: None,
             time_zone: None,
-            lint_mode: false,
+            post_renderer: None,
+            mode: Mode::Template,
             limits: Limits::DEFAULT,
         }
+    }
+}
+
+impl Options {
+    pub(crate) fn kube_version_for(&self, helm: &HelmRelease) -> KubeVersion {
+        self.kube_version.clone().unwrap_or_else(|| KubeVersion::default_of(helm))
     }
 }

@@ -202,7 +202,8 @@ pub(crate) fn missing(owner: Field, what: &str, fix: impl Into<String>) -> Fault
     } else {
         format!("`{}`", owner.name())
     };
-    Fault::new(Problem::MissingField, owner.start, format!("{place} has no {what}"), fix)
+    let fault = Fault::new(Problem::MissingField, owner.start, format!("{place} has no {what}"), fix);
+    Fault { is_about_absence: true, ..fault }
 }
 
 /// A fault if the field is absent or empty.

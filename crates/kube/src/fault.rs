@@ -22,6 +22,13 @@ pub enum Problem {
     UnknownTargetPort,
 }
 
+impl Problem {
+    /// Whether it takes other objects to show it.
+    pub fn relates_objects(self) -> bool {
+        matches!(self, Problem::DuplicateObject | Problem::ServiceWithoutPods | Problem::UnknownTargetPort)
+    }
+}
+
 /// Whose fault the text at an offset is, if it passed through several hands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blame {
@@ -49,6 +56,10 @@ pub struct Fault {
     pub fix: String,
     /// The document and the offset of what it clashes with.
     pub other: Option<(usize, usize)>,
+    /// It is about something that is not there, so its offset is only that of the map which should hold it.
+    pub is_about_absence: bool,
+    /// A near miss of a known name explains it.
+    pub is_typo: bool,
 }
 
 impl Fault {
@@ -61,6 +72,8 @@ impl Fault {
             message: message.into(),
             fix: fix.into(),
             other: None,
+            is_about_absence: false,
+            is_typo: false,
         }
     }
 

@@ -204,7 +204,9 @@ impl<'n> Walk<'n> {
                     fault(format!("indent it further, so that it falls under `{}`", opener.name()))
                         .blaming(Blame::Placement(opener.start))
                 }
-                (_, Some(near)) if self.other_release(ty, &name).is_none() => fault(format!("did you mean `{near}`?")),
+                (_, Some(near)) if self.other_release(ty, &name).is_none() => {
+                    Fault { is_typo: true, ..fault(format!("did you mean `{near}`?")) }
+                }
                 _ => {
                     let fault = fault(self.other_release(ty, &name).unwrap_or_else(|| self.other_place(ty, &name)));
                     let sibling =

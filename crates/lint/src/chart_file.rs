@@ -8,71 +8,97 @@ use rutter_value::strconv::quote;
 use rutter_value::{Data, Text};
 
 use crate::addresses::{is_email, is_request_url, is_url};
-use crate::{Message, Severity, Subject, Topic};
+use crate::message::{ChartFileFault, Message, Severity, Topic};
+use crate::subject::Subject;
 
 const FILE: &str = "Chart.yaml";
 
-pub(crate) fn lint(subject: &Subject, helm: &HelmRelease) -> Vec<Message> {
-    let mut messages = Vec::new();
-    let mut add = |severity, field: &str, fault: Option<String>| {
-        messages.extend(fault.map(|fault| Message::new(severity, Topic::ChartFile(field.to_owned()), FILE, fault)));
-    };
-    let read = subject.read(FILE).and_then(|source| Ok((Metadata::read(&source, helm)?, source)));
-    let (chart, source) = match read {
-        Ok(read) => read,
-        Err(error) => {
-            let is_folder = subject.kind_of(FILE) == EntryKind::Folder;
-            add(Severity::Error, "", is_folder.then(|| "should be a file, not a directory".into()));
-            add(Severity::Error, "", Some(format!("unable to parse YAML\n\t{error}")));
-            return messages;
-        }
-    };
-    let untyped = rutter_yaml::read(&source).unwrap_or_default();
-    if let Some((field, fault)) =
-        helm.lints_chart_file_strictly.then(|| strict_fault(&source, &untyped, helm)).flatten()
-    {
-        add(Severity::Warning, &field, Some(format!("failed to strictly parse chart metadata file\n\t{fault}")));
+/// The messages for `Chart.yaml`, in the order in which they are added.
+#[derive(Default)]
+struct Messages(Vec<Message>);
+
+impl Messages {
+    fn add(&mut self, severity: Severity, field: &str, kind: ChartFileFault, text: String) {
+        self.0.push(Message::new(severity, Topic::ChartFile(field.to_owned(), kind), FILE, text));
     }
-    add(Severity::Error, "name", name_fault(&chart.name));
-    add(Severity::Error, "apiVersion", api_version_fault(&chart.api_version));
-    add(Severity::Error, "version", type_fault(&untyped, "version"));
-    add(Severity::Error, "version", version_fault(&chart.version, helm));
-    add(Severity::Error, "appVersion", type_fault(&untyped, "appVersion"));
-    add(
-        Severity::Error,
-        "maintainers",
-        chart.maintainers.iter().flatten().find_map(|each| maintainer_fault(each, helm)),
-    );
-    let bad_source = chart.sources.iter().flatten().find(|source| !is_request_url(source, helm));
-    add(Severity::Error, "sources", bad_source.map(|source| format!("invalid source URL '{source}'")));
-    add(Severity::Info, "icon", chart.icon.is_empty().then(|| "icon is recommended".into()));
-    let has_bad_icon = !chart.icon.is_empty() && !is_request_url(&chart.icon, helm);
-    add(Severity::Error, "icon", has_bad_icon.then(|| format!("invalid icon URL '{}'", chart.icon)));
-    if let version = &chart.api_version
-        && version != "v2"
+
+    /// Adds an error for a field's value, if there is a fault.
+    fn check(&mut self, field: &str, fault: Option<String>) {
+        if let Some(text) = fault {
+            self.add(Severity::Error, field, ChartFileFault::Value, text);
+        }
+    }
+
+    fn check_is_string(&mut self, untyped: &Data, field: &str) {
+        if let Some(text) = type_fault(untyped, field) {
+            self.add(Severity::Error, field, ChartFileFault::NotAString, text);
+        }
+    }
+}
+
+pub(crate) fn lint(subject: &Subject, helm: &HelmRelease) -> Vec<Message> {
+    let mut messages = Messages::default();
+    match subject.read(FILE).and_then(|source| Ok((Metadata::read(&source, helm)?, source))) {
+        Ok((chart, source)) => lint_fields(&chart, &source, helm, &mut messages),
+        Err(error) => {
+            if subject.kind_of(FILE) == EntryKind::Folder {
+                messages.check("", Some("should be a file, not a directory".into()));
+            }
+            messages.check("", Some(format!("unable to parse YAML\n\t{error}")));
+        }
+    }
+    messages.0
+}
+
+fn lint_fields(chart: &Metadata, source: &Text, helm: &HelmRelease, messages: &mut Messages) {
+    let untyped = rutter_yaml::read(source).unwrap_or_default();
+    if helm.lints_chart_file_strictly
+        && let Some((field, fault)) = strict_fault(source, &untyped, helm)
     {
+        let text = format!("failed to strictly parse chart metadata file\n\t{fault}");
+        messages.add(Severity::Warning, &field, ChartFileFault::Unexpected, text);
+    }
+    messages.check("name", name_fault(&chart.name));
+    messages.check("apiVersion", api_version_fault(&chart.api_version));
+    messages.check_is_string(&untyped, "version");
+    messages.check("version", version_fault(&chart.version, helm));
+    messages.check_is_string(&untyped, "appVersion");
+    messages.check("maintainers", chart.maintainers.iter().flatten().find_map(|each| maintainer_fault(each, helm)));
+    let bad_source = chart.sources.iter().flatten().find(|source| !is_request_url(source, helm));
+    messages.check("sources", bad_source.map(|source| format!("invalid source URL '{source}'")));
+    if chart.icon.is_empty() {
+        messages.add(Severity::Info, "icon", ChartFileFault::Value, "icon is recommended".into());
+    } else if !is_request_url(&chart.icon, helm) {
+        messages.check("icon", Some(format!("invalid icon URL '{}'", chart.icon)));
+    }
+    let version = &chart.api_version;
+    if version != "v2" && !chart.chart_type.is_empty() {
         let fault = format!("chart type is not valid in apiVersion '{version}'. It is valid in apiVersion 'v2'");
-        add(Severity::Error, "type", (!chart.chart_type.is_empty()).then_some(fault));
+        messages.check("type", Some(fault));
+    }
+    if version != "v2" && chart.dependencies.as_ref().is_some_and(|listed| !listed.is_empty()) {
         let fault = format!(
             "dependencies are not valid in the Chart file with apiVersion '{version}'. They are valid in apiVersion 'v2'"
         );
-        add(Severity::Error, "dependencies", chart.dependencies.iter().flatten().next().map(|_| fault));
+        messages.check("dependencies", Some(fault));
     }
     if helm.lints_chart_file_strictly && Version::parse_strict_as(&chart.version, helm.semver).is_err() {
-        add(Severity::Warning, "version", Some(format!("version '{}' is not a valid SemVerV2", chart.version)));
+        let text = format!("version '{}' is not a valid SemVerV2", chart.version);
+        messages.add(Severity::Warning, "version", ChartFileFault::Value, text);
     }
-    messages
 }
 
 /// A repeated or an unknown field, with the top-level field that holds it.
 fn strict_fault(source: &Text, untyped: &Data, helm: &HelmRelease) -> Option<(String, String)> {
     if let Err(error) = rutter_yaml::read_with(source, rutter_yaml::Options { strict: true, keep_integers: true }) {
-        let words = error.to_string();
-        return Some((words.split('"').nth(1).unwrap_or_default().to_owned(), Error::yaml(source, &error).to_string()));
+        let documents = rutter_yaml::read_nodes(source).unwrap_or_default();
+        let path = documents.first().map(|root| root.entry_around(error.offset()).0).unwrap_or_default();
+        let field = rutter_yaml::show_path(&path[..path.len().min(1)]);
+        return Some((field, Error::yaml(source, &error).to_string()));
     }
-    let trail = unknown_field(&Metadata::shape(helm), untyped)?;
-    let fault = format!("error unmarshaling JSON: while decoding JSON: json: unknown field {}", quote(trail[0]));
-    Some((trail.last()?.to_string(), fault))
+    let fields = unknown_field(&Metadata::shape(helm), untyped)?;
+    let fault = format!("error unmarshaling JSON: while decoding JSON: json: unknown field {}", quote(fields[0]));
+    Some((fields.last()?.to_string(), fault))
 }
 
 /// The first in JSON's order, followed by the fields around it.

@@ -4,7 +4,9 @@ use rayon::prelude::*;
 use rutter_chart::load::EntryKind;
 use rutter_chart::{File, HelmRelease};
 
-use crate::{Message, Subject, Topic, documents};
+use crate::documents;
+use crate::message::{Message, Topic};
+use crate::subject::Subject;
 
 const FOLDER: &str = "crds/";
 
@@ -33,7 +35,7 @@ pub(crate) fn lint(subject: &Subject, helm: &HelmRelease) -> Vec<Message> {
             }
         }
         if let Some(fault) = unreadable {
-            add(&fault);
+            add(&fault.to_string());
             break;
         }
     }

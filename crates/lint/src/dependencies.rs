@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::{Message, Subject, Topic};
+use crate::message::{Message, Topic};
+use crate::subject::Subject;
 
 pub(crate) fn lint(subject: &Subject) -> Vec<Message> {
     let chart = match subject.renderer() {

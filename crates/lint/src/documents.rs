@@ -18,7 +18,7 @@ pub(crate) struct Head {
 }
 
 /// The heads up to the first document that cannot be read, and why it cannot.
-pub(crate) fn heads(text: &Text, helm: &HelmRelease) -> (Vec<Head>, Option<String>) {
+pub(crate) fn heads(text: &Text, helm: &HelmRelease) -> (Vec<Head>, Option<Error>) {
     let shape = Shape::Struct(helm.lint_head_type, FIELDS);
     let mut documents = Vec::new();
     let outcome = if utf8::trim_space_start(&text[..text.len().min(SNIFFED)]).starts_with(b"{") {
@@ -32,14 +32,18 @@ pub(crate) fn heads(text: &Text, helm: &HelmRelease) -> (Vec<Head>, Option<Strin
         kind: string(document.get("Kind")).to_string(),
         name: string(document.get("Metadata").and_then(|metadata| metadata.get("Name"))),
     });
-    (heads.collect(), outcome.err().map(|error| format!("unable to parse YAML: {error}")))
+    (heads.collect(), outcome.err().map(|error| error.context("unable to parse YAML")))
 }
 
 fn read_yaml(text: &Text, shape: &Shape, documents: &mut Vec<Data>) -> Result<(), Error> {
     for document in split_stream(text) {
         let document = document?;
-        let head = rutter_yaml::read_keys(&document, &["apiVersion", "kind", "metadata"]);
-        documents.push(shape.fit(&head.map_err(|error| Error::yaml(&document, &error))?)?);
+        let head = rutter_yaml::read_keys(&document, &["apiVersion", "kind", "metadata"]).map_err(|cause| {
+            // The document is not a slice of the text where its lines ended in CRLF.
+            let start = memchr::memmem::find(text, &document).unwrap_or(0);
+            Error::yaml(&document, &cause).at(start + cause.offset())
+        })?;
+        documents.push(shape.fit(&head)?);
     }
     Ok(())
 }
@@ -53,7 +57,8 @@ fn read_json(text: &Text, shape: &Shape, documents: &mut Vec<Data>) -> Result<()
             return Ok(());
         }
         let len = match json::decode(&rest) {
-            Err(error) if error.to_string().ends_with("after top-level value") => error.offset(),
+            // What stands before the error may be a whole value, which the next one follows.
+            Err(error) if json::decode(&rest.slice(..error.offset().min(rest.len()))).is_ok() => error.offset(),
             Err(error) => break error,
             Ok(_) => rest.len(),
         };

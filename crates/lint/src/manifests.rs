@@ -1,23 +1,24 @@
 //! The rules for what a template wrote.
 
 use memchr::memmem;
-use rutter_chart::HelmRelease;
 use rutter_chart::shape::Shape;
+use rutter_chart::{HelmRelease, path};
+use rutter_engine::Options;
 use rutter_kube::Deprecation;
 use rutter_kube::names::Form;
 use rutter_value::strconv::quote;
 use rutter_value::{Data, Text, utf8};
 
 use crate::documents::{self, Head};
-use crate::{Linter, Message, Topic, templates};
+use crate::message::{Message, Topic};
 
 const LONGEST_LINE: usize = 64 * 1024 - 1;
 const SUBDOMAIN_RULE: &str = r"a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', and must start and end with an alphanumeric character (e.g. 'example.com', regex used for validation is '[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*')";
 const LABEL_RULE: &str = "a lowercase RFC 1123 label must consist of lower case alphanumeric characters or '-', and must start and end with an alphanumeric character (e.g. 'my-name',  or '123-abc', regex used for validation is '[a-z0-9]([-a-z0-9]*[a-z0-9])?')";
 const LETTER_LABEL_RULE: &str = "a DNS-1035 label must consist of lower case alphanumeric characters or '-', start with an alphabetic character, and end with an alphanumeric character (e.g. 'my-name',  or 'abc-123', regex used for validation is '[a-z]([-a-z0-9]*[a-z0-9])?')";
 
-pub(crate) fn lint(linter: &Linter, name: &str, text: &Text) -> Vec<Message> {
-    let (helm, extension) = (linter.helm, templates::extension(name));
+pub(crate) fn lint(name: &str, text: &Text, helm: &HelmRelease, options: &Options) -> Vec<Message> {
+    let extension = path::extension(name);
     let is_yaml = extension == ".yaml" || helm.lints_yml && [".yaml", ".yml"].contains(&&*extension.to_lowercase());
     if !is_yaml || utf8::trim_space_start(text).is_empty() {
         return Vec::new();
@@ -29,7 +30,7 @@ pub(crate) fn lint(linter: &Linter, name: &str, text: &Text) -> Vec<Message> {
         ["matchLabels", "matchExpressions"].iter().any(|word| memmem::find(text, word.as_bytes()).is_some());
     let list_fault = heads.iter().find(|head| head.kind == "List").and_then(|_| list_fault(text, helm));
     for head in &heads {
-        let warnings = [name_fault(head), deprecation(head, linter)];
+        let warnings = [name_fault(head), deprecation(head, helm, options)];
         messages.extend(warnings.into_iter().flatten().map(|fault| Message::warning(Topic::Object, name, fault)));
         match head.kind.as_str() {
             kind @ ("Deployment" | "ReplicaSet" | "DaemonSet" | "StatefulSet") if !has_selector => {
@@ -43,7 +44,7 @@ pub(crate) fn lint(linter: &Linter, name: &str, text: &Text) -> Vec<Message> {
             _ => {}
         }
     }
-    messages.extend(unreadable.map(|fault| Message::error(Topic::Syntax, name, fault)));
+    messages.extend(unreadable.map(|fault| Message::error(Topic::Syntax(fault.kind(), fault.offset()), name, fault)));
     messages
 }
 
@@ -92,7 +93,7 @@ fn segment_faults(name: &Text) -> Vec<String> {
     found.map(|&byte| format!("may not contain '{}'", char::from(byte))).collect()
 }
 
-fn deprecation(Head { api_version, kind, .. }: &Head, Linter { helm, options }: &Linter) -> Option<String> {
+fn deprecation(Head { api_version, kind, .. }: &Head, helm: &HelmRelease, options: &Options) -> Option<String> {
     let group_version = api_version.strip_prefix('/').unwrap_or(api_version);
     let Deprecation { since, removed, replacement, .. } =
         Deprecation::known_to_client(group_version, kind, helm.kube_minor)?;

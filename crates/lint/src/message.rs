@@ -1,5 +1,16 @@
 use std::fmt;
 
+use rutter_chart::{ErrorKind, Warning};
+
+/// What the rules found in one chart.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    pub messages: Vec<Message>,
+    /// What Helm logs on the side, such as the words of a `required` that was not met.
+    pub warnings: Vec<Warning>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     Info,
@@ -12,7 +23,7 @@ pub enum Severity {
 #[non_exhaustive]
 pub enum Topic {
     /// This top-level field of `Chart.yaml`, or the whole file if it is empty.
-    ChartFile(String),
+    ChartFile(String, ChartFileFault),
     Values,
     /// The chart does not load.
     Loading,
@@ -21,8 +32,8 @@ pub enum Topic {
     Layout,
     /// Something that only Helm 2 had, at this offset of a template.
     Outdated(usize),
-    /// A rendered file is not YAML to Helm's linter.
-    Syntax,
+    /// Helm's linter cannot read a rendered file, for a reason of this kind and perhaps at this offset.
+    Syntax(ErrorKind, Option<usize>),
     /// A rendered file starts with an indented line.
     Indent,
     /// An object's name, API version or selector.
@@ -30,6 +41,18 @@ pub enum Topic {
     ListAnnotation,
     Dependencies,
     Crds,
+}
+
+/// What is wrong with a field of `Chart.yaml`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ChartFileFault {
+    /// Helm does not know it or a field within it, or it stands twice.
+    Unexpected,
+    /// YAML reads it as a number or the like.
+    NotAString,
+    /// It is missing, or its value will not do.
+    Value,
 }
 
 /// Displays as a line of `helm lint`.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rutter_chart::load::{ChartFiles, EntryKind};
 use rutter_chart::{Chart, Error, LoadOptions, Metadata, path};
-use rutter_engine::Renderer;
+use rutter_engine::{ProgramCache, Renderer};
 use rutter_value::Text;
 use rutter_value::strconv::quote;
 
@@ -27,31 +27,36 @@ pub struct Subject {
 impl Subject {
     /// Opens a folder or an archive, which Helm tells apart by the name alone. Fails only where there is nothing to
     /// lint.
-    pub fn open(given: &str, options: &LoadOptions) -> Result<Subject, Error> {
+    pub fn open(given: &str, options: &LoadOptions, programs: &ProgramCache) -> Result<Subject, Error> {
         let location = Path::new(given);
         let absolute = path::absolute(location).map_err(|error| Error::io("getwd", location, &error))?;
         let absolute_name = absolute.to_string_lossy().into_owned();
         if is_archive(given) {
             let archive = fs::File::open(location)
                 .map_err(|error| Error::io("open", location, &error).context("unable to open tarball"))?;
-            return Ok(Subject { absolute_name, ..Subject::from_archive(given, archive, options)? });
+            return Ok(Subject { absolute_name, ..Subject::from_archive(given, archive, options, programs)? });
         }
         let descriptor = PathBuf::from(path::join(given, "Chart.yaml"));
         if let Err(error) = descriptor.metadata() {
             return Err(Error::io("stat", &descriptor, &error).context("unable to check Chart.yaml file in chart"));
         }
-        Ok(Subject { absolute_name, ..Subject::new(given, ChartFiles::Folder(absolute), options) })
+        Ok(Subject { absolute_name, ..Subject::new(given, ChartFiles::Folder(absolute), options, programs) })
     }
 
     /// Unpacks a `.tgz`. The name is for messages.
-    pub fn from_archive(name: &str, archive: impl Read, options: &LoadOptions) -> Result<Subject, Error> {
+    pub fn from_archive(
+        name: &str,
+        archive: impl Read,
+        options: &LoadOptions,
+        programs: &ProgramCache,
+    ) -> Result<Subject, Error> {
         let files = unpack(name, archive, options).map_err(|error| error.context("unable to extract tarball"))?;
-        Ok(Subject::new(name, files, options))
+        Ok(Subject::new(name, files, options, programs))
     }
 
     /// The name is for messages.
-    pub fn new(name: &str, files: ChartFiles, options: &LoadOptions) -> Subject {
-        let loaded = files.load(options).map(|chart| Renderer::new(chart, options.helm));
+    pub fn new(name: &str, files: ChartFiles, options: &LoadOptions, programs: &ProgramCache) -> Subject {
+        let loaded = files.load(options).map(|chart| Renderer::with_cache(chart, options.helm, programs));
         Subject { name: name.to_owned(), absolute_name: name.to_owned(), files, options: options.clone(), loaded }
     }
 

@@ -3,56 +3,49 @@
 use memchr::memmem;
 use rayon::prelude::*;
 use rutter_chart::load::EntryKind;
-use rutter_chart::{ErrorKind, File, HelmRelease, Resolved, path};
-use rutter_engine::{Error, Renderer, Rendering};
-use rutter_value::limits::Budget;
-use rutter_value::{CycleSweep, DataMap};
+use rutter_chart::{File, HelmRelease, path};
+use rutter_engine::{Error, Options, Rendering, Stage};
+use rutter_value::DataMap;
 
-use crate::{Linter, Message, Report, Subject, Topic, manifests};
+use crate::manifests;
+use crate::message::{Message, Report, Topic};
+use crate::subject::Subject;
 
 const FOLDER: &str = "templates/";
 
-pub(crate) fn lint(linter: &Linter, subject: &Subject, values: &DataMap) -> Report {
-    let only = |message: Option<Message>| Report { messages: message.into_iter().collect(), warnings: Vec::new() };
-    let renderer = match (folder_fault(subject, linter.helm), subject.renderer()) {
-        (Some(fault), _) => return only(Some(fault)),
-        (_, Err(error)) => return only(Some(Message::error(Topic::Loading, FOLDER, error))),
-        (_, Ok(renderer)) => renderer,
+pub(crate) fn lint(subject: &Subject, values: &DataMap, options: &Options) -> Report {
+    let helm = subject.options.helm;
+    let only = |message: Message| Report { messages: vec![message], warnings: Vec::new() };
+    if let Some(fault) = folder_fault(subject, helm) {
+        return only(fault);
+    }
+    let renderer = match subject.renderer() {
+        Ok(renderer) => renderer,
+        Err(error) => return only(Message::error(Topic::Loading, FOLDER, error)),
     };
-    let Rendering { files, warnings, .. } = match render(linter, renderer, values) {
+    let Rendering { files, warnings, .. } = match renderer.render(values, options, None) {
         Ok(rendering) => rendering,
-        Err(error) => return only(error.map(|error| Message::error(Topic::Rendering, FOLDER, error))),
+        // Helm's linter stops without a word at these stages.
+        Err(error @ Error::Refused { stage: Stage::Dependencies | Stage::Values, .. }) if !error.is_limit() => {
+            return Report::default();
+        }
+        Err(error) => return only(Message::error(Topic::Rendering, FOLDER, error)),
     };
     let chart = renderer.chart();
     let lint_file = |file: &File| {
-        let mut messages = lint_source(file, linter.helm);
+        let mut messages = lint_source(file, helm);
         let path = path::join(&chart.metadata.name, &file.name);
         if let Ok(index) = files.binary_search_by(|rendered| rendered.path.cmp(&path)) {
-            messages.extend(manifests::lint(linter, &file.name, &files[index].text));
+            messages.extend(manifests::lint(&file.name, &files[index].text, helm, options));
         }
         messages
     };
     let mut messages: Vec<Message> = chart.templates.par_iter().with_min_len(8).flat_map_iter(lint_file).collect();
     // Helm gives up on the other templates after one that is not YAML.
-    if let Some(last) = messages.iter().position(|message| message.topic == Topic::Syntax) {
+    if let Some(last) = messages.iter().position(|message| matches!(message.topic, Topic::Syntax(..))) {
         messages.truncate(last + 1);
     }
     Report { messages, warnings }
-}
-
-/// Fails without an error where Helm stops without a word.
-fn render(Linter { helm, options }: &Linter, renderer: &Renderer, given: &DataMap) -> Result<Rendering, Option<Error>> {
-    let (_budget, _sweep) = (Budget::begin(options.limits), CycleSweep::begin());
-    let unsaid = |error: rutter_chart::Error| (error.kind() == ErrorKind::Limit).then(|| error.into());
-    let mut warnings = Vec::new();
-    let resolved = Resolved::new(renderer.chart(), given, helm, &mut warnings).map_err(unsaid)?;
-    let values = resolved.coalesce(given, helm, &mut warnings).map_err(unsaid)?;
-    // Helm's linter coalesces twice, which brings back the defaults that a null removed.
-    resolved.coalesce_into(&values, helm, &mut warnings).map_err(Error::from)?;
-    renderer.check_schemas(&resolved, &values, options)?;
-    let mut rendering = renderer.execute(&resolved, values, options, None)?;
-    rendering.warnings.splice(..0, warnings.iter().map(ToString::to_string));
-    Ok(rendering)
 }
 
 pub(crate) fn folder_fault(subject: &Subject, helm: &HelmRelease) -> Option<Message> {
@@ -64,14 +57,9 @@ pub(crate) fn folder_fault(subject: &Subject, helm: &HelmRelease) -> Option<Mess
     }
 }
 
-/// With its dot, as in Go.
-pub(crate) fn extension(name: &str) -> &str {
-    let base = path::base(name);
-    base.rfind('.').map_or("", |dot| &base[dot..])
-}
-
 pub(crate) fn lint_source(file: &File, helm: &HelmRelease) -> Vec<Message> {
-    let (mut messages, extension) = (Vec::new(), extension(&file.name));
+    let mut messages = Vec::new();
+    let extension = path::extension(&file.name);
     if ![".yaml", ".yml", ".tpl", ".txt"].contains(&extension) {
         let text = format!("file extension '{extension}' not valid. Valid extensions are .yaml, .yml, .tpl, or .txt");
         messages.push(Message::error(Topic::Layout, &file.name, text));

@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use rutter_chart::load::EntryKind;
 use rutter_chart::shape::Shape;
 use rutter_chart::{Error, Nulls};
+use rutter_engine::Options;
 use rutter_value::limits::{self, Budget};
 use rutter_value::{Data, DataMap};
 
-use crate::{Linter, Message, Severity, Subject, Topic};
+use crate::message::{Message, Severity, Topic};
+use crate::subject::Subject;
 
 const FILE: &str = "values.yaml";
 
@@ -35,7 +37,8 @@ impl<'s> Defaults<'s> {
         }))
     }
 
-    pub fn lint(self, Linter { helm, options }: &Linter, subject: &Subject) -> Option<Message> {
+    pub fn lint(self, subject: &Subject, options: &Options) -> Option<Message> {
+        let helm = subject.options.helm;
         let values = match self.0 {
             Ok(values) => values,
             Err(message) => return Some(message),
@@ -45,9 +48,7 @@ impl<'s> Defaults<'s> {
         }
         let schema = subject.read("values.schema.json").ok().filter(|schema| !schema.is_empty())?;
         let _budget = Budget::begin(options.limits);
-        let schema_options =
-            rutter_schema::Options { schema_dir: options.schema_dir.clone(), refuse_urns: helm.refuses_schema_urns };
-        let verdict = rutter_schema::validate(&schema, &values.to_value(), &schema_options);
+        let verdict = rutter_engine::validate_values(&schema, &values.to_value(), helm, options);
         verdict.err().map(|error| Message::error(Topic::Values, FILE, error))
     }
 }

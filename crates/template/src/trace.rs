@@ -69,8 +69,14 @@ pub struct Call<'a> {
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub enum Event<'a> {
-    /// A template starts, with an output of its own and this dot. Answer with the origin of the dot.
-    Began(&'a Value),
+    /// A template starts, with an output of its own. Answer with the origin of its dot.
+    #[non_exhaustive]
+    Began {
+        /// Its name, which for a whole source is the file's.
+        name: &'a Text,
+        /// What it is executed with.
+        dot: &'a Value,
+    },
     /// The template that began last has ended, with this output. One that failed has none.
     Ended(&'a Text),
     /// Bytes were added to the output.
@@ -138,7 +144,7 @@ pub trait Tracer {
     /// Hears of every event. The answer counts where the event asks for an origin.
     fn observe(&mut self, event: Event) -> Origin {
         match event {
-            Event::Began(_) => self.began(),
+            Event::Began { .. } => self.began(),
             Event::Ended(output) => self.ended(output),
             Event::Wrote { site, bytes, printed } => self.wrote(site, bytes, printed.map(|printed| printed.value)),
             Event::Field { site, receiver: Operand { value: Value::Map(map), .. }, name } => self.read(site, map, name),

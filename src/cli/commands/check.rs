@@ -4,9 +4,9 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use rayon::prelude::*;
 use rutter_chart::HelmRelease;
-use rutter_check::{Baseline, Checker, Format, Report, Rule, Severity, ValueSet};
+use rutter_chart::values::UserValues;
+use rutter_check::{Baseline, Checker, Format, Report, Rule, Severity};
 
 use crate::cli::flags::{Global, RenderFlags, ValueFlags, split_lists};
 use crate::cli::output::{self, Staged};
@@ -103,21 +103,18 @@ impl Args {
         let helm = global.helm()?;
         let checker = self.checker(global, helm)?;
         let baseline = self.baseline.as_ref().map(|name| Baseline::read(name, &input::read(name)?)).transpose()?;
-        let values = self.values(helm)?;
-        let mut charts = Vec::new();
-        self.paths.iter().try_for_each(|path| rutter_check::find_charts(path).map(|found| charts.extend(found)))?;
-        charts.sort();
-        charts.dedup();
-        let parts: Vec<_> = charts.par_iter().map(|chart| checker.check_chart(chart, values.as_ref())).collect();
-        let mut report = Report::default();
-        parts.into_iter().try_for_each(|part| part.map(|part| report.absorb(part)))?;
+        let values = UserValues::from_inputs(&self.values.inputs(), helm, &input::read)?;
+        let mut report = checker.check_paths(&self.paths, &values)?;
         if let Some(name) = &self.write_baseline {
-            let (mut staged, text) = (Staged::default(), Baseline::write(&report));
+            let text = Baseline::write(&report);
+            let mut staged = Staged::default();
             staged.add(Path::new(name), text.as_bytes())?;
             staged.commit()?;
             Baseline::read(name, &text.into())?.apply(&mut report);
         }
-        baseline.into_iter().for_each(|baseline| baseline.apply(&mut report));
+        if let Some(baseline) = baseline {
+            baseline.apply(&mut report);
+        }
         Ok(report)
     }
 
@@ -125,14 +122,12 @@ impl Args {
         let mut options = self.render.options(global)?;
         options.name = self.release_name.clone().unwrap_or(options.name);
         let mut checker = Checker::new(options, self.render.limits.load_options(helm))?;
-        split_lists(&self.ignore).iter().try_for_each(|name| name.parse::<Rule>().map(|rule| checker.ignore(rule)))?;
-        self.crds.iter().try_for_each(|location| checker.add_definitions(location))?;
+        for name in split_lists(&self.ignore) {
+            checker.ignore(name.parse::<Rule>()?);
+        }
+        for location in &self.crds {
+            checker.add_definitions(location)?;
+        }
         Ok(checker)
-    }
-
-    /// None, unless a flag gives values.
-    fn values(&self, helm: &'static HelmRelease) -> Result<Option<ValueSet>, Failure> {
-        let (values, files) = self.values.read_keeping_files(helm, &input::read)?;
-        Ok((!files.is_empty() || !values.as_map().is_empty()).then(|| ValueSet::new(values.as_map().clone(), &files)))
     }
 }

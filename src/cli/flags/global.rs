@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use rutter_chart::HelmRelease;
@@ -48,13 +48,22 @@ impl Global {
         Ok(release)
     }
 
-    /// The flags that give another command line this one's release and namespace.
-    pub fn to_flags(&self) -> Result<Vec<String>, Failure> {
-        let mut flags =
-            vec![format!("--helm-version={}", self.helm()?.version), format!("--namespace={}", self.namespace())];
-        flags.extend(self.debug.then(|| "--debug".to_owned()));
-        flags.extend(self.places.to_flags());
-        Ok(flags)
+    /// Fixes the Helm release and the namespace, so that the entries of a `batch` neither warn nor read the kubeconfig
+    /// again.
+    pub fn settled(&self) -> Result<Global, Failure> {
+        let helm_version = Some(self.helm()?.version.to_owned());
+        Ok(Global { helm_version, namespace: Some(self.namespace()), ..self.clone() })
+    }
+
+    /// These settings, with those of a `batch` entry over them: its namespace, and then its flags.
+    pub fn with_entry(&self, namespace: Option<String>, flags: Global, folder: &Path) -> Global {
+        Global {
+            helm_version: flags.helm_version.or_else(|| self.helm_version.clone()),
+            namespace: flags.namespace.or(namespace).or_else(|| self.namespace.clone()),
+            debug: self.debug || flags.debug,
+            places: self.places.with_entry(flags.places, folder),
+            ..self.clone()
+        }
     }
 
     pub fn namespace(&self) -> String {

@@ -11,7 +11,7 @@ mod values;
 pub use global::Global;
 pub use install_only::InstallOnly;
 pub use limits::LimitFlags;
-pub use places::plugin_folders;
+pub use places::{Places, plugin_folders};
 pub use remote::{AccessFlags, KeyringFlag, Location, SourceFlags, TlsFlags};
 pub use render::{RenderFlags, source_date};
 pub use values::ValueFlags;

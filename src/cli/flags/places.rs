@@ -1,11 +1,11 @@
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use rutter_chart::LoadOptions;
 use rutter_repo::{Mirror, Proxies, Settings};
 
-use crate::cli::Failure;
+use crate::cli::{Failure, input};
 
 /// Where Helm keeps its files, and where charts come from.
 #[derive(Args, Clone, Default, Hash)]
@@ -25,16 +25,20 @@ pub struct Places {
 }
 
 impl Places {
-    pub fn to_flags(&self) -> impl Iterator<Item = String> {
-        let files = [
-            ("repository-config", &self.repository_config),
-            ("repository-cache", &self.repository_cache),
-            ("registry-config", &self.registry_config),
-        ];
-        let absolute = |(flag, file): (_, &Option<String>)| {
-            Some(format!("--{flag}={}", std::path::absolute(file.as_ref()?).ok()?.display()))
-        };
-        files.into_iter().filter_map(absolute).chain(self.mirror.iter().map(|rule| format!("--mirror={rule}")))
+    /// These, with the flags of a `batch` entry over them. The entry's paths start from `folder`.
+    pub fn with_entry(&self, mut entry: Places, folder: &Path) -> Places {
+        for (own, inherited) in [
+            (&mut entry.repository_config, &self.repository_config),
+            (&mut entry.repository_cache, &self.repository_cache),
+            (&mut entry.registry_config, &self.registry_config),
+        ] {
+            input::start_from(folder, own);
+            if own.is_none() {
+                own.clone_from(inherited);
+            }
+        }
+        entry.mirror.splice(..0, self.mirror.iter().cloned());
+        entry
     }
 
     pub fn settings(&self, load: LoadOptions) -> Result<Settings, Failure> {

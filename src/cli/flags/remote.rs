@@ -9,7 +9,7 @@ use rutter_repo::{Access, Client, DependencyOptions, Download, Wanted};
 use rutter_value::strconv::quote;
 
 use super::places::default_keyring;
-use crate::cli::Failure;
+use crate::cli::{Failure, input};
 
 #[derive(Args, Clone, Default, Hash)]
 pub struct TlsFlags {
@@ -160,9 +160,30 @@ impl SourceFlags {
         })
     }
 
+    /// Makes the relative paths of these flags start from a folder.
+    pub fn start_from(&mut self, folder: &Path) {
+        let TlsFlags { ca_file, cert_file, key_file, .. } = &mut self.access.tls;
+        for file in [ca_file, cert_file, key_file] {
+            input::start_from(folder, file);
+        }
+        if let Some(keyring) = &mut self.keyring.keyring {
+            *keyring = folder.join(&keyring);
+        }
+    }
+
     /// Finds a chart on this machine, or else downloads it. Only then is a `client` made.
     pub fn locate(&self, chart: &str, client: impl FnOnce() -> Result<Client, Failure>) -> Result<Location, Failure> {
-        let path = Path::new(chart);
+        self.locate_from(Path::new(""), chart, client)
+    }
+
+    /// As [`SourceFlags::locate`], where a relative path starts from a folder.
+    pub fn locate_from(
+        &self,
+        folder: &Path,
+        chart: &str,
+        client: impl FnOnce() -> Result<Client, Failure>,
+    ) -> Result<Location, Failure> {
+        let path = &folder.join(chart);
         let may_be_local = self.repository_url().is_empty();
         if may_be_local && path.exists() {
             let path = rutter_chart::path::absolute(path).map_err(|error| Error::io("getwd", path, &error))?;
@@ -171,7 +192,7 @@ impl SourceFlags {
             }
             return Ok(Location::Path(path));
         }
-        if may_be_local && (path.is_absolute() || chart.starts_with('.')) {
+        if may_be_local && (Path::new(chart).is_absolute() || chart.starts_with('.')) {
             return Err(format!("path {} not found", quote(chart)).into());
         }
         let download = self.download(chart, &client()?, self.verify)?;

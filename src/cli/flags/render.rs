@@ -7,7 +7,8 @@ use clap::Args;
 use rutter_engine::{KubeVersion, Options, SavedObjects};
 
 use super::{Global, LimitFlags, split_lists};
-use crate::cli::{Failure, input};
+use crate::cli::Failure;
+use crate::cli::input::PathBase;
 
 /// What the templates see of the world.
 #[derive(Args, Clone, Default)]
@@ -40,6 +41,11 @@ pub struct RenderFlags {
 
 impl RenderFlags {
     pub fn options(&self, global: &Global) -> Result<Options, Failure> {
+        self.options_at(&PathBase::CommandLine, global)
+    }
+
+    /// Relative paths start from `base`.
+    pub fn options_at(&self, base: &PathBase, global: &Global) -> Result<Options, Failure> {
         let mut options = Options::default();
         options.kube_version =
             self.kube_version.as_deref().filter(|text| !text.is_empty()).map(KubeVersion::parse).transpose()?;
@@ -47,14 +53,16 @@ impl RenderFlags {
         options.api_versions = split_lists(&self.api_versions);
         options.is_upgrade = self.is_upgrade;
         options.skip_schema_validation = self.skip_schema_validation;
-        options.schema_dir = self.schema_dir.clone();
+        options.schema_dir = self.schema_dir.as_ref().map(|folder| base.folder().join(folder));
         options.seed = self.seed.clone();
         options.now = source_date()?;
         options.time_zone = env::var("TZ").ok();
         options.limits = self.limits.limits();
         if !self.lookup.is_empty() {
             let mut objects = SavedObjects::default();
-            self.lookup.iter().try_for_each(|name| objects.add_file(name, &input::read(name)?))?;
+            for name in &self.lookup {
+                objects.add_file(name, &base.read(name)?)?;
+            }
             options.saved_objects = Some(Arc::new(objects));
         }
         Ok(options)

@@ -1,7 +1,5 @@
 use clap::Args;
-use rutter_chart::values::UserValues;
-use rutter_chart::{Error, HelmRelease};
-use rutter_value::Text;
+use rutter_chart::values::ValueInput;
 
 use super::split_lists;
 
@@ -29,43 +27,15 @@ pub struct ValueFlags {
 }
 
 impl ValueFlags {
-    pub fn files(&self) -> Vec<String> {
-        split_lists(&self.files)
-    }
-
-    /// These flags, with one more file after the others.
-    pub fn with_file(&self, file: Option<&str>) -> ValueFlags {
-        let mut flags = self.clone();
-        flags.files.extend(file.map(|name| format!("\"{}\"", name.replace('"', "\"\""))));
-        flags
-    }
-
-    /// As [`ValueFlags::read`], and gives the name and the text of each values file too.
-    pub fn read_keeping_files(
-        &self,
-        helm: &'static HelmRelease,
-        read: &dyn Fn(&str) -> Result<Text, Error>,
-    ) -> Result<(UserValues, Vec<(String, Text)>), Error> {
-        let texts = std::cell::RefCell::new(Vec::new());
-        let values = self
-            .read(helm, &|name| read(name).inspect(|text| texts.borrow_mut().push((name.to_owned(), text.clone()))))?;
-        // What `--set-file` names is read after the values files.
-        Ok((values, texts.into_inner().into_iter().take(self.files().len()).collect()))
-    }
-
-    /// Applies the flags in Helm's order. `read` gives the contents of a file that one names.
-    pub fn read(
-        &self,
-        helm: &'static HelmRelease,
-        read: &dyn Fn(&str) -> Result<Text, Error>,
-    ) -> Result<UserValues, Error> {
-        let mut values = UserValues::new(helm);
-        self.files().iter().try_for_each(|name| values.add_file(name, &read(name)?))?;
-        self.set_json.iter().try_for_each(|text| values.set_json(text))?;
-        self.set.iter().try_for_each(|text| values.set(text))?;
-        self.set_string.iter().try_for_each(|text| values.set_string(text))?;
-        self.set_file.iter().try_for_each(|text| values.set_file(text, read))?;
-        self.set_literal.iter().try_for_each(|text| values.set_literal(text))?;
-        Ok(values)
+    /// In the order in which Helm applies them.
+    pub fn inputs(&self) -> Vec<ValueInput> {
+        let mut inputs: Vec<_> = split_lists(&self.files).into_iter().map(ValueInput::File).collect();
+        inputs.extend(self.set.iter().cloned().map(ValueInput::Set));
+        inputs.extend(self.set_string.iter().cloned().map(ValueInput::SetString));
+        inputs.extend(self.set_json.iter().cloned().map(ValueInput::SetJson));
+        inputs.extend(self.set_file.iter().cloned().map(ValueInput::SetFile));
+        inputs.extend(self.set_literal.iter().cloned().map(ValueInput::SetLiteral));
+        ValueInput::sort_as_helm(&mut inputs);
+        inputs
     }
 }

@@ -36,8 +36,14 @@ pub(super) fn render(report: &Report) -> String {
     text(&object([("findings", list(report.findings.iter().map(finding))), ("summary", summary)]))
 }
 
-fn place(Location { file, line, column, .. }: &Location) -> [(&'static str, Value); 3] {
-    [("file", file.as_str().into()), ("line", number(*line)), ("column", number(*column))]
+fn place(location: &Location) -> [(&'static str, Value); 5] {
+    [
+        ("file", location.file.as_str().into()),
+        ("line", number(location.line)),
+        ("column", number(location.column)),
+        ("endLine", number(location.end_line)),
+        ("endColumn", number(location.end_column)),
+    ]
 }
 
 fn finding(finding: &Finding) -> Value {

@@ -39,8 +39,12 @@ impl Report {
             .map(|severity| (self.count(severity), severity_name(severity)))
             .filter(|(count, _)| *count > 0);
         let mut parts: Vec<String> = counts.map(|(count, noun)| counted(count, noun)).collect();
-        parts.extend(parts.is_empty().then(|| "no findings".into()));
-        parts.extend((self.ignored > 0).then(|| format!("{} ignored", self.ignored)));
+        if parts.is_empty() {
+            parts.push("no findings".into());
+        }
+        if self.ignored > 0 {
+            parts.push(format!("{} ignored", self.ignored));
+        }
         let charts = (self.charts > 0)
             .then(|| format!("{}, {}, ", counted(self.charts, "chart"), counted(self.renders, "render")));
         let mut summary =

@@ -49,7 +49,7 @@ fn message(text: &str) -> Value {
     object([("text", text.into())])
 }
 
-fn physical(Location { file, line, column, .. }: &Location) -> (&'static str, Value) {
+fn physical(Location { file, line, column, end_line, end_column, .. }: &Location) -> (&'static str, Value) {
     let escape = |byte: u8| match byte {
         b'/' | b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),
@@ -59,6 +59,11 @@ fn physical(Location { file, line, column, .. }: &Location) -> (&'static str, Va
         if file.starts_with('/') { "file://" } else { "" },
         file.bytes().map(escape).collect::<String>()
     );
-    let region = object([("startLine", number(*line)), ("startColumn", number(*column))]);
+    let region = object([
+        ("startLine", number(*line)),
+        ("startColumn", number(*column)),
+        ("endLine", number(*end_line)),
+        ("endColumn", number(*end_column)),
+    ]);
     ("physicalLocation", object([("artifactLocation", object([("uri", uri.into())])), ("region", region)]))
 }

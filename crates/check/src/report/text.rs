@@ -38,15 +38,15 @@ fn with_body<'a>(group: Group<'a>, finding: &'a Finding) -> Group<'a> {
     let notes =
         object.chain(values).chain(related).map(|note| printable(&note)).chain(finding.rendered.as_ref().map(rendered));
     group
-        .element(snippet.annotation(AnnotationKind::Primary.span(word_at(&finding.location))))
+        .element(snippet.annotation(AnnotationKind::Primary.span(underlined(&finding.location))))
         .elements(notes.map(|note| Level::NOTE.message(note)))
         .element(Level::HELP.message(printable(&finding.fix)))
 }
 
-fn word_at(Location { text, column, .. }: &Location) -> Range<usize> {
-    let start = text.char_indices().nth(column - 1).map_or(text.len(), |(start, _)| start);
-    let ends = text[start..].char_indices().skip(1).find(|(_, c)| c.is_whitespace() || ":,".contains(*c));
-    start..ends.map_or(text.len(), |(len, _)| start + len)
+/// The bytes of a location within its first line.
+fn underlined(Location { text, line, column, end_line, end_column, .. }: &Location) -> Range<usize> {
+    let offset_of = |column: usize| text.char_indices().nth(column - 1).map_or(text.len(), |(offset, _)| offset);
+    offset_of(*column)..if end_line == line { offset_of(*end_column) } else { text.len() }
 }
 
 fn rendered(Excerpt { first_line, lines, marked }: &Excerpt) -> String {

@@ -5,11 +5,12 @@ mod repair;
 
 use std::ops::Range;
 
+use rutter_chart::HelmRelease;
 use rutter_value::Text;
 
-use crate::blame::{self, Output};
-use crate::source::{Spot, contains, count_lines, indent_of};
-use crate::trace::{Hop, Trail};
+use crate::blame::{self, CheckedFile};
+use crate::source::{Source, Spot, contains, count_lines, indent_of};
+use crate::source_map::{Trail, Write};
 use crate::{Excerpt, Finding, Rule};
 
 /// How many bytes may be parsed again in the search for the last good line.
@@ -17,8 +18,9 @@ const MOST_REPARSED: usize = 32 << 20;
 const COLON_ADVICE: &str = "put a colon and a space after the key";
 const CONTEXT: usize = 3;
 
-struct Broken<'a> {
-    output: &'a Output<'a>,
+/// A document that is not YAML, with the first line that cannot be read.
+struct InvalidDocument<'a> {
+    output: &'a CheckedFile<'a>,
     text: &'a Text,
     /// Where the document starts in the output.
     base: usize,
@@ -32,26 +34,37 @@ pub(crate) fn validate(document: &Text) -> Result<(), rutter_yaml::Error> {
     rutter_yaml::read_keys(document, &[]).map(drop)
 }
 
-pub(crate) fn diagnose(output: &Output, base: usize, document: &Text, error: &rutter_yaml::Error) -> Finding {
-    let broken = Broken::new(output, base, document, error);
-    let trail = output.trail(base + broken.offset);
-    let (spot, fix) = broken
+/// The first document of a plain file that is not YAML.
+pub(crate) fn first_error(file: &Source, helm: &HelmRelease) -> Option<Finding> {
+    rutter_engine::document_spans(&file.text, helm.splitting).into_iter().find_map(|span| {
+        let document = file.text.slice(span.clone());
+        let error = validate(&document).err()?;
+        Some(diagnose(&CheckedFile::plain(file), span.start, &document, &error))
+    })
+}
+
+/// The finding for a document that starts at `base` in its file. Each guess at the cause is tried in turn, the surest
+/// first.
+pub(crate) fn diagnose(output: &CheckedFile, base: usize, document: &Text, error: &rutter_yaml::Error) -> Finding {
+    let invalid = InvalidDocument::new(output, base, document, error);
+    let trail = output.trail(base + invalid.offset);
+    let (spot, fix) = invalid
         .stray_character(error)
-        .or_else(|| output.join_near(base + broken.offset))
-        .or_else(|| broken.ragged(&trail))
-        .or_else(|| broken.missing_colon_above())
-        .or_else(|| broken.best_repair())
-        .or_else(|| broken.suspects().into_iter().find_map(|line| output.join(broken.start(line))))
-        .or_else(|| broken.misindented_above(&trail))
-        .unwrap_or_else(|| broken.own_line(&trail, error));
+        .or_else(|| output.join_near(base + invalid.offset))
+        .or_else(|| invalid.ragged(&trail))
+        .or_else(|| invalid.missing_colon_above())
+        .or_else(|| invalid.best_repair())
+        .or_else(|| invalid.suspects().into_iter().find_map(|line| output.join(invalid.start(line))))
+        .or_else(|| invalid.misindented_above(&trail))
+        .unwrap_or_else(|| invalid.own_line(&trail, error));
     let cause = error.problem();
     let mut finding = blame::finding(Rule::InvalidYaml, &spot, &trail, format!("invalid YAML: {cause}"), fix);
-    finding.rendered = (output.source.text != output.text).then(|| broken.excerpt());
+    finding.rendered = (output.source.text != output.text).then(|| invalid.excerpt());
     finding
 }
 
-impl<'a> Broken<'a> {
-    fn new(output: &'a Output, base: usize, text: &'a Text, error: &rutter_yaml::Error) -> Broken<'a> {
+impl<'a> InvalidDocument<'a> {
+    fn new(output: &'a CheckedFile, base: usize, text: &'a Text, error: &rutter_yaml::Error) -> InvalidDocument<'a> {
         let ends = memchr::memchr_iter(b'\n', text).chain([text.len()]);
         let lines: Vec<_> = ends.scan(0, |start, end| Some(std::mem::replace(start, end + 1)..end)).collect();
         let at = error.offset().min(text.trim_ascii_end().len().saturating_sub(1));
@@ -59,7 +72,7 @@ impl<'a> Broken<'a> {
         let mut candidates = (0..=noticed).rev().take((MOST_REPARSED / text.len().max(1)).min(300));
         let line = candidates.find(|&line| validate(&text.slice(..lines[line].start)).is_ok()).unwrap_or(noticed);
         let first = lines[line].start + indent_of(&text[lines[line].clone()]);
-        Broken { output, text, base, offset: if line == noticed { at.max(first) } else { first }, lines, line }
+        InvalidDocument { output, text, base, offset: if line == noticed { at.max(first) } else { first }, lines, line }
     }
 
     fn content(&self, line: usize) -> &[u8] {
@@ -108,9 +121,9 @@ impl<'a> Broken<'a> {
         validate(&self.shifted(block, indent, block.end.max(self.line + 1))).is_ok()
     }
 
-    /// The lines that a hop printed, given the one that it was followed from.
-    fn block(&self, hop: Option<&Hop>, line: usize) -> Range<usize> {
-        let Some((text, at)) = hop.and_then(|hop| hop.printed.as_ref()) else { return line..line + 1 };
+    /// The lines that an action printed, given the one that it was followed from.
+    fn block(&self, write: Option<&Write>, line: usize) -> Range<usize> {
+        let Some((text, at)) = write.and_then(|write| write.printed.as_ref()) else { return line..line + 1 };
         let (before, after) = (count_lines(text[..*at].trim_ascii_start()), count_lines(text[*at..].trim_ascii_end()));
         line.saturating_sub(before)..self.lines.len().min(line + after + 1)
     }
@@ -152,27 +165,30 @@ impl<'a> Broken<'a> {
     fn misindented_above(&self, trail: &Trail) -> Option<(Spot, String)> {
         let (above, wanted) = (self.above(self.line)?, self.indent(self.line));
         let earlier = self.output.trail(self.start(above));
-        let hop = earlier.fork(trail).filter(|hop| hop.printed.is_some());
-        let block = self.block(hop, above);
-        let spot = self.output.or_own(hop.map(|hop| &hop.spot).or(earlier.author()), self.start(above));
+        let write = earlier.fork(trail).filter(|write| write.printed.is_some());
+        let block = self.block(write, above);
+        let spot = self.output.or_own(write.map(|write| &write.spot).or(earlier.author()), self.start(above));
         let is_expected = self.expected_indent(block.start) == Some(wanted)
-            || hop.is_some_and(|hop| indent_of(hop.spot.line()) == wanted && wanted > 0);
+            || write.is_some_and(|write| indent_of(write.spot.line()) == wanted && wanted > 0);
         let is_culprit = block.end <= self.line
             && is_expected
             && self.indent(block.start) != wanted
             && self.is_mended(&block, wanted);
-        is_culprit.then(|| (spot, self.indent_advice(hop, &block, wanted)))
+        is_culprit.then(|| (spot, self.indent_advice(write, &block, wanted)))
     }
 
     fn own_line(&self, trail: &Trail, error: &rutter_yaml::Error) -> (Spot, String) {
         // What is YAML by itself was only put in the wrong place.
-        let is_whole = |hop: &&Hop| {
-            hop.printed.as_ref().is_some_and(|(text, _)| !text.trim_ascii().contains(&b'\n') || validate(text).is_ok())
+        let is_whole = |write: &&Write| {
+            write
+                .printed
+                .as_ref()
+                .is_some_and(|(text, _)| !text.trim_ascii().contains(&b'\n') || validate(text).is_ok())
         };
-        let hop = trail.hops.iter().find(is_whole);
-        let spot = self.output.or_own(hop.map(|hop| &hop.spot).or(trail.author()), self.base + self.offset);
-        let block = self.block(hop, self.line);
-        let printed = hop.and_then(|hop| hop.printed.as_ref()).map(|(text, _)| text.trim_ascii());
+        let write = trail.writes.iter().find(is_whole);
+        let spot = self.output.or_own(write.map(|write| &write.spot).or(trail.author()), self.base + self.offset);
+        let block = self.block(write, self.line);
+        let printed = write.and_then(|write| write.printed.as_ref()).map(|(text, _)| text.trim_ascii());
         let first = printed.and_then(|text| text.split(|&byte| byte == b'\n').next());
         if first.is_some_and(|first| !self.content(block.start).starts_with(first.trim_ascii())) {
             let fix = if block.len() > 1 {
@@ -183,7 +199,7 @@ impl<'a> Broken<'a> {
             return (spot, fix.into());
         }
         let near = [
-            hop.map(|hop| indent_of(hop.spot.line())).filter(|&own| own > 0),
+            write.map(|write| indent_of(write.spot.line())).filter(|&own| own > 0),
             self.expected_indent(block.start),
             self.above(block.start).map(|above| self.indent(above)),
         ];
@@ -196,7 +212,7 @@ impl<'a> Broken<'a> {
             .find(|&indent| indent != self.indent(block.start) && self.is_mended(&block, indent));
         let lacks_colon = error.kind() == rutter_yaml::ErrorKind::MissingColon;
         let fix = match mending.filter(|_| !lacks_colon) {
-            Some(indent) => self.indent_advice(hop, &block, indent),
+            Some(indent) => self.indent_advice(write, &block, indent),
             None if block.len() > 1 => "indent all its lines alike, with `{{-` and `nindent`".into(),
             None if self.content(self.line).iter().filter(|&&byte| byte == b'"').count() % 2 == 1 => {
                 "close the quotes".into()
@@ -207,9 +223,9 @@ impl<'a> Broken<'a> {
         (spot, fix)
     }
 
-    fn indent_advice(&self, hop: Option<&Hop>, block: &Range<usize>, wanted: usize) -> String {
+    fn indent_advice(&self, write: Option<&Write>, block: &Range<usize>, wanted: usize) -> String {
         let now = self.indent(block.start);
-        match hop.and_then(|hop| hop.printed.as_ref()) {
+        match write.and_then(|write| write.printed.as_ref()) {
             Some((text, _)) if text.starts_with(b"\n") => {
                 let own =
                     text.split(|&byte| byte == b'\n').find(|line| !line.trim_ascii().is_empty()).map_or(0, indent_of);

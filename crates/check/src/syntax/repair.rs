@@ -5,13 +5,13 @@ use std::ops::Range;
 use rutter_kube::Cluster;
 use rutter_value::Text;
 
-use super::{Broken, MOST_REPARSED, validate};
+use super::{InvalidDocument, MOST_REPARSED, validate};
 use crate::source::{Spot, indent_of};
 
 const SHIFTS: [isize; 10] = [2, -2, 1, -1, 4, -4, 6, -6, 8, -8];
 const MOST_SUSPECTS: usize = 24;
 
-impl Broken<'_> {
+impl InvalidDocument<'_> {
     /// The line in error, the one above it, and the keys and items that those stand in or after; nearest first.
     pub(super) fn suspects(&self) -> Vec<usize> {
         let (mut suspects, mut deepest) = (vec![self.line], usize::MAX);
@@ -33,11 +33,11 @@ impl Broken<'_> {
         for line in self.suspects() {
             let trail = self.output.trail(self.start(line));
             let indenters =
-                trail.hops.iter().filter(|hop| hop.printed.as_ref().is_some_and(|(text, _)| indent_of(text) > 0));
+                trail.writes.iter().filter(|write| write.printed.as_ref().is_some_and(|(text, _)| indent_of(text) > 0));
             // No edit moves a single line of what `toYaml` wrote.
-            let is_written = trail.datum.as_ref().is_none_or(|datum| !datum.is_serialized);
-            for hop in indenters.map(Some).chain(is_written.then_some(None)) {
-                let block = self.block(hop, line);
+            let is_written = trail.data.as_ref().is_none_or(|data| !data.is_serialized);
+            for write in indenters.map(Some).chain(is_written.then_some(None)) {
+                let block = self.block(write, line);
                 if tried.contains(&block) || tried.len() * SHIFTS.len() * self.text.len() > MOST_REPARSED / 8 {
                     continue;
                 }
@@ -46,11 +46,11 @@ impl Broken<'_> {
                     .filter_map(|indent| Some((oddness(&self.shifted(&block, indent, self.lines.len()))?, indent)));
                 // Between equals, a wrong `nindent` is likelier than a wrong line.
                 if let Some((score, indent)) =
-                    scored.min_by_key(|(score, _)| *score).map(|(score, indent)| ((score, hop.is_none()), indent))
+                    scored.min_by_key(|(score, _)| *score).map(|(score, indent)| ((score, write.is_none()), indent))
                     && best.as_ref().is_none_or(|(least, ..)| score < *least)
                 {
-                    let spot = self.output.or_own(hop.map(|hop| &hop.spot).or(trail.author()), self.start(line));
-                    best = Some((score, spot, self.indent_advice(hop, &block, indent)));
+                    let spot = self.output.or_own(write.map(|write| &write.spot).or(trail.author()), self.start(line));
+                    best = Some((score, spot, self.indent_advice(write, &block, indent)));
                 }
                 tried.push(block);
             }

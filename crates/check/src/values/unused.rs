@@ -2,44 +2,54 @@
 
 use rutter_kube::names::nearest;
 use rutter_value::{Data, DataMap};
-use rutter_yaml::{Step, show_path};
+use rutter_yaml::{Step, data_at, show_path};
 
-use super::{Mentions, Reads, ValueSet, default_keys, slip_for, with_key};
+use super::keys::{default_keys, likely_typo_of, with_key};
+use super::set::ValueSet;
+use super::usage::{Mentions, Reads};
 use crate::source::{contains, line_at};
-use crate::tree::{Tree, data_at};
+use crate::tree::ChartTree;
 use crate::{Finding, Rule};
 
 const DEEPEST: usize = 32;
 const MOST_FINDINGS: usize = 200;
 
-/// A key counts as read if this render read it, or if a branch that did not run may.
-pub(crate) struct Audit<'a> {
-    pub tree: &'a Tree<'a>,
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum SetBy {
+    User,
+    /// In its defaults, for a subchart.
+    TopChart,
+}
+
+/// Looks for keys that are set in vain. A key counts as read if this render read it, or if a branch that did not run may.
+pub(crate) struct UnusedValues<'a> {
+    pub tree: &'a ChartTree<'a>,
     pub mentions: &'a Mentions<'a>,
     pub reads: &'a Reads,
     pub set: &'a ValueSet,
-    /// The render ran to its end. If it did not, only plain slips are reported.
+    /// The render ran to its end. If it did not, only plain typos are reported.
     pub is_complete: bool,
 }
 
-impl Audit<'_> {
+impl UnusedValues<'_> {
     pub fn given_values(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
-        self.set.merged.as_map().into_iter().for_each(|values| self.walk(values, &[], false, &mut findings));
+        self.walk(self.set.as_map(), &[], SetBy::User, &mut findings);
         findings
     }
 
     /// To a subchart, the chart above it is a user too.
     pub fn values_for_subcharts(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for branch in self.tree.branches.iter().filter(|branch| branch.scope.len() == 1) {
-            let values = data_at(&self.tree.root().chart.values, &branch.scope).and_then(Data::as_map);
-            values.into_iter().for_each(|values| self.walk(values, &branch.scope, true, &mut findings));
+        for chart in self.tree.charts.iter().filter(|chart| chart.scope.len() == 1) {
+            if let Some(Data::Map(values)) = data_at(&self.tree.root().loaded.values, &chart.scope) {
+                self.walk(values, &chart.scope, SetBy::TopChart, &mut findings);
+            }
         }
         findings
     }
 
-    fn walk(&self, values: &DataMap, parent: &[Step], is_from_root: bool, findings: &mut Vec<Finding>) {
+    fn walk(&self, values: &DataMap, parent: &[Step], set_by: SetBy, findings: &mut Vec<Finding>) {
         if parent.len() > DEEPEST
             || (0..=parent.len()).any(|len| self.reads.whole.contains(self.tree.unscoped(&parent[..len])))
         {
@@ -48,9 +58,11 @@ impl Audit<'_> {
         for (key, value) in values.iter().filter(|(_, value)| **value != Data::Null) {
             let (key, path) = (key.to_str(), with_key(parent, &key.to_str()));
             if self.may_be_read(&path, &key) {
-                value.as_map().into_iter().for_each(|inner| self.walk(inner, &path, is_from_root, findings));
+                if let Data::Map(inner) = value {
+                    self.walk(inner, &path, set_by, findings);
+                }
             } else if findings.len() < MOST_FINDINGS {
-                findings.extend(self.judge(parent, &key, is_from_root));
+                findings.extend(self.judge(parent, &key, set_by));
             }
         }
     }
@@ -72,10 +84,11 @@ impl Audit<'_> {
             || self.mentions.words.contains(key) && self.is_handed_on(path, 0)
     }
 
-    fn judge(&self, parent: &[Step], key: &str, is_from_root: bool) -> Option<Finding> {
+    fn judge(&self, parent: &[Step], key: &str, set_by: SetBy) -> Option<Finding> {
         let path = with_key(parent, key);
-        let mut owners = self.tree.owners(&path).skip(is_from_root.into());
-        let is_defined = owners.any(|(branch, inner)| data_at(&branch.chart.values, inner).is_some());
+        // The top chart's own defaults do not define what it sets for a subchart.
+        let mut owners = self.tree.owners(&path).skip(usize::from(set_by == SetBy::TopChart));
+        let is_defined = owners.any(|(chart, inner)| data_at(&chart.loaded.values, inner).is_some());
         let views: Vec<_> = self.views(parent).collect();
         let named = self
             .mentions
@@ -83,7 +96,7 @@ impl Audit<'_> {
             .iter()
             .filter_map(|path| path.split_last())
             .filter(|(_, above)| views.iter().any(|view| view == above));
-        let subcharts = self.tree.branches.iter().filter_map(|branch| match branch.scope.split_last()? {
+        let subcharts = self.tree.charts.iter().filter_map(|chart| match chart.scope.split_last()? {
             (Step::Key(name), above) if above == parent => Some(name.as_str()),
             _ => None,
         });
@@ -92,14 +105,15 @@ impl Audit<'_> {
             .chain(subcharts)
             .filter(|other| *other != key)
             .collect();
-        let slip = slip_for(key, siblings.iter().copied()).filter(|_| !is_defined);
-        let is_doubtful = is_from_root || !self.is_complete || self.is_handed_on(&path, if is_defined { 0 } else { 1 });
-        if slip.is_none() && is_doubtful || self.is_named_in_a_text(key) {
+        let typo = likely_typo_of(key, siblings.iter().copied()).filter(|_| !is_defined);
+        let is_doubtful =
+            set_by == SetBy::TopChart || !self.is_complete || self.is_handed_on(&path, if is_defined { 0 } else { 1 });
+        if typo.is_none() && is_doubtful || self.is_named_in_a_text(key) {
             return None;
         }
         // A key that only holds an anchor is read by YAML itself.
         let spot = self.set.locate(self.tree, &path, None).filter(|spot| !contains(spot.line(), ": &"))?;
-        let fix = match slip.or_else(|| nearest(key, siblings).filter(|_| !is_defined)) {
+        let fix = match typo.or_else(|| nearest(key, siblings).filter(|_| !is_defined)) {
             Some(near) => format!("did you mean `{}`?", show_path(&with_key(parent, near))),
             None => {
                 self.elsewhere(key).map_or("remove it".into(), |other| format!("remove it, or move it to `{other}`"))
@@ -119,11 +133,11 @@ impl Audit<'_> {
         };
         let files = self
             .tree
-            .branches
+            .charts
             .iter()
-            .flat_map(|branch| &branch.chart.files)
+            .flat_map(|chart| &chart.loaded.files)
             .filter(|file| !file.name.ends_with(".md") && !file.name.starts_with("crds/"));
-        let values = self.tree.branches.iter().map(|branch| &branch.values).chain(&self.set.files);
+        let values = self.tree.charts.iter().map(|chart| &chart.values).chain(&self.set.files);
         values.map(|source| &source.text).chain(files.map(|file| file.text())).any(|text| names_it(text))
     }
 

@@ -1,18 +1,17 @@
 //! From rendered files to ordered documents.
 
+mod document;
 mod head;
-mod layout;
 mod split;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
-use rutter_chart::HelmRelease;
-use rutter_value::{Text, limits};
+use rutter_chart::{Concern, Error, HelmRelease, Warning};
+use rutter_value::limits;
 
-use crate::{Error, RenderedFile};
-pub use layout::{Layout, OutputFile, show_only};
-pub use split::split_documents;
+pub use document::{Document, HOOK_ANNOTATION, HOOK_EVENTS, Hook, Rejected, RenderedFile};
+pub use split::{document_spans, split_documents};
 
 /// Less text than this is checked faster than another thread wakes.
 const PARALLEL_SIZE: usize = 24 << 10;
@@ -33,68 +32,74 @@ const INSTALL_ORDER: [&str; 38] = [
     "IngressClass", "Ingress", "APIService", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
 ];
 
-/// One YAML document of the output.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Document {
-    /// Its template, as the `# Source:` line gives it.
-    pub path: String,
-    /// A part of the rendered file.
-    pub text: Text,
-    pub kind: Text,
-    pub name: Text,
-    pub hook: Hook,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Hook {
-    #[default]
-    None,
-    Lifecycle,
-    Test,
-    /// Helm drops a document that names a hook which it does not know.
-    Unknown,
-}
-
-/// The documents of a release in the order that Helm prints them: by kind, with the hooks last.
+/// The documents of a release, by what Helm does with each.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Manifests {
+    /// In the order that Helm prints them: by kind, with the hooks last.
     pub documents: Vec<Document>,
-    pub warnings: Vec<String>,
+    /// Those that Helm leaves out with a warning, since it does not know their hook.
+    pub dropped: Vec<Document>,
+    /// In the order of their files.
+    pub rejected: Vec<Rejected>,
 }
 
 impl Manifests {
-    /// `files` must be in the order of their paths. Fails on the first document that Helm would refuse.
-    pub fn new(files: &[RenderedFile], helm: &'static HelmRelease) -> Result<Manifests, Error> {
+    /// `files` must be in the order of their paths. Fails only if they are too large to read.
+    pub fn read(files: &[RenderedFile], helm: &HelmRelease) -> Result<Manifests, Error> {
         check_size(files)?;
-        let files = files.iter().filter(|file| !file.is_notes());
-        let parts: Vec<_> = files
-            .flat_map(|file| split_documents(&file.text, helm.splitting).into_iter().map(|text| (&file.path, text)))
-            .collect();
-        // Aliases make nodes that the text does not show.
-        let spent = AtomicU64::new(0);
-        let read = |(path, text): &(&String, Text)| {
-            if spent.load(Relaxed) > 2 * STEPS_PER_NODE * MOST_NODES as u64 {
-                return Err(too_many(path, MOST_NODES, "YAML nodes"));
+        let mut manifests = Manifests::default();
+        for read in read_heads(cut(files, helm), helm)? {
+            match read {
+                Ok(document) if document.hook == Hook::Unknown => manifests.dropped.push(document),
+                Ok(document) => manifests.documents.push(document),
+                Err(rejected) => manifests.rejected.push(*rejected),
             }
-            let (document, steps) = limits::measure(|| head::read(path, text, helm));
-            spent.fetch_add(steps, Relaxed);
-            document
-        };
-        let is_large = parts.iter().map(|(_, text)| text.len()).sum::<usize>() >= PARALLEL_SIZE;
-        let results: Vec<_> =
-            if is_large { parts.par_iter().map(read).collect() } else { parts.iter().map(read).collect() };
-        let mut documents = results.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let unknown = documents.extract_if(.., |document| document.hook == Hook::Unknown);
-        let warnings =
-            unknown.map(|document| format!("skipping a document of {} with an unknown hook", document.path)).collect();
+        }
         let order = &INSTALL_ORDER[..INSTALL_ORDER.len() - if helm.sorts_webhooks { 0 } else { 2 }];
-        documents.sort_by_cached_key(|document| {
+        manifests.documents.sort_by_cached_key(|document| {
+            // Known kinds come first, and the others in the order of their names.
             let rank = order.iter().position(|kind| document.kind == *kind).ok_or_else(|| document.kind.clone());
             (document.hook != Hook::None, rank)
         });
-        Ok(Manifests { documents, warnings })
+        Ok(manifests)
+    }
+
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = Warning> {
+        self.dropped.iter().map(|document| {
+            Warning::new(Concern::Template, format!("skipping a document of {} with an unknown hook", document.path))
+        })
+    }
+}
+
+fn cut(files: &[RenderedFile], helm: &HelmRelease) -> Vec<Document> {
+    let mut documents = Vec::new();
+    for file in files.iter().filter(|file| !file.is_notes()) {
+        documents.extend(document_spans(&file.text, helm.splitting).into_iter().map(|span| Document {
+            path: file.path.clone(),
+            offset: span.start,
+            text: file.text.slice(span),
+            ..Document::default()
+        }));
+    }
+    documents
+}
+
+fn read_heads(documents: Vec<Document>, helm: &HelmRelease) -> Result<Vec<Result<Document, Box<Rejected>>>, Error> {
+    // Aliases make nodes that the text does not show, so the steps are counted too.
+    let spent = AtomicU64::new(0);
+    let read = |document: Document| {
+        if spent.load(Relaxed) > 2 * STEPS_PER_NODE * MOST_NODES as u64 {
+            return Err(too_many(&document.path, MOST_NODES, "YAML nodes"));
+        }
+        let (read, steps) = limits::measure(|| head::read(document, helm));
+        spent.fetch_add(steps, Relaxed);
+        Ok(read)
+    };
+    if documents.iter().map(|document| document.text.len()).sum::<usize>() >= PARALLEL_SIZE {
+        documents.into_par_iter().map(read).collect::<Vec<_>>().into_iter().collect()
+    } else {
+        documents.into_iter().map(read).collect()
     }
 }
 
@@ -103,17 +108,15 @@ fn check_size(files: &[RenderedFile]) -> Result<(), Error> {
     if files.iter().map(|file| file.text.len()).sum::<usize>() < 4 * MOST_DOCUMENTS {
         return Ok(());
     }
-    let marks = |chunk: &[u8]| {
-        usize::from(
-            chunk.iter().map(|byte| u8::from(matches!(byte, b',' | b'[' | b'{' | b':' | b'-' | b'?'))).sum::<u8>(),
-        )
-    };
-    let count = |file: &RenderedFile| {
-        (file.text.chunks(224).map(marks).sum::<usize>(), split::SEPARATOR.find_iter(&file.text).count())
-    };
-    let (mut nodes, mut documents) = (0, 0);
-    for (file, counted) in files.iter().zip(files.par_iter().map(count).collect::<Vec<_>>()) {
-        (nodes, documents) = (nodes + counted.0, documents + counted.1);
+    let counts: Vec<_> = files
+        .par_iter()
+        .map(|file| (count_node_marks(&file.text), split::SEPARATOR.find_iter(&file.text).count()))
+        .collect();
+    let mut nodes = 0;
+    let mut documents = 0;
+    for (file, (marks, separators)) in files.iter().zip(counts) {
+        nodes += marks;
+        documents += separators;
         if documents > MOST_DOCUMENTS {
             return Err(too_many(&file.path, MOST_DOCUMENTS, "documents"));
         } else if nodes > MOST_NODES {
@@ -123,13 +126,12 @@ fn check_size(files: &[RenderedFile]) -> Result<(), Error> {
     Ok(())
 }
 
-fn too_many(path: &str, most: usize, what: &str) -> Error {
-    rutter_chart::Error::limit(format!("{path}: the release has more than {most} {what}")).into()
+fn count_node_marks(text: &[u8]) -> usize {
+    let is_mark = |byte: &u8| u8::from(matches!(byte, b',' | b'[' | b'{' | b':' | b'-' | b'?'));
+    // The sum of a chunk fits one byte, which lets the compiler count with vector instructions.
+    text.chunks(224).map(|chunk| usize::from(chunk.iter().map(is_mark).sum::<u8>())).sum()
 }
 
-impl RenderedFile {
-    /// Helm executes these, but prints none.
-    pub fn is_notes(&self) -> bool {
-        self.path.ends_with("NOTES.txt")
-    }
+fn too_many(path: &str, most: usize, what: &str) -> Error {
+    Error::limit(format!("{path}: the release has more than {most} {what}"))
 }

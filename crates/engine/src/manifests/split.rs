@@ -1,3 +1,4 @@
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
@@ -8,6 +9,11 @@ pub(super) static SEPARATOR: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n
 
 /// Cuts a text at each line that starts with `---`, as Helm does: by a pattern, not by YAML's rules.
 pub fn split_documents(text: &Text, splitting: Splitting) -> Vec<Text> {
+    document_spans(text, splitting).into_iter().map(|span| text.slice(span)).collect()
+}
+
+/// Where in a text the documents of [`split_documents`] lie.
+pub fn document_spans(text: &[u8], splitting: Splitting) -> Vec<Range<usize>> {
     let mut rest = if splitting == Splitting::Trim { utf8::trim_space(text) } else { utf8::trim_space_start(text) };
     let mut documents = Vec::new();
     let mut at_separator = rest.starts_with(b"---");
@@ -23,9 +29,11 @@ pub fn split_documents(text: &Text, splitting: Splitting) -> Vec<Text> {
         let trimmed =
             if splitting == Splitting::Trim { utf8::trim_space(document) } else { utf8::trim_space_start(document) };
         if !trimmed.is_empty() || splitting == Splitting::Trim && !document.is_empty() {
-            documents.push(text.part(trimmed));
+            let start = (trimmed.as_ptr().addr().saturating_sub(text.as_ptr().addr())).min(text.len());
+            documents.push(start..start + trimmed.len());
         }
-        (rest, at_separator) = (after, true);
+        rest = after;
+        at_separator = true;
     }
     documents
 }

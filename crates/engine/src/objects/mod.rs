@@ -10,7 +10,7 @@ use rutter_chart::HelmRelease;
 use rutter_template::Functions;
 use rutter_value::{Map, Value};
 
-use crate::Options;
+use crate::{Mode, Options};
 pub(crate) use capabilities::capabilities;
 pub(crate) use chart::chart;
 pub(crate) use files::files;
@@ -23,7 +23,7 @@ pub(crate) fn register(functions: &mut Functions, helm: &HelmRelease) {
 }
 
 pub(crate) fn release(options: &Options) -> Map {
-    let is_real = !options.lint_mode;
+    let is_real = options.mode == Mode::Template;
     Map::from_iter([
         ("Name", options.name.as_str().into()),
         ("Namespace", options.namespace.as_str().into()),

@@ -54,12 +54,11 @@ pub(super) fn container(container: Field, faults: &mut Vec<Fault>) {
             let fix = near.map_or("use cpu, memory, ephemeral-storage or a name with a domain".into(), |near| {
                 format!("did you mean `{near}`?")
             });
-            faults.push(Fault::new(
-                Problem::UnknownField,
-                entry.start,
-                format!("containers have no resource {}", shown(&name)),
-                fix,
-            ));
+            let message = format!("containers have no resource {}", shown(&name));
+            faults.push(Fault {
+                is_typo: near.is_some(),
+                ..Fault::new(Problem::UnknownField, entry.start, message, fix)
+            });
         } else if quantity(entry).is_some_and(|amount| amount < 0.0) {
             faults.push(invalid(entry, "is below zero", "use zero or more"));
         }

@@ -192,7 +192,11 @@ impl<'a> Runtime<'a> {
             return Ok(template.program.source.slice(span.range()));
         }
         let (start, arguments) = (self.out.len(), self.arguments.len());
-        let origin = if self.is_traced() { self.tell(Event::Began(&data)) } else { Origin::UNKNOWN };
+        let origin = if self.is_traced() {
+            self.tell(Event::Began { name: &template.name, dot: &data })
+        } else {
+            Origin::UNKNOWN
+        };
         let outcome = self.invoke(template, Slot::new(if data.is_nil() { Value::Missing } else { data }, origin));
         let output = match outcome {
             Err(_) => Text::EMPTY,

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use rutter_chart::Error;
-use rutter_engine::Renderer;
+use rutter_engine::{ProgramCache, Renderer};
 
-use super::template::{self, Outcome, Release};
+use super::template::{self, Job, Printout};
 use crate::cli::flags::Global;
+use crate::cli::input::PathBase;
 use crate::cli::output::{self, Staged};
 use crate::cli::{Failure, input, keep_work_on_this_thread, syntax};
 use list::Entry;
@@ -27,10 +27,10 @@ pub struct Args {
     jobs: Option<std::num::NonZero<usize>>,
 }
 
-/// The command line that an entry stands for.
+/// What the `flags` of an entry may hold.
 #[derive(clap::Parser)]
 #[command(disable_help_flag = true)]
-struct Line {
+struct EntryFlags {
     #[command(flatten)]
     template: template::Args,
     #[command(flatten)]
@@ -40,30 +40,39 @@ struct Line {
 /// A chart is freed with the last job that needs it.
 type SharedChart = Arc<OnceLock<Result<Renderer, Failure>>>;
 
-struct Job {
-    entry: Entry,
-    release: Result<(Release, SharedChart), Failure>,
+/// An entry that is ready to run.
+struct Task {
+    job: Job,
+    chart: SharedChart,
+    output: Option<PathBuf>,
 }
 
 pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     let entries = list::read(&args.file, &input::read(&args.file)?)?;
-    let inherited = global.to_flags()?;
-    if let Some(folder) = Path::new(&args.file).parent().filter(|folder| folder.is_dir() && !folder.starts_with("/dev"))
-    {
-        std::env::set_current_dir(folder).map_err(|error| Error::io("chdir", folder, &error))?;
-    }
+    // A list that comes through a pipe has no folder of its own.
+    let folder = Path::new(&args.file).parent().filter(|folder| folder.is_dir() && !folder.starts_with("/dev"));
+    let base = PathBase::List(folder.unwrap_or(Path::new("")).to_owned());
     let titles: Vec<String> =
         entries.iter().map(|entry| format!("{}:{}: {}", args.file, entry.line, entry.title())).collect();
-    let queue = Mutex::new(plan(entries, &inherited).into_iter().enumerate());
+    let queue = Mutex::new(plan(entries, &global.settled()?, &base).into_iter().enumerate());
+    let programs = ProgramCache::default();
     let workers = args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
     let (sender, finished) = mpsc::sync_channel(workers.min(titles.len()));
     let failed = std::thread::scope(|scope| {
         for _ in 0..workers.min(titles.len()) {
-            let (queue, sender) = (&queue, sender.clone());
+            let sender = sender.clone();
+            let (queue, programs) = (&queue, &programs);
             scope.spawn(move || {
                 let _pool = keep_work_on_this_thread();
                 let next = || queue.lock().ok()?.next();
-                while next().is_some_and(|(index, job)| sender.send((index, job.run())).is_ok()) {}
+                while let Some((index, task)) = next() {
+                    let printout = task.and_then(|task| task.run(programs));
+                    let printout =
+                        printout.unwrap_or_else(|failure| Printout { failure: Some(failure), ..Printout::default() });
+                    if sender.send((index, printout)).is_err() {
+                        break;
+                    }
+                }
             });
         }
         drop(sender);
@@ -72,61 +81,61 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     if failed == 0 { Ok(()) } else { Err(format!("{failed} of {} releases failed", titles.len()).into()) }
 }
 
-fn plan(entries: Vec<Entry>, inherited: &[String]) -> Vec<Job> {
+fn plan(entries: Vec<Entry>, global: &Global, base: &PathBase) -> Vec<Result<Task, Failure>> {
     let mut charts = HashMap::<String, SharedChart>::new();
-    let mut reader = syntax::Reader::<Line>::new();
-    let mut prepare = |entry: &Entry| {
-        let words = ["rutter".to_owned()].into_iter().chain(inherited.iter().cloned()).chain(entry.words());
-        let Line { template, global } = reader.parse(words.map(Into::into).collect())?;
-        let release = Release::new(template, &global, global.helm()?)?;
-        let chart = charts.entry(release.chart_identity()).or_default().clone();
-        Ok((release, chart))
+    let mut reader = syntax::Reader::<EntryFlags>::new();
+    let prepare = |entry: Entry| {
+        let words = ["rutter".to_owned()].into_iter().chain(entry.flags);
+        let EntryFlags { template: mut args, global: own } = reader.parse(words.map(Into::into).collect())?;
+        args.release.positionals.extend(entry.name.into_iter().chain([entry.chart]));
+        let global = global.with_entry(entry.namespace, own, base.folder());
+        let mut job = Job::new(args, &global, global.helm()?, base.clone())?;
+        job.values.splice(..0, entry.values);
+        let chart = charts.entry(job.chart_identity()).or_default().clone();
+        Ok(Task { job, chart, output: entry.output.map(|output| base.folder().join(output)) })
     };
-    entries.into_iter().map(|entry| Job { release: prepare(&entry), entry }).collect()
+    entries.into_iter().map(prepare).collect()
 }
 
-impl Job {
-    fn run(self) -> Outcome {
-        self.render().unwrap_or_else(|failure| Outcome { failure: Some(failure), ..Outcome::default() })
-    }
-
-    fn render(self) -> Result<Outcome, Failure> {
-        let (release, chart) = self.release?;
-        let values = release.values(&|name| match self.entry.inline_values(name) {
-            Some(text) => Ok(text),
-            None if name.trim() == "-" => Err(Error::invalid("a release in a batch cannot read standard input")),
-            None => input::read(name),
-        })?;
-        let renderer = chart.get_or_init(|| release.load(&release.locate()?)).as_ref().map_err(Failure::clone)?;
-        let mut outcome = release.render(renderer, &values);
-        if let Some(path) = self.entry.output.map(PathBuf::from).filter(|_| outcome.failure.is_none()) {
+impl Task {
+    fn run(self, programs: &ProgramCache) -> Result<Printout, Failure> {
+        let Task { job, chart, output } = self;
+        let request = job.request()?;
+        let renderer = chart.get_or_init(|| job.load(&job.locate()?, programs)).as_ref().map_err(Failure::clone)?;
+        let mut printout = job.run(&request, renderer);
+        if let (Some(path), None) = (output, &printout.failure) {
             let mut staged = Staged::default();
-            staged.add(&path, &std::mem::take(&mut outcome.text))?;
+            staged.add(&path, &std::mem::take(&mut printout.text))?;
             staged.commit()?;
         }
-        Ok(outcome)
+        Ok(printout)
     }
 }
 
-/// Prints the outcomes in the order of the list, and returns how many are failures.
-fn report(finished: mpsc::Receiver<(usize, Outcome)>, titles: &[String]) -> Result<usize, Failure> {
+/// Prints the printouts in the order of the list, and returns how many are failures.
+fn report(finished: mpsc::Receiver<(usize, Printout)>, titles: &[String]) -> Result<usize, Failure> {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} releases, {eta} left")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let progress =
         ProgressBar::new(titles.len() as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
-    let (mut waiting, mut next, mut failed) = (BTreeMap::new(), 0, 0);
-    for (index, outcome) in finished {
+    let mut waiting = BTreeMap::new();
+    let mut next = 0;
+    let mut failed = 0;
+    for (index, printout) in finished {
         progress.inc(1);
-        waiting.insert(index, outcome);
-        while let Some(Outcome { text, warnings, failure, .. }) = waiting.remove(&next) {
+        waiting.insert(index, printout);
+        while let Some(Printout { text, warnings, failure }) = waiting.remove(&next) {
             let title = &titles[next];
-            (next, failed) = (next + 1, failed + usize::from(failure.is_some()));
+            next += 1;
+            failed += usize::from(failure.is_some());
             if text.is_empty() && warnings.is_empty() && failure.is_none() {
                 continue;
             }
             progress.suspend(|| {
                 warnings.iter().for_each(|warning| output::warn(format_args!("{title}: {warning}")));
-                failure.into_iter().for_each(|failure| _ = Failure::from(format!("{title}: {failure}")).report());
+                if let Some(failure) = failure {
+                    Failure::from(format!("{title}: {failure}")).report();
+                }
                 output::print(&text)
             })?;
         }

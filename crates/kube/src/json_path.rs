@@ -2,10 +2,7 @@
 
 use std::cmp::Ordering;
 
-use rutter_package::marshal;
 use rutter_value::{Data, json, strconv::format_float};
-
-use crate::cli::{Failure, output};
 
 const MAX_NESTING: usize = 100;
 
@@ -26,17 +23,21 @@ enum Step {
     Filter(Vec<Step>, Option<(&'static [Ordering], Data)>),
 }
 
-/// As in Helm, a path that leads nowhere is no failure, and nothing at all is printed.
-pub fn print(template: &str, values: &Data) -> Result<Vec<u8>, Failure> {
-    let pieces = parse(&mut { template }, 0).map_err(|fault| format!("error parsing jsonpath {template}: {fault}"))?;
-    let mut out = Vec::new();
-    Ok(write(&pieces, values, &mut out).map_or_else(
-        |fault| {
-            output::warn(format_args!("--jsonpath: {fault}"));
-            Vec::new()
-        },
-        |()| out,
-    ))
+/// A parsed template.
+pub struct JsonPath(Vec<Piece>);
+
+impl JsonPath {
+    /// The error is in Kubernetes' words.
+    pub fn parse(mut template: &str) -> Result<JsonPath, String> {
+        parse(&mut template, 0).map(JsonPath)
+    }
+
+    /// Fails where a path leads nowhere.
+    pub fn print(&self, data: &Data) -> Result<Vec<u8>, String> {
+        let mut out = Vec::new();
+        write(&self.0, data, &mut out)?;
+        Ok(out)
+    }
 }
 
 fn parse(rest: &mut &str, depth: usize) -> Result<Vec<Piece>, String> {
@@ -79,7 +80,8 @@ fn unquote(text: &str) -> Option<String> {
 }
 
 fn steps(path: &str) -> Result<Vec<Step>, String> {
-    let (mut rest, mut steps) = (path.trim_start_matches(['$', '@']), Vec::new());
+    let mut rest = path.trim_start_matches(['$', '@']);
+    let mut steps = Vec::new();
     while !rest.is_empty() {
         if let Some(opened) = rest.strip_prefix('[') {
             let (inside, after) = split_outside_quotes(opened, ']').ok_or("unterminated array")?;
@@ -94,9 +96,11 @@ fn steps(path: &str) -> Result<Vec<Step>, String> {
         }
         let is_end = |&(at, _): &(usize, &str)| !rest[..at].ends_with('\\');
         let (name, after) = rest.split_at(rest.match_indices(['.', '[']).find(is_end).map_or(rest.len(), |(at, _)| at));
-        steps.extend(
-            (!name.is_empty()).then(|| if name == "*" { Step::Children } else { Step::Field(name.replace('\\', "")) }),
-        );
+        match name {
+            "" => {}
+            "*" => steps.push(Step::Children),
+            _ => steps.push(Step::Field(name.replace('\\', ""))),
+        }
         rest = after;
     }
     Ok(steps)
@@ -156,7 +160,7 @@ fn show(data: &Data) -> Result<Vec<u8>, String> {
     match data {
         Data::Str(text) => Ok(text.to_vec()),
         Data::Float(number) => Ok(format_float(*number, b'g', None).into()),
-        _ => marshal::json(&data.to_value(), json::Style::Compact).map_err(|error| error.to_string()),
+        _ => json::encode(&data.to_value(), json::Style::Compact).map_err(|error| error.to_string()),
     }
 }
 
@@ -179,10 +183,13 @@ fn take<'a>(step: &Step, data: &'a Data) -> Vec<&'a Data> {
         Step::Field(name) => data.get(name).into_iter().collect(),
         Step::Children => items.iter().chain(data.as_map().into_iter().flat_map(|entries| entries.values())).collect(),
         Step::Descendants => {
-            let (mut found, mut pending) = (Vec::new(), vec![data]);
+            let mut found = Vec::new();
+            let mut pending = vec![data];
             while let Some(next) = pending.pop() {
                 let children = take(&Step::Children, next);
-                found.extend((!children.is_empty()).then_some(next));
+                if !children.is_empty() {
+                    found.push(next);
+                }
                 pending.extend(children.into_iter().rev());
             }
             found

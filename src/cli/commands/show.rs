@@ -1,8 +1,7 @@
 //! `rutter show`.
 
-mod json_path;
-
 use rutter_chart::{Chart, File, HelmRelease, load};
+use rutter_kube::JsonPath;
 use rutter_package::marshal;
 
 use crate::cli::flags::{Global, SourceFlags};
@@ -73,28 +72,43 @@ pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
     let location = args.source.locate(name.trim(), || terminal::client(global, helm))?;
     let chart = location.load(&terminal::load_options(helm), load::from_path_undetected)?;
     let text = match json_path {
-        Some(template) => json_path::print(template, &chart.values)?,
+        Some(template) => pick(template, &chart)?,
         None => describe(&chart, part, helm)?,
     };
     chart.check_reads()?;
     output::print(&text)
 }
 
+/// As in Helm, a path that leads nowhere is no failure, and nothing at all is printed.
+fn pick(template: &str, chart: &Chart) -> Result<Vec<u8>, Failure> {
+    let path = JsonPath::parse(template).map_err(|fault| format!("error parsing jsonpath {template}: {fault}"))?;
+    Ok(path
+        .print(&chart.values)
+        .inspect_err(|fault| output::warn(format_args!("--jsonpath: {fault}")))
+        .unwrap_or_default())
+}
+
 fn describe(chart: &Chart, part: &str, helm: &HelmRelease) -> Result<Vec<u8>, Failure> {
-    let (is_all, mut out) = (part == "all", Vec::new());
-    let mut add =
-        |is_separated, text: &[u8]| out.extend([if is_separated { &b"---\n"[..] } else { b"" }, text, b"\n"].concat());
+    const SEPARATOR: &[u8] = b"---\n";
+    let is_all = part == "all";
+    let mut out = Vec::new();
     if is_all || part == "chart" {
-        add(false, &marshal::yaml(&marshal::metadata(&chart.metadata))?);
+        out.extend(marshal::yaml(&marshal::metadata(&chart.metadata))?);
+        out.push(b'\n');
     }
     let is_readme =
         |file: &&File| ["readme.md", "readme.txt", "readme"].iter().any(|name| file.name.eq_ignore_ascii_case(name));
     for (name, file) in [("values", chart.descriptor("values.yaml")), ("readme", chart.files.iter().find(is_readme))] {
-        file.filter(|_| is_all || part == name).into_iter().for_each(|file| add(is_all, file.text()));
+        if let Some(file) = file.filter(|_| is_all || part == name) {
+            out.extend([if is_all { SEPARATOR } else { b"" }, file.text(), b"\n"].concat());
+        }
     }
     if is_all || part == "crds" {
         for (index, file) in crds(chart).into_iter().enumerate() {
-            add((helm.separates_shown_crds || is_all && index == 0) && !file.text().starts_with(b"---"), file.text());
+            if (helm.separates_shown_crds || is_all && index == 0) && !file.text().starts_with(b"---") {
+                out.extend(SEPARATOR);
+            }
+            out.extend([file.text(), &b"\n"[..]].concat());
         }
     }
     Ok(out)

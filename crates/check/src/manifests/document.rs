@@ -1,0 +1,71 @@
+//! Documents, read with their positions.
+
+use rutter_chart::Splitting;
+use rutter_value::Text;
+use rutter_yaml::{Node, show_path};
+
+use crate::blame::CheckedFile;
+use crate::{Finding, syntax};
+
+/// Following a fault back takes time, and nobody reads this many.
+pub(super) const MOST_FAULTS: usize = 2000;
+
+/// What Helm takes for one document of a file.
+pub(crate) struct Part<'a> {
+    pub file: &'a CheckedFile<'a>,
+    /// Where it starts in the file.
+    pub base: usize,
+    pub text: Text,
+}
+
+/// A document that is YAML. The spans of its nodes count from `base`.
+pub(crate) struct Document<'a> {
+    pub file: &'a CheckedFile<'a>,
+    pub base: usize,
+    pub text: Text,
+    pub root: Node,
+}
+
+/// The documents of a release, or of a plain file.
+#[derive(Default)]
+pub(crate) struct Documents<'a> {
+    pub valid: Vec<Document<'a>>,
+    /// One for each that is not YAML.
+    pub invalid: Vec<Finding>,
+}
+
+impl<'a> Part<'a> {
+    /// Cuts a file that no template wrote.
+    pub fn all_of(file: &'a CheckedFile<'a>, splitting: Splitting) -> impl Iterator<Item = Part<'a>> {
+        let spans = rutter_engine::document_spans(&file.text, splitting).into_iter();
+        spans.map(move |span| Part { file, base: span.start, text: file.text.slice(span) })
+    }
+}
+
+impl<'a> Documents<'a> {
+    pub fn read(parts: impl IntoIterator<Item = Part<'a>>) -> Documents<'a> {
+        let mut documents = Documents::default();
+        for Part { file, base, text } in parts {
+            match syntax::validate(&text).and_then(|()| rutter_yaml::read_nodes(&text)) {
+                Ok(roots) => {
+                    let document = |root| Document { file, base, text: text.clone(), root };
+                    documents.valid.extend(roots.into_iter().map(document));
+                }
+                Err(error) if documents.invalid.len() < MOST_FAULTS => {
+                    documents.invalid.push(syntax::diagnose(file, base, &text, &error));
+                }
+                Err(_) => {}
+            }
+        }
+        documents
+    }
+}
+
+impl Document<'_> {
+    /// The object and the field at an offset, as in `Service web, at spec.type`.
+    pub fn describe(&self, offset: usize) -> Option<String> {
+        let name = self.root.get("metadata").and_then(|metadata| metadata.get("name")?.as_text());
+        let title = format!("{} {}", self.root.get("kind")?.as_text()?, name.cloned().unwrap_or_default());
+        Some(format!("{}, at {}", title.trim_end(), show_path(&self.root.entry_around(offset).0)))
+    }
+}

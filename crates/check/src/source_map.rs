@@ -1,0 +1,132 @@
+//! Turns the trace's trails into places in the user's files.
+
+use rutter_trace::{FrameId, Root, RootKind, Site, Trace};
+use rutter_value::{Text, Value};
+
+use crate::source::Spot;
+use crate::tree::ChartTree;
+use crate::values::ValueSet;
+
+/// The way from any byte of one render back to the files of its chart and its values.
+pub(crate) struct SourceMap<'a> {
+    pub trace: &'a Trace,
+    pub tree: &'a ChartTree<'a>,
+    pub values: &'a ValueSet,
+}
+
+/// The places that one byte of output came through. A file that no template wrote has an empty one.
+#[derive(Default)]
+pub(crate) struct Trail {
+    /// Outermost first: one more for each `include` and `tpl`.
+    pub writes: Vec<Write>,
+    /// The calls that changed its scalar on the way, outermost first.
+    pub changes: Vec<Change>,
+    /// Where it began, if that is in the values or in one of the chart's `.Files`.
+    pub data: Option<DataSource>,
+    /// Where it began, if that is a literal or a call in a template.
+    maker: Option<Spot>,
+}
+
+/// A template's text or an action, which wrote the byte into the output of one template.
+pub(crate) struct Write {
+    pub spot: Spot,
+    pub frame: FrameId,
+    piece: usize,
+    /// The byte, in the frame's output.
+    pub offset: usize,
+    /// All that an action printed, and the byte in that.
+    pub printed: Option<(Text, usize)>,
+}
+
+/// A call such as `lower`, with what it was given and what it gave.
+pub(crate) struct Change {
+    pub spot: Spot,
+    pub function: &'static str,
+    pub before: Text,
+    pub after: Text,
+}
+
+pub(crate) struct DataSource {
+    pub spot: Spot,
+    pub value: Value,
+    /// It went through `toYaml` or the like, which keeps its type.
+    pub is_serialized: bool,
+}
+
+impl Trail {
+    /// Whoever first wrote the byte.
+    pub fn author(&self) -> Option<&Spot> {
+        let data = self.data.as_ref().map(|data| &data.spot);
+        data.or(self.maker.as_ref()).or(self.writes.last().map(|write| &write.spot))
+    }
+
+    /// The first write that the other trail does not share.
+    pub fn fork(&self, other: &Trail) -> Option<&Write> {
+        let is_shared =
+            |write: &Write| other.writes.iter().any(|each| (each.frame, each.piece) == (write.frame, write.piece));
+        self.writes.iter().find(|write| !is_shared(write))
+    }
+}
+
+impl SourceMap<'_> {
+    /// `offset` is in the file that the frame wrote.
+    pub fn trail(&self, frame: FrameId, offset: usize) -> Trail {
+        let traced = self.trace.trail(frame, offset);
+        let mut trail = Trail::default();
+        for write in traced.writes {
+            let spot = if write.printed.is_some() { self.action_spot(write.site) } else { self.spot(write.site) };
+            let rutter_trace::Write { frame, piece, offset, printed, .. } = write;
+            trail.writes.extend(spot.map(|spot| Write { spot, frame, piece, offset, printed }));
+        }
+        for rutter_trace::Change { site, function, before, after, .. } in traced.changes {
+            trail.changes.extend(self.action_spot(site).map(|spot| Change { spot, function, before, after }));
+        }
+        match traced.root {
+            Some(Root { kind: RootKind::Constant(site), .. }) => trail.maker = self.spot(site),
+            Some(Root { kind: RootKind::Call(site), .. }) => trail.maker = self.action_spot(site),
+            Some(root) => {
+                let spot = self.data_spot(&root);
+                trail.data = spot.map(|spot| DataSource { spot, value: root.value, is_serialized: root.is_serialized });
+            }
+            None => {}
+        }
+        trail
+    }
+
+    /// A place in a template. One in a text that `tpl` ran is followed to where that text was written.
+    pub fn spot(&self, mut site: Site) -> Option<Spot> {
+        loop {
+            if let Some(path) = self.trace.file_of(site) {
+                return Some(self.tree.file(&path.to_str())?.at(site.offset));
+            }
+            let trail = self.trace.trail_of_text(site);
+            site = match &trail.root {
+                Some(Root { kind: RootKind::Constant(outer) | RootKind::Call(outer), .. }) => *outer,
+                Some(root) => return self.data_spot(root),
+                None => trail.writes.last()?.site,
+            };
+        }
+    }
+
+    /// As [`SourceMap::spot`], up to the end of the pipeline that starts there.
+    fn action_spot(&self, site: Site) -> Option<Spot> {
+        let spot = self.spot(site)?;
+        Some(if self.trace.file_of(site).is_some() { spot.source.pipeline_at(spot.offset) } else { spot })
+    }
+
+    fn data_spot(&self, root: &Root) -> Option<Spot> {
+        match &root.kind {
+            RootKind::Value(path) => {
+                let text = root.value.as_text().map_or(&[][..], Text::as_bytes);
+                let before = root.offset.map(|offset| &text[..offset.min(text.len())]);
+                self.values.locate(self.tree, path, before)
+            }
+            RootKind::File { chart, name } => {
+                let chart = self.tree.chart(chart)?;
+                let file = chart.loaded.files.iter().find(|file| file.name == *name)?;
+                Some(chart.source(file).at(root.offset.unwrap_or(0)))
+            }
+            RootKind::Constant(_) | RootKind::Call(_) => None,
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! What a render gives.
+
+use rutter_chart::Warning;
+use rutter_value::{Blob, Text};
+
+use crate::manifests::{Manifests, RenderedFile};
+
+/// A rendered release, before it is laid out.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Rendering {
+    /// What each template wrote, in the order of their paths, `NOTES.txt` included.
+    pub files: Vec<RenderedFile>,
+    /// The path and the contents of each file in the `crds/` of the enabled charts.
+    pub crds: Vec<(String, Blob)>,
+    /// The documents of those files. Helm's linter reads the files in its own way, and gets none.
+    pub manifests: Manifests,
+    /// What the chart's own `templates/NOTES.txt` wrote.
+    pub notes: Option<Text>,
+    pub warnings: Vec<Warning>,
+}

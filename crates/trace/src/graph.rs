@@ -1,0 +1,178 @@
+//! The graph of origins. An [`Origin`] is the index of a node, and nodes point only at earlier ones.
+
+use rustc_hash::FxHashMap;
+use rutter_template::Origin;
+use rutter_value::{Text, Value};
+use rutter_yaml::Step;
+
+/// A place in a text that ran. `text` is an index into the trace's texts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub(crate) text: usize,
+    /// A byte of that text.
+    pub offset: usize,
+}
+
+/// One execution of a template, by its index in the trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FrameId(pub(crate) usize);
+
+/// What picks one member out of a map or a list.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Member {
+    Key(Text),
+    Index(usize),
+}
+
+pub(crate) enum Node {
+    Unknown,
+    /// The values of the top chart.
+    Values,
+    /// The `.Files` of the chart with this path.
+    Files(String),
+    Constant(Site),
+    /// What a container was made with, whether or not it has such a member.
+    Member(Origin, Member),
+    /// The key under which the value of this origin stands.
+    KeyOf(Origin),
+    /// An entry that `dict` or `set` made of a key and a value, each with an origin of its own.
+    Entry {
+        key: Origin,
+        value: Origin,
+    },
+    Call(Box<Call>),
+    /// One of several operands, unchanged.
+    Choice {
+        chosen: Origin,
+        operands: Box<[Origin]>,
+    },
+}
+
+pub(crate) struct Call {
+    pub site: Site,
+    pub function: &'static str,
+    /// A map among them may have changed since. `contents` has what counts of it.
+    pub arguments: Vec<Value>,
+    pub origins: Vec<Origin>,
+    pub result: Value,
+    /// The template that `include` or `tpl` ran.
+    pub frame: Option<FrameId>,
+    /// The origins within the last argument, for a function that prints it.
+    pub contents: Option<Snapshot>,
+}
+
+/// The origins within a value at one moment. A member that is not listed is what the container was made with.
+pub(crate) struct Snapshot {
+    /// The origin under which it stands in the container around it, which also tells that of its key.
+    pub entry: Origin,
+    /// Where the value itself came from.
+    pub origin: Origin,
+    pub members: FxHashMap<Member, Snapshot>,
+}
+
+pub(crate) struct Graph {
+    nodes: Vec<Node>,
+    /// Each member has one node, however often it is read.
+    members: FxHashMap<(Origin, Member), Origin>,
+}
+
+impl Member {
+    /// The member that a key or an index picks.
+    pub fn of(key: &Value) -> Option<Member> {
+        match key {
+            Value::Str(key) => Some(Member::Key(key.clone())),
+            Value::Int(index) | Value::Int64(index) => usize::try_from(*index).ok().map(Member::Index),
+            _ => None,
+        }
+    }
+
+    pub fn value_in(&self, container: &Value) -> Option<Value> {
+        match self {
+            Member::Key(key) => container.as_map()?.get(key),
+            Member::Index(index) => container.as_list()?.get(*index),
+        }
+    }
+
+    pub fn to_step(&self) -> Step {
+        match self {
+            Member::Key(key) => Step::key(key.to_str()),
+            Member::Index(index) => Step::Index(*index),
+        }
+    }
+}
+
+impl From<&Step> for Member {
+    fn from(step: &Step) -> Member {
+        match step {
+            Step::Key(key) => Member::Key(key.as_str().into()),
+            Step::Index(index) => Member::Index(*index),
+        }
+    }
+}
+
+impl Default for Graph {
+    fn default() -> Graph {
+        Graph { nodes: vec![Node::Unknown, Node::Values], members: FxHashMap::default() }
+    }
+}
+
+impl Graph {
+    pub const VALUES: Origin = Origin(1);
+
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn node(&self, origin: Origin) -> &Node {
+        &self.nodes[origin.0 as usize]
+    }
+
+    pub fn add(&mut self, node: Node) -> Origin {
+        self.nodes.push(node);
+        Origin(self.nodes.len() as u32 - 1)
+    }
+
+    pub fn member(&mut self, container: Origin, member: Member) -> Origin {
+        let container = self.chosen(container);
+        if container == Origin::UNKNOWN {
+            return Origin::UNKNOWN;
+        }
+        let next = Origin(self.nodes.len() as u32);
+        let origin = *self.members.entry((container, member.clone())).or_insert(next);
+        if origin == next {
+            self.nodes.push(Node::Member(container, member));
+        }
+        origin
+    }
+
+    /// A choice of `chosen`, which is taken through any earlier choice, so that chains stay one step long.
+    pub fn choice(&mut self, chosen: Origin, operands: &[Origin]) -> Origin {
+        self.add(Node::Choice { chosen: self.chosen(chosen), operands: operands.into() })
+    }
+
+    /// An entry whose value is taken through any earlier entry, for the same reason.
+    pub fn entry(&mut self, key: Origin, value: Origin) -> Origin {
+        let value = if let Node::Entry { value, .. } = self.node(value) { *value } else { value };
+        self.add(Node::Entry { key, value })
+    }
+
+    /// The origin behind choices and entries.
+    pub fn chosen(&self, origin: Origin) -> Origin {
+        match self.node(origin) {
+            Node::Choice { chosen, .. } => *chosen,
+            Node::Entry { value, .. } => self.chosen(*value),
+            _ => origin,
+        }
+    }
+
+    /// Where in the values an origin stands, if it is one of them.
+    pub fn value_path(&self, origin: Origin) -> Option<Vec<Step>> {
+        let mut members = Vec::new();
+        let mut origin = self.chosen(origin);
+        while let Node::Member(container, member) = self.node(origin) {
+            members.push(member);
+            origin = *container;
+        }
+        (origin == Graph::VALUES).then(|| members.into_iter().rev().map(Member::to_step).collect())
+    }
+}

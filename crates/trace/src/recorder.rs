@@ -1,0 +1,325 @@
+//! Turns the events of a render into a [`Trace`].
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use rutter_engine::{ReleaseTracer, TPL_FILE};
+use rutter_template::{Call, Event, Operand, Origin, Tracer};
+use rutter_value::{Map, Text, Value, limits};
+
+use crate::containers::{Containers, address, members};
+use crate::functions::{self, Arranging, Effect};
+use crate::graph::{self, FrameId, Graph, Member, Node, Site};
+use crate::trace::{ArmRun, Frame, Piece, RunText, TextKind, Trace};
+
+/// Past this many bytes of records, the rest of a render goes unrecorded.
+const MOST_BYTES: usize = 256 << 20;
+const BYTES_PER_RECORD: usize = 100;
+
+/// The tracer of one render. Give it to `Renderer::render`, then take the [`Trace`].
+#[derive(Default)]
+pub struct Recorder {
+    trace: Trace,
+    containers: Containers,
+    /// The index among the trace's texts of each template file.
+    file_texts: FxHashMap<Text, usize>,
+    /// The frames that are running, innermost last, each with the length of its output so far.
+    open_frames: Vec<(FrameId, usize)>,
+    open_calls: Vec<OpenCall>,
+    effects: FxHashMap<&'static str, Effect>,
+    seen_reads: FxHashSet<(Site, Origin)>,
+    /// The containers that were used whole.
+    consumed: Vec<(Value, Origin)>,
+    /// Bytes in the texts that are kept, and in the records that are no nodes or members.
+    bytes: usize,
+}
+
+/// An `include` or `tpl` that has not returned.
+struct OpenCall {
+    dot: Origin,
+    /// For `tpl`, the index of its text.
+    text: Option<usize>,
+    frame: Option<FrameId>,
+}
+
+impl Recorder {
+    pub fn into_trace(self) -> Trace {
+        self.trace
+    }
+
+    fn is_full(&self) -> bool {
+        self.bytes + BYTES_PER_RECORD * (self.trace.graph.len() + self.containers.size) > MOST_BYTES
+    }
+
+    fn record(&mut self, event: Event) -> Origin {
+        match event {
+            Event::Began { name, .. } => return self.begin_frame(name),
+            Event::Ended(output) => self.end_frame(output),
+            Event::Wrote { site, bytes, printed, .. } => self.write(site, bytes, printed),
+            Event::Constant(site) => {
+                let site = self.site(site);
+                return self.trace.graph.add(Node::Constant(site));
+            }
+            Event::Field { site, receiver, name, .. } => return self.read(site, receiver, Member::Key(name.into())),
+            Event::Calling(call) => self.begin_call(&call),
+            Event::Returned(call, result) => return self.end_call(&call, result),
+            Event::Chose(operands) => {
+                return self.trace.graph.choice(operands.last().copied().unwrap_or_default(), operands);
+            }
+            Event::Copied { from, to, key, .. } => self.copy_entry(from, to, key),
+            Event::Ranging(_, over) => self.consume(over),
+            Event::Item(over, key) => {
+                let Some(member) = Member::of(key) else { return over.origin };
+                return self.containers.read(&mut self.trace.graph, over, member);
+            }
+            Event::KeyOf(item) => return self.trace.graph.add(Node::KeyOf(item)),
+            Event::Arm { site, branch, condition, .. } => {
+                let site = self.site(site);
+                self.trace.arms.push(ArmRun { site, branch, condition });
+                self.bytes += size_of::<ArmRun>();
+            }
+            _ => {}
+        }
+        Origin::UNKNOWN
+    }
+
+    fn site(&mut self, site: rutter_template::Site) -> Site {
+        let source = site.program.source();
+        let text = if site.file == TPL_FILE {
+            // Equal texts share a program, so the call tells them apart. What an outer text defines may run too.
+            let mut running = self.open_calls.iter().rev().filter_map(|call| call.text);
+            let found = running.find(|&text| is_same_text(&self.trace.texts[text].source, source));
+            found.unwrap_or_else(|| self.add_text(source, TextKind::Evaluated(Origin::UNKNOWN)))
+        } else if let Some(&text) = self.file_texts.get(site.file) {
+            text
+        } else {
+            let text = self.add_text(source, TextKind::File(site.file.clone()));
+            self.file_texts.insert(site.file.clone(), text);
+            text
+        };
+        Site { text, offset: site.offset }
+    }
+
+    fn add_text(&mut self, source: &Text, kind: TextKind) -> usize {
+        self.trace.texts.push(RunText { source: source.clone(), kind });
+        self.trace.texts.len() - 1
+    }
+
+    /// Returns the origin of the frame's dot.
+    fn begin_frame(&mut self, name: &Text) -> Origin {
+        let id = FrameId(self.trace.frames.len());
+        let arms = self.trace.arms.len();
+        self.trace.frames.push(Frame { arms: arms..arms, ..Frame::default() });
+        self.open_frames.push((id, 0));
+        self.bytes += BYTES_PER_RECORD;
+        let Some(call) = self.open_calls.last_mut() else { return self.begin_file(name, id) };
+        call.frame = Some(id);
+        call.dot
+    }
+
+    /// A file's dot needs no origin, since `chart_prepared` has given its members theirs.
+    fn begin_file(&mut self, path: &Text, frame: FrameId) -> Origin {
+        self.trace.files.insert(path.clone(), frame);
+        Origin::UNKNOWN
+    }
+
+    fn end_frame(&mut self, output: &Text) {
+        let Some((id, _)) = self.open_frames.pop() else { return };
+        let frame = &mut self.trace.frames[id.0];
+        frame.output = output.clone();
+        frame.arms.end = self.trace.arms.len();
+        self.bytes += output.len();
+    }
+
+    fn write(&mut self, site: rutter_template::Site, bytes: &[u8], printed: Option<Operand>) {
+        if let Some(printed) = printed {
+            self.consume(printed);
+        }
+        let site = self.site(site);
+        let Some((id, len)) = self.open_frames.last_mut().filter(|_| !bytes.is_empty()) else { return };
+        let printed = printed.map(|printed| (printed.value.clone(), printed.origin));
+        self.trace.frames[id.0].pieces.push(Piece { start: *len, site, printed });
+        *len += bytes.len();
+        self.bytes += size_of::<Piece>();
+    }
+
+    fn read(&mut self, site: rutter_template::Site, container: Operand, member: Member) -> Origin {
+        let is_present = container.value.as_map().is_none() || member.value_in(container.value).is_some();
+        let origin = self.containers.read(&mut self.trace.graph, container, member);
+        if matches!(self.trace.graph.node(origin), Node::Member(..)) {
+            let site = self.site(site);
+            if self.seen_reads.insert((site, origin)) {
+                self.trace.reads.push((site, origin, is_present));
+                self.bytes += BYTES_PER_RECORD;
+            }
+        }
+        origin
+    }
+
+    fn copy_entry(&mut self, from: &Map, to: &Map, key: &Text) {
+        let [from, to] = [from, to].map(|map| Value::Map(map.clone()));
+        let known = |value| Operand { value, origin: Origin::UNKNOWN };
+        let origin = self.containers.read(&mut self.trace.graph, known(&from), Member::Key(key.clone()));
+        self.containers.write(known(&to), Member::Key(key.clone()), origin);
+    }
+
+    fn consume(&mut self, operand: Operand) {
+        if address(operand.value).is_some() {
+            self.consumed.push((operand.value.clone(), operand.origin));
+            self.bytes += size_of::<(Value, Origin)>();
+        }
+    }
+
+    fn effect(&mut self, function: &'static str) -> Effect {
+        *self.effects.entry(function).or_insert_with(|| Effect::of(function))
+    }
+
+    fn begin_call(&mut self, call: &Call) {
+        match (self.effect(call.function), call.arguments) {
+            (Effect::RunsTemplate, [Value::Str(source), _]) => {
+                let text =
+                    (call.function == "tpl").then(|| self.add_text(source, TextKind::Evaluated(call.origins[0])));
+                self.open_calls.push(OpenCall { dot: call.origins[1], text, frame: None });
+            }
+            // `merge` will report copies between the maps within these by their addresses, so those must be known.
+            (Effect::Arranges, _) if functions::is_named(call.function, &["merge", "mergeOverwrite"]) => {
+                for (value, &origin) in call.arguments.iter().zip(call.origins) {
+                    self.containers.introduce(&mut self.trace.graph, Operand { value, origin });
+                }
+            }
+            (Effect::Arranges, [list]) if functions::sorts_in_place(call) => {
+                self.arrange(call, Operand { value: list, origin: call.origins[0] });
+            }
+            _ => {}
+        }
+    }
+
+    fn arrange(&mut self, call: &Call, result: Operand) {
+        Arranging { graph: &mut self.trace.graph, containers: &mut self.containers, call, result }.record();
+    }
+
+    /// Returns the origin of the result.
+    fn end_call(&mut self, call: &Call, result: &Value) -> Origin {
+        let effect = self.effect(call.function);
+        if !functions::leaves_keys_unread(call.function, effect) {
+            for (value, &origin) in call.arguments.iter().zip(call.origins) {
+                self.consume(Operand { value, origin });
+            }
+        }
+        match effect {
+            Effect::Chooses => self.trace.graph.choice(functions::chosen(call), call.origins),
+            Effect::LooksUp => self.look_up(call, result),
+            _ => {
+                let origin = self.add_call(call, result, effect);
+                if effect == Effect::Arranges && !functions::sorts_in_place(call) {
+                    self.arrange(call, Operand { value: result, origin });
+                } else if let (Some(value), Some(&origin)) = (call.arguments.first(), call.origins.first()) {
+                    // A slice shares the items of its list, which must be known by the list's origin.
+                    self.containers.base(Operand { value, origin });
+                }
+                origin
+            }
+        }
+    }
+
+    fn add_call(&mut self, call: &Call, result: &Value, effect: Effect) -> Origin {
+        let frame =
+            if effect == Effect::RunsTemplate { self.open_calls.pop().and_then(|open| open.frame) } else { None };
+        let contents = match (effect, call.arguments.last(), call.origins.last()) {
+            (Effect::Serializes | Effect::Joins, Some(value), Some(&origin)) => {
+                Some(self.containers.snapshot(&mut self.trace.graph, Operand { value, origin }))
+            }
+            _ => None,
+        };
+        self.bytes += BYTES_PER_RECORD + size_of_val(call.arguments) + result.as_text().map_or(0, |text| text.len());
+        let node = graph::Call {
+            site: self.site(call.site),
+            function: call.function,
+            arguments: call.arguments.to_vec(),
+            origins: call.origins.to_vec(),
+            result: result.clone(),
+            frame,
+            contents,
+        };
+        self.trace.graph.add(Node::Call(Box::new(node)))
+    }
+
+    fn look_up(&mut self, call: &Call, result: &Value) -> Origin {
+        let Some((start, path)) = functions::lookup(call) else { return self.add_call(call, result, Effect::Opaque) };
+        let mut found = Some(start.value.clone());
+        let mut origin = start.origin;
+        for member in path {
+            let container = found.unwrap_or_default();
+            found = member.value_in(&container);
+            origin = if call.function == "hasKey" || call.function == "dig" {
+                // To ask for a key that may be absent is no sign of a typo.
+                self.read_if_present(call.site, Operand { value: &container, origin }, member)
+            } else {
+                self.read(call.site, Operand { value: &container, origin }, member)
+            };
+        }
+        let fallback = call.origins.len().checked_sub(2).map(|index| call.origins[index]);
+        match (call.function, fallback) {
+            ("hasKey", _) => self.trace.graph.choice(Origin::UNKNOWN, &[origin]),
+            ("dig", Some(fallback)) if found.is_none() => self.trace.graph.choice(fallback, &[origin, fallback]),
+            _ => origin,
+        }
+    }
+
+    fn read_if_present(&mut self, site: rutter_template::Site, container: Operand, member: Member) -> Origin {
+        if member.value_in(container.value).is_some() {
+            self.read(site, container, member)
+        } else {
+            self.containers.read(&mut self.trace.graph, container, member)
+        }
+    }
+
+    /// Finds the maps and lists of the values among those that were used whole, or within them.
+    fn settle_consumed(&mut self) {
+        let mut seen = FxHashSet::default();
+        while let Some((value, origin)) = self.consumed.pop() {
+            if !address(&value).is_some_and(|address| seen.insert(address)) {
+                continue;
+            }
+            let container = Operand { value: &value, origin };
+            self.trace.read_whole.insert(self.containers.base(container));
+            for (member, inner) in members(&value).into_iter().filter(|(_, inner)| address(inner).is_some()) {
+                let origin = self.containers.read(&mut self.trace.graph, container, member);
+                self.consumed.push((inner, origin));
+            }
+        }
+    }
+}
+
+/// Most calls compare a text with itself, which need not read it.
+fn is_same_text(a: &Text, b: &Text) -> bool {
+    std::ptr::eq(a.as_bytes(), b.as_bytes()) || a == b
+}
+
+impl Tracer for Recorder {
+    fn observe(&mut self, event: Event) -> Origin {
+        self.trace.is_cut_short |= self.is_full();
+        if self.trace.is_cut_short {
+            return Origin::UNKNOWN;
+        }
+        // The render's budget is the chart's, and pays nothing for being watched.
+        limits::measure(|| self.record(event)).0
+    }
+}
+
+impl ReleaseTracer for Recorder {
+    fn chart_prepared(&mut self, path: &str, scope: &[&str], dot: &Map) {
+        let graph = &mut self.trace.graph;
+        let values = scope.iter().fold(Graph::VALUES, |outer, &key| graph.member(outer, Member::Key(key.into())));
+        let files = graph.add(Node::Files(path.to_owned()));
+        let dot = Value::Map(dot.clone());
+        for (key, origin) in [("Values", values), ("Files", files)] {
+            self.containers.write(Operand { value: &dot, origin: Origin::UNKNOWN }, Member::Key(key.into()), origin);
+        }
+    }
+
+    fn finished(&mut self) {
+        limits::measure(|| self.settle_consumed());
+        if !self.trace.is_cut_short {
+            self.trace.failed_text = self.open_calls.iter().rev().find_map(|call| call.text);
+        }
+    }
+}

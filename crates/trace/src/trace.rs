@@ -1,0 +1,171 @@
+//! The record of one render.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use rutter_template::{Branch, Origin};
+use rutter_value::{Text, Value};
+use rutter_yaml::Step;
+
+use crate::graph::{FrameId, Graph, Node, Site};
+
+/// What a [`Recorder`](crate::Recorder) saw of one render, whether or not that succeeded.
+#[derive(Default)]
+pub struct Trace {
+    pub(crate) graph: Graph,
+    pub(crate) texts: Vec<RunText>,
+    pub(crate) frames: Vec<Frame>,
+    /// The frame of each template file, by its path.
+    pub(crate) files: FxHashMap<Text, FrameId>,
+    pub(crate) arms: Vec<ArmRun>,
+    /// Each site that read a member, the member's origin, and whether it was there. Each comes once.
+    pub(crate) reads: Vec<(Site, Origin, bool)>,
+    pub(crate) read_whole: FxHashSet<Origin>,
+    /// The text that `tpl` was running when the render failed.
+    pub(crate) failed_text: Option<usize>,
+    pub(crate) is_cut_short: bool,
+    /// The YAML texts that trails went through, by the origin of the call that wrote or read each, so that many
+    /// findings in one block parse it once.
+    pub(crate) parsed: RefCell<FxHashMap<Origin, Vec<rutter_yaml::Node>>>,
+}
+
+/// The source of a program that ran.
+pub(crate) struct RunText {
+    pub source: Text,
+    pub kind: TextKind,
+}
+
+pub(crate) enum TextKind {
+    /// A template file with this path.
+    File(Text),
+    /// A string of this origin that `tpl` was given.
+    Evaluated(Origin),
+}
+
+/// One execution of a template: a file, an `include` or a `tpl`. A `template` action writes into its caller's.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Frame {
+    /// In the order of the output.
+    pub pieces: Vec<Piece>,
+    /// With any `<no value>` still in it.
+    pub output: Text,
+    /// Which of the trace's arms ran while it did.
+    pub(crate) arms: std::ops::Range<usize>,
+}
+
+/// A stretch of a frame's output: the template's own text, or what one action printed.
+#[non_exhaustive]
+pub struct Piece {
+    /// Where it starts in the output.
+    pub start: usize,
+    pub site: Site,
+    /// What the action printed, with its origin.
+    pub(crate) printed: Option<(Value, Origin)>,
+}
+
+/// One run of an arm of an `if`, `with` or `range`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ArmRun {
+    /// The start of its condition, which with `branch` finds it among its program's arms.
+    pub site: Site,
+    pub branch: Branch,
+    pub(crate) condition: Origin,
+}
+
+/// A template's read of one of the values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ValueRead {
+    pub site: Site,
+    /// From the values of the top chart.
+    pub path: Vec<Step>,
+    pub is_present: bool,
+}
+
+impl Piece {
+    pub fn is_action(&self) -> bool {
+        self.printed.is_some()
+    }
+}
+
+impl Trace {
+    /// Whether the render was too large to record to its end. What came after that has no origins.
+    pub fn is_cut_short(&self) -> bool {
+        self.is_cut_short
+    }
+
+    pub fn frame(&self, id: FrameId) -> &Frame {
+        &self.frames[id.0]
+    }
+
+    /// The frame that wrote the file of a path, as `# Source:` lines give it.
+    pub fn frame_of_file(&self, path: &str) -> Option<FrameId> {
+        self.files.get(path.as_bytes()).copied()
+    }
+
+    /// The whole text that a site lies in.
+    pub fn source_of(&self, site: Site) -> &Text {
+        &self.texts[site.text].source
+    }
+
+    /// The path of the template file that a site lies in. A text that `tpl` ran has none.
+    pub fn file_of(&self, site: Site) -> Option<&Text> {
+        if let TextKind::File(path) = &self.texts[site.text].kind { Some(path) } else { None }
+    }
+
+    /// The start of the text that `tpl` was running, or trying to compile, when the render failed.
+    pub fn failed_text(&self) -> Option<Site> {
+        self.failed_text.map(|text| Site { text, offset: 0 })
+    }
+
+    /// Every arm that ran, in order, as often as it did.
+    pub fn arms(&self) -> &[ArmRun] {
+        &self.arms
+    }
+
+    /// The paths of the values that an arm's condition read, through variables, functions and helpers. They need not be
+    /// set. Where a helper made the condition, the conditions within that helper count too.
+    pub fn values_in_condition(&self, arm: &ArmRun) -> BTreeSet<Vec<Step>> {
+        let mut paths = BTreeSet::new();
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![arm.condition];
+        while let Some(origin) = pending.pop() {
+            if !seen.insert(origin) {
+                continue;
+            }
+            match self.graph.node(origin) {
+                Node::Unknown | Node::Files(_) | Node::Constant(_) => {}
+                Node::Values => _ = paths.insert(Vec::new()),
+                Node::Member(container, _) => match self.graph.value_path(origin) {
+                    Some(path) => _ = paths.insert(path),
+                    None => pending.push(*container),
+                },
+                Node::KeyOf(inner) | Node::Entry { value: inner, .. } => pending.push(*inner),
+                Node::Choice { operands, .. } => pending.extend(operands),
+                Node::Call(call) => match call.frame.map(|id| self.frame(id)) {
+                    None => pending.extend(&call.origins),
+                    Some(frame) => {
+                        pending.extend(call.origins.first());
+                        pending.extend(frame.pieces.iter().filter_map(|piece| Some(piece.printed.as_ref()?.1)));
+                        pending.extend(self.arms[frame.arms.clone()].iter().map(|inner| inner.condition));
+                    }
+                },
+            }
+        }
+        paths
+    }
+
+    /// The values that were read by name: as a field, or with `index`, `get`, `dig` or `hasKey`.
+    pub fn reads(&self) -> impl Iterator<Item = ValueRead> {
+        self.reads.iter().filter_map(|&(site, origin, is_present)| {
+            Some(ValueRead { site, path: self.graph.value_path(origin)?, is_present })
+        })
+    }
+
+    /// The maps and lists of the values that were used whole, as by `range` or `toYaml`, so that all within was read.
+    pub fn read_whole(&self) -> impl Iterator<Item = Vec<Step>> {
+        self.read_whole.iter().filter_map(|&origin| self.graph.value_path(origin))
+    }
+}

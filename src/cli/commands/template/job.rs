@@ -1,0 +1,152 @@
+//! From the flags of `template` to the engine's request, and from its outcome to what is printed.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use rutter_chart::values::{UserValues, ValueInput};
+use rutter_chart::{HelmRelease, LoadOptions, load, path};
+use rutter_engine::{Error, Layout, Options, ProgramCache, Renderer, Request};
+use rutter_repo::Client;
+use rutter_value::Text;
+
+use super::flags::{Args, OutputFlags, ReleaseFlags};
+use super::folder;
+use crate::cli::flags::{Global, Location, Places};
+use crate::cli::input::{self, PathBase};
+use crate::cli::terminal::{self, Steps};
+use crate::cli::{Failure, syntax};
+
+/// One release whose flags have been checked. Its chart and its values files are yet to be read.
+pub struct Job {
+    /// In the order in which they apply.
+    pub values: Vec<ValueInput>,
+    /// Where `--dependency-update` reports.
+    pub steps: Steps,
+    flags: ReleaseFlags,
+    output: OutputFlags,
+    options: Options,
+    layout: Layout,
+    helm: &'static HelmRelease,
+    places: Places,
+    base: PathBase,
+}
+
+/// What a job gave. Helm may print text even though it fails.
+#[derive(Default)]
+pub struct Printout {
+    pub text: Vec<u8>,
+    pub warnings: Vec<String>,
+    pub failure: Option<Failure>,
+}
+
+impl Job {
+    /// Relative paths in the flags start from `base`.
+    pub fn new(args: Args, global: &Global, helm: &'static HelmRelease, base: PathBase) -> Result<Job, Failure> {
+        let Args { release: mut flags, output, install_only } = args;
+        syntax::at_least(1, &flags.positionals, "template", "[NAME] [CHART] [flags]")?;
+        flags.source.start_from(base.folder());
+        let mut options = flags.render.options_at(&base, global)?;
+        install_only.check()?;
+        if let Some(name) = flags.name(helm, &options)? {
+            options.name = name;
+        }
+        options.post_renderer = flags.post_renderer(base.folder(), &options.namespace, helm)?;
+        let layout = Layout { debug: global.debug(), ..output.layout() };
+        let places = global.places.clone();
+        Ok(Job {
+            values: flags.values.inputs(),
+            steps: Steps::Noted,
+            flags,
+            output,
+            options,
+            layout,
+            helm,
+            places,
+            base,
+        })
+    }
+
+    /// Equal for jobs that can share one loaded chart.
+    pub fn chart_identity(&self) -> String {
+        let mut origin = DefaultHasher::new();
+        (&self.flags.source, self.flags.dependency_update, &self.places).hash(&mut origin);
+        let options = self.load_options();
+        let loading = (options.helm.version, options.links, options.max_size);
+        format!("{:?} {:x} {loading:?}", path::clean(self.flags.chart()), origin.finish())
+    }
+
+    /// Finds the chart, and downloads it if it is not on this machine.
+    pub fn locate(&self) -> Result<Location, Failure> {
+        self.flags.source.locate_from(self.base.folder(), self.flags.chart(), || self.client())
+    }
+
+    pub fn load(&self, location: &Location, programs: &ProgramCache) -> Result<Renderer, Failure> {
+        let load = || location.load(&self.load_options(), load::from_path);
+        let mut chart = load()?;
+        if let Location::Path(folder) = location
+            && self.flags.dependency_update
+            && !chart.missing_dependencies().is_empty()
+        {
+            self.client()?.update_dependencies(folder, &self.flags.source.for_dependencies())?;
+            chart = load().map_err(|error| error.context("failed reloading chart after repo update"))?;
+        }
+        Ok(Renderer::with_cache(chart, self.helm, programs))
+    }
+
+    /// Reads the values.
+    pub fn request(&self) -> Result<Request, Failure> {
+        Ok(self.request_with(UserValues::from_inputs(&self.values, self.helm, &|name| self.read(name))?))
+    }
+
+    pub fn request_with(&self, values: UserValues) -> Request {
+        Request { values, options: self.options.clone(), layout: self.layout.clone() }
+    }
+
+    /// A file that a flag names, by its path or its URL.
+    pub fn read(&self, name: &str) -> Result<Text, rutter_chart::Error> {
+        input::download(name, || self.client()).unwrap_or_else(|| self.base.read(name))
+    }
+
+    /// Renders, and writes the output folder if there is one.
+    pub fn run(&self, request: &Request, renderer: &Renderer) -> Printout {
+        let outcome = request.run(renderer);
+        let mut printout = Printout {
+            text: outcome.text,
+            warnings: outcome.rendering.warnings.iter().map(ToString::to_string).collect(),
+            failure: outcome.error.map(|error| self.explain(error, request, renderer)),
+        };
+        if !outcome.files.is_empty() {
+            match folder::write(&outcome.files, &self.output, self.base.folder(), &request.options.name) {
+                Ok(report) => printout.text = [report.as_bytes(), &printout.text].concat(),
+                Err(error) => printout = Printout { text: Vec::new(), failure: Some(error.into()), ..printout },
+            }
+        }
+        printout
+    }
+
+    /// Below Helm's words for invalid YAML come Helm's hint, and the template line that is to blame.
+    fn explain(&self, error: Error, request: &Request, renderer: &Renderer) -> Failure {
+        let is_invalid_yaml = matches!(error, Error::Manifest(_));
+        let mut failure = Failure::from(error);
+        if is_invalid_yaml && !request.layout.debug {
+            failure.add_note("\nUse --debug flag to render out invalid YAML");
+        }
+        if is_invalid_yaml {
+            let folder = self.base.folder().join(self.flags.chart());
+            let Request { values, options, .. } = request;
+            if let Some(excerpt) =
+                rutter_check::explain_invalid_yaml(renderer, &folder.to_string_lossy(), values, options)
+            {
+                failure.add_note(format!("\n{excerpt}"));
+            }
+        }
+        failure
+    }
+
+    fn load_options(&self) -> LoadOptions {
+        self.flags.render.limits.load_options(self.helm)
+    }
+
+    fn client(&self) -> Result<Client, Failure> {
+        Ok(terminal::client_with(self.places.settings(self.load_options())?, self.steps))
+    }
+}
