@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 /// The status, standard output and standard error.
-fn render(files: &[(&str, &str)], line: &str) -> (i32, String, String) {
+fn render(files: &[(&str, impl AsRef<[u8]>)], line: &str) -> (i32, String, String) {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
         fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
@@ -74,4 +74,28 @@ fn check_judges_the_result_as_kubernetes_would() {
     assert_eq!(render(&files, "t --dialect ansible --check --set name=web,limits.memory=256Mi").0, 0);
     let (status, stdout, stderr) = render(&files, "t --dialect ansible --check --set name=web,limits.memory=256MB");
     assert!(status == 1 && stdout.contains("256MB") && stderr.contains("t (rendered):10"), "{stderr}");
+}
+
+fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect()
+}
+
+#[test]
+fn variables_in_utf16_are_read_and_a_template_in_it_is_refused() {
+    for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+        let files = [("t", b"{{name}} {{count}}".to_vec()), ("v.yaml", utf16("name: é\r\ncount: 3\r\n", unit))];
+        for dialect in ["ansible", "salt", "placeholder"] {
+            assert_eq!(render(&files, &format!("t --dialect {dialect} -f v.yaml")).1, "é 3");
+            let (status, _, stderr) = render(&files, &format!("v.yaml --dialect {dialect}"));
+            assert!(status == 1 && stderr.contains("v.yaml: the file is UTF-16"), "{stderr}");
+        }
+    }
+}
+
+#[test]
+fn a_seed_fixes_ansibles_chance() {
+    let files = [("t", "{{ 999999999 | random }} {{ range(9) | shuffle }}")];
+    let with_seed = |seed| render(&files, &format!("t --dialect ansible --seed {seed}"));
+    assert_eq!(with_seed("a"), with_seed("a"));
+    assert_ne!(with_seed("a"), with_seed("b"));
 }

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use rutter_chart::values::UserValues;
 use rutter_chart::{File, HelmRelease, LoadOptions, load, path};
+use rutter_dialects::{Dialect, Host, Template, Variables};
 use rutter_engine::{Options, Renderer};
 use rutter_semver::{Constraints, Version};
 use rutter_value::{Data, DataMap, Text};
@@ -22,6 +23,10 @@ static TARGET: LazyLock<fn(&Text)> = LazyLock::new(|| match std::env::var("FUZZ_
     Ok("printf") => |input| render(r#"{{ printf .Values.input 1 2.5 "é" .Values.map nil .Values.list 2i }}"#, input),
     Ok("regex") => |input| render(r#"{{ regexReplaceAll .Values.input "ab é\n12" "${1}$x" }}"#, input),
     Ok("data") => |input| render("{{ fromToml .Values.input | toToml }}{{ fromJson .Values.input | toJson }}", input),
+    Ok("ansible") => |source| dialect(Dialect::Ansible, source),
+    Ok("salt") => |source| dialect(Dialect::Salt, source),
+    Ok("placeholder") => |source| dialect(Dialect::Placeholder, source),
+    Ok("variables") => |source| drop(Variables::default().add_file(&source.to_str())),
     _ => panic!("run this with `cargo xtask fuzz`"),
 });
 
@@ -68,4 +73,13 @@ fn range(text: &Text) {
 fn glob(pattern: &Text) {
     path::Pattern::new(&pattern.to_str()).matches("files/é.txt");
     render("{{ len (.Files.Glob .Values.input) }}", pattern);
+}
+
+fn dialect(dialect: Dialect, source: &Text) {
+    let mut variables = Variables::default();
+    variables.add_file(include_str!("../../crates/dialects/tests/data/vars.yaml")).unwrap();
+    let mut limits = Options::default().limits;
+    limits.steps = 500_000;
+    let template = Template { name: "t.j2", source, folders: Vec::new() };
+    drop(rutter_dialects::render(dialect, &template, &variables, &Host::default(), limits));
 }

@@ -2,13 +2,17 @@
 
 use rutter_value::limits;
 
-use crate::{Error, Template, Variables};
+use crate::error::Error;
+use crate::template::Template;
+use crate::variables::Variables;
 
 /// Longer than any name, so that a file of braces is still read in linear time.
 const LONGEST_PLACEHOLDER: usize = 256;
 
 pub(crate) fn render(template: &Template, variables: &Variables) -> Result<Vec<u8>, Error> {
-    let (source, mut out, mut at) = (template.source, Vec::new(), 0);
+    let source = template.source;
+    let mut out = Vec::new();
+    let mut at = 0;
     while at < source.len() {
         let failed = |cause: String| {
             Error(format!("{}:{}: {cause}", template.name, source[..at].split(|&byte| byte == b'\n').count()))

@@ -4,12 +4,14 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use minijinja::value::{Object, Rest, ValueOrKwargs};
+use minijinja::value::Object;
 use minijinja::{Environment, State, Value};
 
+use crate::filters::{self, traverse};
 use crate::jinja::{self, Rewriter};
 use crate::python::{self, Arguments, Dict, List, NAMED, Result, failure, is_dict, is_list};
-use crate::{Template, Variables, filters};
+use crate::template::Template;
+use crate::variables::Variables;
 
 const FORMATS: [&str; 3] = ["yaml", "json", "text"];
 
@@ -86,6 +88,7 @@ struct Modules {
 impl Object for Modules {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         let name = format!("{}.{}", self.name, key.as_str()?).trim_start_matches('.').to_owned();
+        rutter_value::limits::spend(name.len());
         Some(Value::from_object(Modules { name, ..Modules::clone(self) }))
     }
 
@@ -97,11 +100,7 @@ impl Object for Modules {
         let arguments = Arguments::new(arguments)?;
         let default = arguments.get(1, "default").cloned().unwrap_or_else(|| "".into());
         let find = |data: &Value| {
-            Ok::<_, minijinja::Error>(traverse(
-                data,
-                &python::text(arguments.required(0, "key")?)?,
-                &arguments.text(NAMED, "delimiter", ":")?,
-            ))
+            traverse(data, &python::text(arguments.required(0, "key")?)?, &arguments.text(NAMED, "delimiter", ":")?)
         };
         match self.name.as_str() {
             "pillar.get" => match find(&self.pillar)? {
@@ -123,38 +122,21 @@ impl Object for Modules {
     }
 }
 
-/// The value at a path such as `a:b:0`. A name in a list finds the first dict that has it.
-fn traverse(data: &Value, path: &str, delimiter: &str) -> Option<Value> {
-    let member = |data: &Value, key: &Value| data.get_item(key).ok().filter(|found| !found.is_undefined());
-    path.split(delimiter).try_fold(data.clone(), |data, key| {
-        let typed = crate::variables::resolve(key);
-        if is_list(&data) {
-            let holder = data.try_iter().ok()?.filter(is_dict).find_map(|item| member(&item, &key.into()));
-            holder.or_else(|| member(&data, &typed?))
-        } else {
-            member(Some(&data).filter(|data| is_dict(data))?, &key.into()).or_else(|| member(&data, &typed?))
-        }
-    })
-}
-
-pub(crate) fn traverse_filter(data: &Value, rest: Rest<ValueOrKwargs>) -> Result {
-    let arguments = Arguments::from_rest(rest)?;
-    let found = traverse(data, &python::text(arguments.required(0, "key")?)?, &arguments.text(2, "delimiter", ":")?);
-    Ok(found.or_else(|| arguments.get(1, "default").cloned()).unwrap_or(().into()))
-}
-
 fn merge(earlier: &Value, later: &Value) -> Result {
     let mut merged = python::entries(earlier)?;
     for (key, value) in python::entries(later)? {
-        let both = merged.get(&key).filter(|old| is_dict(old) && is_dict(&value));
-        merged.insert(key, both.map_or_else(|| Ok(value.clone()), |old| python::descend(|| merge(old, &value)))?);
+        let value = match merged.get(&key) {
+            Some(old) if is_dict(old) && is_dict(&value) => python::descend(|| merge(old, &value))?,
+            _ => value,
+        };
+        merged.insert(key, value);
     }
     Ok(Dict::value(merged))
 }
 
 fn filter_by(data: &Value, path: &str, arguments: &Arguments) -> Result {
     let choices = python::entries(arguments.required(0, "lookup_dict")?)?;
-    let actual = traverse(data, path, ":").unwrap_or_else(|| List::value([]));
+    let actual = traverse(data, path, ":")?.unwrap_or_else(|| List::value([]));
     let mut chosen = None;
     for each in if is_list(&actual) { python::items(&actual)? } else { vec![actual] } {
         for (pattern, choice) in &choices {
@@ -163,12 +145,13 @@ fn filter_by(data: &Value, path: &str, arguments: &Arguments) -> Result {
             }
         }
     }
-    let named = |name: Option<&Value>| choices.get(name?).cloned();
-    let mut chosen = chosen.or_else(|| named(Some(arguments.get(3, "default").unwrap_or(&"default".into()))));
-    let over = |base: Option<Value>, top: Option<Value>| match (base, top) {
+    let named = |name: Option<&Value>| choices.get(python::hashable(name?).ok()?).cloned();
+    let default = arguments.get(3, "default").cloned().unwrap_or_else(|| "default".into());
+    let chosen = chosen.or_else(|| named(Some(&default)));
+    let laid_over = |base: Option<Value>, top: Option<Value>| match (base, top) {
         (Some(base), Some(top)) => merge(&base, &top).map(Some),
         (base, top) => Ok(top.or(base)),
     };
-    chosen = over(named(arguments.get(4, "base")), chosen)?;
-    Ok(over(chosen, arguments.get(2, "merge").filter(|extra| extra.is_true()).cloned())?.unwrap_or(().into()))
+    let chosen = laid_over(named(arguments.get(4, "base")), chosen)?;
+    Ok(laid_over(chosen, arguments.get(2, "merge").filter(|extra| extra.is_true()).cloned())?.unwrap_or(().into()))
 }

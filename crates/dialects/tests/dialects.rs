@@ -1,15 +1,22 @@
 //! `data/answers.jsonl` holds what ansible-core 2.18.19 and Salt 3008.4 wrote for each template, with `data/vars.yaml`.
+//! Ansible had ansible.utils 5.1 and netaddr 1.3, and ran in `/` with `TZ=EST5` and `HOME=/home/ann`.
 
-use rutter_dialects::{Dialect, Template, Variables};
+use rutter_dialects::{Dialect, Host, Template, Variables};
 use rutter_value::limits::Limits;
 
 fn render(dialect: Dialect, source: &str) -> Result<String, String> {
     let mut variables = Variables::default();
-    variables.add_file(&include_str!("data/vars.yaml").into()).unwrap();
+    variables.add_file(include_str!("data/vars.yaml")).unwrap();
     let template = Template { name: "t.j2", source: source.as_bytes(), folders: vec!["tests/data/files".into()] };
     let mut limits = Limits::DEFAULT;
     limits.steps = 3_000_000;
-    let rendered = rutter_dialects::render(dialect, &template, &variables, limits);
+    let host = Host {
+        time_zone: Some("EST5".into()),
+        home: Some("/home/ann".into()),
+        working_folder: "/".into(),
+        ..Host::default()
+    };
+    let rendered = rutter_dialects::render(dialect, &template, &variables, &host, limits);
     rendered.map(|bytes| String::from_utf8(bytes).unwrap()).map_err(|error| error.to_string())
 }
 
@@ -21,7 +28,7 @@ fn gives_what_the_original_tools_wrote() {
         let [dialect, template, expected] = ["dialect", "template", "expected"].map(|key| row[key].as_str().unwrap());
         let ours = render(if dialect == "salt" { Dialect::Salt } else { Dialect::Ansible }, template);
         if ours.as_deref() != Ok(expected) {
-            differences += &format!("{template:.60}\n  theirs:  {expected:?}\n  ours: {ours:?}\n");
+            differences += &format!("{template:.200}\n  theirs:  {expected:?}\n  ours: {ours:?}\n");
         }
     }
     assert!(differences.is_empty(), "{differences}");
@@ -62,7 +69,17 @@ fn errors_name_the_line_and_the_cause() {
         (Ansible, "{{ lazy }}", "t.j2:1: `lazy` is undefined: `absent` is undefined"),
         (Ansible, "{{ itself }}", "`itself` refers to itself"),
         (Ansible, "\n{{ s | final_image }}", "t.j2:2: filter final_image is unknown"),
-        (Ansible, "{{ s | ansible.utils.ipaddr }}", "t.j2:1: filter ansible.utils.ipaddr is unknown"),
+        (Ansible, "{{ s | community.general.json_query }}", "t.j2:1: filter community.general.json_query is unknown"),
+        (Ansible, "{{ s is shiny }}", "t.j2:1: test shiny is unknown"),
+        (Ansible, "{{ l | select('shiny') }}", "t.j2:1: test shiny is unknown"),
+        (Ansible, "{{ people | rejectattr('age', 'shiny') }}", "t.j2:1: test shiny is unknown"),
+        (Ansible, "{{ l | map('polish') }}", "t.j2:1: filter polish is unknown"),
+        (Ansible, "{{ 'a' ~\n absent }}", "`absent` is undefined"),
+        (Ansible, "{{ base.q + 1 }}", "t.j2:1: `base.q` is undefined"),
+        (Ansible, "{{ '~bob/a' | expanduser }}", "does not know the home folder in ~bob/a"),
+        (Salt, "{{ 'a' ~ pillar.absent }}", "t.j2:1: `pillar.absent` is undefined"),
+        (Salt, "{{ 1 + pillar.absent }}", "t.j2:1: `pillar.absent` is undefined"),
+        (Salt, "{{ pillar.absent == grains }}", "t.j2:1: `pillar.absent` is undefined"),
         (Ansible, "{{ lookup('pipe', 'id') }}", "t.j2:1: the lookup `pipe` is not supported"),
         (Ansible, "{{ lookup('file', '../vars.yaml') }}", "outside the template's folders"),
         (Ansible, "\n{% if %}", "t.j2:2: syntax error"),

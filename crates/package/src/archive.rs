@@ -4,9 +4,8 @@ use std::io;
 use std::time::SystemTime;
 
 use flate2::{Compression, GzBuilder, write::GzEncoder};
-use rutter_chart::{Chart, Error, HelmRelease, Metadata, path};
+use rutter_chart::{Chart, Error, HelmRelease, Metadata};
 
-use crate::files::is_staged_name;
 use crate::{Lock, marshal};
 
 /// Helm's mark in the gzip header, by which `file` and some repositories know a chart.
@@ -49,9 +48,7 @@ impl Packer<'_> {
         }
         let values = ["values.yaml", "values.schema.json"].map(|name| chart.descriptor(name));
         for file in values.into_iter().flatten().chain(&chart.templates).chain(&chart.files) {
-            if !is_staged_name(path::base(&file.name)) {
-                self.add(&folder, &file.name, file.text(), file.modified)?;
-            }
+            self.add(&folder, &file.name, file.text(), file.modified)?;
         }
         for subchart in &chart.subcharts {
             self.add_chart(subchart, &format!("{folder}charts/"))?;

@@ -37,13 +37,12 @@ fn index(entries: &str) -> Index {
 #[test]
 fn an_archive_has_helms_order_of_files() {
     let subchart = ("charts/folder/Chart.yaml", "{apiVersion: v2, name: sub, version: 1.0.0}");
-    let table: [(&[_], &[_]); 3] = [
+    let table: [(&[_], &[_]); 2] = [
         (
             &[("README.md", ""), ("templates/a.yaml", ""), ("values.schema.json", "{}"), ("values.yaml", ""), CHART],
             &["c/Chart.yaml", "c/values.yaml", "c/values.schema.json", "c/templates/a.yaml", "c/README.md"],
         ),
         (&[CHART, subchart, ("z", "")], &["c/Chart.yaml", "c/z", "c/charts/sub/Chart.yaml"]),
-        (&[CHART, (".rutter-a1B2c3", "staged"), (".rutter-ignore.txt", "")], &["c/Chart.yaml", "c/.rutter-ignore.txt"]),
     ];
     for (files, expected) in table {
         assert_eq!(packed(files).into_iter().map(|(name, _)| name).collect::<Vec<_>>(), expected);

@@ -5,7 +5,7 @@
 //!
 //! Most patterns in charts run once, on a short text, so compiling is the cost that counts. A plain literal compiles
 //! to nothing. Any other pattern starts on a small automaton for ASCII, and gets the full engine when it meets other
-//! text or has searched enough to repay it.
+//! text or has searched enough to repay it. Searches pay from the budget of the thread's render.
 //!
 //! ```
 //! let words = rutter_regex::Regex::new(br"([a-z])([A-Z])")?;
@@ -18,6 +18,7 @@ mod cursor;
 mod error;
 mod parse;
 mod replace;
+mod scan;
 mod search;
 
 pub use error::Error;

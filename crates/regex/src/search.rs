@@ -2,34 +2,46 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use memchr::memmem::Finder;
 use regex_automata::util::primitives::NonMaxUsize;
-use regex_automata::{Input, meta};
+use regex_automata::{Anchored, Input, meta};
 use regex_syntax::hir::{Hir, HirKind};
+use rutter_value::limits;
 
 use crate::Error;
 use crate::cursor::first_char;
 use crate::parse::{Alphabet, Parsed, parse};
+use crate::scan::{MAX_AUTOMATON_BYTES, Scanner};
 
-/// After searching this many bytes, the full engine has repaid its compilation.
-const QUICK_ENGINE_BYTES: usize = 8192;
-const MAX_AUTOMATON_BYTES: usize = 64 << 20;
+/// Once its searches could have taken this many steps, a pattern gets a [`Scanner`].
+const QUICK_ENGINE_STEPS: usize = 200_000;
 
 /// A pattern in Go's syntax. Engines are compiled on first use, so a search can still find it too large.
+///
+/// Searches pay from the thread's budget. Once that is spent they find nothing more, and the limit stays met.
 pub struct Regex {
     pattern: Box<[u8]>,
     pub(crate) parsed: Parsed,
     literal: Option<Finder<'static>>,
+    /// For short texts. It knows only ASCII if the pattern was narrowed.
     quick: OnceLock<Option<meta::Regex>>,
-    full: OnceLock<Option<meta::Regex>>,
-    searched: AtomicUsize,
+    quick_steps: AtomicUsize,
+    full: OnceLock<Option<FullEngine>>,
+}
+
+struct FullEngine {
+    tree: Hir,
+    scanner: Mutex<Scanner>,
+    /// Finds the groups in a match that the scanner has found.
+    groups: OnceLock<Option<meta::Regex>>,
 }
 
 /// The successive matches in a text, as ranges of its bytes.
 pub struct Matches<'a> {
+    regex: &'a Regex,
     engine: Engine<'a>,
     /// The text, with U+FFFD for each byte of bad UTF-8.
     text: Cow<'a, [u8]>,
@@ -44,7 +56,8 @@ pub struct Matches<'a> {
 #[derive(Clone, Copy)]
 enum Engine<'a> {
     Literal(&'a Finder<'static>),
-    Automaton(&'a meta::Regex),
+    Quick(&'a meta::Regex),
+    Full(&'a FullEngine),
 }
 
 impl Regex {
@@ -56,8 +69,14 @@ impl Regex {
             }
             _ => None,
         };
-        let (quick, full) = (OnceLock::new(), OnceLock::new());
-        Ok(Self { pattern: pattern.into(), parsed, literal, quick, full, searched: AtomicUsize::new(0) })
+        Ok(Self {
+            pattern: pattern.into(),
+            parsed,
+            literal,
+            quick: OnceLock::new(),
+            quick_steps: AtomicUsize::new(0),
+            full: OnceLock::new(),
+        })
     }
 
     /// About how many instructions the pattern has: a search takes at most this much work for each byte.
@@ -67,10 +86,10 @@ impl Regex {
 
     /// Whether the pattern matches anywhere in `text`.
     pub fn is_match(&self, text: &[u8]) -> Result<bool, Error> {
-        let matches = self.matches(text, 0)?;
+        let mut matches = self.matches(text, 0)?;
         Ok(match matches.engine {
-            Engine::Literal(finder) => finder.find(text).is_some(),
-            Engine::Automaton(automaton) => automaton.is_match(&*matches.text),
+            Engine::Quick(automaton) if self.affords_quick_search(text.len()) => automaton.is_match(&*matches.text),
+            _ => matches.search().is_some(),
         })
     }
 
@@ -103,27 +122,66 @@ impl Regex {
 
     /// Matches that also record groups 1 to `last_group`.
     pub(crate) fn matches<'a>(&'a self, text: &'a [u8], last_group: usize) -> Result<Matches<'a>, Error> {
-        let (engine, (text, repairs)) = match &self.literal {
-            Some(finder) => (Engine::Literal(finder), (text.into(), Vec::new())),
-            None => (Engine::Automaton(self.automaton(text)?), repair(text)),
+        let engine = match &self.literal {
+            Some(finder) => Engine::Literal(finder),
+            None => self.automaton(text, last_group)?,
         };
+        let (text, repairs) = if self.literal.is_some() { (text.into(), Vec::new()) } else { repair(text) };
         let slots = vec![None; 2 * (last_group + 1)];
-        Ok(Matches { engine, text, repairs, slots, position: 0, previous_end: None })
+        Ok(Matches { regex: self, engine, text, repairs, slots, position: 0, previous_end: None })
     }
 
-    fn automaton(&self, text: &[u8]) -> Result<&meta::Regex, Error> {
-        let searched = self.searched.fetch_add(text.len(), Ordering::Relaxed).saturating_add(text.len());
-        let automaton = if searched < QUICK_ENGINE_BYTES && (!self.parsed.narrowed || text.is_ascii()) {
-            let lean = || meta::Config::new().hybrid(false).onepass(false).dfa(false).auto_prefilter(false);
-            self.quick.get_or_init(|| compile(&self.parsed.tree, lean()))
+    fn automaton(&self, text: &[u8], last_group: usize) -> Result<Engine<'_>, Error> {
+        let steps = self.quick_steps.load(Ordering::Relaxed).saturating_add(self.most_steps(text.len()));
+        let engine = if steps < QUICK_ENGINE_STEPS && (!self.parsed.narrowed || text.is_ascii()) {
+            self.quick.get_or_init(|| compile(&self.parsed.tree)).as_ref().map(Engine::Quick)
         } else {
-            self.full.get_or_init(|| compile(&parse(&self.pattern, Alphabet::Unicode).ok()?.tree, meta::Config::new()))
+            self.full_engine().filter(|full| last_group == 0 || full.groups().is_some()).map(Engine::Full)
         };
-        automaton.as_ref().ok_or_else(|| Error::too_large(&self.pattern))
+        engine.ok_or_else(|| Error::too_large(&self.pattern))
+    }
+
+    fn full_engine(&self) -> Option<&FullEngine> {
+        let build = || {
+            let tree = parse(&self.pattern, Alphabet::Unicode).ok()?.tree;
+            let scanner = Mutex::new(Scanner::new(&tree, self.parsed.size)?);
+            Some(FullEngine { tree, scanner, groups: OnceLock::new() })
+        };
+        self.full.get_or_init(build).as_ref()
+    }
+
+    /// What a search of so many bytes can cost without a DFA: every instruction, for every byte.
+    fn most_steps(&self, bytes: usize) -> usize {
+        bytes.saturating_mul(self.parsed.size)
+    }
+
+    /// Pays for one search with the quick engine, unless the pattern has outgrown that. A usual search takes a small
+    /// part of the most, and there is a bound on how many are paid for like this.
+    fn affords_quick_search(&self, bytes: usize) -> bool {
+        let steps = self.most_steps(bytes);
+        let is_affordable =
+            self.quick_steps.fetch_add(steps, Ordering::Relaxed).saturating_add(steps) < QUICK_ENGINE_STEPS;
+        if is_affordable {
+            limits::spend(steps / 4);
+        }
+        is_affordable
     }
 }
 
-fn compile(tree: &Hir, config: meta::Config) -> Option<meta::Regex> {
+impl FullEngine {
+    fn groups(&self) -> Option<&meta::Regex> {
+        let build = || {
+            let automaton = compile(&self.tree);
+            limits::spend(automaton.as_ref().map_or(MAX_AUTOMATON_BYTES, meta::Regex::memory_usage));
+            automaton
+        };
+        self.groups.get_or_init(build).as_ref()
+    }
+}
+
+/// An automaton without DFAs, which is cheap to build.
+fn compile(tree: &Hir) -> Option<meta::Regex> {
+    let config = meta::Config::new().hybrid(false).onepass(false).dfa(false).auto_prefilter(false);
     meta::Builder::new().configure(config.nfa_size_limit(Some(MAX_AUTOMATON_BYTES))).build_from_hir(tree).ok()
 }
 
@@ -161,12 +219,36 @@ impl Matches<'_> {
                 self.slots[0] = NonMaxUsize::new(start);
                 self.slots[1] = NonMaxUsize::new(start + finder.needle().len());
             }
-            Engine::Automaton(automaton) => {
+            Engine::Quick(automaton) if self.regex.affords_quick_search(rest.len()) => {
                 self.slots.fill(None);
                 automaton.search_slots(&Input::new(&*self.text).range(self.position..), &mut self.slots)?;
             }
+            // The pattern has outgrown the quick engine in the middle of this text.
+            Engine::Quick(automaton) => match self.regex.full_engine() {
+                Some(full) => self.scan(full, || Some(automaton))?,
+                None => self.fill_slots(automaton, self.position..self.text.len(), Anchored::No)?,
+            },
+            Engine::Full(full) => self.scan(full, || full.groups())?,
         }
         Some((self.slots[0]?.get(), self.slots[1]?.get()))
+    }
+
+    /// `groups` gives an automaton that finds groups, and is called only if any are wanted.
+    fn scan<'r>(&mut self, full: &FullEngine, groups: impl FnOnce() -> Option<&'r meta::Regex>) -> Option<()> {
+        let found = full.scanner.lock().unwrap_or_else(PoisonError::into_inner).find(&self.text, self.position)?;
+        if self.slots.len() > 2 {
+            return self.fill_slots(groups()?, found, Anchored::Yes);
+        }
+        self.slots[0] = NonMaxUsize::new(found.start);
+        self.slots[1] = NonMaxUsize::new(found.end);
+        Some(())
+    }
+
+    /// Searches without a DFA, and pays for the most that this can take. Each instruction carries a copy of the slots.
+    fn fill_slots(&mut self, automaton: &meta::Regex, within: Range<usize>, anchored: Anchored) -> Option<()> {
+        limits::charge(self.regex.most_steps(1 + within.len()).saturating_mul(1 + self.slots.len() / 32) / 2).ok()?;
+        self.slots.fill(None);
+        automaton.search_slots(&Input::new(&*self.text).range(within).anchored(anchored), &mut self.slots).map(drop)
     }
 }
 

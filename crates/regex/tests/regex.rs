@@ -87,3 +87,38 @@ fn any_pattern_is_read_or_refused_and_both_engines_agree() {
         assert_eq!(Vec::from_iter(regex.find_all(text).unwrap()), at_first, "{pattern}");
     }
 }
+
+fn steps_to_find_all(pattern: &str, text: &str) -> u64 {
+    let regex = Regex::new(pattern.as_bytes()).unwrap();
+    rutter_value::limits::measure(|| regex.find_all(text.as_bytes()).unwrap().count()).1
+}
+
+#[test]
+fn a_search_pays_for_what_it_reads_past_its_match() {
+    let text = "a".repeat(4000);
+    assert!(steps_to_find_all("a*b|a", &text) > 4000 * 4000 / 10);
+    assert!(steps_to_find_all("[ab]", &text) < 100_000);
+}
+
+#[test]
+fn a_search_pays_for_the_states_that_it_builds() {
+    let text: String = (0..4000u32).map(|number| format!("{:016b}", number.wrapping_mul(40503) as u16)).collect();
+    assert!(steps_to_find_all("[01]*1[01]{20}2", &text) > 10 * text.len() as u64);
+    assert!(steps_to_find_all("[01]{21}2", &text) < text.len() as u64);
+}
+
+/// A pattern changes engines once it has searched enough.
+#[test]
+fn both_engines_find_the_same() {
+    let patterns =
+        [r"\b", r"\B", "", "a*", "a*?", "(a|ab)(c|bcd)?", "(?m)^|$", "^a", r"(\w+) (é)?", "(?i)É+", "a+$", "(b*)(c)|d"];
+    for pattern in patterns {
+        let fresh = || Regex::new(pattern.as_bytes()).unwrap();
+        let worn = fresh();
+        worn.is_match(&[b'-'; 200_000]).unwrap();
+        for text in ["", "a", "abcd aab\nba bbc a", "aé éÉ ab é\n"] {
+            let replace = |regex: &Regex| regex.replace_all(text.as_bytes(), b"<$0|$1|$2>", 999).unwrap();
+            assert_eq!(replace(&worn), replace(&fresh()), "{pattern} in {text}");
+        }
+    }
+}

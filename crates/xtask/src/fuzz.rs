@@ -9,7 +9,7 @@ use rutter_fixtures::Suite;
 use crate::programs::repository;
 
 /// Each target, with the word that marks the cases which seed it.
-const TARGETS: [(&str, &str); 8] = [
+const TARGETS: [(&str, &str); 12] = [
     ("template", "{{"),
     ("yaml", "fromYaml"),
     ("set", "--set"),
@@ -18,7 +18,12 @@ const TARGETS: [(&str, &str); 8] = [
     ("printf", "printf"),
     ("regex", "regex"),
     ("data", "from"),
+    ("variables", "fromYaml"),
+    ("ansible", "{"),
+    ("salt", "{"),
+    ("placeholder", "{"),
 ];
+const DIALECTS: [&str; 3] = ["ansible", "salt", "placeholder"];
 const INSTRUMENTED: &str = "-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=4 \
     -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table \
     -Cllvm-args=-sanitizer-coverage-trace-compares";
@@ -34,7 +39,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (folder, suites) = (repository().join("fuzz"), Suite::all(&repository().join("fixtures"))?);
+    let folder = repository().join("fuzz");
+    let suites = Suite::all(&repository().join("fixtures"))?;
+    let chart_cases: Vec<_> =
+        suites.iter().flat_map(|suite| &suite.cases).map(|case| case.line.replace('⏎', "\n")).collect();
+    let jinja_cases = jinja_cases()?;
     let mut build = Command::new("cargo");
     // Naming the target keeps the flags away from build scripts.
     build
@@ -50,12 +59,9 @@ pub fn run(args: &Args) -> Result<()> {
     {
         let corpus = folder.join("target/corpus").join(target);
         fs::create_dir_all(&corpus)?;
-        let lines = suites
-            .iter()
-            .flat_map(|suite| &suite.cases)
-            .map(|case| case.line.replace('⏎', "\n"))
-            .filter(|line| line.contains(mark));
-        for (number, seed) in lines.flat_map(|line| seeds(target, &line)).enumerate() {
+        let cases = if DIALECTS.contains(&target) { &jinja_cases } else { &chart_cases };
+        let lines = cases.iter().filter(|line| line.contains(mark));
+        for (number, seed) in lines.flat_map(|line| seeds(target, line)).enumerate() {
             fs::write(corpus.join(format!("seed-{number}")), seed)?;
         }
         let mut fuzzer = Command::new(&program);
@@ -72,10 +78,18 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
+/// The templates whose answers the tests of the dialects hold.
+fn jinja_cases() -> Result<Vec<String>> {
+    let answers = fs::read_to_string(repository().join("crates/dialects/tests/data/answers.jsonl"))?;
+    let template =
+        |line| Ok(serde_json::from_str::<serde_json::Value>(line)?["template"].as_str().unwrap_or_default().to_owned());
+    answers.lines().map(template).collect()
+}
+
 /// A whole template, or for the other parsers, the literals and arguments in it.
 fn seeds(target: &str, line: &str) -> Vec<String> {
     match target {
-        "template" => vec![line.to_owned()],
+        _ if target == "template" || DIALECTS.contains(&target) => vec![line.to_owned()],
         "set" => {
             line.split(' ').filter(|word| word.contains('=')).map(|word| word.trim_matches('\'').to_owned()).collect()
         }

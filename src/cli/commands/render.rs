@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rutter_chart::HelmRelease;
 use rutter_chart::values::UserValues;
 use rutter_check::{Checker, Format, Severity};
-use rutter_dialects::{Dialect, Template, Variables};
+use rutter_dialects::{Dialect, Host, Template, Variables};
 use rutter_engine::Options;
 use rutter_value::{Data, DataMap, Text};
 
@@ -50,8 +50,12 @@ enum DialectFlag {
 }
 
 pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
-    let (helm, options) = (global.helm()?, args.render.options(global)?);
+    let helm = global.helm()?;
+    let options = args.render.options(global)?;
     let source = input::read(&args.template)?;
+    if encoding_rs::Encoding::for_bom(&source).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8) {
+        return Err(format!("{}: the file is UTF-16, not UTF-8; save it as UTF-8", args.template).into());
+    }
     let text: Text = match args.dialect {
         DialectFlag::Ansible => args.in_dialect(Dialect::Ansible, &source, helm, &options)?.into(),
         DialectFlag::Salt => args.in_dialect(Dialect::Salt, &source, helm, &options)?.into(),
@@ -72,6 +76,22 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     }
 }
 
+/// UTF-8, or what a byte-order mark says.
+fn decode(name: &str, bytes: &[u8]) -> Result<String, Failure> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, _, true) => Err(format!("failed to parse {name}: the file is not UTF-8; save it as UTF-8").into()),
+    }
+}
+
+/// Reading a file of variables as a chart's values would be read names more causes.
+fn explain(text: &str, cause: String) -> rutter_chart::Error {
+    match rutter_yaml::read_nodes(&text.into()) {
+        Err(error) => rutter_chart::Error::yaml(text.as_bytes(), &error),
+        Ok(_) => rutter_chart::Error::invalid(cause),
+    }
+}
+
 impl Args {
     fn in_dialect(
         &self,
@@ -82,16 +102,9 @@ impl Args {
     ) -> Result<Vec<u8>, Failure> {
         let mut variables = Variables::default();
         for name in &self.files {
-            let text = input::read(name)?;
-            // Reading it as a chart's values would be read names more causes.
-            let explain = |cause| {
-                rutter_yaml::read_nodes(&text)
-                    .err()
-                    .map_or(rutter_chart::Error::invalid(cause), |error| rutter_chart::Error::yaml(&text, &error))
-            };
-            variables
-                .add_file(&text)
-                .map_err(|cause| explain(cause).context(format_args!("failed to parse {name}")))?;
+            let text = decode(name, &input::read(name)?)?;
+            let failed = |cause| explain(&text, cause).context(format_args!("failed to parse {name}"));
+            variables.add_file(&text).map_err(failed)?;
         }
         variables.overlay(self.with_assignments(DataMap::default(), helm)?.as_map());
         let own_folder = Path::new(&self.template).parent().unwrap_or(Path::new(""));
@@ -104,7 +117,14 @@ impl Args {
             .chain([own_folder])
             .chain(role.filter(|_| dialect == Dialect::Ansible));
         let template = Template { name: &self.template, source, folders: folders.map(Path::to_owned).collect() };
-        Ok(rutter_dialects::render(dialect, &template, &variables, options.limits)
+        let host = Host {
+            seed: options.seed.clone(),
+            now: options.now,
+            time_zone: options.time_zone.clone(),
+            home: std::env::home_dir().map(|home| home.to_string_lossy().into_owned()),
+            working_folder: std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned(),
+        };
+        Ok(rutter_dialects::render(dialect, &template, &variables, &host, options.limits)
             .map_err(|error| error.to_string())?)
     }
 

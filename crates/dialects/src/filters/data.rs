@@ -2,24 +2,30 @@
 
 use minijinja::Value;
 
-use super::Filter;
+use super::table::Filter;
 use crate::python::{self, Arguments, JsonStyle, List, NAMED, Result, YamlStyle, text};
-use crate::variables::read_yaml;
 
 pub(super) const ANSIBLE: &[(&str, Filter)] = &[
-    ("to_json", |input, arguments| json(input, arguments, NAMED, None, false)),
-    ("to_nice_json", |input, arguments| json(input, arguments, 0, Some(4), true)),
+    ("to_json", |input, arguments| {
+        json(input, arguments, JsonDefaults { indent_position: NAMED, indent: None, sort_keys: false })
+    }),
+    ("to_nice_json", |input, arguments| {
+        json(input, arguments, JsonDefaults { indent_position: 0, indent: Some(4), sort_keys: true })
+    }),
     ("to_yaml", |input, arguments| yaml(input, arguments, arguments.number(NAMED, "indent")?.unwrap_or(2), None)),
     ("to_nice_yaml", |input, arguments| {
         yaml(input, arguments, arguments.number(0, "indent")?.unwrap_or(4), Some(false))
     }),
     ("from_json", |input, _| python::from_json(&text(input)?)),
     ("from_yaml", from_yaml),
-    ("from_yaml_all", |input, _| read_yaml(&text(input)?).map(List::value)),
+    ("from_yaml_all", |input, _| python::load_yaml(&text(input)?).map(List::value)),
 ];
 
 pub(super) const SALT: &[(&str, Filter)] = &[
-    ("json", |input, arguments| json(input, arguments, 1, None, arguments.flag(0, "sort_keys", true))),
+    ("json", |input, arguments| {
+        let sort_keys = arguments.flag(0, "sort_keys", true);
+        json(input, arguments, JsonDefaults { indent_position: 1, indent: None, sort_keys })
+    }),
     ("yaml", |input, arguments| {
         let text = yaml(input, arguments, 2, Some(arguments.flag(0, "flow_style", true)))?.to_string();
         Ok(text.trim().trim_end_matches("\n...").into())
@@ -31,13 +37,16 @@ pub(super) const SALT: &[(&str, Filter)] = &[
     ("load_text", |input, _| Ok(input.clone())),
 ];
 
-pub(super) fn json(
-    input: &Value,
-    arguments: &Arguments,
-    indent_position: usize,
-    indent: Option<i64>,
-    sort_keys: bool,
-) -> Result {
+/// How the filters that write JSON differ.
+pub(super) struct JsonDefaults {
+    /// Which argument `indent` is, if it is not named.
+    pub indent_position: usize,
+    pub indent: Option<i64>,
+    pub sort_keys: bool,
+}
+
+pub(super) fn json(input: &Value, arguments: &Arguments, defaults: JsonDefaults) -> Result {
+    let JsonDefaults { indent_position, indent, sort_keys } = defaults;
     let separators = arguments.named("separators").map(|pair| {
         Ok::<_, minijinja::Error>((text(&pair.get_item_by_index(0)?)?, text(&pair.get_item_by_index(1)?)?))
     });
@@ -65,5 +74,5 @@ fn yaml(input: &Value, arguments: &Arguments, indent: i64, flow: Option<bool>) -
 
 fn from_yaml(input: &Value, _: &Arguments) -> Result {
     let Some(text) = input.as_str() else { return Ok(input.clone()) };
-    Ok(read_yaml(text)?.into_iter().next().unwrap_or(().into()))
+    Ok(python::load_yaml(text)?.into_iter().next().unwrap_or(().into()))
 }

@@ -2,9 +2,9 @@
 
 use minijinja::value::{Rest, ValueKind, ValueOrKwargs};
 use minijinja::{Environment, State, Value};
-use rutter_value::limits;
 
-use super::{Filter, Test, add_filters, add_tests};
+use super::data::JsonDefaults;
+use super::table::{Filter, Test, add_filters, add_tests};
 use crate::python::{self, Arguments, List, NAMED, Result, failure, is_dict, is_list, items, text};
 
 const FILTERS: &[(&str, Filter)] = &[
@@ -24,11 +24,12 @@ const FILTERS: &[(&str, Filter)] = &[
     ("wordwrap", wordwrap),
     ("replace", replace),
     ("tojson", |input, arguments| {
-        let json = super::data::json(input, arguments, 0, None, true)?.to_string();
-        Ok(['<', '>', '&', '\'']
-            .iter()
-            .fold(json, |json, &c| json.replace(c, &format!("\\u{:04x}", u32::from(c))))
-            .into())
+        let defaults = JsonDefaults { indent_position: 0, indent: None, sort_keys: true };
+        let mut json = super::data::json(input, arguments, defaults)?.to_string();
+        for c in ['<', '>', '&', '\''] {
+            json = json.replace(c, &format!("\\u{:04x}", u32::from(c)));
+        }
+        Ok(json.into())
     }),
 ];
 
@@ -38,7 +39,7 @@ const TESTS: &[(&str, Test)] = &[
     ("number", |input, _| Ok(matches!(input.kind(), ValueKind::Number | ValueKind::Bool))),
 ];
 
-pub(crate) fn add_jinja(environment: &mut Environment) {
+pub(super) fn add_to(environment: &mut Environment) {
     add_filters(environment, FILTERS);
     add_tests(environment, TESTS);
     for name in ["default", "d"] {
@@ -56,7 +57,6 @@ pub(crate) fn add_jinja(environment: &mut Environment) {
         python::call_method(state, &text(input)?.into(), "center", &[width.unwrap_or(80.into())])
     });
     environment.add_filter("wordcount", minijinja_contrib::filters::wordcount);
-    environment.add_filter("striptags", minijinja_contrib::filters::striptags);
     environment.add_filter("filesizeformat", minijinja_contrib::filters::filesizeformat);
 }
 
@@ -66,9 +66,10 @@ fn indent(input: &Value, arguments: &Arguments) -> Result {
         Some(margin) => (margin, 1),
         None => (" ", usize::try_from(arguments.number(0, "width")?.unwrap_or(4)).unwrap_or(0)),
     };
-    limits::string_fits((unit.len().saturating_mul(width)).saturating_mul(string.lines().count() + 1))
-        .map_err(failure)?;
-    let (margin, blank) = (unit.repeat(width), arguments.flag(2, "blank", false));
+    python::string_fits((unit.len().saturating_mul(width)).saturating_mul(string.lines().count() + 1))?;
+    python::check_split(&string, Some(&"\n".into()))?;
+    let margin = unit.repeat(width);
+    let blank = arguments.flag(2, "blank", false);
     let first = arguments.flag(1, "first", false) || arguments.flag(NAMED, "indentfirst", false);
     let indented = |(index, line): (usize, &str)| {
         let is_indented = if index == 0 { first } else { blank || !line.is_empty() };
@@ -124,7 +125,9 @@ fn truncate(input: &Value, arguments: &Arguments) -> Result {
     let size = |position, name, default| {
         arguments.number(position, name).map(|number| number.unwrap_or(default).max(0) as usize)
     };
-    let (string, length, end) = (text(input)?, size(0, "length", 255)?, arguments.text(2, "end", "...")?);
+    let string = text(input)?;
+    let length = size(0, "length", 255)?;
+    let end = arguments.text(2, "end", "...")?;
     if string.chars().count() <= length.saturating_add(size(3, "leeway", 5)?) {
         return Ok(string.into());
     }
@@ -135,26 +138,34 @@ fn truncate(input: &Value, arguments: &Arguments) -> Result {
 
 /// minijinja-contrib takes these only by name.
 fn wordwrap(input: &Value, arguments: &Arguments) -> Result {
+    // At worst, each character gets a line.
+    let longest = text(input)?.len().saturating_mul(1 + arguments.text(2, "wrapstring", "\n")?.len());
+    python::string_fits(longest)?;
+    python::charge(2 * longest)?;
     let names = ["width", "break_long_words", "wrapstring", "break_on_hyphens"].into_iter().enumerate();
     let named = names.filter_map(|(position, name)| Some((name, arguments.get(position, name)?.clone())));
     minijinja_contrib::filters::wordwrap(input, named.collect())
 }
 
 fn join(input: &Value, arguments: &Arguments) -> Result {
-    let part = |item: &Value| {
-        text(&arguments.get(1, "attribute").map_or_else(|| Ok(item.clone()), |name| item.get_item(name))?)
+    let part = |item: &Value| match arguments.get(1, "attribute") {
+        Some(path) => text(&super::selection::attribute(item, path)?),
+        None => text(item),
     };
-    let (mut joined, separator) = (String::new(), arguments.text(0, "d", "")?);
+    let separator = arguments.text(0, "d", "")?;
+    let mut joined = String::new();
     for (index, item) in items(input)?.iter().enumerate() {
         joined.extend([if index > 0 { &separator } else { "" }, &part(item)?]);
-        limits::string_fits(joined.len()).map_err(failure)?;
+        python::string_fits(joined.len())?;
     }
     Ok(joined.into())
 }
 
 fn replace(input: &Value, arguments: &Arguments) -> Result {
-    let (string, old, new) = (text(input)?, text(arguments.required(0, "old")?)?, text(arguments.required(1, "new")?)?);
+    let string = text(input)?;
+    let old = text(arguments.required(0, "old")?)?;
+    let new = text(arguments.required(1, "new")?)?;
     let count = arguments.number(2, "count")?.and_then(|count| usize::try_from(count).ok()).unwrap_or(usize::MAX);
-    limits::string_fits(string.matches(&old).count().min(count).saturating_mul(new.len())).map_err(failure)?;
+    python::string_fits(string.matches(&old).count().min(count).saturating_mul(new.len()))?;
     Ok(string.replacen(&old, &new, count).into())
 }

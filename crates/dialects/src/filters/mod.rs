@@ -2,48 +2,53 @@
 
 mod collections;
 mod data;
+mod guarded;
 mod jinja;
+mod network;
+mod paths;
 mod patterns;
 mod predicates;
+mod regex;
+mod selection;
 mod strings;
+mod table;
+mod traverse;
+mod world;
 
-use minijinja::value::{Rest, ValueOrKwargs};
-use minijinja::{Environment, Value};
+use std::sync::Arc;
 
-use crate::python::{Arguments, Result, defined};
-pub(crate) use jinja::add_jinja;
+use minijinja::Environment;
+
 pub(crate) use patterns::matches_glob;
+use table::{add_filter, add_filters, add_tests};
+pub(crate) use traverse::traverse;
+pub(crate) use world::World;
 
-type Filter = fn(&Value, &Arguments) -> Result;
-type Test = fn(&Value, &Arguments) -> Result<bool>;
-
-/// Adds filters that refuse an undefined input.
-fn add_filters(environment: &mut Environment, filters: &[(&'static str, Filter)]) {
-    for &(name, filter) in filters {
-        environment.add_filter(name, move |input: &Value, rest: Rest<ValueOrKwargs>| {
-            filter(defined(input)?, &Arguments::from_rest(rest)?)
-        });
-    }
+pub(crate) fn add_jinja(environment: &mut Environment) {
+    jinja::add_to(environment);
+    guarded::add_to(environment);
+    selection::add_to(environment);
 }
 
-fn add_tests(environment: &mut Environment, tests: &[(&'static str, Test)]) {
-    for &(name, test) in tests {
-        environment
-            .add_test(name, move |input: &Value, rest: Rest<ValueOrKwargs>| test(input, &Arguments::from_rest(rest)?));
-    }
-}
-
-pub(crate) fn add_ansible(environment: &mut Environment) {
+pub(crate) fn add_ansible(environment: &mut Environment, world: &Arc<World>) {
     for filters in [
         collections::SHARED,
         collections::ANSIBLE,
         data::ANSIBLE,
+        paths::ANSIBLE,
         patterns::ANSIBLE,
         strings::ANSIBLE,
         predicates::AS_FILTERS,
     ] {
         add_filters(environment, filters);
     }
+    // These have moved from Ansible itself to one collection and then another. Roles use all three names.
+    for collection in ["", "ansible.netcommon.", "ansible.utils."] {
+        for &(name, filter) in network::FILTERS {
+            add_filter(environment, format!("{collection}{name}"), filter);
+        }
+    }
+    world::add_to(environment, world);
     add_tests(environment, predicates::ANSIBLE);
 }
 
@@ -51,6 +56,6 @@ pub(crate) fn add_salt(environment: &mut Environment) {
     for filters in [collections::SHARED, data::SALT, patterns::SALT, strings::SALT] {
         add_filters(environment, filters);
     }
-    environment.add_filter("traverse", crate::salt::traverse_filter);
+    add_filters(environment, traverse::SALT);
     add_tests(environment, predicates::SALT);
 }

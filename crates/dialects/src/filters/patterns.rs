@@ -1,13 +1,10 @@
 //! Python's `re`.
 
-use fancy_regex::Regex;
 use minijinja::Value;
-use rutter_value::limits;
 
-use super::Filter;
+use super::regex::{Captures, Regex};
+use super::table::Filter;
 use crate::python::{self, Arguments, List, NAMED, Result, failure, text, tuple};
-
-type Captures<'a> = fancy_regex::Captures<'a, str>;
 
 pub(super) const ANSIBLE: &[(&str, Filter)] =
     &[("regex_replace", replace), ("regex_search", search), ("regex_findall", find_all), ("regex_escape", escape)];
@@ -19,25 +16,33 @@ pub(super) const SALT: &[(&str, Filter)] = &[
     ("regex_escape", escape),
 ];
 
-/// The pattern is the first argument. `flags` are the positions of `ignorecase` and `multiline`.
-pub(super) fn compile(arguments: &Arguments, flags: [usize; 2], anchor: &str) -> Result<Regex> {
+/// Which arguments of a filter or test these flags are.
+#[derive(Clone, Copy)]
+pub(super) struct Flags {
+    pub ignorecase: usize,
+    pub multiline: usize,
+}
+
+/// The pattern is the first argument.
+pub(super) fn compile(arguments: &Arguments, positions: Flags, anchor: &str) -> Result<Regex> {
     let pattern = text(arguments.required(0, "pattern")?)?;
-    python::charge(5000 + 50 * pattern.len())?;
-    let multiline = arguments.flag(flags[1], "multiline", false);
-    let flags =
-        [if arguments.flag(flags[0], "ignorecase", false) { "i" } else { "" }, if multiline { "m" } else { "" }]
-            .concat();
-    let pattern = translate(
-        &pattern,
-        multiline || pattern.starts_with("(?") && pattern.split(')').next().is_some_and(|flags| flags.contains('m')),
-    );
-    Regex::new(&format!("{anchor}(?{flags}:{pattern})"))
-        .map_err(|error| failure(format!("bad regular expression: {error}")))
+    let mut flags = String::new();
+    if arguments.flag(positions.ignorecase, "ignorecase", false) {
+        flags.push('i');
+    }
+    if arguments.flag(positions.multiline, "multiline", false) {
+        flags.push('m');
+    }
+    let own_flags = pattern.strip_prefix("(?").and_then(|rest| rest.split(')').next()).unwrap_or_default();
+    let is_multiline = flags.contains('m') || own_flags.contains('m');
+    Regex::new(format!("{anchor}(?{flags}:{})", translate(&pattern, is_multiline)))
 }
 
 /// In Python `$` also matches before a last line break, `\Z` is the very end, and `[` in a class is plain.
 fn translate(pattern: &str, multiline: bool) -> String {
-    let (mut out, mut chars, mut class_start) = (String::new(), pattern.chars(), None);
+    let mut out = String::new();
+    let mut chars = pattern.chars();
+    let mut class_start = None;
     while let Some(c) = chars.next() {
         match (c, class_start) {
             ('\\', _) => match chars.next() {
@@ -61,30 +66,35 @@ fn translate(pattern: &str, multiline: bool) -> String {
     out
 }
 
-fn all<'a>(regex: &Regex, subject: &'a str) -> Result<Vec<Captures<'a>>> {
-    // Unlike Rust, Python takes an empty match right after another.
-    let (mut found, mut at) = (Vec::new(), 0);
-    while let Some(captures) =
-        subject.get(at..).map_or(Ok(None), |_| regex.captures_from_pos(subject, at)).map_err(failure)?
-    {
-        python::charge(50)?;
+/// Every match. Unlike Rust, Python takes an empty match right after another.
+fn all<'a>(mut regex: Regex, subject: &'a str) -> Result<Vec<Captures<'a>>> {
+    let mut found = Vec::new();
+    let mut at = 0;
+    while at <= subject.len() {
+        let Some(captures) = regex.find(subject, at)? else { break };
+        python::charge(4 * captures.len())?;
         let whole = captures.get(0).map_or(at..at, |whole| whole.range());
-        at = whole.end
-            + if whole.is_empty() { subject[whole.end..].chars().next().map_or(1, char::len_utf8) } else { 0 };
+        at = whole.end;
+        if whole.is_empty() {
+            at += subject[at..].chars().next().map_or(1, char::len_utf8);
+        }
         found.push(captures);
     }
     Ok(found)
 }
 
 fn replace(input: &Value, arguments: &Arguments) -> Result {
-    let (subject, replacement) = (text(input)?, arguments.text(1, "replacement", "")?);
-    let regex = compile(arguments, [2, 3], "")?;
+    let subject = text(input)?;
+    let replacement = arguments.text(1, "replacement", "")?;
+    let regex = compile(arguments, Flags { ignorecase: 2, multiline: 3 }, "")?;
     let count = arguments.number(4, "count")?.and_then(|count| usize::try_from(count).ok()).filter(|&count| count > 0);
-    let (mut out, mut end) = (String::new(), 0);
-    for captures in all(&regex, &subject)?.iter().take(count.unwrap_or(usize::MAX)) {
+    let mut out = String::new();
+    let mut end = 0;
+    for captures in all(regex, &subject)?.iter().take(count.unwrap_or(usize::MAX)) {
         let whole = captures.get(0).map_or(end..end, |whole| whole.range());
+        python::charge(replacement.len())?;
         out.extend([subject.get(end..whole.start).unwrap_or_default(), &expand(&replacement, captures)?]);
-        limits::string_fits(out.len()).map_err(failure)?;
+        python::string_fits(out.len())?;
         end = whole.end;
     }
     Ok((out + &subject[end..]).into())
@@ -104,7 +114,7 @@ fn expand(mut replacement: &str, captures: &Captures) -> Result<String> {
             },
         };
         out.extend([plain, piece]);
-        limits::string_fits(out.len()).map_err(failure)?;
+        python::string_fits(out.len())?;
         replacement = rest;
     }
     Ok(out + replacement)
@@ -120,10 +130,12 @@ fn group<'a>(captures: &Captures<'a>, name: &str) -> Result<Option<&'a str>> {
 
 fn search(input: &Value, arguments: &Arguments) -> Result {
     let subject = text(input)?;
-    let Some(captures) = compile(arguments, [NAMED; 2], "")?.captures(subject.as_str()).map_err(failure)? else {
+    let Some(captures) = compile(arguments, Flags { ignorecase: NAMED, multiline: NAMED }, "")?.find(&subject, 0)?
+    else {
         return Ok(().into());
     };
     let wanted = |reference: &Value| {
+        python::charge(subject.len() / 8)?;
         Ok(group(&captures, text(reference)?.trim_start_matches('\\').trim_start_matches("g<").trim_end_matches('>'))?
             .into())
     };
@@ -135,19 +147,24 @@ fn search(input: &Value, arguments: &Arguments) -> Result {
 
 fn find_all(input: &Value, arguments: &Arguments) -> Result {
     let part = |captures: &Captures, index| Value::from(captures.get(index).map_or("", |found| found.as_str()));
-    let shown = |captures: &Captures| match captures.len() {
-        len @ ..=2 => part(captures, len - 1),
-        len => tuple((1..len).map(|index| part(captures, index))),
+    let shown = |captures: &Captures| {
+        python::charge(captures.iter().flatten().map(|group| group.range().len()).sum::<usize>() / 8)?;
+        match captures.len() {
+            len @ ..=2 => Ok(part(captures, len - 1)),
+            len => tuple((1..len).map(|index| part(captures, index))),
+        }
     };
-    Ok(List::value(all(&compile(arguments, [2, 1], "")?, &text(input)?)?.iter().map(shown)))
+    let regex = compile(arguments, Flags { multiline: 1, ignorecase: 2 }, "")?;
+    all(regex, &text(input)?)?.iter().map(shown).collect::<Result<Vec<_>>>().map(List::value)
 }
 
 fn groups_of_first(input: &Value, arguments: &Arguments, anchor: &str) -> Result {
     let subject = text(input)?;
-    let captures = compile(arguments, [1, 2], anchor)?.captures(subject.as_str()).map_err(failure)?;
-    Ok(captures.map_or(().into(), |captures| {
-        tuple(captures.iter().skip(1).map(|group| group.map(|group| group.as_str()).into()))
-    }))
+    let Some(captures) = compile(arguments, Flags { ignorecase: 1, multiline: 2 }, anchor)?.find(&subject, 0)? else {
+        return Ok(().into());
+    };
+    python::charge(captures.len() * subject.len() / 8)?;
+    tuple(captures.iter().skip(1).map(|group| group.map(|group| group.as_str()).into()))
 }
 
 fn escape(input: &Value, _: &Arguments) -> Result {
@@ -160,12 +177,11 @@ pub(crate) fn matches_glob(pattern: &str, name: &str) -> Result<bool> {
     if !pattern.contains(['*', '?', '[']) {
         return Ok(pattern == name);
     }
-    python::charge(5000)?;
     let regex = fancy_regex::escape(pattern)
         .replace(r"\*", ".*")
         .replace(r"\?", ".")
         .replace(r"\[!", "[^")
         .replace(r"\[", "[")
         .replace(r"\]", "]");
-    Regex::new(&format!(r"(?s)\A{regex}\z")).and_then(|regex| regex.is_match(name)).map_err(failure)
+    Ok(Regex::new(format!(r"(?s)\A{regex}\z"))?.find(name, 0)?.is_some())
 }

@@ -4,8 +4,10 @@ use std::cmp::Ordering;
 
 use minijinja::Value;
 
-use super::{Filter, Test, jinja, patterns};
-use crate::python::{Arguments, Result, defined, failure, is_list, items, text};
+use super::jinja;
+use super::patterns::{self, Flags};
+use super::table::{Filter, Test};
+use crate::python::{Arguments, Result, charge, defined, failure, is_list, items, text, weigh};
 
 pub(super) const ANSIBLE: &[(&str, Test)] = &[
     ("version", version),
@@ -39,18 +41,22 @@ pub(super) const SALT: &[(&str, Test)] =
     &[("match", |input, arguments| finds(input, arguments, r"\A")), ("list", |input, _| Ok(is_list(input)))];
 
 fn finds(input: &Value, arguments: &Arguments, anchor: &str) -> Result<bool> {
-    patterns::compile(arguments, [1, 2], anchor)?.is_match(&text(input)?).map_err(failure)
+    Ok(patterns::compile(arguments, Flags { ignorecase: 1, multiline: 2 }, anchor)?.find(&text(input)?, 0)?.is_some())
 }
 
 fn is_subset(part: &Value, whole: &Value) -> Result<bool> {
-    let (part, whole) = (items(part)?, items(whole)?);
-    crate::python::charge(part.len().saturating_mul(whole.len()))?;
-    Ok(part.iter().all(|item| whole.contains(item)))
+    charge(weigh(part)?.saturating_mul(whole.len().unwrap_or(0)))?;
+    let whole = items(whole)?;
+    Ok(items(part)?.iter().all(|item| whole.contains(item)))
 }
 
 fn contains(input: &Value, arguments: &Arguments) -> Result<bool> {
     let wanted = arguments.required(0, "value")?;
-    input.as_str().map_or_else(|| Ok(items(input)?.contains(wanted)), |whole| Ok(whole.contains(&text(wanted)?)))
+    if let Some(whole) = input.as_str() {
+        return Ok(whole.contains(&text(wanted)?));
+    }
+    charge(weigh(wanted)?.saturating_mul(input.len().unwrap_or(0)))?;
+    Ok(items(input)?.contains(wanted))
 }
 
 fn truthy(input: &Value, arguments: &Arguments) -> Result<bool> {
@@ -61,7 +67,9 @@ fn truthy(input: &Value, arguments: &Arguments) -> Result<bool> {
 }
 
 fn version(input: &Value, arguments: &Arguments) -> Result<bool> {
-    let (ours, theirs) = (text(input)?, text(arguments.required(0, "version")?)?);
+    let ours = text(input)?;
+    let theirs = text(arguments.required(0, "version")?)?;
+    charge(10 * (ours.len() + theirs.len()))?;
     if ours.is_empty() || theirs.is_empty() {
         return Err(failure("a version to compare is empty"));
     }

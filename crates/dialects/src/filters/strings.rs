@@ -6,9 +6,9 @@ use minijinja::Value;
 use minijinja::value::ValueKind;
 use sha2::Digest;
 
-use super::Filter;
 use super::jinja::number;
-use crate::python::{self, Arguments, Dict, NAMED, Result, failure, text, tuple};
+use super::table::Filter;
+use crate::python::{self, Arguments, Dict, NAMED, Result, failure, text};
 
 pub(super) const ANSIBLE: &[(&str, Filter)] = &[
     ("bool", to_bool),
@@ -24,10 +24,6 @@ pub(super) const ANSIBLE: &[(&str, Filter)] = &[
     ("to_uuid", to_uuid),
     ("quote", quote),
     ("comment", comment),
-    ("basename", |input, _| Ok(text(input)?.rsplit('/').next().into())),
-    ("dirname", |input, _| Ok(dirname(&text(input)?).into())),
-    ("splitext", split_extension),
-    ("path_join", path_join),
     ("urlsplit", split_url),
     ("urldecode", |input, _| Ok(decode_url(&text(input)?).into())),
     ("pow", |input, arguments| Ok(operand(input)?.powf(operand(arguments.required(0, "y")?)?).into())),
@@ -55,7 +51,10 @@ pub(super) const SALT: &[(&str, Filter)] = &[
 const UNITS: &str = "BKMGTPEZY";
 
 fn operand(value: &Value) -> Result<f64> {
-    number(value).ok_or_else(|| failure(format!("{value} is not a number")))
+    match number(value) {
+        Some(number) => Ok(number),
+        None => Err(failure(format!("{} is not a number", text(value)?))),
+    }
 }
 
 fn logarithm(value: f64, base: Option<f64>) -> f64 {
@@ -118,7 +117,9 @@ fn to_uuid(input: &Value, arguments: &Arguments) -> Result {
     let namespace = arguments.text(0, "namespace", "361E6D51-FAEC-444A-9079-341386DA8E2E")?.replace('-', "");
     let namespace = u128::from_str_radix(&namespace, 16).map_err(|_| failure("the namespace is not a UUID"))?;
     let mut id = sha1::Sha1::new().chain_update(namespace.to_be_bytes()).chain_update(text(input)?).finalize();
-    (id[6], id[8]) = (id[6] & 0x0f | 0x50, id[8] & 0x3f | 0x80);
+    // The version, 5, and the variant.
+    id[6] = id[6] & 0x0f | 0x50;
+    id[8] = id[8] & 0x3f | 0x80;
     Ok([0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex::encode(&id[part])).join("-").into())
 }
 
@@ -139,44 +140,26 @@ fn comment(input: &Value, arguments: &Arguments) -> Result {
     };
     let setting = |name, default: &str| arguments.text(NAMED, name, default);
     let decoration = setting("decoration", decoration)?;
-    let frame = |name, count| {
-        Ok::<_, minijinja::Error>(vec![
-            setting(name, decoration.trim_end())?;
-            arguments.number(NAMED, count)?.unwrap_or(1).clamp(0, 1000) as usize
-        ])
+    let body = text(input)?;
+    python::string_fits(decoration.len().saturating_mul(body.lines().count() + 1))?;
+    // The lines above or below the text.
+    let margin = |name, count_name| -> Result<Vec<String>> {
+        let line = setting(name, decoration.trim_end())?;
+        let count = arguments.number(NAMED, count_name)?.unwrap_or(1).clamp(0, 1000) as usize;
+        python::string_fits(line.len() * count)?;
+        Ok(vec![line; count])
     };
-    let decorated = format!("{decoration}{}", text(input)?.replace('\n', &format!("\n{decoration}")));
-    let body = vec![decorated.replace(&format!("{decoration}\n"), &format!("{}\n", decoration.trim_end()))];
-    let outer = |text: String| Vec::from_iter((!text.is_empty()).then_some(text));
-    let prefix = frame("prefix", "prefix_count")?.into_iter().flat_map(outer).collect();
-    Ok([
-        outer(setting("beginning", beginning)?),
-        prefix,
-        body,
-        frame("postfix", "postfix_count")?,
-        outer(setting("end", end)?),
-    ]
-    .concat()
-    .join("\n")
-    .into())
-}
-
-fn dirname(path: &str) -> &str {
-    let head = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
-    Some(head.trim_end_matches('/')).filter(|folder| !folder.is_empty()).unwrap_or(head)
-}
-
-fn split_extension(input: &Value, _: &Arguments) -> Result {
-    let path = text(input)?;
-    let name = path.rsplit('/').next().unwrap_or_default().trim_start_matches('.');
-    let (stem, extension) = path.split_at(path.len() - name.rfind('.').map_or(0, |dot| name.len() - dot));
-    Ok(tuple([stem.into(), extension.into()]))
-}
-
-fn path_join(input: &Value, _: &Arguments) -> Result {
-    let parts = if input.as_str().is_some() { vec![input.clone()] } else { python::items(input)? };
-    let path = parts.iter().map(text).collect::<Result<std::path::PathBuf>>()?;
-    Ok(path.to_string_lossy().into_owned().into())
+    let mut lines = vec![setting("beginning", beginning)?];
+    lines.extend(margin("prefix", "prefix_count")?);
+    lines.retain(|line| !line.is_empty());
+    let decorated = format!("{decoration}{}", body.replace('\n', &format!("\n{decoration}")));
+    lines.push(decorated.replace(&format!("{decoration}\n"), &format!("{}\n", decoration.trim_end())));
+    lines.extend(margin("postfix", "postfix_count")?);
+    let end = setting("end", end)?;
+    if !end.is_empty() {
+        lines.push(end);
+    }
+    Ok(lines.join("\n").into())
 }
 
 fn split_url(input: &Value, arguments: &Arguments) -> Result {
@@ -226,8 +209,9 @@ fn decode_url(text: &str) -> String {
 }
 
 fn human_readable(input: &Value, arguments: &Arguments) -> Result {
-    let (size, bits, unit) =
-        (operand(input)?, arguments.flag(0, "isbits", false), arguments.text(1, "unit", "")?.to_uppercase());
+    let size = operand(input)?;
+    let bits = arguments.flag(0, "isbits", false);
+    let unit = arguments.text(1, "unit", "")?.to_uppercase();
     let fitting = (1..UNITS.len()).rfind(|&power| size >= 1024f64.powi(power as i32)).unwrap_or(0);
     let power = unit.chars().next().and_then(|letter| UNITS.find(letter)).unwrap_or(fitting);
     let name = if bits { "bits" } else { "Bytes" };

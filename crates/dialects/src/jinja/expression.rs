@@ -1,276 +1,503 @@
-//! Rewrites an expression so that minijinja gives it Python's meaning: list and dict literals can change, strings have
-//! Python's escapes, `'%s' % x` formats, and `a.b.c` may pass through something undefined.
+//! Rewrites the inside of a tag so that minijinja gives it Python's meaning, within the limits.
 //!
-//! What is malformed is passed on as it is, for minijinja to report.
+//! | Written | Becomes |
+//! |---|---|
+//! | `[a]`, `{a: b}` | `__list([a])`, `__dict([a, b])`, which can change |
+//! | `a.b` | `__item(a, "b", "a.b")`, if it may pass through something undefined |
+//! | `a + b`, and `-`, `*`, `%` | `(a)\|__add(b)` |
+//! | `a ~ b ~ c` | `__concat([a, b, c])` |
+//! | `a == b` | `(a)\|__compared == (b)\|__compared` |
+//! | `a\|f`, `a[1:]`, `(a, b)` | the same, then `\|__adopt` |
+//!
+//! Strings get Python's escapes. Line breaks are kept, so that errors have the right line. What is malformed is passed
+//! on as it is, for minijinja to report.
 
-pub(super) const LIST: &str = "__list";
-pub(super) const DICT: &str = "__dict";
-pub(super) const ITEM: &str = "__item";
-pub(super) const PERCENT: &str = "__percent";
+use super::runtime::{ADD, ADOPT, COMPARED, CONCAT, DICT, ITEM, LIST, MULTIPLY, REMAINDER, SEARCHED, SUBTRACT};
+use crate::python::{split_string, unescape};
 
-const MAX_DEPTH: usize = 100;
-const KEYWORDS: [&str; 17] = [
-    "and",
-    "or",
-    "not",
-    "in",
-    "if",
-    "else",
-    "elif",
-    "for",
-    "set",
-    "include",
-    "import",
-    "from",
-    "as",
-    "with",
-    "do",
-    "extends",
-    "recursive",
-];
+const MAX_BRACKETS: usize = 100;
+/// Of operators, filters and attributes in one expression. minijinja compiles them by recursion, as Jinja does.
+const MAX_LINKS: usize = 1000;
 
+const MAX_QUOTED: usize = 200;
+
+const KEYWORDS: [&str; 7] = ["and", "or", "not", "in", "is", "if", "else"];
+/// In each list of operators, one that starts with another comes before it.
+const COMPARISONS: [&str; 6] = ["==", "!=", "<=", ">=", "<", ">"];
+const SUMS: [&str; 2] = ["+", "-"];
+const PRODUCTS: [&str; 4] = ["//", "/", "*", "%"];
+
+/// The expression is past [`MAX_BRACKETS`] or [`MAX_LINKS`].
+pub(super) struct TooDeep;
+
+type Rewritten<T = String> = Result<T, TooDeep>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Options {
+    /// An attribute of something undefined is undefined too, as in Ansible.
+    pub chains_undefined: bool,
+    /// A backslash in a string stands for itself, as in Ansible's variables.
+    pub plain_backslashes: bool,
+}
+
+/// Expressions, with the commas, colons and keywords between them.
+#[derive(Default)]
+struct Sequence {
+    text: String,
+    has_comma: bool,
+    has_colon: bool,
+}
+
+/// Reads one tag, from after its opening delimiter up to its closing one. It has a method for each level of Jinja's
+/// precedence that it rewrites; `and`, `or`, `not` and `if` bind more loosely than all of those, and are only copied.
 pub(super) struct Scanner<'a> {
     pub rest: &'a str,
     close: &'a str,
-    chains_undefined: bool,
-    plain_backslashes: bool,
-    depth: usize,
-    /// Whether anything but literals has been seen.
-    computes: bool,
-}
-
-/// A text that is only literals, rewritten.
-pub(super) fn rewrite_literal(text: &str) -> Option<String> {
-    let mut scanner = Scanner::new(text, "\0", false, false);
-    scanner.tag().filter(|_| !scanner.computes && scanner.rest.is_empty())
+    options: Options,
+    open_brackets: usize,
+    links: usize,
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(rest: &'a str, close: &'a str, chains_undefined: bool, plain_backslashes: bool) -> Scanner<'a> {
-        Scanner { rest, close, chains_undefined, plain_backslashes, depth: 0, computes: false }
+    pub fn new(rest: &'a str, close: &'a str, options: Options) -> Scanner<'a> {
+        Scanner { rest, close, options, open_brackets: 0, links: 0 }
     }
 
-    /// Reads up to the end of the tag, or of the brackets that are open. `None` if they are too deep.
-    pub fn tag(&mut self) -> Option<String> {
-        let (mut out, mut looped_over) = (String::new(), None);
-        while let Some(c) = self.rest.chars().next() {
-            // Jinja takes `for a in b, c` without parentheses.
-            if let Some(start) = looped_over.filter(|_| c == ',') {
-                let (looped, more) = (out.split_off(start), self.listed_items()?);
-                out += &format!("({looped}{more})");
-                continue;
+    /// The inside of `{{ }}`.
+    pub fn expression(&mut self) -> Rewritten {
+        self.perhaps_tuple()
+    }
+
+    /// The inside of `{% %}`. The names that a statement assigns to are copied.
+    pub fn statement(&mut self) -> Rewritten {
+        let mut out = self.space().to_owned();
+        let keyword = self.take(self.peek_word().len());
+        out += keyword;
+        match keyword {
+            "set" => {
+                out += self.targets(|rest| rest.starts_with(['=', '|']));
+                if self.rest.starts_with('=') {
+                    out += self.take(1);
+                    out += &self.perhaps_tuple()?;
+                }
             }
-            if if self.depth == 0 { self.rest.starts_with(self.close) } else { matches!(c, ')' | ']' | '}') } {
+            "for" => {
+                out += self.targets(|rest| first_word(rest) == "in");
+                out += self.take(self.peek_word().len());
+                out += &self.looped_over()?;
+            }
+            "call" if self.peek().starts_with('(') => {
+                out += self.space();
+                out += &self.brackets()?.text;
+            }
+            _ => {}
+        }
+        Ok(out + &self.sequence(":")?.text)
+    }
+
+    /// Copies whole words and single characters until `is_end` holds of the rest.
+    fn targets(&mut self, is_end: fn(&str) -> bool) -> &'a str {
+        let start = self.rest;
+        while !self.ends_at(self.rest) && !is_end(self.rest) {
+            self.take_token();
+        }
+        self.since(start)
+    }
+
+    fn perhaps_tuple(&mut self) -> Rewritten {
+        let Sequence { text, has_comma, .. } = self.sequence(":")?;
+        Ok(if has_comma { format!("({text})|{ADOPT} ") } else { text })
+    }
+
+    /// Jinja takes `for a in b, c` without parentheses.
+    fn looped_over(&mut self) -> Rewritten {
+        let mut out = String::new();
+        let mut is_tuple = false;
+        while self.starts_operand(self.peek()) {
+            out += self.space();
+            out += &self.comparison()?;
+            if !self.peek().starts_with(',') {
                 break;
             }
-            match self.peek_word() {
-                "in" if looped_over.is_none()
-                    && out.trim_start_matches(['-', '+']).split_whitespace().next() == Some("for") =>
-                {
-                    out += self.take_computing(2);
-                    looped_over = Some(out.len());
-                }
-                "is" => out += &self.test()?,
-                word if KEYWORDS.contains(&word) => out += self.take_computing(word.len()),
-                "" if c == '|' => out += &self.filter()?,
-                "" if !matches!(c, '(' | '[' | '{' | '"' | '\'') => {
-                    self.computes |= !c.is_whitespace() && !matches!(c, ',' | ':' | '-');
-                    out += self.take(c.len_utf8());
-                }
-                _ => out += &self.operand()?,
-            }
+            out.extend([self.space(), self.take(1)]);
+            is_tuple = true;
         }
-        Some(out)
+        Ok(if is_tuple { format!(" ({out})") } else { out })
     }
 
-    /// Further items, each after a comma.
-    fn listed_items(&mut self) -> Option<String> {
+    /// Reads up to the end of the tag, or of the brackets that are open. Each colon becomes `colon`.
+    fn sequence(&mut self, colon: &str) -> Rewritten<Sequence> {
+        let outer_links = self.links;
+        let mut longest_chain = outer_links;
+        let mut out = Sequence::default();
+        while !self.ends_at(self.rest) {
+            if self.starts_operand(self.rest) {
+                out.text += &self.comparison()?;
+                continue;
+            }
+            match self.take_token() {
+                "," => {
+                    out.text += ",";
+                    out.has_comma = true;
+                    longest_chain = longest_chain.max(self.links);
+                    self.links = outer_links;
+                }
+                ":" => {
+                    out.text += colon;
+                    out.has_colon = true;
+                }
+                space if space.trim().is_empty() => out.text += space,
+                other => {
+                    self.link()?;
+                    out.text += other;
+                }
+            }
+        }
+        self.links = longest_chain.max(self.links);
+        Ok(out)
+    }
+
+    fn comparison(&mut self) -> Rewritten {
+        let mut operands = vec![self.sum()?];
+        let mut operators = Vec::new();
+        while let Some(operator) = self.comparison_operator()? {
+            operators.push(operator);
+            operands.push(self.sum()?);
+        }
+        // Comparing with a string or a number looks into no list or dict.
+        if operators.is_empty() || operators.len() == 1 && operands.iter().any(|operand| is_scalar_literal(operand)) {
+            let mut out = operands.remove(0);
+            out.extend(operators.iter().zip(&operands).flat_map(|(operator, right)| [*operator, right.as_str()]));
+            return Ok(out);
+        }
+        let mut out = format!("({})|{COMPARED} ", operands[0]);
+        for (operator, right) in operators.iter().zip(&operands[1..]) {
+            let is_search = operator.trim_end().ends_with("in") && operators.len() == 1;
+            out += &format!("{operator}({right})|{} ", if is_search { SEARCHED } else { COMPARED });
+        }
+        Ok(out)
+    }
+
+    /// `==` and the like, `in` or `not in`, with the space around it.
+    fn comparison_operator(&mut self) -> Rewritten<Option<&'a str>> {
+        let next = self.peek();
+        let after_not = if first_word(next) == "not" { next[3..].trim_start() } else { next };
+        if first_word(after_not) == "in" {
+            return self.operator(&[&next[..next.len() - after_not.len() + 2]]);
+        }
+        self.operator(&COMPARISONS)
+    }
+
+    /// One of these operators, with the space around it, if it comes next and an operand follows.
+    fn operator(&mut self, operators: &[&str]) -> Rewritten<Option<&'a str>> {
+        let next = self.peek();
+        let after = operators.iter().find_map(|operator| next.strip_prefix(operator)).map(str::trim_start);
+        let Some(after) = after.filter(|after| !self.ends_at(next) && self.starts_operand(after)) else {
+            return Ok(None);
+        };
+        self.link()?;
+        Ok(Some(self.take(self.rest.len() - after.len())))
+    }
+
+    fn sum(&mut self) -> Rewritten {
+        self.arithmetic(&SUMS, Scanner::concatenation)
+    }
+
+    fn concatenation(&mut self) -> Rewritten {
+        let outer_links = self.links;
+        let mut operands = self.product()?;
+        let mut is_chain = false;
+        let mut longest_chain = self.links;
+        while let Some(operator) = self.operator(&["~"])? {
+            // The operands become a list, which may be of any length.
+            self.links = outer_links;
+            operands += &operator.replace('~', ",");
+            operands += &self.product()?;
+            longest_chain = longest_chain.max(self.links + 1);
+            is_chain = true;
+        }
+        self.links = longest_chain;
+        Ok(if is_chain { format!("{CONCAT}([{operands}])") } else { operands })
+    }
+
+    fn product(&mut self) -> Rewritten {
+        self.arithmetic(&PRODUCTS, Scanner::power)
+    }
+
+    /// Operators of one precedence, from left to right.
+    fn arithmetic(&mut self, operators: &[&str], operand: fn(&mut Self) -> Rewritten) -> Rewritten {
+        let mut out = operand(self)?;
+        let mut takes_filter = false;
+        while let Some(operator) = self.operator(operators)? {
+            let right = operand(self)?;
+            let filter = match operator.trim() {
+                "+" => Some(ADD),
+                "-" => Some(SUBTRACT),
+                "*" => Some(MULTIPLY),
+                "%" => Some(REMAINDER),
+                _ => None,
+            };
+            if let Some(filter) = filter {
+                if !takes_filter {
+                    out = format!("({out})");
+                }
+                out += &format!("|{filter}({}{right})", operator.replace(operator.trim(), ""));
+            } else {
+                out.extend([operator, &right]);
+            }
+            takes_filter = filter.is_some();
+        }
+        Ok(out)
+    }
+
+    fn power(&mut self) -> Rewritten {
+        self.arithmetic(&["**"], Scanner::filtered)
+    }
+
+    /// An operand with its signs, filters and tests.
+    fn filtered(&mut self) -> Rewritten {
         let mut out = String::new();
-        while self.rest.starts_with(',') {
-            out.extend([self.take(1), self.take_while(char::is_whitespace)]);
-            if self.rest.starts_with(|c: char| c.is_alphanumeric() || "_([{'\"".contains(c)) {
-                out.extend([&self.operand()?, self.take_while(char::is_whitespace)]);
-            }
+        while self.rest.starts_with(['-', '+']) {
+            self.link()?;
+            out.extend([self.take(1), self.space()]);
         }
-        Some(out)
+        out += &self.operand()?;
+        while !self.ends_at(self.peek()) {
+            if self.peek().starts_with('|') {
+                out.extend([self.space(), self.take(1)]);
+                out += &self.name_and_arguments()?;
+                out += &format!("|{ADOPT} ");
+            } else if first_word(self.peek()) == "is" {
+                out += &self.test()?;
+            } else {
+                break;
+            }
+            self.link()?;
+        }
+        Ok(out)
     }
 
-    fn take(&mut self, len: usize) -> &'a str {
-        let taken;
-        (taken, self.rest) = self.rest.split_at(len);
-        taken
-    }
-
-    fn take_computing(&mut self, len: usize) -> &'a str {
-        self.computes = true;
-        self.take(len)
-    }
-
-    fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
-        self.take(self.rest.find(|c| !wanted(c)).unwrap_or(self.rest.len()))
-    }
-
-    fn peek_word(&self) -> &'a str {
-        &self.rest[..self.rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(self.rest.len())]
-    }
-
-    /// A filter's or test's name, without the collection that all built-in ones are in, and its arguments.
-    fn named_call(&mut self) -> Option<String> {
-        let space = self.take_while(char::is_whitespace);
-        let name = self.take_while(|c| c.is_alphanumeric() || c == '_' || c == '.');
-        let arguments = if self.rest.starts_with('(') { self.group()? } else { String::new() };
-        Some(
-            [space, name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy."), &arguments]
-                .concat(),
-        )
-    }
-
-    fn filter(&mut self) -> Option<String> {
-        Some(self.take_computing(1).to_owned() + &self.named_call()?)
-    }
-
-    fn test(&mut self) -> Option<String> {
-        let mut out = [self.take_computing(2), self.take_while(char::is_whitespace)].concat();
+    fn test(&mut self) -> Rewritten {
+        let mut out = [self.space(), self.take(2), self.space()].concat();
         if self.peek_word() == "not" {
             out += self.take(3);
         }
-        Some(out + &self.named_call()?)
-    }
-
-    /// Brackets with what is between them.
-    fn group(&mut self) -> Option<String> {
-        self.depth = Some(self.depth + 1).filter(|&depth| depth <= MAX_DEPTH)?;
-        let open = self.take(1);
-        let inside = self.tag()?;
-        self.depth -= 1;
-        Some([open, &inside, self.take(self.rest.len().min(1))].concat())
-    }
-
-    fn operand(&mut self) -> Option<String> {
-        let start = self.rest;
-        let mut out = match self.rest.as_bytes().first()? {
-            b'"' | b'\'' => self.string(),
-            b'[' => format!("{LIST}({})", self.group()?),
-            b'{' => format!("{DICT}({})", self.group()?),
-            b'(' => self.group()?,
-            b'0'..=b'9' => return Some(self.number().to_owned()),
-            _ => {
-                let word = self.take(self.peek_word().len());
-                self.computes |= !["True", "False", "None", "true", "false", "null"].contains(&word);
-                word.to_owned()
-            }
-        };
-        for _ in 0..MAX_DEPTH {
-            let Some((postfix, key)) = self.postfix()? else { return self.percent(out, start) };
-            self.computes = true;
-            let is_target = self.rest.trim_start().strip_prefix('=').is_some_and(|after| !after.starts_with('='));
-            out = match key.filter(|_| self.chains_undefined && !is_target && !self.rest.starts_with('(')) {
-                Some(key) => format!("{ITEM}({out}, {key}, {})", quote(&start[..start.len() - self.rest.len()])),
-                None => out + &postfix,
-            };
+        out += &self.name_and_arguments()?;
+        // One argument needs no parentheses: `is divisibleby 3`.
+        if !out.ends_with(')') && self.starts_operand(self.peek()) && !self.peek().starts_with(['-', '+']) {
+            out += self.space();
+            out += &format!("({})", self.operand()?);
         }
-        None
+        Ok(out)
     }
 
-    /// An attribute, subscript or call that follows, and its key if it has one.
-    fn postfix(&mut self) -> Option<Option<(String, Option<String>)>> {
-        Some(match self.rest.as_bytes() {
-            [b'.', next, ..] if next.is_ascii_alphanumeric() || *next == b'_' => {
-                let name = [self.take(1), self.take(self.peek_word().len())][1];
-                Some((format!(".{name}"), Some(if next.is_ascii_digit() { name.to_owned() } else { quote(name) })))
+    /// A filter's or test's name, without the collection that all built-in ones are in, and its arguments.
+    fn name_and_arguments(&mut self) -> Rewritten {
+        let space = self.space();
+        let name = self.take_while(|c| c.is_alphanumeric() || c == '_' || c == '.');
+        let mut out =
+            [space, name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.")].concat();
+        if self.peek().starts_with('(') && !self.ends_at(self.peek()) {
+            out += self.space();
+            out += &self.brackets()?.text;
+        }
+        Ok(out)
+    }
+
+    /// A name, a literal or brackets, with the attributes, subscripts and calls that follow.
+    fn operand(&mut self) -> Rewritten {
+        let start = self.rest;
+        let mut out = match self.rest.as_bytes().first() {
+            Some(b'"' | b'\'') => self.strings(),
+            Some(b'[') => format!("{LIST}({})", self.brackets()?.text),
+            Some(b'{') => format!("{DICT}({})", self.brackets()?.text),
+            Some(b'(') => {
+                let Sequence { text, has_comma, .. } = self.brackets()?;
+                let is_target = self.peek().starts_with('=') && !self.peek().starts_with("==");
+                if has_comma && !is_target { format!("({text}|{ADOPT})") } else { text }
             }
-            [b'(', ..] => Some((self.group()?, None)),
-            [b'[', ..] => {
-                let subscript = self.group()?;
-                // Rewritten strings are all in double quotes, and hold none.
-                let is_slice = subscript.split('"').step_by(2).any(|code| code.contains(':'));
-                let key = subscript
-                    .strip_prefix('[')
-                    .and_then(|key| key.strip_suffix(']'))
-                    .filter(|_| !is_slice)
-                    .map(|key| format!("({key})"));
-                Some((subscript, key))
+            Some(b'0'..=b'9') => return Ok(self.number().to_owned()),
+            _ => self.take(self.peek_word().len()).to_owned(),
+        };
+        while !self.ends_at(self.peek()) {
+            out = match self.peek().as_bytes() {
+                [b'.', ..] if !first_word(self.peek()[1..].trim_start()).is_empty() => self.attribute(out, start),
+                [b'[', ..] => self.subscript(out, start)?,
+                [b'(', ..] => self.call(out)?,
+                _ => break,
+            };
+            self.link()?;
+        }
+        Ok(out)
+    }
+
+    fn attribute(&mut self, base: String, start: &'a str) -> String {
+        let space = [self.space(), self.take(1), self.space()].concat().replace('.', "");
+        let name = self.take(self.peek_word().len());
+        if !self.chains_undefined() {
+            return format!("{base}{space}.{name}");
+        }
+        let key = if name.starts_with(|c: char| c.is_ascii_digit()) { name.to_owned() } else { quote(name) };
+        format!("{ITEM}({base},{space} {key}, {})", self.as_written(start))
+    }
+
+    fn subscript(&mut self, base: String, start: &'a str) -> Rewritten {
+        let space = self.space();
+        let Sequence { text, has_colon, .. } = self.brackets()?;
+        let key = text.strip_prefix('[').and_then(|key| key.strip_suffix(']'));
+        Ok(match key {
+            _ if has_colon => format!("({base}{space}{text}|{ADOPT})"),
+            Some(key) if self.chains_undefined() => {
+                format!("{ITEM}({base},{space} ({key}), {})", self.as_written(start))
             }
-            _ => None,
+            _ => [&base, space, &text].concat(),
         })
     }
 
-    /// `%` after a string literal, with the operand that follows and its filters.
-    fn percent(&mut self, left: String, start: &str) -> Option<String> {
-        let after = self.rest.trim_start();
-        let starts_operand =
-            |rest: &str| rest.trim_start().starts_with(|c: char| c.is_alphanumeric() || "_([{'\"".contains(c));
-        if !start.starts_with(['"', '\''])
-            || after.starts_with(self.close)
-            || !after.strip_prefix('%').is_some_and(starts_operand)
+    fn call(&mut self, callee: String) -> Rewritten {
+        let space = self.space();
+        let arguments = self.brackets()?.text;
+        // `loop.changed` keeps its arguments and compares them with the next ones.
+        if let Some(inside) = arguments.strip_prefix('(').and_then(|inside| inside.strip_suffix(')'))
+            && callee.ends_with(".changed")
         {
-            return Some(left);
+            return Ok(format!("{callee}{space}({LIST}([{inside}])|{COMPARED})"));
         }
-        let space =
-            [self.take_while(char::is_whitespace), self.take_computing(1), self.take_while(char::is_whitespace)]
-                .concat()
-                .replace('%', "");
-        self.depth = Some(self.depth + 1).filter(|&depth| depth <= MAX_DEPTH)?;
-        let mut right = self.operand()?;
-        self.depth -= 1;
-        while self.rest.trim_start().starts_with('|') {
-            right += self.take_while(char::is_whitespace);
-            right += &self.filter()?;
+        Ok([&callee, space, &arguments].concat())
+    }
+
+    /// The start of the operand that is being read, as a string for errors. Each of its attributes gets a copy.
+    fn as_written(&self, start: &'a str) -> String {
+        let written = self.since(start);
+        quote(&written[..written.floor_char_boundary(MAX_QUOTED)])
+    }
+
+    /// Whether what was just read may be a member of something undefined. A method may not.
+    fn chains_undefined(&self) -> bool {
+        self.options.chains_undefined && !self.peek().starts_with('(')
+    }
+
+    /// Brackets with what is between them. Braces become a list of the keys and values by turns.
+    fn brackets(&mut self) -> Rewritten<Sequence> {
+        if self.open_brackets == MAX_BRACKETS {
+            return Err(TooDeep);
         }
-        Some(format!("({left}|{PERCENT}({space}{right}))"))
+        let open = self.take(1);
+        self.open_brackets += 1;
+        let mut inside = self.sequence(if open == "{" { "," } else { ":" })?;
+        self.open_brackets -= 1;
+        let close = self.take(self.rest.len().min(1));
+        inside.text = match (open, close) {
+            ("{", "}") => format!("[{}]", inside.text),
+            _ => [open, &inside.text, close].concat(),
+        };
+        Ok(inside)
     }
 
     fn number(&mut self) -> &'a str {
         let bytes = self.rest.as_bytes();
         let continues = |at: usize| match bytes[at] {
             b'.' => bytes.get(at + 1).is_some_and(u8::is_ascii_digit),
-            b'+' | b'-' => matches!(bytes[at - 1], b'e' | b'E'),
+            b'+' | b'-' => matches!(bytes[at - 1], b'e' | b'E') && !self.rest.starts_with("0x"),
             byte => byte.is_ascii_alphanumeric() || byte == b'_',
         };
         self.take((1..bytes.len()).find(|&at| !continues(at)).unwrap_or(bytes.len()))
     }
 
-    fn string(&mut self) -> String {
-        let (mark, mut escaped) = (self.rest.as_bytes()[0], false);
-        let is_end = |&byte: &u8| {
-            !std::mem::replace(&mut escaped, false) && (byte == mark || std::mem::replace(&mut escaped, byte == b'\\'))
-        };
-        let Some(len) = self.rest.as_bytes()[1..].iter().map(is_end).position(|is_end| is_end) else {
-            return self.take(self.rest.len()).to_owned();
-        };
-        let body = &self.take(len + 2)[1..=len];
-        let plain = || body.replace(&format!("\\{}", char::from(mark)), &char::from(mark).to_string());
-        quote(&if self.plain_backslashes { plain() } else { unescape(body) }) + &"\n".repeat(body.matches('\n').count())
+    /// Strings that stand side by side are one. The line breaks in them follow it.
+    fn strings(&mut self) -> String {
+        let start = self.rest;
+        let mut text = String::new();
+        while self.peek().starts_with(['"', '\'']) {
+            let mark = &self.peek()[..1];
+            let Some((body, rest)) = split_string(self.peek()) else {
+                self.rest = "";
+                return start.to_owned();
+            };
+            text +=
+                &if self.options.plain_backslashes { body.replace(&format!("\\{mark}"), mark) } else { unescape(body) };
+            self.rest = rest;
+        }
+        quote(&text) + &"\n".repeat(self.since(start).matches('\n').count())
+    }
+
+    fn link(&mut self) -> Rewritten<()> {
+        self.links += 1;
+        if self.links > MAX_LINKS { Err(TooDeep) } else { Ok(()) }
+    }
+
+    /// Whether the open brackets or the tag end here. A tag's end may start with a sign that trims space.
+    fn ends_at(&self, text: &str) -> bool {
+        if text.is_empty() {
+            true
+        } else if self.open_brackets > 0 {
+            text.starts_with([')', ']', '}'])
+        } else {
+            text.starts_with(self.close)
+                || text.strip_prefix(['-', '+']).is_some_and(|rest| rest.starts_with(self.close))
+        }
+    }
+
+    fn starts_operand(&self, text: &str) -> bool {
+        let word = first_word(text);
+        let starts_word = !word.is_empty() && !KEYWORDS.contains(&word);
+        !self.ends_at(text) && (starts_word || text.starts_with(['(', '[', '{', '"', '\'', '-', '+']))
+    }
+
+    /// The rest, after any space.
+    fn peek(&self) -> &'a str {
+        self.rest.trim_start()
+    }
+
+    fn peek_word(&self) -> &'a str {
+        first_word(self.rest)
+    }
+
+    fn take(&mut self, len: usize) -> &'a str {
+        let (taken, rest) = self.rest.split_at(len);
+        self.rest = rest;
+        taken
+    }
+
+    /// A word, or else one character.
+    fn take_token(&mut self) -> &'a str {
+        let character = self.rest.chars().next().map_or(0, char::len_utf8);
+        self.take(self.peek_word().len().max(character))
+    }
+
+    fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
+        self.take(self.rest.find(|c| !wanted(c)).unwrap_or(self.rest.len()))
+    }
+
+    fn space(&mut self) -> &'a str {
+        self.take_while(char::is_whitespace)
+    }
+
+    /// What has been read since the rest was `start`.
+    fn since(&self, start: &'a str) -> &'a str {
+        &start[..start.len() - self.rest.len()]
     }
 }
 
-/// A string literal for minijinja, on one line.
+fn first_word(text: &str) -> &str {
+    &text[..text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len())]
+}
+
+/// Whether a rewritten operand is one string or one number.
+fn is_scalar_literal(operand: &str) -> bool {
+    let is_string = operand.starts_with('"') && operand[1..].find('"') == Some(operand.len().saturating_sub(2));
+    is_string || operand.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// A string literal for minijinja, on one line and with no quotation mark inside.
 fn quote(text: &str) -> String {
-    let escape =
-        |c: char| if c < ' ' || c == '"' || c == '\\' { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
-}
-
-/// Python's escapes: one that it does not know keeps its backslash.
-fn unescape(mut body: &str) -> String {
-    let mut units = Vec::new();
-    while let Some((plain, escape)) = body.split_once('\\') {
-        units.extend(plain.encode_utf16());
-        let hexadecimal = |len: usize| Some((u32::from_str_radix(escape.get(1..=len)?, 16).ok()?, 1 + len));
-        let octal = escape.bytes().take(3).take_while(|byte| (b'0'..=b'7').contains(byte)).count();
-        let known = match escape.chars().next() {
-            Some('x') => hexadecimal(2),
-            Some('u') => hexadecimal(4),
-            Some('U') => hexadecimal(8),
-            Some('0'..='7') => u32::from_str_radix(&escape[..octal], 8).ok().map(|code| (code, octal)),
-            letter => letter
-                .and_then(|letter| "\\'\"abfnrtv".find(letter))
-                .map(|index| (b"\\'\"\x07\x08\x0c\n\r\t\x0b"[index].into(), 1)),
-        };
-        let (code, len) = known.unwrap_or((b'\\'.into(), 0));
-        // Halves of a surrogate pair, as JSON writes them, join up at the end.
-        units.extend(char::from_u32(code).map_or(vec![code as u16], |c| c.encode_utf16(&mut [0; 2]).to_vec()));
-        body = &escape[len..];
+    let mut out = String::from('"');
+    for c in text.chars() {
+        if c < ' ' || c == '"' || c == '\\' {
+            out += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            out.push(c);
+        }
     }
-    String::from_utf16_lossy(&units) + body
+    out + "\""
 }

@@ -2,8 +2,11 @@
 
 use minijinja::syntax::SyntaxConfig;
 
-use super::expression::Scanner;
-use crate::python::{Result, failure};
+use super::expression::{Options, Scanner, TooDeep};
+use crate::python::{self, Result, failure};
+
+/// Mostly for the memory of minijinja's syntax tree and instructions.
+const STEPS_PER_BYTE_OF_CODE: usize = 4;
 
 #[derive(Clone)]
 pub(crate) struct Rewriter {
@@ -16,53 +19,79 @@ pub(crate) struct Rewriter {
     pub replace_tag: fn(&str) -> Option<String>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum TagKind {
+    Block,
+    Comment,
+    Variable,
+}
+
 impl Rewriter {
     pub fn template(&self, source: &str, name: &str) -> Result<String> {
         let source = source.replace("\r\n", "\n");
-        let (variable, block, comment) =
-            (self.syntax.variable_delimiters(), self.syntax.block_delimiters(), self.syntax.comment_delimiters());
-        let (mut out, mut rest, mut in_raw) = (String::with_capacity(source.len()), source.as_str(), false);
-        let next_tag = |text: &str| {
-            text.char_indices().find_map(|(at, _)| {
-                Some((at, [block, comment, variable].into_iter().find(|(open, _)| text[at..].starts_with(open))?))
-            })
-        };
-        while let Some((at, (open, close))) = next_tag(rest) {
-            let inside = at + open.len();
-            out.push_str(&rest[..inside]);
-            rest = &rest[inside..];
-            let keyword = rest.trim_start_matches(['-', '+']).trim_start().split(|c: char| !c.is_alphabetic()).next();
-            if in_raw || (open, keyword) == (block.0, Some("raw")) {
-                in_raw = (open, keyword) != (block.0, Some("endraw"));
-            } else if open == comment.0 {
-                let (text, after) = rest.split_at(rest.find(close).unwrap_or(rest.len()));
-                out.push_str(text);
-                rest = after;
-            } else {
-                let mut scanner =
-                    Scanner::new(rest, close, self.chains_undefined, self.plain_backslashes && open == variable.0);
-                let line = || source[..source.len() - rest.len()].matches('\n').count() + 1;
-                let tag = scanner
-                    .tag()
-                    .ok_or_else(|| failure(format!("line {} of {name}: an expression is nested too deep", line())))?;
-                out.push_str(&(open == block.0).then(|| self.replace(&tag)).flatten().unwrap_or(tag));
-                rest = scanner.rest;
+        let mut out = String::with_capacity(source.len());
+        let mut rest = source.as_str();
+        let mut in_raw = false;
+        while let Some((kind, inside)) = self.next_tag(rest) {
+            out += &rest[..rest.len() - inside.len()];
+            rest = inside;
+            let (_, close) = self.delimiters(kind);
+            let keyword = rest.trim_start().split(|c: char| !c.is_alphabetic()).next();
+            let is_statement = |wanted| kind == TagKind::Block && keyword == Some(wanted);
+            if in_raw || is_statement("raw") {
+                in_raw = !is_statement("endraw");
+                continue;
             }
+            let options = Options {
+                chains_undefined: self.chains_undefined,
+                plain_backslashes: self.plain_backslashes && kind == TagKind::Variable,
+            };
+            let mut scanner = Scanner::new(rest, close, options);
+            let rewritten = match kind {
+                TagKind::Variable => scanner.expression(),
+                TagKind::Block => scanner.statement().map(|statement| self.replace(statement)),
+                TagKind::Comment => {
+                    let (comment, after) = rest.split_at(rest.find(close).unwrap_or(rest.len()));
+                    out += comment;
+                    rest = after;
+                    continue;
+                }
+            };
+            let rewritten = rewritten.map_err(|TooDeep| {
+                let line = source[..source.len() - rest.len()].matches('\n').count() + 1;
+                failure(format!("line {line} of {name}: an expression is nested too deep"))
+            })?;
+            python::charge(rewritten.len() * STEPS_PER_BYTE_OF_CODE)?;
+            out += &rewritten;
+            rest = scanner.rest;
         }
         Ok(out + rest)
     }
 
-    fn replace(&self, tag: &str) -> Option<String> {
-        let (lead, trail) = (tag.starts_with(['-', '+']), tag.len() > 1 && tag.ends_with(['-', '+']));
-        let (before, inside, after) = (
-            &tag[..usize::from(lead)],
-            &tag[usize::from(lead)..tag.len() - usize::from(trail)],
-            &tag[tag.len() - usize::from(trail)..],
-        );
-        Some(format!(
-            "{before} {} {}{after}",
-            (self.replace_tag)(inside.trim())?.replace('\n', " "),
-            "\n".repeat(inside.matches('\n').count())
-        ))
+    fn delimiters(&self, kind: TagKind) -> (&str, &str) {
+        match kind {
+            TagKind::Block => self.syntax.block_delimiters(),
+            TagKind::Comment => self.syntax.comment_delimiters(),
+            TagKind::Variable => self.syntax.variable_delimiters(),
+        }
+    }
+
+    /// The first tag in a text, and what follows its opening delimiter and any sign that trims space.
+    fn next_tag<'a>(&self, text: &'a str) -> Option<(TagKind, &'a str)> {
+        let kinds = [TagKind::Block, TagKind::Comment, TagKind::Variable].map(|kind| (kind, self.delimiters(kind).0));
+        text.char_indices().find_map(|(at, _)| {
+            // As in Jinja, of two delimiters that start alike, the longer wins.
+            let (kind, open) =
+                kinds.iter().filter(|(_, open)| text[at..].starts_with(open)).max_by_key(|(_, open)| open.len())?;
+            let inside = &text[at + open.len()..];
+            Some((*kind, inside.strip_prefix(['-', '+']).unwrap_or(inside)))
+        })
+    }
+
+    fn replace(&self, statement: String) -> String {
+        match (self.replace_tag)(statement.trim()) {
+            Some(other) => format!(" {} {}", other.replace('\n', " "), "\n".repeat(statement.matches('\n').count())),
+            None => statement,
+        }
     }
 }

@@ -2,10 +2,11 @@
 
 use minijinja::Value;
 use minijinja::value::ValueKind;
-use rutter_value::limits;
 
+use super::budget::{Result, charge, descend, failure, string_fits};
+use super::literal::literal;
 use super::repr::{as_float, float};
-use super::{Result, defined, descend, entries, failure, is_dict, is_list, items};
+use super::values::{defined, entries, is_dict, is_list, items};
 
 pub(crate) struct JsonStyle {
     pub indent: Option<usize>,
@@ -18,14 +19,18 @@ pub(crate) struct JsonStyle {
 pub(crate) fn to_json(value: &Value, style: &JsonStyle) -> Result<String> {
     let mut out = String::new();
     style.push(&mut out, value, 0)?;
+    charge(out.len() / 2)?;
     Ok(out)
 }
 
 /// JSON is a Python expression but for its strings, and that keeps whole numbers apart from floats.
 pub(crate) fn from_json(text: &str) -> Result {
+    charge(text.len().saturating_mul(2))?;
     rutter_value::json::decode(&text.into()).map_err(|error| failure(format!("not JSON: {error}")))?;
-    crate::jinja::literal(&text.replace("\\\\", "\\u005c").replace("\\/", "/"))
-        .ok_or_else(|| failure("the JSON is nested too deep"))
+    let value = literal(&text.replace("\\\\", "\\u005c").replace("\\/", "/"));
+    // A limit that the reader met is the better reason.
+    rutter_value::limits::check().map_err(failure)?;
+    value.ok_or_else(|| failure("the JSON is nested too deep"))
 }
 
 impl JsonStyle {
@@ -48,7 +53,7 @@ impl JsonStyle {
         } else {
             out.push_str(&scalar(value));
         }
-        limits::string_fits(out.len()).map_err(failure)
+        string_fits(out.len())
     }
 
     fn push_all(

@@ -1,16 +1,24 @@
 //! The methods of Python's strings, lists and dicts, beyond those that minijinja-contrib has.
 
+use minijinja::formatting::FormatStyle;
 use minijinja::{Error, ErrorKind, State, Value};
-use rutter_value::limits;
 
-use super::{
-    Arguments, Dict, List, NAMED, Result, charge, defined, entries, failure, is_dict, is_list, items, text, tuple,
-};
+use super::arguments::{Arguments, NAMED};
+use super::budget::{Result, charge, failure, list_fits, string_fits};
+use super::containers::{Dict, List, adopt};
+use super::format::check_format;
+use super::repr::text;
+use super::values::{STEPS_PER_ITEM, defined, entries, hashable, is_dict, is_list, items, tuple, weigh};
 
 pub(crate) fn call_method(state: &mut State, value: &Value, name: &str, given: &[Value]) -> Result {
     let arguments = Arguments::new(given)?;
-    let result = if let Some(text) = defined(value)?.as_str() {
-        of_string(text, name, &arguments)?
+    let own_result = if let Some(string) = defined(value)?.as_str() {
+        // Most methods of a string go through it a character at a time.
+        charge(string.len() / 4)?;
+        if name == "format" {
+            check_format(FormatStyle::StrFormat, string, given)?;
+        }
+        of_string(string, name, &arguments)?
     } else if is_dict(value) {
         of_dict(value, name, &arguments)?
     } else if is_list(value) {
@@ -18,16 +26,13 @@ pub(crate) fn call_method(state: &mut State, value: &Value, name: &str, given: &
     } else {
         None
     };
-    let result =
-        result.map_or_else(|| minijinja_contrib::pycompat::unknown_method_callback(state, value, name, given), Ok)?;
-    Ok(if name.contains("split") { List::value(items(&result)?) } else { result })
-}
-
-/// As in Python, a list or dict is no key.
-pub(super) fn hashable(key: &Value) -> Result<&Value> {
-    let is_hashable = |key: &Value| key.as_object().is_none();
-    let is_plain_tuple = key.is_tuple() && items(key)?.iter().all(is_hashable);
-    if is_hashable(key) || is_plain_tuple { defined(key) } else { Err(failure("a list or dict cannot be a key")) }
+    if let Some(result) = own_result {
+        return Ok(result);
+    }
+    for argument in given {
+        weigh(argument)?;
+    }
+    adopt(minijinja_contrib::pycompat::unknown_method_callback(state, value, name, given)?)
 }
 
 fn of_string(string: &str, name: &str, arguments: &Arguments) -> Result<Option<Value>> {
@@ -50,23 +55,34 @@ fn of_string(string: &str, name: &str, arguments: &Arguments) -> Result<Option<V
             .into(),
         "partition" => {
             let separator = part()?;
-            tuple(
-                string
-                    .split_once(&separator)
-                    .map_or([string, "", ""], |(head, tail)| [head, &separator, tail])
-                    .map(Value::from),
-            )
+            let parts = string.split_once(&separator).map_or([string, "", ""], |(head, tail)| [head, &separator, tail]);
+            tuple(parts.map(Value::from))?
         }
         "rpartition" => {
             let separator = part()?;
-            tuple(
-                string
-                    .rsplit_once(&separator)
-                    .map_or(["", "", string], |(head, tail)| [head, &separator, tail])
-                    .map(Value::from),
-            )
+            let parts =
+                string.rsplit_once(&separator).map_or(["", "", string], |(head, tail)| [head, &separator, tail]);
+            tuple(parts.map(Value::from))?
+        }
+        "split" | "splitlines" => {
+            check_split(string, arguments.get(0, "sep"))?;
+            return Ok(None);
+        }
+        "replace" => {
+            let matches = string.matches(&part()?).count();
+            string_fits(matches.saturating_mul(text(arguments.required(1, "new")?)?.len()))?;
+            return Ok(None);
+        }
+        "join" => {
+            let mut joined = String::new();
+            for (index, item) in items(arguments.required(0, "iterable")?)?.iter().enumerate() {
+                joined.extend([if index > 0 { string } else { "" }, &text(item)?]);
+                string_fits(joined.len())?;
+            }
+            joined.into()
         }
         "rsplit" => {
+            check_split(string, arguments.get(0, "sep"))?;
             let most = arguments
                 .number(1, "maxsplit")?
                 .and_then(|most| usize::try_from(most).ok())
@@ -87,10 +103,21 @@ fn of_string(string: &str, name: &str, arguments: &Arguments) -> Result<Option<V
     }))
 }
 
+/// Pays for the list that splitting a string gives. Without a separator, any white space is one.
+pub(crate) fn check_split(string: &str, separator: Option<&Value>) -> Result<()> {
+    let pieces = match separator.and_then(Value::as_str) {
+        Some(separator) => string.matches(separator).count(),
+        None => string.split_whitespace().count() + string.matches(['\n', '\r']).count(),
+    };
+    list_fits(pieces)?;
+    charge(pieces * 2 * STEPS_PER_ITEM)
+}
+
 fn pad(string: &str, side: &str, arguments: &Arguments) -> Result<String> {
     let width = usize::try_from(arguments.number(0, "width")?.unwrap_or(0)).unwrap_or(0);
-    let (missing, fill) = (width.saturating_sub(string.chars().count()), arguments.text(1, "fillchar", " ")?);
-    limits::string_fits(missing.saturating_mul(fill.len())).map_err(failure)?;
+    let missing = width.saturating_sub(string.chars().count());
+    let fill = arguments.text(1, "fillchar", " ")?;
+    string_fits(missing.saturating_mul(fill.len().max(1)))?;
     let before = match side {
         "zfill" => {
             let (sign, digits) = string.split_at(usize::from(string.starts_with(['+', '-'])));
@@ -98,6 +125,7 @@ fn pad(string: &str, side: &str, arguments: &Arguments) -> Result<String> {
         }
         "ljust" => 0,
         "rjust" => missing,
+        // Python puts the odd character first only if the width is odd too.
         _ => missing / 2 + (missing & width & 1),
     };
     Ok([&fill.repeat(before), string, &fill.repeat(missing - before)].concat())
@@ -111,79 +139,117 @@ fn unchangeable(name: &str) -> Error {
 }
 
 fn of_list(value: &Value, name: &str, arguments: &Arguments) -> Result<Option<Value>> {
-    let list = || value.downcast_object_ref::<List>().map(List::lock).ok_or_else(|| unchangeable(name));
-    let first = || arguments.required(0, "item").cloned();
-    let position = || {
-        first().and_then(|wanted| {
-            items(value)?
-                .iter()
-                .position(|item| *item == wanted)
-                .ok_or_else(|| failure(format!("{wanted} is not in the list")))
-        })
-    };
+    let list = || value.downcast_object_ref::<List>().ok_or_else(|| unchangeable(name));
     let len = value.len().unwrap_or(0);
-    let index = |default| {
-        arguments
-            .number(0, "index")
-            .map(|index| index.unwrap_or(default))
-            .map(|index| if index < 0 { index + len as i64 } else { index })
+    let item = |position| arguments.required(position, "item").cloned();
+    // Python counts a negative index from the end.
+    let index = |default: i64| -> Result<i64> {
+        let index = arguments.number(0, "index")?.unwrap_or(default);
+        Ok(if index < 0 { index + len as i64 } else { index })
     };
-    charge(if name == "append" { 6 } else { len / 4 })?;
+    charge(if name == "append" { 2 * STEPS_PER_ITEM } else { len / 4 })?;
     match name {
-        "index" => return Ok(Some(position()?.into())),
-        "copy" => return Ok(Some(List::value(items(value)?))),
-        "append" => list()?.push(first()?),
-        "extend" => items(&first()?).and_then(|more| list().map(|mut list| list.extend(more)))?,
-        "insert" => list()?.insert(index(0)?.clamp(0, len as i64) as usize, arguments.required(1, "item")?.clone()),
-        "remove" => position().and_then(|at| list().map(|mut list| _ = list.remove(at)))?,
-        "clear" => list()?.clear(),
-        "reverse" => list()?.reverse(),
-        "sort" => {
-            let mut sorted = items(value)?;
-            sorted.sort_by(|a, b| if arguments.flag(NAMED, "reverse", false) { b.cmp(a) } else { a.cmp(b) });
-            *list()? = sorted;
+        "index" => return Ok(Some(position_of(&item(0)?, value)?.into())),
+        "count" => {
+            weigh(value)?;
+            let wanted = item(0)?;
+            return Ok(Some(items(value)?.iter().filter(|item| **item == wanted).count().into()));
         }
+        "copy" => return Ok(Some(List::value(items(value)?))),
         "pop" => {
-            let at = usize::try_from(index(-1)?)
-                .ok()
-                .filter(|&at| at < len)
-                .ok_or_else(|| failure("pop index out of range"))?;
-            return Ok(Some(list()?.remove(at)));
+            let at = usize::try_from(index(-1)?).ok().filter(|&at| at < len);
+            let at = at.ok_or_else(|| failure("pop index out of range"))?;
+            return list()?.change(|items| Some(items.remove(at)));
+        }
+        "append" => {
+            let item = item(0)?;
+            list()?.change(|items| items.push(item))?;
+        }
+        "extend" => {
+            let more = items(&item(0)?)?;
+            charge(more.len() * STEPS_PER_ITEM)?;
+            list()?.change(|items| items.extend(more))?;
+        }
+        "insert" => {
+            let at = index(0)?.clamp(0, len as i64) as usize;
+            let item = item(1)?;
+            list()?.change(|items| items.insert(at, item))?;
+        }
+        "remove" => {
+            let at = position_of(&item(0)?, value)?;
+            list()?.change(|items| items.remove(at))?;
+        }
+        "clear" => list()?.change(Vec::clear)?,
+        "reverse" => list()?.change(|items| items.reverse())?,
+        "sort" => {
+            charge(weigh(value)? * len.max(2).ilog2() as usize)?;
+            let is_reversed = arguments.flag(NAMED, "reverse", false);
+            let mut sorted = items(value)?;
+            sorted.sort_by(|a, b| if is_reversed { b.cmp(a) } else { a.cmp(b) });
+            list()?.change(|items| *items = sorted)?;
         }
         _ => return Ok(None),
     }
     Ok(Some(().into()))
 }
 
+fn position_of(wanted: &Value, list: &Value) -> Result<usize> {
+    weigh(list)?;
+    match items(list)?.iter().position(|item| item == wanted) {
+        Some(position) => Ok(position),
+        None => Err(failure(format!("{} is not in the list", text(wanted)?))),
+    }
+}
+
 fn of_dict(value: &Value, name: &str, arguments: &Arguments) -> Result<Option<Value>> {
-    let dict = || value.downcast_object_ref::<Dict>().map(Dict::lock).ok_or_else(|| unchangeable(name));
+    let dict = || value.downcast_object_ref::<Dict>().ok_or_else(|| unchangeable(name));
     let key = || hashable(arguments.required(0, "key")?).cloned();
-    let default = || arguments.get(1, "default").cloned();
+    let default = arguments.get(1, "default").cloned();
+    let none = Value::from(());
     charge(10)?;
     Ok(Some(match name {
-        "items" | "iteritems" => List::value(entries(value)?.into_iter().map(|entry| tuple(<[Value; 2]>::from(entry)))),
+        "items" | "iteritems" => {
+            let pairs = entries(value)?.into_iter().map(|(key, value)| tuple([key, value]));
+            List::value(pairs.collect::<Result<Vec<_>>>()?)
+        }
         "keys" | "iterkeys" => List::value(items(value)?),
         "values" | "itervalues" => List::value(entries(value)?.into_values()),
         "copy" => Dict::value(entries(value)?),
         "has_key" => (!value.get_item(&key()?)?.is_undefined()).into(),
         "get" => {
-            Some(value.get_item(&key()?)?).filter(|found| !found.is_undefined()).or_else(default).unwrap_or(().into())
+            let found = value.get_item(&key()?)?;
+            if found.is_undefined() { default.unwrap_or(none) } else { found }
         }
         "setdefault" => {
-            key().and_then(|key| Ok(dict()?.entry(key).or_insert(default().unwrap_or(().into())).clone()))?
+            let key = key()?;
+            dict()?.lock().entry(key).or_insert(default.unwrap_or(none)).clone()
         }
         "pop" => {
             let key = key()?;
             charge(value.len().unwrap_or(0) / 4)?;
-            let removed = dict()?.shift_remove(&key);
-            removed.or_else(default).ok_or_else(|| failure(format!("the dict has no key {key}")))?
+            let removed = dict()?.lock().shift_remove(&key);
+            removed.or(default).ok_or_else(|| failure(format!("the dict has no key {key}")))?
         }
-        "popitem" => tuple(<[Value; 2]>::from(dict()?.pop().ok_or_else(|| failure("the dict is empty"))?)),
-        "clear" => dict().map(|mut dict| dict.clear())?.into(),
+        "popitem" => {
+            let (key, value) = dict()?.lock().pop().ok_or_else(|| failure("the dict is empty"))?;
+            tuple([key, value])?
+        }
+        "clear" => {
+            dict()?.lock().clear();
+            none
+        }
         "__setitem__" => {
-            key().and_then(|key| Ok(_ = dict()?.insert(key, arguments.required(1, "value")?.clone())))?.into()
+            let key = key()?;
+            let item = arguments.required(1, "value")?.clone();
+            dict()?.lock().insert(key, item);
+            none
         }
-        "update" => pairs(arguments).and_then(|more| dict().map(|mut dict| dict.extend(more)))?.into(),
+        "update" => {
+            let more = pairs(arguments)?;
+            charge(10 * more.len())?;
+            dict()?.lock().extend(more);
+            none
+        }
         _ => return Ok(None),
     }))
 }
@@ -199,6 +265,8 @@ pub(crate) fn pairs(arguments: &Arguments) -> Result<Vec<(Value, Value)>> {
             .collect::<Result<_>>()?,
     };
     pairs.extend(arguments.named.clone());
-    pairs.iter().try_for_each(|(key, _)| hashable(key).map(drop))?;
+    for (key, _) in &pairs {
+        hashable(key)?;
+    }
     Ok(pairs)
 }

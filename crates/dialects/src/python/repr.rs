@@ -4,7 +4,8 @@ use minijinja::Value;
 use minijinja::value::ValueKind;
 use rutter_value::{limits, utf8};
 
-use super::{Result, defined, descend, entries, failure, is_dict, is_list, items};
+use super::budget::{Result, charge, descend, string_fits};
+use super::values::{defined, entries, is_dict, is_list, items};
 
 /// Python's `str`. Anything undefined in the value is an error.
 pub(crate) fn text(value: &Value) -> Result<String> {
@@ -13,18 +14,22 @@ pub(crate) fn text(value: &Value) -> Result<String> {
         Some(text) => out += text,
         None => push(&mut out, value)?,
     }
+    charge(out.len() / limits::BYTES_PER_STEP)?;
     Ok(out)
 }
 
 fn push(out: &mut String, value: &Value) -> Result<()> {
     let separate = |out: &mut String, index: usize| out.push_str(if index > 0 { ", " } else { "" });
     if let Some(text) = defined(value)?.as_str() {
+        charge(text.len() / 2)?;
         push_quoted(out, text);
     } else if is_dict(value) {
         out.push('{');
         for (index, (key, value)) in entries(value)?.iter().enumerate() {
             separate(out, index);
-            descend(|| push(out, key).map(|()| out.push_str(": ")).and_then(|()| push(out, value)))?;
+            descend(|| push(out, key))?;
+            out.push_str(": ");
+            descend(|| push(out, value))?;
         }
         out.push('}');
     } else if is_list(value) {
@@ -34,17 +39,14 @@ fn push(out: &mut String, value: &Value) -> Result<()> {
             separate(out, index);
             descend(|| push(out, item))?;
         }
-        out.push_str(if !value.is_tuple() {
-            "]"
-        } else if items.len() == 1 {
-            ",)"
-        } else {
-            ")"
-        });
+        if value.is_tuple() && items.len() == 1 {
+            out.push(',');
+        }
+        out.push(if value.is_tuple() { ')' } else { ']' });
     } else {
         out.push_str(&as_float(value).map_or_else(|| value.to_string(), float));
     }
-    limits::string_fits(out.len()).map_err(failure)
+    string_fits(out.len())
 }
 
 pub(super) fn as_float(value: &Value) -> Option<f64> {

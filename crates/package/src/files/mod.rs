@@ -9,7 +9,7 @@ use std::path::Path;
 use rutter_chart::Error;
 
 pub use interrupt::clean_up_on_interrupt;
-pub use staged::{Staged, is_staged_name};
+pub use staged::Staged;
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
     fs::read(path).map_err(|error| Error::io("open", path, &error))

@@ -8,14 +8,9 @@ use tempfile::{NamedTempFile, TempPath};
 use super::folder_of;
 use super::interrupt::Delay;
 
+/// Together these give the names that [`rutter_chart::load::is_staged_name`] knows.
 const PREFIX: &str = ".rutter-";
 const RANDOM_CHARACTERS: usize = 6;
-
-/// Whether this is the name of a staged file. Such a file is another run's: it is never packed, and never deleted.
-pub fn is_staged_name(name: &str) -> bool {
-    let is_random = |rest: &str| rest.len() == RANDOM_CHARACTERS && rest.bytes().all(|c| c.is_ascii_alphanumeric());
-    name.strip_prefix(PREFIX).is_some_and(is_random)
-}
 
 /// Files that are written beside their places, and moved there only when all are complete.
 ///

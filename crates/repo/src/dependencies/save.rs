@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use rutter_chart::{Dependency, load};
 use rutter_package::archive;
-use rutter_package::files::{Staged, is_staged_name};
+use rutter_package::files::Staged;
 use rutter_semver::Version;
 use rutter_value::strconv::quote;
 
@@ -139,7 +139,7 @@ fn other_files(charts: &Path, archives: &Archives) -> io::Result<Vec<PathBuf>> {
     for entry in fs::read_dir(charts)? {
         let path = entry?.path();
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if path.is_file() && !archives.contains_key(&*name) && !is_staged_name(&name) {
+        if path.is_file() && !archives.contains_key(&*name) && !load::is_staged_name(&name) {
             paths.push(path);
         }
     }

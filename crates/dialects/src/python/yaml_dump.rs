@@ -4,9 +4,10 @@ use libyaml_safer::{Emitter, Encoding, Event, MappingStyle, ScalarStyle, Sequenc
 use minijinja::Value;
 use minijinja::value::ValueKind;
 
+use super::budget::{Result, charge, descend, failure};
 use super::repr::{as_float, float};
-use super::{Result, charge, defined, descend, entries, failure, is_dict, is_list, items};
-use crate::variables::resolve;
+use super::values::{defined, entries, is_dict, is_list, items};
+use super::yaml_load::resolve;
 
 pub(crate) struct YamlStyle {
     pub indent: i32,
@@ -22,7 +23,8 @@ pub(crate) fn to_yaml(value: &Value, style: &YamlStyle) -> Result<String> {
     let mut events = vec![Event::stream_start(Encoding::Utf8), Event::document_start(None, &[], !style.explicit_start)];
     style.add(&mut events, value, 0)?;
     events.extend([Event::document_end(!style.explicit_end), Event::stream_end()]);
-    let (mut out, mut emitter) = (Vec::new(), Emitter::new());
+    let mut out = Vec::new();
+    let mut emitter = Emitter::new();
     emitter.set_output_string(&mut out);
     emitter.set_unicode(true);
     emitter.set_indent(style.indent);
@@ -34,7 +36,8 @@ pub(crate) fn to_yaml(value: &Value, style: &YamlStyle) -> Result<String> {
 
 impl YamlStyle {
     fn add(&self, events: &mut Vec<Event>, value: &Value, depth: usize) -> Result<()> {
-        charge(40 + depth + value.as_str().map_or(0, str::len))?;
+        // Each word of a text may get a line of its own, with the indentation of this depth.
+        charge(40 + depth + value.as_str().map_or(0, str::len) * (1 + depth / 2))?;
         let members = if is_dict(defined(value)?) {
             let mut entries = entries(value)?;
             if self.sort_keys {
