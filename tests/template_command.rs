@@ -170,6 +170,19 @@ fn a_batch_gives_what_template_gives_and_survives_a_failure() {
 }
 
 #[test]
+fn a_batch_in_utf16_keeps_its_flags() {
+    let folder = folder(&[("c/templates/a.yaml", "a: {{ .Release.Name }} {{ .Capabilities.KubeVersion }}")]);
+    let list = "\u{feff}# é\r\n- {chart: c, name: 12, flags: [--kube-version, 1.30]}\r\n";
+    for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+        fs::write(folder.path().join("list.yaml"), list.encode_utf16().flat_map(unit).collect::<Vec<_>>()).unwrap();
+        assert_eq!(
+            stdout(&mut rutter(&folder, "batch list.yaml")),
+            stdout(&mut rutter(&folder, "template 12 c --kube-version 1.30"))
+        );
+    }
+}
+
+#[test]
 fn a_malformed_batch_renders_nothing() {
     let table = [
         ("- chart: c\n- chart: c\n  nmae: x", "list.yaml:2: unknown key `nmae`"),

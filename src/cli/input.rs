@@ -42,6 +42,15 @@ pub fn read(name: &str) -> Result<Text, Error> {
     PathBase::CommandLine.read(name)
 }
 
+/// As [`read`], for a file that is rutter's own and not Helm's. The result is UTF-8, whatever a byte-order mark says
+/// that the file is, so positions in it hold.
+pub fn read_text(name: &str) -> Result<String, Error> {
+    match encoding_rs::UTF_8.decode(&read(name)?) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, _, true) => Err(Error::invalid(format!("{name}: the file is not UTF-8; save it as UTF-8"))),
+    }
+}
+
 /// Makes a flag's relative path start from a folder. An empty one stands for none, and stays so.
 pub fn start_from(folder: &Path, flag: &mut Option<String>) {
     if let Some(path) = flag.as_mut().filter(|path| !path.is_empty()) {

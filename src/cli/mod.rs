@@ -1,5 +1,6 @@
 //! The command line. Only this layer prints, reads the environment or exits.
 
+mod absent;
 mod commands;
 mod failure;
 mod flags;
@@ -9,6 +10,7 @@ mod output;
 mod syntax;
 mod table;
 mod terminal;
+mod threads;
 
 use std::process::ExitCode;
 
@@ -17,9 +19,6 @@ use clap::{CommandFactory, Parser, Subcommand};
 use failure::Failure;
 use flags::Global;
 use syntax::Lazy;
-
-/// More threads than this cost one short run more to start than they save.
-const THREADS_FOR_ONE_CHART: usize = 4;
 
 /// Renders and checks Helm charts, byte for byte as Helm does, with no Go and no cluster.
 #[derive(Parser)]
@@ -66,9 +65,14 @@ enum Command {
     /// Manage chart repositories
     #[command(subcommand)]
     Repo(commands::repo::Command),
+    /// Find charts in the added repositories
+    #[command(subcommand)]
+    Search(commands::search::Command),
     /// Log in to a registry, or out of it
     #[command(subcommand)]
     Registry(commands::registry::Command),
+    /// Print where Helm's files are, and its other settings
+    Env(Lazy<commands::env::Args>),
     /// Print the Helm release that rutter follows
     Version(Lazy<commands::version::Args>),
     /// Print a shell's completion script
@@ -83,19 +87,16 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(Cli { command, global }: Cli) -> Result<(), Failure> {
+    // Left to itself, rayon would start a global pool, and panic where the system allows no more threads.
     match command {
-        Command::Template(args) => {
-            start_threads(THREADS_FOR_ONE_CHART);
-            commands::template::run(*args.0, &global)
-        }
-        Command::Lint(args) => {
-            start_threads(THREADS_FOR_ONE_CHART);
-            commands::lint::run(&args, &global)
-        }
-        Command::Check(args) => {
-            start_threads(usize::MAX);
-            commands::check::run(&args, &global)
-        }
+        Command::Batch(_) => threads::start(1),
+        Command::Check(_) => threads::start(usize::MAX),
+        _ => threads::start(threads::FOR_ONE_CHART),
+    }
+    match command {
+        Command::Template(args) => commands::template::run(*args.0, &global),
+        Command::Lint(args) => commands::lint::run(&args, &global),
+        Command::Check(args) => commands::check::run(&args, &global),
         Command::Batch(args) => commands::batch::run(&args, &global),
         Command::Render(args) => commands::render::run(&args, &global),
         Command::Images(args) => commands::images::run(&args, &global),
@@ -103,23 +104,13 @@ fn dispatch(Cli { command, global }: Cli) -> Result<(), Failure> {
         Command::Package(args) => commands::package::run(&args, &global),
         Command::Pull(args) => commands::pull::run(&args, &global),
         Command::Push(args) => commands::push::run(&args, &global),
-        Command::Verify(args) => commands::verify::run(&args),
+        Command::Verify(args) => commands::verify::run(&args, &global),
         Command::Show(command) => commands::show::run(&command, &global),
         Command::Repo(command) => commands::repo::run(&command, &global),
+        Command::Search(command) => commands::search::run(&command, &global),
+        Command::Env(args) => commands::env::run(&args, &global),
         Command::Registry(command) => commands::registry::run(&command, &global),
         Command::Version(args) => commands::version::run(&args, &global),
         Command::Completion(args) => commands::completion::run(&args, Cli::command()),
     }
-}
-
-/// Gives this thread a pool of at most so many threads, itself among them, for the rest of the process.
-fn start_threads(most: usize) {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    // Unlike the global pool, this one does not wait for its threads to start.
-    std::mem::forget(rayon::ThreadPoolBuilder::new().num_threads(cores.min(most)).use_current_thread().build());
-}
-
-/// Keeps the parallel steps of this thread on this thread, while the result lives.
-fn keep_work_on_this_thread() -> Option<rayon::ThreadPool> {
-    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build().ok()
 }

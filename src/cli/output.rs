@@ -7,13 +7,16 @@ pub use rutter_package::files::Staged;
 
 use super::Failure;
 
-/// Writes to standard output. A reader that has gone ends the command quietly.
+/// Writes to standard output. A reader that has gone, as `head` does, is no failure: the command still finishes its
+/// work, and its status is that of the work.
 pub fn print(bytes: &[u8]) -> Result<(), Failure> {
     let mut out = io::stdout().lock();
-    out.write_all(bytes).and_then(|()| out.flush()).map_err(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe => Failure::silent(0),
-        _ => format!("write /dev/stdout: {}", describe_io(&error)).into(),
-    })
+    match out.write_all(bytes).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("write /dev/stdout: {}", describe_io(&error)).into())
+        }
+        _ => Ok(()),
+    }
 }
 
 pub fn print_line(line: impl std::fmt::Display) -> Result<(), Failure> {

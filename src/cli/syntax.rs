@@ -4,28 +4,11 @@ use std::error::Error as _;
 use std::ffi::OsString;
 use std::marker::PhantomData;
 
-use clap::error::{ContextKind, ErrorKind};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Parser};
 use rutter_value::strconv::{parse_bool, quote};
 
-use super::{Failure, output};
-
-const CLUSTER_COMMANDS: [&str; 14] = [
-    "install",
-    "upgrade",
-    "uninstall",
-    "un",
-    "delete",
-    "del",
-    "rollback",
-    "list",
-    "ls",
-    "status",
-    "history",
-    "hist",
-    "get",
-    "test",
-];
+use super::{Failure, absent, output};
 
 /// A command's flags, which are defined only if it is the one to run. Defining them all would slow every start.
 pub struct Lazy<T>(pub Box<T>);
@@ -172,14 +155,13 @@ fn reword(error: &clap::Error, command: &Command, words: &[OsString]) -> Failure
                 words.iter().filter_map(|word| word.to_str()).find(|word| word.starts_with(flag)).unwrap_or(flag);
             format!("unknown shorthand flag: '{}' in {cluster}", &flag[1..])
         }
-        ErrorKind::InvalidSubcommand => match context(ContextKind::InvalidSubcommand) {
-            name if command.get_name() == "rutter" && CLUSTER_COMMANDS.contains(&name.as_str()) => {
-                format!("{} needs a cluster, and rutter uses none; `rutter template` prints the manifests", quote(name))
+        ErrorKind::InvalidSubcommand => {
+            let name = context(ContextKind::InvalidSubcommand);
+            if let Some(reason) = absent::reason(command.get_name(), &name) {
+                return format!("{} {reason}", quote(name)).into();
             }
-            name => {
-                format!("unknown command {} for {}", quote(name), quote(command.get_bin_name().unwrap_or("rutter")))
-            }
-        },
+            format!("unknown command {} for {}", quote(name), quote(command.get_bin_name().unwrap_or("rutter")))
+        }
         ErrorKind::InvalidValue if value.is_empty() => {
             match short.filter(|_| words.last().is_some_and(|last| last != flag)) {
                 Some(short) => format!("flag needs an argument: '{short}' in -{short}"),
@@ -194,9 +176,22 @@ fn reword(error: &clap::Error, command: &Command, words: &[OsString]) -> Failure
                 error.source().map(ToString::to_string).unwrap_or_default()
             )
         }
-        _ => error.to_string().trim_start_matches("error: ").trim_end().to_owned(),
+        _ => return error.to_string().trim_start_matches("error: ").trim_end().into(),
     };
-    Failure::from(message)
+    let mut failure = Failure::from(message);
+    if let Some(meant) = suggestion(error) {
+        failure.add_note(format!("\nDid you mean this?\n\t{meant}"));
+    }
+    failure
+}
+
+/// The command or flag that is most like a mistyped one.
+fn suggestion(error: &clap::Error) -> Option<&String> {
+    match error.get(ContextKind::SuggestedSubcommand).or(error.get(ContextKind::SuggestedArg))? {
+        ContextValue::String(name) => Some(name),
+        ContextValue::Strings(names) => names.last(),
+        _ => None,
+    }
 }
 
 /// Helm's complaint about the number of a command's arguments. `usage` is what follows its name.

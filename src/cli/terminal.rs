@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanBytes, MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
-use rutter_chart::{HelmRelease, LoadOptions, describe_io};
+use rutter_chart::{HelmRelease, LoadOptions, RegistryLines, describe_io};
 use rutter_repo::{Client, Reporter, Settings};
 
 use super::flags::{Global, LimitFlags};
@@ -19,6 +19,8 @@ const LOG_INTERVAL: Duration = Duration::from_secs(2);
 #[derive(Clone, Copy)]
 pub enum Steps {
     Printed,
+    /// As `Printed`, though a chart follows there, as in `template` and `show`.
+    BeforeChart,
     /// Standard output is for something else.
     Noted,
     Dropped,
@@ -26,11 +28,13 @@ pub enum Steps {
 
 struct Terminal {
     steps: Steps,
+    registry_lines: RegistryLines,
     bars: MultiProgress,
 }
 
 pub fn client_with(settings: Settings, steps: Steps) -> Client {
-    Client::new(settings, Terminal { steps, bars: MultiProgress::new() })
+    let registry_lines = settings.load.helm.registry_lines;
+    Client::new(settings, Terminal { steps, registry_lines, bars: MultiProgress::new() })
 }
 
 /// A client for a command that has no flags for limits.
@@ -42,11 +46,17 @@ pub fn load_options(helm: &'static HelmRelease) -> LoadOptions {
     LimitFlags::default().load_options(helm)
 }
 
+impl Terminal {
+    fn print(&self, line: &str) {
+        // The work matters more than its report.
+        let _ = self.bars.suspend(|| output::print_line(line));
+    }
+}
+
 impl Reporter for Terminal {
     fn step(&self, line: &str) {
         match self.steps {
-            // The work matters more than its report.
-            Steps::Printed => drop(self.bars.suspend(|| output::print(format!("{line}\n").as_bytes()))),
+            Steps::Printed | Steps::BeforeChart => self.print(line),
             Steps::Noted => self.note(line),
             Steps::Dropped => {}
         }
@@ -56,9 +66,20 @@ impl Reporter for Terminal {
         self.bars.suspend(|| note(line));
     }
 
+    fn registry(&self, line: &str) {
+        match (self.registry_lines, self.steps) {
+            (RegistryLines::Stderr, _)
+            | (_, Steps::Noted)
+            | (RegistryLines::StdoutUnlessPrinting, Steps::BeforeChart) => self.note(line),
+            _ => self.print(line),
+        }
+    }
+
     fn download(&self, name: &str, size: Option<u64>) -> Box<dyn FnMut(u64)> {
-        let (name, bars, mut since, mut bar) =
-            (name.escape_debug().to_string(), self.bars.clone(), Instant::now(), None);
+        let name = name.escape_debug().to_string();
+        let bars = self.bars.clone();
+        let mut since = Instant::now();
+        let mut bar = None;
         let total = size.map(|size| format!(" of {}", HumanBytes(size))).unwrap_or_default();
         Box::new(move |done| {
             let line = || format!("Downloading {name}: {}{total}", HumanBytes(done));

@@ -3,11 +3,16 @@
 //! The tests in `real` need other programs; `.ci/end-to-end` installs those and runs them.
 #![cfg(unix)]
 
+mod certificates;
+mod confined;
 mod crowded;
 mod guide;
 mod library;
+mod logins;
 mod offline;
 mod real;
 mod registries;
+mod releases;
 mod repositories;
 mod support;
+mod transport;

@@ -78,6 +78,36 @@ fn says_in_one_line_what_needs_a_cluster() {
 }
 
 #[test]
+fn says_why_a_command_is_absent_or_what_was_meant() {
+    let sandbox = Sandbox::new();
+    for (arguments, reason) in [
+        ("create web", "no starter chart"),
+        ("plugin list", "runs no plugins"),
+        ("secrets template web", "sops -d"),
+        ("search hub web", "Artifact Hub"),
+    ] {
+        assert_eq!(sandbox.run(arguments).fails(reason).stderr.lines().count(), 1);
+    }
+    for (arguments, meant) in
+        [("tempalte web", "template"), ("repo updat", "update"), ("template web --valeus a", "--values")]
+    {
+        sandbox.run(arguments).fails(&format!("\n\nDid you mean this?\n\t{meant}\n"));
+    }
+}
+
+#[test]
+fn prints_helms_variables() {
+    let mut sandbox = Sandbox::new();
+    sandbox.variables.insert("HELM_CACHE_HOME", "/cache".into());
+    sandbox
+        .run("env -n shop")
+        .prints("HELM_NAMESPACE=\"shop\"\n")
+        .prints("HELM_REPOSITORY_CACHE=\"/cache/repository\"\n");
+    assert_eq!(sandbox.run("env HELM_CONTENT_CACHE").succeeds().stdout, "/cache/content\n");
+    assert_eq!(sandbox.run("env HELM_CONTENT_CACHE --helm-version 3.19").succeeds().stdout, "\n");
+}
+
+#[test]
 fn completes_every_command() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         Sandbox::new().run(&format!("completion {shell}")).prints("skip-refresh").prints("show-only");

@@ -1,11 +1,10 @@
 //! With the real Helm, registry, GnuPG, kustomize, helmfile and ct, whose places `.ci/end-to-end` gives.
 
-use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::net::TcpListener;
+use std::process::Command;
 
 use crate::support::server::{Server, files, private_files};
-use crate::support::{RUTTER, Sandbox};
+use crate::support::{Daemon, RUTTER, Sandbox};
 
 const BOTH_WAYS: [(&str, &str); 2] = [("rutter", "helm"), ("helm", "rutter")];
 
@@ -22,7 +21,7 @@ fn with_helm() -> Sandbox {
 
 /// Debian's registry, which admits `user:secret`.
 struct RealRegistry {
-    process: Child,
+    _process: Daemon,
     host: String,
 }
 
@@ -33,23 +32,8 @@ impl RealRegistry {
         let auth = "auth: {htpasswd: {realm: test, path: passwords}}";
         sandbox.write("registry.yaml", format!("version: 0.1\nstorage: {{filesystem: {{rootdirectory: data}}}}\n{auth}\nhttp: {{addr: '{host}', {settings}}}"));
         let mut command = Command::new(tool("REAL_REGISTRY"));
-        command
-            .args(["serve", "registry.yaml"])
-            .current_dir(sandbox.path(""))
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        let registry = RealRegistry { process: command.spawn().unwrap(), host };
-        let is_up = |_| {
-            TcpStream::connect(&registry.host).inspect_err(|_| std::thread::sleep(Duration::from_millis(100))).is_ok()
-        };
-        assert!((0..300).any(is_up), "the registry did not start");
-        registry
-    }
-}
-
-impl Drop for RealRegistry {
-    fn drop(&mut self) {
-        drop(self.process.kill().and_then(|()| self.process.wait()));
+        command.args(["serve", "registry.yaml"]).current_dir(sandbox.path(""));
+        RealRegistry { _process: Daemon::start(&mut command, &host), host }
     }
 }
 

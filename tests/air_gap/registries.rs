@@ -3,7 +3,7 @@ use crate::support::registry::Registry;
 use crate::support::server::{Response, Server, files};
 
 /// A sandbox that is logged in to a registry with five versions of `db`, and the URL of their folder.
-fn pushed() -> (Sandbox, Registry, String) {
+pub fn pushed() -> (Sandbox, Registry, String) {
     let (sandbox, registry) = (Sandbox::new(), Registry::start(None));
     let (host, url) = (&registry.server.host, format!("oci://{}/charts", registry.server.host));
     sandbox.publish(&["1.0.0", "1.10.0", "1.2.0+build.7", "2.0.0", "3.0.0-rc.1"]);

@@ -4,7 +4,7 @@ use std::time::Duration;
 use crate::support::Sandbox;
 use crate::support::server::{Request, Response, Server, files, private_files};
 
-fn published() -> Sandbox {
+pub fn published() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.publish(&["1.2.0", "1.10.0", "2.0.0", "3.0.0-rc.1"]);
     sandbox
@@ -59,24 +59,49 @@ fn keeps_the_list_of_repositories() {
 }
 
 #[test]
-fn gives_a_password_to_no_other_host() {
+fn a_wrong_digest_names_a_way_through() {
+    let mut sandbox = published();
+    sandbox.shell("sed -i.old 's/digest: ./digest: 0f/' site/index.yaml").succeeds();
+    let pull = format!("pull db --repo {}", Server::start(files(sandbox.path("site"))).url);
+    sandbox.run(&pull).fails("pass --skip-digest-check or set RUTTER_SKIP_DIGEST_CHECK=true");
+    sandbox.run(&format!("{pull} --skip-digest-check")).warns("Warning: digest mismatch");
+    sandbox.variables.insert("RUTTER_SKIP_DIGEST_CHECK", "true".into());
+    sandbox.run(&pull).warns("Warning: digest mismatch");
+    sandbox.variables.insert("RUTTER_SKIP_DIGEST_CHECK", "yes".into());
+    sandbox.run(&pull).fails("must be true or false");
+}
+
+#[test]
+fn searches_the_added_repositories() {
     let sandbox = published();
-    let other = Server::start(files(sandbox.path("site")));
-    let (private, other_url) = (private_files(sandbox.path("site")), other.url.clone());
-    let url = Server::start(move |request| match request.path.as_str() {
-        "/index.yaml" => private(request),
-        archive => Response::redirect(format!("{other_url}{archive}")),
-    })
-    .url;
-    let pull = format!("pull db --repo {url} --username user --password secret");
-    sandbox.run(&pull).succeeds();
-    sandbox.run(&format!("repo index site --url {}", other.url)).succeeds();
-    sandbox.run(&pull).succeeds();
-    sandbox.run(&format!("{pull} --mirror {url}={}", other.url)).succeeds();
-    sandbox.run(&format!("pull db --repo {}", url.replace("//", "//user:secret@"))).succeeds();
-    assert!(other.saw_only_strangers());
-    sandbox.run(&format!("{pull} --pass-credentials")).succeeds();
-    assert!(other.requests().last().unwrap().is_from("user:secret"));
+    sandbox.run("search repo db").fails("no repositories configured");
+    sandbox.write(
+        "cache/Chart.yaml",
+        "{apiVersion: v2, name: cache, version: 0.1.0, appVersion: '7', description: Before a DB}",
+    );
+    sandbox.shell("rutter package cache -d site; rutter repo index site").succeeds();
+    sandbox.run(&format!("repo add in {}", Server::start(files(sandbox.path("site"))).url)).succeeds();
+    let found = |arguments| sandbox.run(&format!("search repo {arguments}")).succeeds().stdout;
+    assert_eq!(
+        found("db"),
+        "NAME    \tCHART VERSION\tAPP VERSION\tDESCRIPTION\n\
+         in/db   \t2.0.0        \t           \t           \n\
+         in/cache\t0.1.0        \t7          \tBefore a DB\n"
+    );
+    for (arguments, expected) in [
+        ("in/db -l", "2.0.0 1.10.0 1.2.0"),
+        ("in/db --devel", "3.0.0-rc.1"),
+        ("--version ^1", "1.10.0"),
+        ("-r ^ca", "0.1.0"),
+    ] {
+        let table = found(arguments);
+        let versions: Vec<_> = table.lines().skip(1).filter_map(|row| row.split_whitespace().nth(1)).collect();
+        assert_eq!(versions.join(" "), expected, "{arguments}");
+    }
+    let json = r#"[{"name":"in/cache","version":"0.1.0","app_version":"7","description":"Before a DB"}]"#;
+    assert_eq!(found("cache -o json").trim_end(), json);
+    assert_eq!(found("absent"), "No results found\n");
+    sandbox.run("search repo absent --fail-on-no-result").fails("no results found");
 }
 
 #[test]
@@ -152,6 +177,26 @@ fn a_mirror_leaves_the_chart_untouched() {
     sandbox.shell("rm -r app/charts; rutter dependency update app").succeeds();
     assert_eq!(((sandbox.files("app"), sandbox.files("app/charts")), outside.requests().len()), (before, asked));
     sandbox.run("dependency build app --mirror inside").fails("expected FROM=TO");
+}
+
+#[test]
+fn a_folder_mirrors_a_repository_or_a_registry() {
+    let mut sandbox = published();
+    sandbox.shell("rm site/index.yaml; mv site 'the site #1'").succeeds();
+    sandbox.variables.insert("RUTTER_MIRROR", "http://127.0.0.1:1=the site #1,oci://127.0.0.1:1=the site #1".into());
+    for url in ["http://127.0.0.1:1/stable", "oci://127.0.0.1:1/charts"] {
+        sandbox.write_chart("app", &[("db", "1.x", url)]);
+        sandbox.shell("rutter dependency update app; rm -r app/charts; rutter dependency build app").succeeds();
+        assert_eq!(sandbox.names("app/charts"), ["db-1.10.0.tgz"]);
+        assert!(sandbox.read("app/Chart.lock").contains(url));
+    }
+    sandbox.run("repo add inside http://127.0.0.1:1").succeeds();
+    for chart in
+        ["inside/db", "db --repo http://127.0.0.1:1", "oci://127.0.0.1:1/db", "http://127.0.0.1:1/a/db-2.0.0.tgz"]
+    {
+        sandbox.run(&format!("template {chart}")).prints("db-2.0.0");
+    }
+    sandbox.run("template inside/db --version 9").fails("has no db 9");
 }
 
 #[test]

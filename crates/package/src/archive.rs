@@ -10,6 +10,8 @@ use crate::{Lock, marshal};
 
 /// Helm's mark in the gzip header, by which `file` and some repositories know a chart.
 const GZIP_EXTRA: &[u8] = b"+aHR0cHM6Ly95b3V0dS5iZS96OVV6MWljandyTQo=";
+/// The same as a subfield with a name and a length, which strict readers of gzip need.
+const GZIP_SUBFIELD: &[u8] = b"rr\x28\x00aHR0cHM6Ly95b3V0dS5iZS96OVV6MWljandyTQo=";
 
 pub fn file_name(chart: &Metadata) -> String {
     format!("{}-{}.tgz", chart.name, chart.version)
@@ -17,7 +19,8 @@ pub fn file_name(chart: &Metadata) -> String {
 
 /// The bytes of the `.tgz`. With a `fixed_time`, they depend only on the names and contents of the files.
 pub fn pack(chart: &Chart, helm: &HelmRelease, fixed_time: Option<SystemTime>) -> Result<Vec<u8>, Error> {
-    let gzip = GzBuilder::new().extra(GZIP_EXTRA).comment("Helm").write(Vec::new(), Compression::default());
+    let extra = if helm.valid_gzip_extra { GZIP_SUBFIELD } else { GZIP_EXTRA };
+    let gzip = GzBuilder::new().extra(extra).comment("Helm").write(Vec::new(), Compression::default());
     let mut packer = Packer { tar: tar::Builder::new(gzip), helm, fixed_time };
     packer.add_chart(chart, "")?;
     chart.check_reads()?;
@@ -40,7 +43,10 @@ impl Packer<'_> {
         }
         let modified = chart.descriptor("Chart.yaml").and_then(|file| file.modified);
         self.add(&folder, "Chart.yaml", &marshal::yaml(&marshal::metadata(&metadata))?, modified)?;
-        if let Some(lock) = Lock::of(chart, self.helm)?.filter(|_| metadata.api_version == "v2") {
+        if let Some(mut lock) = Lock::of(chart, self.helm)?.filter(|_| metadata.api_version == "v2") {
+            if let Some(time) = self.fixed_time.filter(|_| self.helm.honours_source_date_epoch) {
+                lock.set_generated(time);
+            }
             self.add(&folder, "Chart.lock", &lock.to_yaml()?, lock.generated())?;
         }
         if let Some(Err(cause)) = chart.schema().map(rutter_value::json::decode) {

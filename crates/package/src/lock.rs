@@ -52,6 +52,10 @@ impl Lock {
         ]))
     }
 
+    pub(crate) fn set_generated(&mut self, time: SystemTime) {
+        self.generated = crate::timestamp(time);
+    }
+
     pub(crate) fn generated(&self) -> Option<SystemTime> {
         self.generated.parse::<jiff::Timestamp>().ok()?.try_into().ok()
     }

@@ -5,14 +5,15 @@ use std::time::{Duration, SystemTime};
 use pgp::composed::{CleartextSignedMessage, PublicOrSecret, SignedKeyDetails, SignedPublicKey, SignedSecretKey};
 use pgp::packet::{Signature, SignatureType};
 use pgp::types::{KeyDetails, Password, Timestamp};
-use rutter_chart::{Error, Metadata};
+use rutter_chart::{Error, HelmRelease, Metadata};
 use rutter_value::strconv::quote;
 
+use crate::keybox;
 use crate::marshal::{self, record, text};
 
 const SEPARATOR: &str = "\n...\n";
 
-/// Keys as `gpg --export` or `gpg --export-secret-keys` writes them.
+/// Keys as `gpg --export` or `gpg --export-secret-keys` writes them, armoured or not, or GnuPG's own keybox.
 pub struct Keyring(Vec<PublicOrSecret>);
 
 /// A secret key.
@@ -27,11 +28,12 @@ pub struct Verification {
 }
 
 impl Keyring {
-    pub fn read(bytes: &[u8]) -> Result<Keyring, Error> {
-        if bytes.get(8..12) == Some(b"KBXf") {
+    pub fn read(bytes: &[u8], helm: &HelmRelease) -> Result<Keyring, Error> {
+        if keybox::is_keybox(bytes) && !helm.reads_keybox {
             return Err(Error::invalid("this is a GnuPG keybox; make a keyring of it with `gpg --export`"));
         }
-        let (keys, _) = PublicOrSecret::from_reader_many(bytes).map_err(openpgp)?;
+        let exported = if keybox::is_keybox(bytes) { keybox::exported_keys(bytes)? } else { bytes.to_vec() };
+        let (keys, _) = PublicOrSecret::from_reader_many(&exported[..]).map_err(openpgp)?;
         // As in Helm, a key that cannot be read matters only if there is no other.
         let (keys, faults): (Vec<_>, Vec<_>) = keys.partition(Result::is_ok);
         let keys = if keys.is_empty() { faults } else { keys };

@@ -70,6 +70,23 @@ fn only_the_fixed_time_changes_an_archive() {
 }
 
 #[test]
+fn newer_releases_mend_the_gzip_header_and_date_the_lock() {
+    let lock = ("Chart.lock", "generated: '2020-01-01T00:00:00Z'");
+    for (release, extra, generated) in [
+        ("4.2.0", &b"+aHR"[..], "2020-01-01"),
+        ("4.2.4", b"rr\x28\0", "2020-01-01"),
+        ("4.3.2", b"rr\x28\0", "1970-01-01"),
+    ] {
+        let bytes = archive::pack(&chart(&[CHART, lock]), HelmRelease::find(release).unwrap().0, Some(EPOCH)).unwrap();
+        let mut gzip = flate2::read::GzDecoder::new(&bytes[..]);
+        let mut unpacked = Vec::new();
+        gzip.read_to_end(&mut unpacked).unwrap();
+        assert!(gzip.header().unwrap().extra().unwrap().starts_with(extra), "{release}");
+        assert!(String::from_utf8_lossy(&unpacked).contains(&format!("generated: \"{generated}T")), "{release}");
+    }
+}
+
+#[test]
 fn a_lock_is_for_the_dependencies_that_it_was_made_for() {
     let dependencies = |fields: &str| {
         let written = format!("{{apiVersion: v2, name: c, version: 1.0.0, dependencies: [{{name: db, {fields}}}]}}");

@@ -5,9 +5,8 @@ use rutter_package::IndexEntry;
 use rutter_package::provenance::{Keyring, Verification};
 use rutter_value::strconv::quote;
 
-use crate::http::{Http, Request};
 use crate::repositories::unreachable;
-use crate::{Access, Client, Error, ErrorKind, Repository, mirror, url};
+use crate::{Access, Client, DIGESTS_FILE, Error, ErrorKind, Repository, mirror, url};
 
 /// A chart that is not on this machine.
 #[derive(Clone, Copy)]
@@ -19,17 +18,27 @@ pub struct Wanted<'a> {
     pub repository_url: &'a str,
     pub access: &'a Access,
     pub with_provenance: bool,
+    /// With `repository_url`, the password also goes to the host that the index names for the archive. Of Helm's
+    /// commands only `pull` does that, and Argo CD relies on it.
+    pub login_follows_link: bool,
 }
 
 /// An archive that has the digest which its index or manifest promised.
 #[non_exhaustive]
 pub struct Download {
     pub file_name: String,
+    /// The URL of the repository or the registry's folder that was asked, even if a mirror answered.
+    pub repository: String,
     pub archive: Vec<u8>,
     pub provenance: Result<Vec<u8>, Error>,
 }
 
 impl Download {
+    /// Whoever knows what was asked for fills in `repository`.
+    pub(crate) fn new(file_name: String, archive: Vec<u8>, provenance: Result<Vec<u8>, Error>) -> Download {
+        Download { file_name, repository: String::new(), archive, provenance }
+    }
+
     pub fn verify(&self, keyring: &Keyring) -> Result<Verification, Error> {
         let provenance = self.provenance.as_ref().map_err(Error::clone)?;
         let verdict = keyring.verify(&self.file_name, &self.archive, provenance);
@@ -39,6 +48,23 @@ impl Download {
 
 impl Client {
     pub fn download(&self, wanted: Wanted) -> Result<Download, Error> {
+        let download = self.find_and_download(wanted)?;
+        let (parent, _) = url::split_query(wanted.chart).0.rsplit_once('/').unwrap_or_default();
+        let repository = if !wanted.repository_url.is_empty() {
+            wanted.repository_url.to_owned()
+        } else if parent.contains("://") {
+            parent.to_owned()
+        } else {
+            self.repositories()?
+                .into_iter()
+                .find(|added| added.name == parent)
+                .map(|added| added.url)
+                .unwrap_or_default()
+        };
+        Ok(Download { repository: url::shown(&repository), ..download })
+    }
+
+    fn find_and_download(&self, wanted: Wanted) -> Result<Download, Error> {
         let Wanted { chart, version, repository_url, access, .. } = wanted;
         if !repository_url.is_empty() {
             let source = self.source(&Repository::unnamed(repository_url, access))?;
@@ -54,8 +80,18 @@ impl Client {
             let source = self.source(&Repository::unnamed(chart, access))?;
             if url::is_oci(chart) && !url::is_oci(&source.url) {
                 let (repository_url, tagged) = source.url.rsplit_once('/').unwrap_or_default();
+                if tagged.contains('@') {
+                    return Err(Error::invalid(format!("{chart} names a digest, which only a registry can mirror")));
+                }
                 let (chart, version) = tagged.split_once(':').unwrap_or((tagged, version));
-                return self.download(Wanted { chart, version, repository_url, access: &source.access, ..wanted });
+                return self.find_and_download(Wanted {
+                    chart,
+                    version,
+                    repository_url,
+                    access: &source.access,
+                    login_follows_link: false,
+                    ..wanted
+                });
             }
             let owner = self.owner(&source.url)?.map(|owner| with_flags(owner, &source.access));
             return self.download_url(owner.as_ref().unwrap_or(&source), &source.url, wanted);
@@ -92,31 +128,52 @@ impl Client {
         if url::is_oci(&source.url) {
             return self.download_url(source, &format!("{}/{name}", source.url.trim_end_matches('/')), wanted);
         }
-        let entry = entry()?;
+        let entry = if url::is_folder(&source.url) {
+            let absent = |error| {
+                Error::not_found(format!("the mirror {} has no {name} {}: {error}", source.url, wanted.version))
+            };
+            self.index_of_folder(&source.url)?.find(name, wanted.version).map_err(absent)?
+        } else {
+            entry()?
+        };
         let link = entry
             .urls
             .first()
             .ok_or_else(|| Error::not_found(format!("chart {} has no downloadable URLs", quote(name))))?;
-        let url = url::below(&source.url, link)?;
+        let linked = url::below(&source.url, link);
         // A copied index may still name the original's host.
-        let url = mirror::redirect(&self.settings.mirrors, &url).filter(|_| link.contains("://")).unwrap_or(url);
-        let download = if url::is_oci(&url) {
+        let mirrored = mirror::redirect(&self.settings.mirrors, &linked).filter(|_| link.contains("://"));
+        let mut source = source.clone();
+        source.access.pass_credentials |=
+            wanted.login_follows_link && !wanted.repository_url.is_empty() && mirrored.is_none();
+        let url = mirrored.unwrap_or(linked);
+        if url::is_oci(&url) {
             let registry = Repository::unnamed(&url, &source.access.without_login());
             // Such an index may give the manifest's digest, which the registry's own digests stand in for.
             return self.download_url(&registry, &url, Wanted { version: &entry.metadata.version, ..wanted });
-        } else {
-            self.download_url(source, &url, wanted)?
-        };
-        let promised = entry.digest.trim_start_matches("sha256:");
-        let found = rutter_package::sha256(&download.archive);
-        if !promised.is_empty() && !promised.eq_ignore_ascii_case(&found) {
-            let url = url::shown(&url);
-            return Err(Error::new(
-                ErrorKind::Integrity,
-                format!("digest mismatch for {url}: the index has sha256:{promised}, the download sha256:{found}"),
-            ));
         }
+        let download = self.download_url(&source, &url, wanted)?;
+        self.check_digest(&url, &entry.digest, &download.archive)?;
         Ok(download)
+    }
+
+    fn check_digest(&self, url: &str, promised: &str, archive: &[u8]) -> Result<(), Error> {
+        let promised = promised.trim_start_matches("sha256:");
+        let found = rutter_package::sha256(archive);
+        if promised.is_empty() || promised.eq_ignore_ascii_case(&found) {
+            return Ok(());
+        }
+        let list = if url::is_folder(url) { DIGESTS_FILE } else { "the index" };
+        let url = url::shown_without_query(url);
+        let mismatch = format!("digest mismatch for {url}: {list} has sha256:{promised}, the download sha256:{found}");
+        if self.settings.skip_digest_check {
+            self.reporter.note(&format!("Warning: {mismatch}"));
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::Integrity, mismatch).explained(
+            "the archive was changed, or its digest is wrong or out of date. If you trust it, pass --skip-digest-check \
+             or set RUTTER_SKIP_DIGEST_CHECK=true",
+        ))
     }
 
     fn download_url(&self, source: &Repository, url: &str, wanted: Wanted) -> Result<Download, Error> {
@@ -133,13 +190,7 @@ impl Client {
         } else {
             Err(absent)
         };
-        Ok(Download { file_name: url::file_name(url), archive, provenance })
-    }
-
-    fn get(&self, source: &Repository, url: &str, accept: &str, limit: u64) -> Result<Vec<u8>, Error> {
-        let authorization = source.authorization_for(url);
-        Http::new(self, &source.access)
-            .fetch(Request { accept, authorization: authorization.as_deref(), ..Request::get(url) }, limit)
+        Ok(Download::new(url::file_name(url), archive, provenance))
     }
 }
 

@@ -73,6 +73,11 @@ impl Error {
         self.kind
     }
 
+    /// Whether a server wanted credentials, or better ones.
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(self.kind, ErrorKind::Status(401 | 403))
+    }
+
     /// The cause, where Helm's words leave it out.
     pub fn explanation(&self) -> Option<&str> {
         self.explanation.as_deref()

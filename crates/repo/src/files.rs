@@ -1,24 +1,29 @@
 //! Reads, locks and replaces Helm's settings and caches.
 
-use std::fs;
-use std::io;
+use std::fs::{self, TryLockError};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
+use rutter_chart::HelmRelease;
 use rutter_package::files::{Staged, folder_of, read};
 use rutter_package::provenance::Keyring;
 
-use crate::Error;
+use crate::{Client, Error, ErrorKind};
 
 pub(crate) const PUBLIC: u32 = 0o644;
 /// For files that hold passwords.
 pub(crate) const PRIVATE: u32 = 0o600;
 
+const SILENT_WAIT: Duration = Duration::from_secs(1);
+/// As in Helm.
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
 pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     if path.exists() { Ok(Some(read(path)?)) } else { Ok(None) }
 }
 
-pub fn read_keyring(path: &Path) -> Result<Keyring, Error> {
-    let keyring = read(path).and_then(|bytes| Keyring::read(&bytes));
+pub fn read_keyring(path: &Path, helm: &HelmRelease) -> Result<Keyring, Error> {
+    let keyring = read(path).and_then(|bytes| Keyring::read(&bytes, helm));
     Ok(keyring.map_err(|error| error.context("failed to load keyring"))?)
 }
 
@@ -29,13 +34,35 @@ pub(crate) fn write(target: &Path, bytes: &[u8], mode: u32) -> Result<(), Error>
     Ok(staged.commit()?)
 }
 
-/// Keeps other runs, Helm's too, from changing a settings file while the result lives.
-pub(crate) fn lock(settings: &Path) -> Result<fs::File, Error> {
-    let path = settings.with_extension("lock");
-    let folder = folder_of(&path);
-    fs::create_dir_all(folder).map_err(|error| Error::io("mkdir", folder, &error))?;
-    let locked = fs::File::options().create(true).append(true).open(&path).and_then(|file| file.lock().map(|()| file));
-    locked.map_err(|error: io::Error| Error::io("flock", &path, &error))
+impl Client {
+    /// Keeps other runs, Helm's too, from changing a settings file while the result lives. Hold it for no download.
+    pub(crate) fn lock(&self, settings: &Path) -> Result<fs::File, Error> {
+        let path = settings.with_extension("lock");
+        let folder = folder_of(&path);
+        fs::create_dir_all(folder).map_err(|error| Error::io("mkdir", folder, &error))?;
+        let file = fs::File::options()
+            .create(true)
+            .append(true)
+            .open(&path)
+            .map_err(|error| Error::io("flock", &path, &error))?;
+        let start = Instant::now();
+        let mut has_said = false;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(file),
+                Err(TryLockError::Error(error)) => return Err(Error::io("flock", &path, &error)),
+                Err(TryLockError::WouldBlock) if start.elapsed() > LONGEST_WAIT => {
+                    let message = format!("another run has held {} for more than {LONGEST_WAIT:?}", path.display());
+                    return Err(Error::new(ErrorKind::Io, message));
+                }
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
+            }
+            if !has_said && start.elapsed() > SILENT_WAIT {
+                self.reporter.note(&format!("Waiting for another run to release {}", path.display()));
+                has_said = true;
+            }
+        }
+    }
 }
 
 /// Keeps other runs from reading or changing a chart's `charts/` while the result lives, so hold it for no download.

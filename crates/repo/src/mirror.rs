@@ -1,21 +1,37 @@
+use std::path::{Path, PathBuf};
+
 use crate::url;
 
-/// Fetches what lies below one URL from below another. Either may be a chart repository or a registry.
+/// Fetches what lies below one URL from another place. The first is a chart repository or a registry; the second may
+/// also be a folder.
 #[derive(Clone, Debug)]
 pub struct Mirror {
     from: String,
     to: String,
+    /// If `to` stands for one. It is absolute.
+    folder: Option<PathBuf>,
 }
 
-const EXPECTED: &str = "expected FROM=TO, where both start with https://, http:// or oci://";
+const EXPECTED: &str =
+    "expected FROM=TO, where FROM starts with https://, http:// or oci://, and TO does too or is a folder";
 
 impl Mirror {
     pub fn new(from: &str, to: &str) -> Result<Mirror, String> {
-        let [from, to] = [from, to].map(|side| side.trim().trim_end_matches('/'));
-        if [from, to].iter().all(|side| url::is_http(side) || url::is_oci(side)) {
-            Ok(Mirror { from: from.to_owned(), to: to.to_owned() })
-        } else {
+        let is_remote = |side: &str| url::is_http(side) || url::is_oci(side);
+        let from = from.trim().trim_end_matches('/').to_owned();
+        let to = to.trim();
+        let path = to.strip_prefix("file://").unwrap_or(to);
+        if !is_remote(&from) {
             Err(EXPECTED.into())
+        } else if is_remote(to) {
+            Ok(Mirror { from, to: to.trim_end_matches('/').to_owned(), folder: None })
+        } else if Path::new(path).is_dir() {
+            let folder = Path::new(path).canonicalize().map_err(|error| error.to_string())?;
+            let to =
+                format!("{}{}", url::FOLDER_SCHEME, url::escape(&url::escape_file_name(&folder.to_string_lossy())));
+            Ok(Mirror { from, to, folder: Some(folder) })
+        } else {
+            Err(format!("there is no folder {path}; {EXPECTED}"))
         }
     }
 }
@@ -31,10 +47,21 @@ impl std::str::FromStr for Mirror {
 
 /// Where a mirror has this URL. The longest `FROM` wins, and a URL that is in its mirror already stays there.
 pub(crate) fn redirect(mirrors: &[Mirror], url: &str) -> Option<String> {
-    let below = |prefix: &str| url.strip_prefix(prefix).filter(|rest| rest.is_empty() || rest.starts_with('/'));
-    let Mirror { from, to } =
+    let below = |prefix: &str| rest_below(url, prefix);
+    let Mirror { from, to, .. } =
         mirrors.iter().filter(|mirror| below(&mirror.from).is_some()).max_by_key(|mirror| mirror.from.len())?;
     if to.len() >= from.len() && below(to).is_some() { None } else { Some(format!("{to}{}", below(from)?)) }
+}
+
+/// The folder of the mirror that a URL lies in, and the rest of the URL. No other folder is ever read for a URL.
+pub(crate) fn split_folder<'a>(mirrors: &'a [Mirror], url: &'a str) -> Option<(&'a Path, &'a str)> {
+    let candidates =
+        mirrors.iter().filter_map(|mirror| Some((mirror.folder.as_deref()?, rest_below(url, &mirror.to)?)));
+    candidates.min_by_key(|(_, rest)| rest.len())
+}
+
+fn rest_below<'a>(url: &'a str, prefix: &str) -> Option<&'a str> {
+    url.strip_prefix(prefix).filter(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use rutter_package::Index;
 use rutter_package::marshal::{self, list, record, text};
 use rutter_value::{Data, Text, Value, strconv::quote};
 
-use crate::http::{self, Http, Request};
+use crate::http::{self, Http, Request, Service};
 use crate::url::{self, Origin};
 use crate::{Access, Client, Error, ErrorKind, files, mirror};
 
@@ -75,11 +75,21 @@ impl Repository {
         ])
     }
 
-    /// Its password, if a request to this URL may have it.
-    pub(crate) fn authorization_for(&self, url: &str) -> Option<String> {
+    /// Its password, if a request to this URL may have it. Otherwise why not, if it has one.
+    fn authorization_for(&self, url: &str) -> Result<Option<String>, &'static str> {
         let Access { username, password, pass_credentials, .. } = &self.access;
-        let is_own = *pass_credentials || Origin::of(url).ok()? == Origin::of(&self.url).ok()?;
-        (is_own && !username.is_empty() && !password.is_empty()).then(|| http::basic(username, password))
+        let (Ok(own), Ok(target)) = (Origin::of(&self.url), Origin::of(url)) else { return Ok(None) };
+        if username.is_empty() || password.is_empty() {
+            Ok(None)
+        } else if own.downgrades_to(&target) {
+            Err("the repository's password was not sent, since it never goes from https to http")
+        } else if own != target && !pass_credentials {
+            Err(
+                "the repository's password was not sent, since this is another host or port; --pass-credentials sends it",
+            )
+        } else {
+            Ok(Some(http::basic(username, password)))
+        }
     }
 }
 
@@ -99,29 +109,39 @@ impl Client {
 
     /// Adds a repository, once it has given its index.
     pub fn add_repository(&self, added: Repository, replace: bool) -> Result<(), Error> {
-        let refuse = |fault| Err(Error::invalid(format!("repository name ({}) {fault}", added.name)));
+        let refusal = |fault| Error::invalid(format!("repository name ({}) {fault}", added.name));
         if added.name.contains('/') {
-            return refuse("contains '/', please specify a different name without '/'");
+            return Err(refusal("contains '/', please specify a different name without '/'"));
         }
-        let _lock = files::lock(&self.settings.repository_config)?;
-        let mut all = self.repositories()?;
         let name = quote(&added.name);
-        let place = all.iter().position(|known| known.name == added.name);
-        match place.filter(|_| !replace) {
-            Some(place) if all[place] != added => return refuse("already exists, please specify a different name"),
+        // Whether there is anything to do.
+        let is_wanted = |all: &[Repository]| match all.iter().find(|known| known.name == added.name && !replace) {
+            None => Ok(true),
+            Some(known) if *known != added => Err(refusal("already exists, please specify a different name")),
             Some(_) => {
                 self.reporter.step(&format!("{name} already exists with the same configuration, skipping"));
-                return Ok(());
+                Ok(false)
             }
-            None => {}
+        };
+        if !is_wanted(&self.repositories()?)? {
+            return Ok(());
         }
         if !url::is_oci(&added.url) {
             Origin::of(&added.url)?;
         }
-        self.refresh(&added).map_err(|error| unreachable(&added.url, error))?;
-        match place {
-            Some(place) => all[place] = added,
-            None => all.push(added),
+        let fetched = self.fetch_for_cache(&added).map_err(|error| unreachable(&added.url, error))?;
+        // A slow server must not hold up other runs, so the lock comes only now, and the list is read again under it.
+        let _lock = self.lock(&self.settings.repository_config)?;
+        let mut all = self.repositories()?;
+        if !is_wanted(&all)? {
+            return Ok(());
+        }
+        if let Some(fetched) = fetched {
+            self.cache(&added.name, &fetched)?;
+        }
+        match all.iter_mut().find(|known| known.name == added.name) {
+            Some(known) => *known = added.clone(),
+            None => all.push(added.clone()),
         }
         self.save_repositories(&all)?;
         self.reporter.step(&format!("{name} has been added to your repositories"));
@@ -129,14 +149,20 @@ impl Client {
     }
 
     pub fn remove_repositories(&self, names: &[String]) -> Result<(), Error> {
-        if self.repositories()?.is_empty() {
-            return Err(Error::not_found("no repositories configured"));
+        let place_of = |all: &[Repository], name: &String| {
+            let place = all.iter().position(|known| known.name == *name);
+            place.ok_or_else(|| Error::not_found(format!("no repo named {} found", quote(name))))
+        };
+        // A run that changes nothing makes no lock file either.
+        match (&self.repositories()?[..], names) {
+            ([], _) => return Err(Error::not_found("no repositories configured")),
+            (all, [first, ..]) => _ = place_of(all, first)?,
+            (_, []) => return Ok(()),
         }
-        let _lock = files::lock(&self.settings.repository_config)?;
+        let _lock = self.lock(&self.settings.repository_config)?;
         let mut all = self.repositories()?;
         for name in names {
-            let place = all.iter().position(|known| known.name == *name);
-            all.remove(place.ok_or_else(|| Error::not_found(format!("no repo named {} found", quote(name))))?);
+            all.remove(place_of(&all, name)?);
             self.save_repositories(&all)?;
             for path in self.cache_files(name) {
                 // It may never have been cached.
@@ -147,8 +173,9 @@ impl Client {
         Ok(())
     }
 
-    /// Refreshes the indexes of the named repositories, or of all.
-    pub fn update_repositories(&self, names: &[String]) -> Result<(), Error> {
+    /// Refreshes the indexes of the named repositories, or of all. In Helm 3, one that cannot be reached is an error
+    /// only if the caller `insists`.
+    pub fn update_repositories(&self, names: &[String], insists: bool) -> Result<(), Error> {
         let mut all = self.repositories()?;
         if all.is_empty() {
             return Err(Error::not_found("no repositories found. You must add one before updating"));
@@ -159,10 +186,11 @@ impl Client {
         all.retain(|known| names.is_empty() || names.contains(&known.name));
         self.reporter.step(UPDATE_STARTS);
         let failed = self.refresh_all(&all, Naming::ByName);
-        if !failed.is_empty() {
+        if !failed.is_empty() && (insists || self.helm().repo_update_fails) {
+            let verb = if self.helm().repo_update_fails { "failed" } else { "Failed" };
             return Err(Error::new(
                 ErrorKind::Connection,
-                format!("failed to update the following repositories: [{}]", failed.join(" ")),
+                format!("{verb} to update the following repositories: [{}]", failed.join(" ")),
             ));
         }
         self.reporter.step(UPDATE_ENDS);
@@ -204,22 +232,56 @@ impl Client {
         Ok(self.repositories()?.into_iter().filter(holds).max_by_key(|known| known.url.len()))
     }
 
-    pub(crate) fn download_index(&self, source: &Repository) -> Result<Index, Error> {
-        let url = url::below(&source.url, "index.yaml")?;
-        let authorization = source.authorization_for(&url);
-        let request = Request { authorization: authorization.as_deref(), ..Request::get(&url) };
-        let bytes: Text = Http::new(self, &source.access).fetch(request, MAX_INDEX_SIZE)?.into();
-        let index = Index::read(&bytes, self.helm())?;
-        if !source.name.is_empty() && self.keeps_indexes() {
-            let [index_file, names_file] = self.cache_files(&source.name);
-            files::write(
-                &names_file,
-                index.names().map(|name| name + "\n").collect::<String>().as_bytes(),
-                files::PUBLIC,
-            )?;
-            files::write(&index_file, &bytes, files::PUBLIC)?;
+    /// A file of a repository, or one that its index names.
+    pub(crate) fn get(&self, source: &Repository, url: &str, accept: &str, limit: u64) -> Result<Vec<u8>, Error> {
+        if url::is_folder(url) {
+            return self.read_from_folder(url);
         }
-        Ok(index)
+        let authorization = source.authorization_for(url);
+        let request = Request {
+            accept,
+            authorization: authorization.as_ref().ok().and_then(Option::as_deref),
+            ..Request::get(url)
+        };
+        match (Http::new(self, Service::Repository, &source.access).fetch(request, limit), &authorization) {
+            (Err(error), Err(reason)) if error.is_refusal() => Err(error.explained(*reason)),
+            (outcome, _) => outcome,
+        }
+    }
+
+    /// A repository's index as it is now. That of a named one is cached.
+    pub(crate) fn download_index(&self, source: &Repository) -> Result<Index, Error> {
+        if url::is_folder(&source.url) {
+            return self.index_of_folder(&source.url);
+        }
+        let fetched = self.fetch_index(source)?;
+        self.cache(&source.name, &fetched)?;
+        Ok(fetched.index)
+    }
+
+    fn fetch_index(&self, source: &Repository) -> Result<FetchedIndex, Error> {
+        let text: Text = self.get(source, &url::below(&source.url, "index.yaml"), "*/*", MAX_INDEX_SIZE)?.into();
+        Ok(FetchedIndex { index: Index::read(&text, self.helm())?, text })
+    }
+
+    /// `None` if a registry or a folder stands for the repository: those have no index to keep.
+    fn fetch_for_cache(&self, repository: &Repository) -> Result<Option<FetchedIndex>, Error> {
+        let source = self.source(repository)?;
+        if source.url != repository.url && !url::is_http(&source.url) {
+            Ok(None)
+        } else {
+            self.fetch_index(&source).map(Some)
+        }
+    }
+
+    fn cache(&self, name: &str, fetched: &FetchedIndex) -> Result<(), Error> {
+        if name.is_empty() || !self.keeps_indexes() {
+            return Ok(());
+        }
+        let [index_file, names_file] = self.cache_files(name);
+        let names: String = fetched.index.names().map(|name| name + "\n").collect();
+        files::write(&names_file, names.as_bytes(), files::PUBLIC)?;
+        files::write(&index_file, &fetched.text, files::PUBLIC)
     }
 
     pub(crate) fn cached_index(&self, name: &str) -> Result<Index, Error> {
@@ -233,9 +295,10 @@ impl Client {
     }
 
     fn refresh(&self, repository: &Repository) -> Result<(), Error> {
-        let source = self.source(repository)?;
-        let is_mirrored_by_registry = url::is_oci(&source.url) && source.url != repository.url;
-        if is_mirrored_by_registry { Ok(()) } else { self.download_index(&source).map(drop) }
+        match self.fetch_for_cache(repository)? {
+            Some(fetched) => self.cache(&repository.name, &fetched),
+            None => Ok(()),
+        }
     }
 
     /// Refreshes several at once, and returns the URLs of those that failed.
@@ -276,6 +339,11 @@ impl Client {
         });
         failed.into_inner().unwrap_or_else(PoisonError::into_inner).into_values().collect()
     }
+}
+
+struct FetchedIndex {
+    index: Index,
+    text: Text,
 }
 
 /// What a report calls a repository. One that was never added has only a made-up name.

@@ -12,6 +12,9 @@ use crate::Error;
 const UNSAFE: &AsciiSet =
     &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`').add(b'{').add(b'}').add(b'|').add(b'^');
 
+/// Not `file://`, which in `Chart.yaml` is an unpacked chart.
+pub(crate) const FOLDER_SCHEME: &str = "folder://";
+
 /// Where a request goes. Credentials belong to one origin.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Origin {
@@ -32,6 +35,16 @@ impl Origin {
         Ok(Origin { is_secure, host, port: uri.port_u16().unwrap_or(if is_secure { 443 } else { 80 }) })
     }
 
+    /// Whether going from here to there gives up TLS. No password ever goes that way.
+    pub fn downgrades_to(&self, other: &Origin) -> bool {
+        self.is_secure && !other.is_secure
+    }
+
+    /// Whether the other has this host name or one below it, on any port.
+    pub fn shares_host_with(&self, other: &Origin) -> bool {
+        other.host == self.host || other.host.ends_with(&format!(".{}", self.host))
+    }
+
     pub fn is_loopback(&self) -> bool {
         self.host == "localhost" || self.host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
     }
@@ -46,8 +59,18 @@ pub(crate) fn is_oci(url: &str) -> bool {
     url.starts_with("oci://")
 }
 
+/// Whether a mirror has made this the URL of something in a folder.
+pub(crate) fn is_folder(url: &str) -> bool {
+    url.starts_with(FOLDER_SCHEME)
+}
+
 pub(crate) fn escape(url: &str) -> String {
     utf8_percent_encode(url, UNSAFE).to_string()
+}
+
+/// A file's name or path, as a link to it.
+pub fn escape_file_name(path: &str) -> String {
+    path.replace('%', "%25").replace(' ', "%20").replace('#', "%23").replace('?', "%3F")
 }
 
 /// The URL without its `user:password@`, and those two.
@@ -66,20 +89,25 @@ pub(crate) fn shown(url: &str) -> String {
     split_login(url).0
 }
 
-/// Follows a link, as a browser does.
-pub(crate) fn follow(base: &str, link: &str) -> Result<String, Error> {
-    let base = Iri::parse(escape(base)).map_err(|_| invalid(base))?;
-    Ok(base.resolve(&escape(link)).map_err(|_| invalid(link))?.into_inner())
+/// The URL as messages show one that a server chose: without its query either, which may hold a signature.
+pub(crate) fn shown_without_query(url: &str) -> String {
+    shown(split_query(url).0)
+}
+
+/// Follows a link, as a browser does. Like Go, it lets pass what the standard forbids but servers send, such as
+/// brackets in a query.
+pub(crate) fn follow(base: &str, link: &str) -> String {
+    Iri::parse_unchecked(escape(base)).resolve_unchecked(&escape(link)).into_inner()
 }
 
 /// A file of a repository. As in Helm, the repository's query goes with it.
-pub(crate) fn below(repository: &str, link: &str) -> Result<String, Error> {
+pub(crate) fn below(repository: &str, link: &str) -> String {
     if link.contains("://") {
-        return Ok(link.to_owned());
+        return link.to_owned();
     }
     let (folder, query) = split_query(repository);
-    let file = follow(&format!("{}/", folder.trim_end_matches('/')), link)?;
-    Ok(if query.is_empty() { file } else { format!("{}{query}", split_query(&file).0) })
+    let file = follow(&format!("{}/", folder.trim_end_matches('/')), link);
+    if query.is_empty() { file } else { format!("{}{query}", split_query(&file).0) }
 }
 
 /// The second part is empty, or starts with `?`.
@@ -101,7 +129,7 @@ fn unescape(text: &str) -> String {
 }
 
 fn invalid(url: &str) -> Error {
-    Error::invalid(format!("invalid chart URL format: {}", shown(url)))
+    Error::invalid(format!("invalid chart URL format: {}", shown_without_query(url)))
 }
 
 #[cfg(test)]
@@ -111,11 +139,12 @@ mod tests {
         for (repository, link, expected) in [
             ("https://a.test/charts", "web-1.0.0.tgz", "https://a.test/charts/web-1.0.0.tgz"),
             ("https://a.test/charts/", "../b/web 1.tgz", "https://a.test/b/web%201.tgz"),
+            ("https://a.test/charts", "web.tgz?part[0]=%zz", "https://a.test/charts/web.tgz?part[0]=%zz"),
             ("https://a.test/charts", "/web.tgz", "https://a.test/web.tgz"),
             ("https://a.test/a%2Fb?key=1", "index.yaml", "https://a.test/a%2Fb/index.yaml?key=1"),
             ("https://a.test/charts?key=1", "https://b.test/web.tgz", "https://b.test/web.tgz"),
         ] {
-            assert_eq!(super::below(repository, link).unwrap(), expected);
+            assert_eq!(super::below(repository, link), expected);
         }
     }
 }

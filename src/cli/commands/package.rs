@@ -44,6 +44,9 @@ pub struct Args {
     passphrase_file: Option<String>,
     #[command(flatten)]
     access: AccessFlags,
+    /// Give --username and --password to every registry that the chart names, as Helm before 3.22.2 and 4.3.3 always does
+    #[arg(long)]
+    pass_credentials_all: bool,
 }
 
 pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
@@ -54,7 +57,7 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
         return Err("--key is required for signing a package".into());
     }
     let options = terminal::load_options(global.helm()?);
-    let keyring = args.sign.then(|| rutter_repo::read_keyring(&args.keyring.path())).transpose()?;
+    let keyring = args.sign.then(|| args.keyring.read(options.helm)).transpose()?;
     let signer = keyring.as_ref().map(|keyring| keyring.signer(&args.key)).transpose()?;
     let passphrase = signer.as_ref().map(|signer| args.passphrase(signer)).transpose()?;
     for folder in &args.charts {
@@ -89,7 +92,7 @@ impl Args {
         }
         if self.dependency_update {
             let client = terminal::client_with(global.places.settings(options.clone())?, Steps::Dropped);
-            client.update_dependencies(&absolute(folder)?, &self.access.for_dependencies())?;
+            client.update_dependencies(&absolute(folder)?, &self.access.for_dependencies(self.pass_credentials_all))?;
         }
         let mut chart = load::from_path(folder, options)?;
         chart.warnings.iter().for_each(output::warn);

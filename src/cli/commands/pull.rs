@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rutter_chart::{Error, LoadOptions, Metadata, load, path};
 use rutter_repo::Download;
 
-use crate::cli::flags::{Global, SourceFlags};
+use crate::cli::flags::{Global, Purpose, SourceFlags};
 use crate::cli::output::{self, Staged};
 use crate::cli::{Failure, syntax, terminal};
 
@@ -35,9 +35,11 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     syntax::at_least(1, &args.charts, "pull", "[chart URL | repo/chartname] [...] [flags]")?;
     let helm = global.helm()?;
     let client = terminal::client(global, helm)?;
+    let purpose = if args.prov { Purpose::PullWithProvenance } else { Purpose::Pull };
     for chart in &args.charts {
-        let download = args.source.download(chart, &client, args.prov || args.source.verify)?;
-        let verification = args.source.verify.then(|| args.source.keyring.verify_download(&download)).transpose()?;
+        let download = args.source.download(chart, &client, purpose)?;
+        let verification =
+            args.source.verify.then(|| args.source.keyring.verify_download(&download, helm)).transpose()?;
         let mut staged = Staged::default();
         if args.untar {
             args.unpack(chart, &download, &terminal::load_options(helm), &mut staged)?;

@@ -76,14 +76,6 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     }
 }
 
-/// UTF-8, or what a byte-order mark says.
-fn decode(name: &str, bytes: &[u8]) -> Result<String, Failure> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        (_, _, true) => Err(format!("failed to parse {name}: the file is not UTF-8; save it as UTF-8").into()),
-    }
-}
-
 /// Reading a file of variables as a chart's values would be read names more causes.
 fn explain(text: &str, cause: String) -> rutter_chart::Error {
     match rutter_yaml::read_nodes(&text.into()) {
@@ -102,7 +94,7 @@ impl Args {
     ) -> Result<Vec<u8>, Failure> {
         let mut variables = Variables::default();
         for name in &self.files {
-            let text = decode(name, &input::read(name)?)?;
+            let text = input::read_text(name)?;
             let failed = |cause| explain(&text, cause).context(format_args!("failed to parse {name}"));
             variables.add_file(&text).map_err(failed)?;
         }

@@ -69,7 +69,7 @@ pub struct Add {
     #[arg(long)]
     password_stdin: bool,
     /// Give the password to the other hosts that the repository names, too
-    #[arg(long)]
+    #[arg(long, alias = "pass-credentials-all")]
     pass_credentials: bool,
 }
 
@@ -88,15 +88,16 @@ pub struct Update {
     /// Only these repositories [default: all]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
-    #[arg(long = "fail-on-repo-update-fail", hide = true)]
-    ignored_switch: bool,
+    /// Fail if a repository cannot be reached, as Helm 4 always does
+    #[arg(long)]
+    fail_on_repo_update_fail: bool,
     #[command(flatten)]
     timeout: Timeout,
 }
 
 #[derive(clap::Args)]
 struct Timeout {
-    /// How long the server may stay silent [default: 2m]
+    /// How long fetching an index may take [default: 2m]
     #[arg(long, value_name = "DURATION", value_parser = |text: &str| rutter_sprig::parse_duration(text.as_bytes()))]
     timeout: Option<i64>,
 }
@@ -127,7 +128,9 @@ pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
     match command {
         Command::Add(args) => Ok(client(args.timeout.timeout)?.add_repository(args.repository()?, args.force_update)?),
         Command::List(args) => args.print(&client(None)?.repositories()?, helm),
-        Command::Update(args) => Ok(client(args.timeout.timeout)?.update_repositories(&args.names)?),
+        Command::Update(args) => {
+            Ok(client(args.timeout.timeout)?.update_repositories(&args.names, args.fail_on_repo_update_fail)?)
+        }
         Command::Remove { names } => {
             syntax::at_least(1, names, "repo remove", "[REPO1 [REPO2 ...]] [flags]")?;
             Ok(client(None)?.remove_repositories(names)?)
@@ -180,7 +183,7 @@ impl MakeIndex {
         let mut entries = Vec::new();
         for name in archives_in(root)? {
             let bytes = read(&root.join(&name))?;
-            let link = escape_path(&name);
+            let link = rutter_repo::escape_file_name(&name);
             let url = if self.url.is_empty() { link } else { format!("{}/{link}", self.url.trim_end_matches('/')) };
             match load::from_archive(&bytes[..], &terminal::load_options(helm)) {
                 Ok(chart) => entries.push(IndexEntry::new(chart.metadata, url, &bytes, now)),
@@ -225,8 +228,4 @@ fn archives_in(root: &Path) -> Result<Vec<String>, Error> {
     }
     found.retain(|name| name.ends_with(".tgz") && root.join(name).is_file());
     Ok(found)
-}
-
-fn escape_path(path: &str) -> String {
-    path.replace('%', "%25").replace(' ', "%20").replace('#', "%23").replace('?', "%3F")
 }

@@ -69,8 +69,10 @@ pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
     };
     let [name] = syntax::exactly(&args.chart, &format!("show {part}"), "[CHART] [flags]")?;
     let helm = global.helm()?;
-    let location = args.source.locate(name.trim(), || terminal::client(global, helm))?;
-    let chart = location.load(&terminal::load_options(helm), load::from_path_undetected)?;
+    let options = terminal::load_options(helm);
+    let client = || Ok(terminal::client_with(global.places.settings(options.clone())?, terminal::Steps::BeforeChart));
+    let location = args.source.locate("".as_ref(), name.trim(), helm, client)?;
+    let chart = location.load(&options, load::from_path_undetected)?;
     let text = match json_path {
         Some(template) => pick(template, &chart)?,
         None => describe(&chart, part, helm)?,

@@ -1,6 +1,6 @@
 //! `rutter verify`.
 
-use crate::cli::flags::KeyringFlag;
+use crate::cli::flags::{Global, KeyringFlag};
 use crate::cli::{Failure, output, syntax};
 
 #[derive(clap::Args)]
@@ -16,7 +16,7 @@ pub struct Args {
     keyring: KeyringFlag,
 }
 
-pub fn run(args: &Args) -> Result<(), Failure> {
+pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     let [archive] = syntax::exactly(&args.positionals, "verify", "PATH [flags]")?;
-    output::print(args.keyring.verify_file(archive.as_ref())?.to_string().as_bytes())
+    output::print(args.keyring.verify_file(archive.as_ref(), global.helm()?)?.to_string().as_bytes())
 }

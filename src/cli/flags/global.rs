@@ -20,9 +20,9 @@ pub struct Global {
     #[arg(long, global = true)]
     debug: bool,
     #[arg(long, global = true, hide = true)]
-    kubeconfig: Option<String>,
+    pub kubeconfig: Option<String>,
     #[arg(long, global = true, hide = true, env = "HELM_KUBECONTEXT")]
-    kube_context: Option<String>,
+    pub kube_context: Option<String>,
     /// Helm's settings for a cluster's client and for its logs change nothing here.
     #[arg(long = "kube-apiserver", global = true, hide = true, aliases = [
         "kube-token", "kube-as-user", "kube-as-group", "kube-ca-file", "kube-tls-server-name", "burst-limit", "qps",

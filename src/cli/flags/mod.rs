@@ -12,7 +12,7 @@ pub use global::Global;
 pub use install_only::InstallOnly;
 pub use limits::LimitFlags;
 pub use places::{Places, plugin_folders};
-pub use remote::{AccessFlags, KeyringFlag, Location, SourceFlags, TlsFlags};
+pub use remote::{AccessFlags, KeyringFlag, Location, Purpose, SourceFlags, TlsFlags};
 pub use render::{RenderFlags, source_date};
 pub use values::ValueFlags;
 

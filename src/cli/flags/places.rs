@@ -2,17 +2,21 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use rutter_chart::LoadOptions;
+use rutter_chart::{HelmRelease, LoadOptions};
 use rutter_repo::{Mirror, Proxies, Settings};
+use rutter_value::strconv::parse_bool;
 
 use crate::cli::{Failure, input};
 
 /// Where Helm keeps its files, and where charts come from.
 #[derive(Args, Clone, Default, Hash)]
 pub struct Places {
-    /// Fetch what lies below the URL FROM from below TO [env: RUTTER_MIRROR, separated by commas]
+    /// Fetch what lies below the URL FROM from TO, which is another URL or a folder of archives [env: RUTTER_MIRROR, separated by commas]
     #[arg(long, global = true, value_name = "FROM=TO")]
     mirror: Vec<String>,
+    /// Only warn of an archive that lacks the digest in its repository's index [env: RUTTER_SKIP_DIGEST_CHECK]
+    #[arg(long, global = true)]
+    skip_digest_check: bool,
     #[arg(long, global = true, hide = true)]
     repository_config: Option<String>,
     #[arg(long, global = true, hide = true)]
@@ -37,23 +41,41 @@ impl Places {
                 own.clone_from(inherited);
             }
         }
+        entry.skip_digest_check |= self.skip_digest_check;
+        for rule in &mut entry.mirror {
+            *rule = rule.split(',').map(|rule| folder_from(folder, rule)).collect::<Vec<_>>().join(",");
+        }
         entry.mirror.splice(..0, self.mirror.iter().cloned());
         entry
     }
 
-    pub fn settings(&self, load: LoadOptions) -> Result<Settings, Failure> {
+    /// The variables that say where Helm's files are, with the values in force.
+    pub fn variables(&self) -> [(&'static str, PathBuf); 7] {
+        let config = helm_home("CONFIG", ".config", "Library/Preferences");
+        let cache = helm_home("CACHE", ".cache", "Library/Caches");
         let chosen = |flag: &Option<String>, name, default: PathBuf| {
-            flag.clone().or_else(|| variable(name)).map_or(default, PathBuf::from)
+            (name, flag.clone().or_else(|| variable(name)).map_or(default, PathBuf::from))
         };
-        let (config, cache) =
-            (helm_home("CONFIG", ".config", "Library/Preferences"), helm_home("CACHE", ".cache", "Library/Caches"));
+        [
+            chosen(&self.repository_config, "HELM_REPOSITORY_CONFIG", config.join("repositories.yaml")),
+            chosen(&self.repository_cache, "HELM_REPOSITORY_CACHE", cache.join("repository")),
+            chosen(&self.registry_config, "HELM_REGISTRY_CONFIG", config.join("registry/config.json")),
+            chosen(&self.content_cache, "HELM_CONTENT_CACHE", cache.join("content")),
+            ("HELM_CONFIG_HOME", config),
+            ("HELM_CACHE_HOME", cache),
+            ("HELM_DATA_HOME", data_home()),
+        ]
+    }
+
+    pub fn settings(&self, load: LoadOptions) -> Result<Settings, Failure> {
         let proxy = |name: &str| variable(name).or_else(|| variable(&name.to_lowercase())).unwrap_or_default();
+        let [(_, repository_config), (_, repository_cache), (_, registry_config), ..] = self.variables();
         let mut settings = Settings::default();
-        settings.repository_config =
-            chosen(&self.repository_config, "HELM_REPOSITORY_CONFIG", config.join("repositories.yaml"));
-        settings.repository_cache = chosen(&self.repository_cache, "HELM_REPOSITORY_CACHE", cache.join("repository"));
-        settings.registry_config =
-            chosen(&self.registry_config, "HELM_REGISTRY_CONFIG", config.join("registry/config.json"));
+        settings.repository_config = repository_config;
+        settings.repository_cache = repository_cache;
+        settings.registry_config = registry_config;
+        settings.keychain = keychain().map(str::to_owned);
+        settings.skip_digest_check = self.skip_digest_check || switch_variable("RUTTER_SKIP_DIGEST_CHECK")?;
         settings.docker_config = variable_or_home("DOCKER_CONFIG", ".docker").join("config.json");
         settings.proxies =
             Proxies { http: proxy("HTTP_PROXY"), https: proxy("HTTPS_PROXY"), except: proxy("NO_PROXY") };
@@ -73,12 +95,47 @@ impl Places {
 }
 
 pub fn plugin_folders() -> Vec<PathBuf> {
-    let default = || vec![helm_home("DATA", ".local/share", "Library").join("plugins")];
+    let default = || vec![data_home().join("plugins")];
     variable("HELM_PLUGINS").map_or_else(default, |list| env::split_paths(&list).collect())
 }
 
-pub fn default_keyring() -> PathBuf {
-    variable_or_home("GNUPGHOME", ".gnupg").join("pubring.gpg")
+/// GnuPG 2 keeps its keys in a keybox, and may have no file of the old kind.
+pub fn default_keyring(helm: &HelmRelease) -> PathBuf {
+    let home = variable_or_home("GNUPGHOME", ".gnupg");
+    let [old, keybox] = ["pubring.gpg", "pubring.kbx"].map(|name| home.join(name));
+    if helm.reads_keybox && keybox.exists() && !old.exists() { keybox } else { old }
+}
+
+/// Makes the folder in a mirror's rule, if it has one, start from another.
+fn folder_from(base: &Path, rule: &str) -> String {
+    match rule.split_once('=') {
+        Some((from, to)) if !to.contains("://") => format!("{from}={}", base.join(to.trim()).display()),
+        _ => rule.to_owned(),
+    }
+}
+
+/// The credential helper that Docker and Helm would choose on this system, if it is installed.
+fn keychain() -> Option<&'static str> {
+    let path = env::var_os("PATH")?;
+    let is_installed = |program: &str| {
+        env::split_paths(&path).any(|folder| folder.join(format!("{program}{}", env::consts::EXE_SUFFIX)).is_file())
+    };
+    let helper = match env::consts::OS {
+        "macos" => "osxkeychain",
+        "windows" => "wincred",
+        _ if is_installed("pass") => "pass",
+        _ => "secretservice",
+    };
+    is_installed(&format!("docker-credential-{helper}")).then_some(helper)
+}
+
+fn switch_variable(name: &str) -> Result<bool, Failure> {
+    let Some(text) = variable(name) else { return Ok(false) };
+    parse_bool(text.as_bytes()).ok_or_else(|| format!("{name} must be true or false, not {text:?}").into())
+}
+
+fn data_home() -> PathBuf {
+    helm_home("DATA", ".local/share", "Library")
 }
 
 fn helm_home(kind: &str, on_linux: &str, on_macos: &str) -> PathBuf {

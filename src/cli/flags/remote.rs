@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use rutter_chart::{Chart, Error, LoadOptions, load};
-use rutter_package::provenance::Verification;
+use rutter_chart::{Chart, Error, HelmRelease, LoadOptions, load};
+use rutter_package::provenance::{Keyring, Verification};
 use rutter_repo::{Access, Client, DependencyOptions, Download, Wanted};
 use rutter_value::strconv::quote;
 
@@ -68,16 +68,24 @@ pub struct SourceFlags {
     #[command(flatten)]
     pub keyring: KeyringFlag,
     /// Give the password to the other hosts that the repository names, too
-    #[arg(long)]
+    #[arg(long, alias = "pass-credentials-all")]
     pass_credentials: bool,
     #[command(flatten)]
     access: AccessFlags,
 }
 
+/// Why a chart is downloaded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Load,
+    Pull,
+    PullWithProvenance,
+}
+
 /// Where a chart is read from.
 pub enum Location {
     Path(PathBuf),
-    Archive(Vec<u8>),
+    Archive(Box<Download>),
 }
 
 impl TlsFlags {
@@ -97,17 +105,24 @@ impl AccessFlags {
         self.tls.access(self.username.as_deref(), self.password.as_deref())
     }
 
-    pub fn for_dependencies(&self) -> DependencyOptions {
-        DependencyOptions { access: self.access(), ..DependencyOptions::default() }
+    /// `pass_credentials` gives the password to whichever registries the chart names.
+    pub fn for_dependencies(&self, pass_credentials: bool) -> DependencyOptions {
+        let mut access = self.access();
+        access.pass_credentials = pass_credentials;
+        DependencyOptions { access, ..DependencyOptions::default() }
     }
 }
 
 impl KeyringFlag {
-    pub fn path(&self) -> PathBuf {
-        self.keyring.clone().unwrap_or_else(default_keyring)
+    pub fn path(&self, helm: &HelmRelease) -> PathBuf {
+        self.keyring.clone().unwrap_or_else(|| default_keyring(helm))
     }
 
-    pub fn verify_file(&self, path: &Path) -> Result<Verification, Error> {
+    pub fn read(&self, helm: &HelmRelease) -> Result<Keyring, rutter_repo::Error> {
+        rutter_repo::read_keyring(&self.path(helm), helm)
+    }
+
+    pub fn verify_file(&self, path: &Path, helm: &HelmRelease) -> Result<Verification, Error> {
         if path.metadata().map_err(|error| Error::io("stat", path, &error))?.is_dir() {
             return Err(Error::invalid("unpacked charts cannot be verified"));
         }
@@ -121,12 +136,12 @@ impl KeyringFlag {
         })?;
         let archive = rutter_package::files::read(path)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        rutter_repo::read_keyring(&self.path())?.verify(&name, &archive, &provenance)
+        self.read(helm)?.verify(&name, &archive, &provenance)
     }
 
-    pub fn verify_download(&self, download: &Download) -> Result<Verification, rutter_repo::Error> {
+    pub fn verify_download(&self, download: &Download, helm: &HelmRelease) -> Result<Verification, rutter_repo::Error> {
         download.provenance.as_ref().map_err(Clone::clone)?;
-        download.verify(&rutter_repo::read_keyring(&self.path())?)
+        download.verify(&self.read(helm)?)
     }
 }
 
@@ -136,15 +151,10 @@ impl SourceFlags {
     }
 
     pub fn for_dependencies(&self) -> DependencyOptions {
-        self.access.for_dependencies()
+        self.access.for_dependencies(self.pass_credentials)
     }
 
-    pub fn download(
-        &self,
-        chart: &str,
-        client: &Client,
-        with_provenance: bool,
-    ) -> Result<Download, rutter_repo::Error> {
+    pub fn download(&self, chart: &str, client: &Client, purpose: Purpose) -> Result<Download, rutter_repo::Error> {
         let mut access = self.access.access();
         access.pass_credentials = self.pass_credentials;
         let version = match self.version.as_deref().unwrap_or_default().trim() {
@@ -156,7 +166,8 @@ impl SourceFlags {
             version,
             repository_url: self.repository_url(),
             access: &access,
-            with_provenance,
+            with_provenance: self.verify || purpose == Purpose::PullWithProvenance,
+            login_follows_link: purpose != Purpose::Load,
         })
     }
 
@@ -171,16 +182,13 @@ impl SourceFlags {
         }
     }
 
-    /// Finds a chart on this machine, or else downloads it. Only then is a `client` made.
-    pub fn locate(&self, chart: &str, client: impl FnOnce() -> Result<Client, Failure>) -> Result<Location, Failure> {
-        self.locate_from(Path::new(""), chart, client)
-    }
-
-    /// As [`SourceFlags::locate`], where a relative path starts from a folder.
-    pub fn locate_from(
+    /// Finds a chart on this machine, where a relative path starts from `folder`, or else downloads it. Only then is a
+    /// `client` made.
+    pub fn locate(
         &self,
         folder: &Path,
         chart: &str,
+        helm: &HelmRelease,
         client: impl FnOnce() -> Result<Client, Failure>,
     ) -> Result<Location, Failure> {
         let path = &folder.join(chart);
@@ -188,18 +196,18 @@ impl SourceFlags {
         if may_be_local && path.exists() {
             let path = rutter_chart::path::absolute(path).map_err(|error| Error::io("getwd", path, &error))?;
             if self.verify {
-                self.keyring.verify_file(&path)?;
+                self.keyring.verify_file(&path, helm)?;
             }
             return Ok(Location::Path(path));
         }
         if may_be_local && (Path::new(chart).is_absolute() || chart.starts_with('.')) {
             return Err(format!("path {} not found", quote(chart)).into());
         }
-        let download = self.download(chart, &client()?, self.verify)?;
+        let download = self.download(chart, &client()?, Purpose::Load)?;
         if self.verify {
-            self.keyring.verify_download(&download)?;
+            self.keyring.verify_download(&download, helm)?;
         }
-        Ok(Location::Archive(download.archive))
+        Ok(Location::Archive(Box::new(download)))
     }
 }
 
@@ -211,7 +219,7 @@ impl Location {
     ) -> Result<Chart, Error> {
         match self {
             Location::Path(path) => from_path(path, options),
-            Location::Archive(bytes) => load::from_archive(&bytes[..], options),
+            Location::Archive(download) => load::from_archive(&download.archive[..], options),
         }
     }
 }

@@ -69,11 +69,22 @@ impl RenderFlags {
     }
 }
 
+/// The last second of the year 9998. RFC 3339 cannot write much later times.
+const LAST_SOURCE_DATE: u64 = 253_370_764_799;
+
 /// The time that `SOURCE_DATE_EPOCH` fixes.
 pub fn source_date() -> Result<Option<SystemTime>, Failure> {
     let Some(text) = env::var("SOURCE_DATE_EPOCH").ok().filter(|text| !text.is_empty()) else { return Ok(None) };
-    let seconds = text
-        .parse::<u32>()
-        .map_err(|_| format!("SOURCE_DATE_EPOCH must be a number of seconds since 1970, not {text:?}"))?;
-    Ok(Some(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.into())))
+    let invalid = |cause: &str| format!("invalid SOURCE_DATE_EPOCH: {cause}");
+    let seconds = text.parse::<i64>().map_err(|error| {
+        let is_too_large =
+            matches!(error.kind(), std::num::IntErrorKind::PosOverflow | std::num::IntErrorKind::NegOverflow);
+        let cause = if is_too_large { "value out of range" } else { "invalid syntax" };
+        invalid(&format!("strconv.ParseInt: parsing {text:?}: {cause}"))
+    })?;
+    let seconds = u64::try_from(seconds).map_err(|_| invalid("must not be negative"))?;
+    if seconds > LAST_SOURCE_DATE {
+        return Err(invalid("must be in seconds, and before the year 9999").into());
+    }
+    Ok(Some(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds)))
 }

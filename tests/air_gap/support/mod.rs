@@ -4,9 +4,11 @@ pub mod server;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 pub const RUTTER: &str = env!("CARGO_BIN_EXE_rutter");
 
@@ -129,8 +131,34 @@ impl Ran {
     }
 
     #[track_caller]
+    pub fn warns(self, text: &str) -> Ran {
+        let ran = self.succeeds();
+        assert!(ran.stderr.contains(text), "{} did not warn of {text:?}:\n{}", ran.line, ran.stderr);
+        ran
+    }
+
+    #[track_caller]
     pub fn fails(self, complaint: &str) -> Ran {
         assert!(!self.is_success && self.stderr.contains(complaint), "expected {complaint:?}: {self:#?}");
         self
+    }
+}
+
+/// A real server, which runs until this is dropped.
+pub struct Daemon(Child);
+
+impl Daemon {
+    /// Waits until it listens.
+    pub fn start(command: &mut Command, host: &str) -> Daemon {
+        let daemon = Daemon(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+        let is_up = |_| TcpStream::connect(host).inspect_err(|_| std::thread::sleep(Duration::from_millis(20))).is_ok();
+        assert!((0..1500).any(is_up), "{command:?} did not start");
+        daemon
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        drop(self.0.kill().and_then(|()| self.0.wait()));
     }
 }

@@ -20,6 +20,7 @@ struct State {
 pub struct Registry {
     pub server: Server,
     pub storage: Server,
+    pub tokens: Server,
     state: Arc<Mutex<State>>,
 }
 
@@ -29,17 +30,21 @@ impl Registry {
         let state = Arc::new(Mutex::new(State::default()));
         let (for_storage, for_server) = (state.clone(), state.clone());
         let storage = Server::start(move |request| for_storage.lock().unwrap().serve(&request.path));
-        let (realm, storage_url) = (Server::start_with(tls.clone(), issue_token).url, storage.url.clone());
+        let tokens = Server::start_with(tls.clone(), issue_token);
+        let (realm, storage_url) = (tokens.url.clone(), storage.url.clone());
         let server = Server::start_with(tls, move |request| {
-            let action = if matches!(request.method.as_str(), "GET" | "HEAD") { "pull" } else { "pull,push" };
-            if request.authorization().starts_with(&format!("Bearer may-{action}")) {
+            let right = match request.method.as_str() {
+                _ if request.path == "/v2/" => "",
+                "GET" | "HEAD" => "pull",
+                _ => "pull,push",
+            };
+            if request.authorization().starts_with(&format!("Bearer may-{right}")) {
                 return for_server.lock().unwrap().answer(request, &storage_url);
             }
-            let challenge =
-                format!("Bearer realm=\"{realm}/token\",service=\"mock\",scope=\"repository:any:{action}\"");
-            Response::new(401, "").with("WWW-Authenticate", challenge)
+            // Like Artifactory's and Quay's, the challenge names no scope.
+            Response::new(401, "").with("WWW-Authenticate", format!("Bearer realm=\"{realm}/token\",service=\"mock\""))
         });
-        Registry { server, storage, state }
+        Registry { server, storage, tokens, state }
     }
 
     pub fn spoil(&self, fault: Fault) {
@@ -53,7 +58,8 @@ fn issue_token(request: &Request) -> Response {
     {
         return Response::new(401, r#"{"errors": [{"code": "UNAUTHORIZED", "message": "wrong password"}]}"#);
     }
-    Response::new(200, format!(r#"{{"token": "may-pull{}"}}"#, if asked.contains("push") { ",push" } else { "" }))
+    let rights: Vec<_> = ["pull", "push"].into_iter().filter(|right| asked.contains(right)).collect();
+    Response::new(200, format!(r#"{{"token": "may-{}"}}"#, rights.join(",")))
 }
 
 impl State {

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use base64::prelude::*;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Request {
     pub method: String,
     pub path: String,
@@ -23,7 +23,8 @@ pub struct Response {
     headers: Vec<(&'static str, String)>,
     body: Vec<u8>,
     size: usize,
-    pause: Duration,
+    /// How many of the last bytes come one by one, and the pause before each.
+    late: (usize, Duration),
 }
 
 pub struct Server {
@@ -57,7 +58,7 @@ impl Request {
 impl Response {
     pub fn new(status: u16, body: impl Into<Vec<u8>>) -> Response {
         let body = body.into();
-        Response { status, headers: Vec::new(), size: body.len(), body, pause: Duration::ZERO }
+        Response { status, headers: Vec::new(), size: body.len(), body, late: (0, Duration::ZERO) }
     }
 
     pub fn redirect(url: String) -> Response {
@@ -77,7 +78,12 @@ impl Response {
 
     /// The last byte comes late.
     pub fn slow(self, pause: Duration) -> Response {
-        Response { pause, ..self }
+        Response { late: (1, pause), ..self }
+    }
+
+    /// The body comes a byte at a time, so the server is never silent for long.
+    pub fn dripping(self) -> Response {
+        Response { late: (self.size, Duration::from_millis(50)), ..self }
     }
 
     pub fn altered(mut self) -> Response {
@@ -120,14 +126,32 @@ impl Server {
         let log = requests.clone();
         let host = listen(move |client| {
             log.lock().unwrap().extend(Request::read(&mut BufReader::new(&client)));
-            let server = TcpStream::connect(&target)?;
             (&client).write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
-            std::thread::scope(|scope| {
-                scope.spawn(|| io::copy(&mut &client, &mut &server));
-                io::copy(&mut &server, &mut &client).map(drop)
-            })
+            relay(&client, &target)
         });
         Server { url: format!("http://{host}"), host, requests }
+    }
+
+    /// The same in SOCKS 5, for host names only. A request's path is the name and the port.
+    pub fn socks_proxy_to(target: &Server) -> Server {
+        let (requests, target) = (Arc::new(Mutex::new(Vec::new())), target.host.clone());
+        let log = requests.clone();
+        let host = listen(move |client| {
+            let take = |count: u8| {
+                let mut bytes = vec![0; count.into()];
+                (&client).read_exact(&mut bytes).map(|()| bytes)
+            };
+            let methods = take(2)?[1];
+            take(methods)?;
+            (&client).write_all(&[5, 0])?;
+            assert_eq!(take(4)?, [5, 1, 0, 3], "a connection to a host name");
+            let name = String::from_utf8(take(take(1)?[0])?).unwrap();
+            let port = u16::from_be_bytes(take(2)?.try_into().unwrap());
+            log.lock().unwrap().push(Request { path: format!("{name}:{port}"), ..Request::default() });
+            (&client).write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0])?;
+            relay(&client, &target)
+        });
+        Server { url: format!("socks5://{host}"), host, requests }
     }
 
     pub fn requests(&self) -> Vec<Request> {
@@ -153,6 +177,14 @@ pub fn private_files(folder: PathBuf) -> impl Fn(&Request) -> Response + Send + 
     move |request| if request.is_from("user:secret") { files(request) } else { Response::new(401, "") }
 }
 
+fn relay(client: &TcpStream, target: &str) -> io::Result<()> {
+    let server = TcpStream::connect(target)?;
+    std::thread::scope(|scope| {
+        scope.spawn(|| io::copy(&mut &*client, &mut &server));
+        io::copy(&mut &server, &mut &*client).map(drop)
+    })
+}
+
 fn listen(serve: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'static) -> String {
     let (listener, serve) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(serve));
     let host = listener.local_addr().unwrap().to_string();
@@ -167,12 +199,15 @@ fn listen(serve: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'static) -
 fn answer(stream: impl Read + Write, handle: impl Fn(&Request) -> Response) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
     let request = Request::read(&mut reader).ok_or(io::ErrorKind::InvalidData)?;
-    let (Response { status, headers, body, size, pause }, stream) = (handle(&request), reader.get_mut());
+    let (Response { status, headers, body, size, late: (late, pause) }, stream) = (handle(&request), reader.get_mut());
     let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
     let head = format!("HTTP/1.1 {status} \r\nConnection: close\r\nContent-Length: {size}\r\n{headers}\r\n");
     let whole = [head.as_bytes(), if request.method == "HEAD" { b"" } else { &body }].concat();
-    stream.write_all(&whole[..whole.len() - 1])?;
-    std::thread::sleep(pause);
-    stream.write_all(&whole[whole.len() - 1..])?;
+    let (early, late) = whole.split_at(whole.len() - late);
+    stream.write_all(early)?;
+    for byte in late {
+        std::thread::sleep(pause);
+        stream.write_all(&[*byte])?;
+    }
     stream.flush()
 }

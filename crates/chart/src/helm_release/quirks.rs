@@ -134,6 +134,8 @@ quirks! { |helm, go|
     /// A keyring may be GnuPG's `pubring.kbx`, or armoured.
     reads_keybox: bool = helm.since("4.3.0");
     empty_repo_list_fails: bool = helm.major == 3;
+    /// `env` has `HELM_CONTENT_CACHE`, and `KUBECONFIG` if that is set.
+    has_content_cache: bool = helm.major == 4;
     /// `repo update` fails after a dead repository, without being told to.
     repo_update_fails: bool = helm.major == 4;
     /// A registry that does not speak TLS is tried without it, unasked.

@@ -15,7 +15,7 @@ use rutter_value::strconv::quote;
 
 use crate::charts::with_flags;
 use crate::repositories::{Naming, UPDATE_ENDS, UPDATE_STARTS, unreachable};
-use crate::{Access, Client, Error, ErrorKind, Repository, files, mirror, url};
+use crate::{Access, Client, Download, Error, ErrorKind, Repository, files, mirror, url};
 
 #[derive(Clone, Default)]
 pub struct DependencyOptions {
@@ -53,6 +53,7 @@ struct Manager<'a> {
     added: Vec<Repository>,
     /// By URL.
     indexes: HashMap<String, Index>,
+    downloads: Vec<Download>,
 }
 
 impl Client {
@@ -62,13 +63,14 @@ impl Client {
         manager.update(&chart)
     }
 
-    /// Fetches the locked versions. Without a lock, it updates.
-    pub fn build_dependencies(&self, folder: &Path, options: &DependencyOptions) -> Result<(), Error> {
+    /// Fetches the locked versions, and returns what it downloaded. Without a lock, it updates.
+    pub fn build_dependencies(&self, folder: &Path, options: &DependencyOptions) -> Result<Vec<Download>, Error> {
         let (mut manager, chart) = Manager::open(self, folder, options)?;
         match Lock::of(&chart, self.helm())? {
-            Some(lock) => manager.build(&chart, &lock),
-            None => manager.update(&chart),
+            Some(lock) => manager.build(&chart, &lock)?,
+            None => manager.update(&chart)?,
         }
+        Ok(manager.downloads)
     }
 }
 
@@ -85,14 +87,28 @@ impl<'a> Manager<'a> {
         }
         let _lock = files::lock_chart(folder);
         let chart = load::from_path_undetected(folder, &client.settings.load)?;
-        Ok((Manager { client, folder, options, added: client.repositories()?, indexes: HashMap::new() }, chart))
+        let manager = Manager {
+            client,
+            folder,
+            options,
+            added: client.repositories()?,
+            indexes: HashMap::new(),
+            downloads: Vec::new(),
+        };
+        if !options.access.password.is_empty() && !manager.gives_login_to_registries() {
+            client.reporter.note(
+                "Warning: --username and --password are not sent to the registries that a chart names; use `registry login`, \
+                 or --pass-credentials-all for a chart that you trust",
+            );
+        }
+        Ok((manager, chart))
     }
 
     fn update(&mut self, chart: &Chart) -> Result<(), Error> {
         let Some(written) = &chart.metadata.dependencies else { return Ok(()) };
         let wanted = self.expand_aliases(written)?;
         let mut unknown: Vec<_> = self.not_added(&wanted).map(|url| self.repository(url)).collect();
-        unknown.retain(|source| !url::is_oci(&source.url));
+        unknown.retain(|source| !url::is_oci(&source.url) && !url::is_folder(&source.url));
         unknown.sort_by(|first, second| first.url.cmp(&second.url));
         unknown.dedup();
         if !unknown.is_empty() && self.refreshes_cache() {
@@ -181,6 +197,11 @@ impl<'a> Manager<'a> {
         Err(Error::not_found(message))
     }
 
+    /// The chart chooses the registries, so newer Helms give them the flags' password only when told to.
+    fn gives_login_to_registries(&self) -> bool {
+        !self.client.helm().scopes_credentials || self.options.access.pass_credentials
+    }
+
     fn refreshes_cache(&self) -> bool {
         !self.options.skip_refresh && self.client.keeps_indexes()
     }
@@ -215,7 +236,11 @@ impl<'a> Manager<'a> {
         let added = self.find_added(url).map(|added| with_flags(added.clone(), &flags.without_login()));
         let name = |url: &str| format!("helm-manager-{}", rutter_package::sha256(url.as_bytes()));
         let Some(mirror) = mirror::redirect(&self.client.settings.mirrors, url) else {
-            let access = if url::is_oci(url) { flags.clone() } else { flags.without_login() };
+            let access = if url::is_oci(url) && self.gives_login_to_registries() {
+                flags.clone()
+            } else {
+                flags.without_login()
+            };
             return added.unwrap_or_else(|| Repository { name: name(url), url: url.to_owned(), access });
         };
         let owner = self.client.owner(&mirror).ok().flatten();
@@ -230,16 +255,18 @@ impl<'a> Manager<'a> {
         }
         let download = || self.client.download_index(source).map_err(|error| unreachable(&source.url, error));
         let index = match freshness {
-            Freshness::Cached if self.client.keeps_indexes() => match self.client.cached_index(&source.name) {
-                Ok(index) => index,
-                Err(error) if self.options.skip_refresh => {
-                    let name = &source.name;
-                    return Err(
-                        error.context(format!("no cached repository for {name} found. (try 'helm repo update')"))
-                    );
+            Freshness::Cached if self.client.keeps_indexes() && !url::is_folder(&source.url) => {
+                match self.client.cached_index(&source.name) {
+                    Ok(index) => index,
+                    Err(error) if self.options.skip_refresh => {
+                        let name = &source.name;
+                        return Err(
+                            error.context(format!("no cached repository for {name} found. (try 'helm repo update')"))
+                        );
+                    }
+                    Err(_) => download()?,
                 }
-                Err(_) => download()?,
-            },
+            }
             _ => download()?,
         };
         self.indexes.insert(source.url.clone(), index);

@@ -11,7 +11,7 @@ use rutter_semver::Version;
 use rutter_value::strconv::quote;
 
 use super::{Freshness, Manager, Verify};
-use crate::{Error, Wanted, files, url};
+use crate::{Download, Error, Wanted, files, url};
 
 /// By file name.
 type Archives = BTreeMap<String, Vec<u8>>;
@@ -81,6 +81,7 @@ impl Manager<'_> {
             version,
             repository_url: "",
             access: &source.access,
+            login_follows_link: false,
             with_provenance: verify != Verify::Never,
         };
         let locked_entry = || {
@@ -99,9 +100,13 @@ impl Manager<'_> {
             (Verify::IfSigned, Err(error)) => {
                 self.say(&format!("WARNING: Verification not found for {place}: {error}"))
             }
-            _ => _ = download.verify(&files::read_keyring(&self.options.keyring)?).map_err(failed)?,
+            _ => {
+                _ = download.verify(&files::read_keyring(&self.options.keyring, self.client.helm())?).map_err(failed)?
+            }
         }
-        Ok((download.file_name, download.archive))
+        let file = (download.file_name.clone(), download.archive.clone());
+        self.downloads.push(Download { repository: url::shown(repository), ..download });
+        Ok(file)
     }
 
     /// Moves the archives into `charts/`, together with what is `staged`, and removes the other archives there.

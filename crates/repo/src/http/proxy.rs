@@ -19,7 +19,9 @@ impl Proxies {
             return Ok(None);
         }
         let failed = |error| Error::invalid(format!("invalid proxy address {}: {error}", url::shown(address)));
-        ureq::Proxy::new(address).map(Some).map_err(failed)
+        // Go leaves names to a SOCKS proxy, which may be the only one that knows them.
+        let address = address.strip_prefix("socks5://").map_or(address.clone(), |rest| format!("socks5h://{rest}"));
+        ureq::Proxy::new(&address).map(Some).map_err(failed)
     }
 }
 

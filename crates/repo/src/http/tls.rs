@@ -4,17 +4,16 @@
 use std::io::{self, Read, Write};
 use std::sync::{Arc, OnceLock};
 
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature};
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime, pem::PemObject};
-use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, ClientConnection, DigitallySignedStruct, RootCertStore, SignatureScheme, StreamOwned};
+use rustls::crypto::{CryptoProvider, ring};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, pem::PemObject};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{ClientConfig, ClientConnection, StreamOwned};
 use ureq::unversioned::transport::{
     Buffers, ConnectionDetails, Connector, Either, LazyBuffers, NextTimeout, Transport, TransportAdapter,
 };
 
-use super::Access;
+use super::trust::{self, Verifier};
+use super::{Access, ecdsa};
 
 pub(super) struct Tls {
     access: Access,
@@ -31,16 +30,15 @@ impl Tls {
         let Access { ca_file, cert_file, key_file, insecure, .. } = &self.access;
         let trusted =
             if ca_file.is_empty() { rustls_native_certs::load_native_certs().certs } else { certificates(ca_file)? };
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(trusted.iter().cloned());
         #[allow(
             deprecated,
             reason = "ring has no post-quantum key exchange, but it is far quicker to build than aws-lc"
         )]
-        let provider = ring::default_provider();
-        let verifier =
-            Verifier { trusted, roots, algorithms: provider.signature_verification_algorithms, trusts_all: *insecure };
-        let builder = ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions();
+        let mut provider = ring::default_provider();
+        provider.kx_groups.push(&ecdsa::P521Group);
+        let provider = Arc::new(provider);
+        let verifier = if *insecure { Verifier::All } else { Verifier::trusting(trusted) };
+        let builder = ClientConfig::builder_with_provider(provider.clone()).with_safe_default_protocol_versions();
         let builder = builder
             .map_err(|error| error.to_string())?
             .dangerous()
@@ -48,11 +46,26 @@ impl Tls {
         if cert_file.is_empty() || key_file.is_empty() {
             return Ok(builder.with_no_client_auth().into());
         }
-        let key = PrivateKeyDer::from_pem_file(key_file)
-            .map_err(|error| format!("can't read key file {key_file}: {error}"))?;
-        let config = builder.with_client_auth_cert(certificates(cert_file)?, key);
-        Ok(config.map_err(|error| format!("unable to load cert from key pair: {error}"))?.into())
+        let identity = SingleCertAndKey::from(client_identity(cert_file, key_file, &provider)?);
+        Ok(builder.with_client_cert_resolver(Arc::new(identity)).into())
     }
+}
+
+/// rustls's own way to pair a key with its certificate refuses X.509 v1, which plain `openssl x509 -req` makes.
+fn client_identity(cert_file: &str, key_file: &str, provider: &CryptoProvider) -> Result<CertifiedKey, String> {
+    let chain = certificates(cert_file)?;
+    let key =
+        PrivateKeyDer::from_pem_file(key_file).map_err(|error| format!("can't read key file {key_file}: {error}"))?;
+    let unusable = |cause: &dyn std::fmt::Display| format!("unable to load cert from key pair: {cause}");
+    let key = match ecdsa::p521_key(&key) {
+        Some(key) => key,
+        None => provider.key_provider.load_private_key(key).map_err(|error| unusable(&error))?,
+    };
+    let certified = trust::public_key(&chain[0]).map_err(|error| unusable(&error))?;
+    if key.public_key().is_some_and(|own| *own != certified) {
+        return Err(unusable(&"private key does not match public key"));
+    }
+    Ok(CertifiedKey::new(chain, key))
 }
 
 fn certificates(file: &str) -> Result<Vec<CertificateDer<'static>>, String> {
@@ -126,62 +139,5 @@ impl std::fmt::Debug for Tls {
 impl std::fmt::Debug for Encrypted {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str("Encrypted")
-    }
-}
-
-#[derive(Debug)]
-struct Verifier {
-    trusted: Vec<CertificateDer<'static>>,
-    roots: RootCertStore,
-    algorithms: WebPkiSupportedAlgorithms,
-    /// `--insecure-skip-tls-verify`.
-    trusts_all: bool,
-}
-
-type Verdict<T> = Result<T, rustls::Error>;
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        own: &CertificateDer,
-        chain: &[CertificateDer],
-        name: &ServerName,
-        _: &[u8],
-        now: UnixTime,
-    ) -> Verdict<ServerCertVerified> {
-        if !self.trusts_all {
-            let parsed = ParsedCertificate::try_from(own)?;
-            match verify_server_cert_signed_by_trust_anchor(&parsed, &self.roots, chain, now, self.algorithms.all) {
-                // webpki finds this fault only in a certificate whose dates are good.
-                Err(fault) if format!("{fault:?}").contains("CaUsedAsEndEntity") => {
-                    self.trusted.iter().find(|known| *known == own).ok_or(rustls::CertificateError::UnknownIssuer)?;
-                }
-                verdict => verdict?,
-            }
-            verify_server_name(&parsed, name)?;
-        }
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        own: &CertificateDer,
-        signed: &DigitallySignedStruct,
-    ) -> Verdict<HandshakeSignatureValid> {
-        verify_tls12_signature(message, own, signed, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        own: &CertificateDer,
-        signed: &DigitallySignedStruct,
-    ) -> Verdict<HandshakeSignatureValid> {
-        verify_tls13_signature(message, own, signed, &self.algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
     }
 }

@@ -29,7 +29,7 @@ impl Session<'_> {
             let links =
                 response.headers("link").flat_map(|header| header.split('<')).filter_map(|link| link.split_once('>'));
             let link = links.filter(|(_, relation)| relation.contains("next") || !relation.contains("rel")).last();
-            next = link.map(|(link, _)| url::follow(&response.url, link)).transpose()?;
+            next = link.map(|(link, _)| url::follow(&response.url, link));
             let page = self.read_json(response)?;
             let tags = page["tags"].as_array().into_iter().flatten().filter_map(|tag| tag.as_str());
             versions.extend(tags.filter_map(|tag| Version::parse_strict(&tag.replace('_', "+")).ok()));
@@ -83,7 +83,7 @@ impl Session<'_> {
                 .headers("location")
                 .next()
                 .ok_or_else(|| Error::invalid(format!("{}: missing Location header", opened.url)))?;
-            let place = url::follow(&opened.url, place)?;
+            let place = url::follow(&opened.url, place);
             let target = format!("{place}{}digest={}", if place.contains('?') { '&' } else { '?' }, blob.digest);
             self.call(Request { method: "PUT", body: Some((binary, bytes)), ..Request::get(&target) })?;
         }

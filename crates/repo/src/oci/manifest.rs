@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use rutter_chart::Metadata;
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
+
 pub(super) const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
 pub(super) const INDEX: &str = "application/vnd.oci.image.index.v1+json";
 pub(super) const CONFIG: &str = "application/vnd.cncf.helm.config.v1+json";
@@ -31,6 +33,17 @@ pub(super) struct Descriptor {
     pub media_type: String,
     pub digest: String,
     pub size: u64,
+}
+
+impl Manifest {
+    /// The bytes that Go writes, so that the digest is the one that Helm would push.
+    pub fn to_json(&self) -> Result<Vec<u8>, Error> {
+        let mut json = serde_json::to_string(self).map_err(|error| Error::invalid(error.to_string()))?;
+        for c in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
+            json = json.replace(c, &format!("\\u{:04x}", u32::from(c)));
+        }
+        Ok(json.into_bytes())
+    }
 }
 
 impl Descriptor {

@@ -5,6 +5,7 @@ mod credentials;
 mod manifest;
 mod reference;
 mod session;
+mod token;
 
 use std::time::{Duration, SystemTime};
 
@@ -14,32 +15,40 @@ use rutter_semver::{Constraints, Version};
 use rutter_value::{json, strconv::quote};
 
 use crate::http::Request;
-use crate::{Access, Client, Download, Error, ErrorKind, Wanted, files};
-use credentials::{Login, Store};
+use crate::{Access, Client, Download, Error, ErrorKind, Wanted};
+use credentials::Store;
 use manifest::Manifest;
 use reference::Reference;
-use session::Session;
+pub(crate) use session::Memory;
+use session::{PasswordIn, Purpose, Session};
 
 impl Client {
     /// Keeps a password that the registry accepts.
     pub fn login(&self, host: &str, access: &Access) -> Result<(), Error> {
+        let host = if self.helm().login_takes_url { host_of(host) } else { host };
         reference::check_host(host)?;
-        let accepted = Session::new(self, host, access).call(Request::get(""));
+        let ping = |password_in| Session::new(self, host, access, Purpose::Login(password_in)).call(Request::get(""));
+        let accepted = match ping(PasswordIn::Form) {
+            Err(error) if !matches!(error.kind(), ErrorKind::Connection | ErrorKind::NotTls) => {
+                ping(PasswordIn::Header)
+            }
+            outcome => outcome,
+        };
         accepted.map_err(|error| error.context(format_args!("authenticating to {}", quote(host))))?;
-        self.keep_login(host, Some(&Login { username: access.username.clone(), secret: access.password.clone() }))?;
-        self.reporter.note("Login Succeeded");
+        self.change_logins(|store| store.put(host, &access.username, &access.password))?;
+        self.reporter.registry("Login Succeeded");
         Ok(())
     }
 
     pub fn logout(&self, host: &str) -> Result<(), Error> {
-        self.keep_login(host, None)?;
-        self.reporter.note(&format!("Removing login credentials for {host}"));
+        self.change_logins(|store| store.forget(host))?;
+        self.reporter.registry(&format!("Removing login credentials for {host}"));
         Ok(())
     }
 
-    fn keep_login(&self, host: &str, login: Option<&Login>) -> Result<(), Error> {
-        let _lock = files::lock(&self.settings.registry_config)?;
-        Store::open(&self.settings.registry_config)?.set(host, login)
+    fn change_logins(&self, change: impl FnOnce(Store) -> Result<(), Error>) -> Result<(), Error> {
+        let _lock = self.lock(&self.settings.registry_config)?;
+        change(Store::open(&self.settings.registry_config, self.settings.keychain.as_deref())?)
     }
 
     /// Uploads an archive below `oci://HOST/PATH`, under the chart's name and version.
@@ -55,7 +64,7 @@ impl Client {
         let reference =
             Reference::parse(&format!("{}/{}:{}", remote.trim_end_matches('/'), chart.name, chart.version))?;
         let target = format!("{}/manifests/{}", reference.repository, reference.tag()?);
-        let mut session = Session::new(self, &reference.host, access);
+        let mut session = Session::new(self, &reference.host, access, Purpose::Push(&reference.repository));
         let mut upload = |media_type, bytes: &[u8]| session.upload(&reference.repository, media_type, bytes);
         let config = upload(manifest::CONFIG, &marshal::json(&marshal::metadata(&chart), json::Style::Compact)?)?;
         let mut layers = vec![upload(manifest::CHART, archive)?];
@@ -68,21 +77,22 @@ impl Client {
         let created = rutter_package::timestamp(SystemTime::UNIX_EPOCH + Duration::from_secs(age.as_secs()));
         let annotations = manifest::annotations(&chart, &created);
         let manifest = Manifest { schema_version: 2, config, layers, annotations, ..Manifest::default() };
-        let bytes = serde_json::to_vec(&manifest).map_err(|error| Error::invalid(error.to_string()))?;
+        let bytes = manifest.to_json()?;
         session.call(Request { method: "PUT", body: Some((manifest::MANIFEST, &bytes)), ..Request::get(&target) })?;
-        self.reporter.note(&format!("Pushed: {reference}\nDigest: {}", manifest::digest(&bytes)));
+        self.reporter.registry(&format!("Pushed: {reference}\nDigest: {}", manifest::digest(&bytes)));
         Ok(())
     }
 
     /// The versions of `oci://HOST/PATH/NAME`, newest first.
     pub(crate) fn registry_versions(&self, chart: &str, access: &Access) -> Result<Vec<String>, Error> {
         let reference = Reference::parse(chart)?;
-        Session::new(self, &reference.host, access).versions(&reference.repository)
+        Session::new(self, &reference.host, access, Purpose::Pull(&reference.repository))
+            .versions(&reference.repository)
     }
 
     pub(crate) fn pull(&self, chart: &str, access: &Access, wanted: Wanted) -> Result<Download, Error> {
         let mut reference = Reference::parse(chart)?;
-        let mut session = Session::new(self, &reference.host, access);
+        let mut session = Session::new(self, &reference.host, access, Purpose::Pull(&reference.repository));
         self.settle_version(&mut session, &mut reference, wanted.version)?;
         let name = if reference.digest.is_empty() { reference.tag()? } else { reference.digest.clone() };
         let absent =
@@ -110,8 +120,8 @@ impl Client {
         } else {
             Err(absent)
         };
-        self.reporter.note(&format!("Pulled: {reference}\nDigest: {digest}"));
-        Ok(Download { file_name: reference.file_name(), archive, provenance })
+        self.reporter.registry(&format!("Pulled: {reference}\nDigest: {digest}"));
+        Ok(Download::new(reference.file_name(), archive, provenance))
     }
 
     /// Makes one version of the reference's tag and the version or range that was asked for.
@@ -152,4 +162,10 @@ impl Client {
             versions.into_iter().find(|version| self.helm().is_in_range(version, range)).ok_or_else(absent)?;
         Ok(())
     }
+}
+
+/// The host in `oci://HOST/PATH` and the like.
+fn host_of(url: &str) -> &str {
+    let rest = ["oci://", "https://", "http://"].iter().find_map(|scheme| url.strip_prefix(scheme)).unwrap_or(url);
+    rest.split('/').next().unwrap_or(rest)
 }

@@ -78,7 +78,8 @@ fn word(value: &Data, node: Option<&Node>, source: &Text) -> Option<String> {
     }
 }
 
-pub fn read(name: &str, source: &Text) -> Result<Vec<Entry>, Error> {
+pub fn read(name: &str, text: &str) -> Result<Vec<Entry>, Error> {
+    let source = &Text::from(text);
     let unreadable = |error| Error::yaml(source, &error).context(name);
     let data = rutter_yaml::read(source).map_err(unreadable)?;
     let documents = rutter_yaml::read_nodes(source).map_err(unreadable)?;

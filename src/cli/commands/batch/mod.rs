@@ -1,10 +1,11 @@
 //! `rutter batch`: many releases in one process. Each runs on one thread, and each chart is loaded once.
 
 mod list;
+mod ration;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, mpsc};
+use std::sync::{Arc, OnceLock};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rutter_engine::{ProgramCache, Renderer};
@@ -13,8 +14,9 @@ use super::template::{self, Job, Printout};
 use crate::cli::flags::Global;
 use crate::cli::input::PathBase;
 use crate::cli::output::{self, Staged};
-use crate::cli::{Failure, input, keep_work_on_this_thread, syntax};
+use crate::cli::{Failure, input, syntax, threads};
 use list::Entry;
+use ration::Ration;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  rutter batch ./charts/releases.yaml")]
@@ -48,37 +50,23 @@ struct Task {
 }
 
 pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
-    let entries = list::read(&args.file, &input::read(&args.file)?)?;
+    let entries = list::read(&args.file, &input::read_text(&args.file)?)?;
     // A list that comes through a pipe has no folder of its own.
     let folder = Path::new(&args.file).parent().filter(|folder| folder.is_dir() && !folder.starts_with("/dev"));
     let base = PathBase::List(folder.unwrap_or(Path::new("")).to_owned());
-    let titles: Vec<String> =
+    let titles: Vec<_> =
         entries.iter().map(|entry| format!("{}:{}: {}", args.file, entry.line, entry.title())).collect();
-    let queue = Mutex::new(plan(entries, &global.settled()?, &base).into_iter().enumerate());
+    let tasks = plan(entries, &global.settled()?, &base);
+    let workers = args.jobs.map_or_else(threads::cores, usize::from).min(tasks.len());
     let programs = ProgramCache::default();
-    let workers = args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
-    let (sender, finished) = mpsc::sync_channel(workers.min(titles.len()));
-    let failed = std::thread::scope(|scope| {
-        for _ in 0..workers.min(titles.len()) {
-            let sender = sender.clone();
-            let (queue, programs) = (&queue, &programs);
-            scope.spawn(move || {
-                let _pool = keep_work_on_this_thread();
-                let next = || queue.lock().ok()?.next();
-                while let Some((index, task)) = next() {
-                    let printout = task.and_then(|task| task.run(programs));
-                    let printout =
-                        printout.unwrap_or_else(|failure| Printout { failure: Some(failure), ..Printout::default() });
-                    if sender.send((index, printout)).is_err() {
-                        break;
-                    }
-                }
-            });
-        }
-        drop(sender);
-        report(finished, &titles)
-    })?;
-    if failed == 0 { Ok(()) } else { Err(format!("{failed} of {} releases failed", titles.len()).into()) }
+    let ration = Ration::among(workers);
+    let run = |task: Result<Task, Failure>| {
+        let printout = task.and_then(|task| task.run(&programs, &ration));
+        printout.unwrap_or_else(|failure| Printout { failure: Some(failure), ..Printout::default() })
+    };
+    let mut report = Report::new(titles);
+    threads::run_in_order(tasks, workers, run, |printout| printout.text.len(), |printout| report.add(printout));
+    report.finish()
 }
 
 fn plan(entries: Vec<Entry>, global: &Global, base: &PathBase) -> Vec<Result<Task, Failure>> {
@@ -98,11 +86,11 @@ fn plan(entries: Vec<Entry>, global: &Global, base: &PathBase) -> Vec<Result<Tas
 }
 
 impl Task {
-    fn run(self, programs: &ProgramCache) -> Result<Printout, Failure> {
+    fn run(self, programs: &ProgramCache, ration: &Ration) -> Result<Printout, Failure> {
         let Task { job, chart, output } = self;
         let request = job.request()?;
         let renderer = chart.get_or_init(|| job.load(&job.locate()?, programs)).as_ref().map_err(Failure::clone)?;
-        let mut printout = job.run(&request, renderer);
+        let mut printout = ration.run(&job, request, renderer);
         if let (Some(path), None) = (output, &printout.failure) {
             let mut staged = Staged::default();
             staged.add(&path, &std::mem::take(&mut printout.text))?;
@@ -112,33 +100,49 @@ impl Task {
     }
 }
 
-/// Prints the printouts in the order of the list, and returns how many are failures.
-fn report(finished: mpsc::Receiver<(usize, Printout)>, titles: &[String]) -> Result<usize, Failure> {
-    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} releases, {eta} left")
-        .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let progress =
-        ProgressBar::new(titles.len() as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
-    let mut waiting = BTreeMap::new();
-    let mut next = 0;
-    let mut failed = 0;
-    for (index, printout) in finished {
-        progress.inc(1);
-        waiting.insert(index, printout);
-        while let Some(Printout { text, warnings, failure }) = waiting.remove(&next) {
-            let title = &titles[next];
-            next += 1;
-            failed += usize::from(failure.is_some());
-            if text.is_empty() && warnings.is_empty() && failure.is_none() {
-                continue;
+/// Prints the printouts, which come in the order of the list.
+struct Report {
+    titles: Vec<String>,
+    progress: ProgressBar,
+    failed: usize,
+    /// Why standard output takes no more. The files are still written.
+    print_failure: Option<Failure>,
+}
+
+impl Report {
+    fn new(titles: Vec<String>) -> Report {
+        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} releases, {eta} left");
+        let progress =
+            ProgressBar::new(titles.len() as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        Report { titles, progress, failed: 0, print_failure: None }
+    }
+
+    fn add(&mut self, Printout { text, warnings, failure, .. }: Printout) {
+        let title = &self.titles[self.progress.position() as usize];
+        self.progress.inc(1);
+        if text.is_empty() && warnings.is_empty() && failure.is_none() {
+            return;
+        }
+        self.progress.suspend(|| {
+            for warning in warnings {
+                output::warn(format_args!("{title}: {warning}"));
             }
-            progress.suspend(|| {
-                warnings.iter().for_each(|warning| output::warn(format_args!("{title}: {warning}")));
-                if let Some(failure) = failure {
-                    Failure::from(format!("{title}: {failure}")).report();
-                }
-                output::print(&text)
-            })?;
+            if let Some(failure) = failure {
+                Failure::from(format!("{title}: {failure}")).report();
+                self.failed += 1;
+            }
+            if self.print_failure.is_none() {
+                self.print_failure = output::print(&text).err();
+            }
+        });
+    }
+
+    fn finish(self) -> Result<(), Failure> {
+        self.progress.finish_and_clear();
+        match self.print_failure {
+            Some(failure) => Err(failure),
+            None if self.failed > 0 => Err(format!("{} of {} releases failed", self.failed, self.titles.len()).into()),
+            None => Ok(()),
         }
     }
-    Ok(failed)
 }

@@ -50,13 +50,16 @@ pub struct Fetch {
     /// Use the cached indexes as they are
     #[arg(long)]
     skip_refresh: bool,
-    /// Check the signatures. `build` only warns of a chart that has none
+    /// Check the signatures. Before Helm 3.22.2 and 4.3.3, `build` only warns of a chart that has none
     #[arg(long)]
     verify: bool,
     #[command(flatten)]
     keyring: KeyringFlag,
     #[command(flatten)]
     access: AccessFlags,
+    /// Give --username and --password to every registry that the chart names, as Helm before 3.22.2 and 4.3.3 always does
+    #[arg(long)]
+    pass_credentials_all: bool,
 }
 
 pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
@@ -68,10 +71,12 @@ pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
             output::print(list::report(&status, args.max_col_width).as_bytes())
         }
         Command::Build(args) => {
-            Ok(client()?.build_dependencies(&chart(&args.chart, "build")?, &args.options(Verify::IfSigned))?)
+            let verify = if helm.scopes_credentials { Verify::Always } else { Verify::IfSigned };
+            client()?.build_dependencies(&chart(&args.chart, "build")?, &args.options(verify, helm))?;
+            Ok(())
         }
         Command::Update(args) => {
-            Ok(client()?.update_dependencies(&chart(&args.chart, "update")?, &args.options(Verify::Always))?)
+            Ok(client()?.update_dependencies(&chart(&args.chart, "update")?, &args.options(Verify::Always, helm))?)
         }
     }
 }
@@ -89,14 +94,13 @@ fn chart(positionals: &[String], command: &str) -> Result<PathBuf, Failure> {
 }
 
 impl Fetch {
-    fn options(&self, verify: Verify) -> DependencyOptions {
+    fn options(&self, verify: Verify, helm: &rutter_chart::HelmRelease) -> DependencyOptions {
         let verify = if self.verify { verify } else { Verify::Never };
         DependencyOptions {
-            access: self.access.access(),
             skip_refresh: self.skip_refresh,
-            allow_unadded: false,
             verify,
-            keyring: self.keyring.path(),
+            keyring: self.keyring.path(helm),
+            ..self.access.for_dependencies(self.pass_credentials_all)
         }
     }
 }

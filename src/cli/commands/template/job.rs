@@ -36,6 +36,8 @@ pub struct Printout {
     pub text: Vec<u8>,
     pub warnings: Vec<String>,
     pub failure: Option<Failure>,
+    /// Whether the failure is a limit of the render.
+    pub met_limit: bool,
 }
 
 impl Job {
@@ -76,7 +78,7 @@ impl Job {
 
     /// Finds the chart, and downloads it if it is not on this machine.
     pub fn locate(&self) -> Result<Location, Failure> {
-        self.flags.source.locate_from(self.base.folder(), self.flags.chart(), || self.client())
+        self.flags.source.locate(self.base.folder(), self.flags.chart(), self.helm, || self.client())
     }
 
     pub fn load(&self, location: &Location, programs: &ProgramCache) -> Result<Renderer, Failure> {
@@ -112,6 +114,7 @@ impl Job {
         let mut printout = Printout {
             text: outcome.text,
             warnings: outcome.rendering.warnings.iter().map(ToString::to_string).collect(),
+            met_limit: outcome.error.as_ref().is_some_and(Error::is_limit),
             failure: outcome.error.map(|error| self.explain(error, request, renderer)),
         };
         if !outcome.files.is_empty() {

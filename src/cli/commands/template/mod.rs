@@ -15,7 +15,7 @@ pub use job::{Job, Printout};
 
 pub fn run(args: Args, global: &Global) -> Result<(), Failure> {
     let mut job = Job::new(args, global, global.helm()?, PathBase::default())?;
-    job.steps = Steps::Printed;
+    job.steps = Steps::BeforeChart;
     // This is the order in which Helm meets the faults of each.
     let location = job.locate()?;
     let request = job.request()?;

@@ -1,0 +1,98 @@
+//! A folder of archives that stands for a repository or a registry. It needs no index, as its archives are read.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use rutter_chart::{disk, load};
+use rutter_package::files::read;
+use rutter_package::{Index, IndexEntry, IndexFormat};
+
+use crate::{Client, Error, files, mirror, url};
+
+/// The digests of a folder's files, if it has them.
+pub const DIGESTS_FILE: &str = "SHA256SUMS";
+
+/// The SHA-256 of each file by its name. It reads and displays as `sha256sum` writes.
+#[derive(Default)]
+pub struct Digests(pub BTreeMap<String, String>);
+
+impl Digests {
+    /// Those of a folder, which may have none.
+    pub fn of(folder: &Path) -> Result<Option<Digests>, Error> {
+        let path = folder.join(DIGESTS_FILE);
+        let Some(bytes) = files::read_if_present(&path)? else { return Ok(None) };
+        let mut digests = Digests::default();
+        let text = String::from_utf8_lossy(&bytes);
+        for (index, line) in
+            text.trim_start_matches('\u{feff}').lines().enumerate().filter(|(_, line)| !line.trim().is_empty())
+        {
+            let is_digest = |digest: &str| digest.len() == 64 && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
+            let Some((digest, name)) = line.split_once(' ').filter(|(digest, _)| is_digest(digest)) else {
+                return Err(Error::invalid(format!(
+                    "{}:{}: expected a SHA-256 and a file's name",
+                    path.display(),
+                    index + 1
+                )));
+            };
+            digests
+                .0
+                .insert(name.trim().trim_start_matches('*').trim_start_matches("./").to_owned(), digest.to_lowercase());
+        }
+        Ok(Some(digests))
+    }
+}
+
+impl fmt::Display for Digests {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|(name, digest)| writeln!(f, "{digest}  {name}"))
+    }
+}
+
+impl Client {
+    /// The folder that holds what lies at a URL. A mirror may keep the original's subfolders, or be flat.
+    fn folder_at(&self, url: &str) -> Result<PathBuf, Error> {
+        let Some((root, below)) = mirror::split_folder(&self.settings.mirrors, url) else {
+            return Err(Error::invalid(format!("{url} is in no folder that --mirror names")));
+        };
+        root.read_dir().map_err(|error| Error::io("open", root, &error).context("cannot read the mirror"))?;
+        let mut folder = root.to_owned();
+        for name in below.split('/').filter(|name| !matches!(*name, "" | "." | "..")) {
+            if !folder.join(name).is_dir() {
+                break;
+            }
+            folder.push(name);
+        }
+        Ok(folder)
+    }
+
+    pub(crate) fn read_from_folder(&self, url: &str) -> Result<Vec<u8>, Error> {
+        let (parent, _) = url::split_query(url).0.rsplit_once('/').unwrap_or_default();
+        Ok(read(&self.folder_at(parent)?.join(url::file_name(url)))?)
+    }
+
+    /// An index of the archives in the folder. Where that has [`Digests`], they are the index's.
+    pub(crate) fn index_of_folder(&self, url: &str) -> Result<Index, Error> {
+        let folder = self.folder_at(url)?;
+        let digests = Digests::of(&folder)?.unwrap_or_default();
+        let mut entries = Vec::new();
+        let names = disk::names_in(&folder).map_err(|error| Error::io("open", &folder, &error))?;
+        for name in names.iter().filter(|name| name.ends_with(".tgz") && folder.join(name).is_file()) {
+            let bytes = read(&folder.join(name))?;
+            match load::from_archive(&bytes[..], &self.settings.load) {
+                Ok(chart) => {
+                    let mut entry = IndexEntry::new(chart.metadata, url::escape_file_name(name), &bytes, self.now());
+                    if let Some(promised) = digests.0.get(name) {
+                        entry.digest.clone_from(promised);
+                    }
+                    entries.push(entry);
+                }
+                Err(error) => {
+                    self.reporter.note(&format!("Warning: {} is left out: {error}", folder.join(name).display()))
+                }
+            }
+        }
+        let text = Index::write(entries, Vec::new(), IndexFormat::Json, self.now())?;
+        Ok(Index::read(&text.into(), self.helm())?)
+    }
+}

@@ -1,0 +1,92 @@
+//! The threads of a run. Where the system refuses one, the work goes on with fewer.
+
+use std::collections::BTreeMap;
+use std::sync::{Condvar, Mutex, PoisonError, mpsc};
+use std::thread;
+
+/// More threads than this cost one short run more to start than they save.
+pub const FOR_ONE_CHART: usize = 4;
+/// No further task starts while results of this many bytes wait for an earlier one.
+const MOST_BYTES_WAITING: usize = 16 << 20;
+
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Gives this thread a pool of at most so many threads, itself among them, for as long as it lives.
+pub fn start(most: usize) {
+    let count = if most == 1 { 1 } else { cores().min(most) };
+    // Unlike the global pool, this one does not wait for its threads to start. If one cannot, this thread is still in it.
+    std::mem::forget(rayon::ThreadPoolBuilder::new().num_threads(count).use_current_thread().build());
+}
+
+/// Runs tasks on so many threads, each task on one, and hands the results to `report` in the order of the tasks.
+pub fn run_in_order<Task: Send, Done: Send>(
+    tasks: Vec<Task>,
+    workers: usize,
+    run: impl Fn(Task) -> Done + Sync,
+    size_of: impl Fn(&Done) -> usize + Sync,
+    mut report: impl FnMut(Done),
+) {
+    let workers = workers.min(tasks.len());
+    let queue = Queue { state: Mutex::new((tasks.into_iter().enumerate(), 0)), has_room: Condvar::new() };
+    let (sender, finished) = mpsc::channel();
+    thread::scope(|scope| {
+        for _ in 0..workers {
+            let sender = sender.clone();
+            let (queue, run, size_of) = (&queue, &run, &size_of);
+            let work = move || {
+                start(1);
+                while let Some((index, task)) = queue.take() {
+                    let done = run(task);
+                    queue.hold(size_of(&done));
+                    if sender.send((index, done)).is_err() {
+                        break;
+                    }
+                }
+            };
+            if thread::Builder::new().spawn_scoped(scope, work).is_err() {
+                break;
+            }
+        }
+        drop(sender);
+        let mut waiting = BTreeMap::new();
+        let mut next = 0;
+        for (index, done) in finished {
+            waiting.insert(index, done);
+            while let Some(done) = waiting.remove(&next) {
+                let size = size_of(&done);
+                report(done);
+                queue.release(size);
+                next += 1;
+            }
+        }
+    });
+    // Tasks are left only if no thread could start.
+    while let Some((_, task)) = queue.take() {
+        report(run(task));
+    }
+}
+
+struct Queue<Tasks> {
+    /// The tasks that have not started, and the bytes of the results that have not been reported.
+    state: Mutex<(Tasks, usize)>,
+    has_room: Condvar,
+}
+
+impl<Tasks: Iterator> Queue<Tasks> {
+    fn take(&self) -> Option<Tasks::Item> {
+        let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_full = |(_, bytes): &mut (Tasks, usize)| *bytes > MOST_BYTES_WAITING;
+        self.has_room.wait_while(state, is_full).unwrap_or_else(PoisonError::into_inner).0.next()
+    }
+
+    fn hold(&self, bytes: usize) {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner).1 += bytes;
+    }
+
+    fn release(&self, bytes: usize) {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner).1 -= bytes;
+        self.has_room.notify_all();
+    }
+}
