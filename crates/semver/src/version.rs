@@ -58,11 +58,13 @@ impl Version {
         let mut version = Self { original: text.to_owned(), ..Self::default() };
         if let Some((before, metadata)) = patch.split_once('+') {
             check_metadata(metadata)?;
-            (patch, version.metadata) = (before, metadata.to_owned());
+            patch = before;
+            version.metadata = metadata.to_owned();
         }
         if let Some((before, prerelease)) = patch.split_once('-') {
             check_prerelease(prerelease)?;
-            (patch, version.prerelease) = (before, prerelease.to_owned());
+            patch = before;
+            version.prerelease = prerelease.to_owned();
         }
         for digits in [major, minor, patch] {
             if !is_numeric(digits) {

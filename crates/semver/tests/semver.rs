@@ -98,7 +98,8 @@ fn any_text_is_read_or_refused_and_a_version_is_in_its_own_range() {
     };
     for _ in 0..50_000 {
         let text = String::from_iter((0..below(8)).map(|_| pieces[below(pieces.len())]));
-        let (range, strict) = (Constraints::parse(&text), Version::parse_strict(&text));
+        let range = Constraints::parse(&text);
+        let strict = Version::parse_strict(&text);
         match Version::parse(&text) {
             Ok(version) => assert!(range.unwrap().matches(&version), "{text}"),
             Err(_) => assert!(strict.is_err(), "{text}"),

@@ -91,16 +91,20 @@ fn is_connector(c: char) -> bool {
 fn camel_case(text: Text) -> Result<Text> {
     limits::charge(text.len())?;
     let mut out = String::with_capacity(text.len());
-    let (mut initial, mut in_capitals, mut any_word) = (true, false, false);
+    let mut at_word_start = true;
+    let mut in_capitals = false;
+    let mut has_word = false;
     for (c, _) in utf8::chars(&text) {
         if is_connector(c) {
-            initial = true;
+            at_word_start = true;
             out.push(c);
-        } else if initial {
-            if any_word {
+        } else if at_word_start {
+            if has_word {
                 out.pop();
             }
-            (initial, in_capitals, any_word) = (false, is_upper(c), true);
+            at_word_start = false;
+            in_capitals = is_upper(c);
+            has_word = true;
             out.push(to_upper(c));
         } else {
             in_capitals &= is_upper(c);
@@ -108,7 +112,9 @@ fn camel_case(text: Text) -> Result<Text> {
         }
     }
     // xstrings repeats the last character of a text that has only connectors.
-    out.extend(out.chars().last().filter(|_| !any_word));
+    if !has_word && let Some(last) = out.chars().last() {
+        out.push(last);
+    }
     limits::string_fits(out.len())?;
     Ok(out.into())
 }
@@ -168,18 +174,22 @@ fn first_word(chars: &[(char, Range<usize>)]) -> Option<(Word, usize)> {
 
 /// Each word with its bytes. Bytes that are not UTF-8 go with the character after them, or else the one before.
 fn words(text: &[u8]) -> Vec<(Word, &[u8])> {
-    let (mut chars, mut start, mut end) = (Vec::new(), 0, 0);
+    let mut chars = Vec::new();
+    let mut start = 0;
+    let mut end = 0;
     for (c, bytes) in utf8::chars(text) {
         end += bytes.len();
         if c != char::REPLACEMENT_CHARACTER {
-            chars.push((c, std::mem::replace(&mut start, end)..end));
+            chars.push((c, start..end));
+            start = end;
         }
     }
     match chars.last_mut() {
         Some((_, bytes)) => bytes.end = end,
         None => return vec![(Word::Other, text)],
     }
-    let (mut words, mut rest) = (Vec::new(), &chars[..]);
+    let mut words = Vec::new();
+    let mut rest = &chars[..];
     while let Some((kind, length)) = first_word(rest) {
         words.push((kind, &text[rest[0].1.start..rest[length - 1].1.end]));
         rest = &rest[length..];

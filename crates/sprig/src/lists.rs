@@ -63,10 +63,13 @@ fn concat(lists: Rest<Value>) -> Result<List> {
     for list in lists {
         let list = expect_list(&list, "Cannot concat type {} as list")?;
         limits::list_fits(joined.len() + list.len())?;
-        joined = match list.ty() == ListType::ANY && joined.is_empty() && !list.is_empty() {
-            true => list,
-            false => list.iter().fold(joined, |joined, item| joined.appended(item)),
-        };
+        if list.ty() == ListType::ANY && joined.is_empty() && !list.is_empty() {
+            joined = list;
+            continue;
+        }
+        for item in list.iter() {
+            joined = joined.appended(item);
+        }
     }
     Ok(joined)
 }
@@ -99,11 +102,12 @@ fn compact(list: Value) -> Result<List> {
 }
 
 fn contains(items: impl IntoIterator<Item = Value>, wanted: &Value) -> Result<bool> {
-    items
-        .into_iter()
-        .map(|item| deep_equal(&item, wanted))
-        .find(|equal| !matches!(equal, Ok(false)))
-        .unwrap_or(Ok(false))
+    for item in items {
+        if deep_equal(&item, wanted)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn has(wanted: Value, list: Value) -> Result<bool> {
@@ -126,14 +130,16 @@ fn without(list: Value, unwanted: Rest<Value>) -> Result<List> {
 
 /// Strings and numbers are found by hash, so that the usual list takes linear time.
 fn uniq(list: Value) -> Result<List> {
-    let (mut kept, mut others) = (Vec::new(), Vec::new());
-    let (mut texts, mut numbers) = (FxHashSet::<Text>::default(), FxHashSet::default());
+    let mut kept = Vec::new();
+    let mut others = Vec::new();
+    let mut texts = FxHashSet::<Text>::default();
+    let mut numbers = FxHashSet::default();
     for item in expect_list(&list, "Cannot find uniq on type {}")?.iter() {
         limits::charge(6)?;
         let is_new = match &item {
             Value::Str(text) => texts.insert(text.part(searched(text))),
             Value::Int(number) | Value::Int64(number) => numbers.insert((item.kind() as u8, *number as u64)),
-            // Adding zero makes the two zeros one.
+            // Adding zero turns -0 into 0, which Go takes to be equal.
             Value::Float(number) => number.is_nan() || numbers.insert((item.kind() as u8, (number + 0.0).to_bits())),
             other if contains(others.iter().cloned(), other)? => false,
             other => {
@@ -141,7 +147,9 @@ fn uniq(list: Value) -> Result<List> {
                 true
             }
         };
-        kept.extend(is_new.then_some(item));
+        if is_new {
+            kept.push(item);
+        }
     }
     Ok(List::new(kept))
 }

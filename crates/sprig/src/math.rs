@@ -58,12 +58,15 @@ fn round(value: Value, places: Int, threshold: Rest<f64>) -> f64 {
 
 /// By squaring, which rounds as Go's `math.Pow` does.
 fn power_of_ten(exponent: Int) -> f64 {
-    let (mut power, mut square, mut bits) = (1.0, 10.0, exponent.unsigned_abs());
+    let mut power = 1.0;
+    let mut square = 10.0;
+    let mut bits = exponent.unsigned_abs();
     while bits > 0 {
         if bits & 1 == 1 {
             power *= square;
         }
-        (square, bits) = (square * square, bits >> 1);
+        square *= square;
+        bits >>= 1;
     }
     if exponent < 0 { 1.0 / power } else { power }
 }

@@ -80,7 +80,9 @@ fn trimmed(text: &Text, kept: &[u8]) -> Text {
 fn trim_all(unwanted: Text, text: Text) -> Result<Text> {
     limits::charge(unwanted.len() + text.len() / 2)?;
     let unwanted: FxHashSet<char> = utf8::chars(&unwanted).map(|(c, _)| c).collect();
-    let (mut start, mut end, mut at) = (None, 0, 0);
+    let mut start = None;
+    let mut end = 0;
+    let mut at = 0;
     for (c, bytes) in utf8::chars(&text) {
         if !unwanted.contains(&c) {
             start.get_or_insert(at);
@@ -111,10 +113,12 @@ fn indent(lead: &[u8], width: Int, text: &[u8]) -> Result<Text> {
     // Starting from spaces leaves only the lines to copy.
     let mut out = vec![b' '; length];
     out[..lead.len()].copy_from_slice(lead);
-    let (mut start, mut shift) = (0, lead.len() + width);
+    let mut start = 0;
+    let mut shift = lead.len() + width;
     for end in memchr::memchr_iter(b'\n', text).map(|newline| newline + 1).chain([text.len()]) {
         out[start + shift..end + shift].copy_from_slice(&text[start..end]);
-        (start, shift) = (end, shift + width);
+        start = end;
+        shift += width;
     }
     Ok(out.into())
 }

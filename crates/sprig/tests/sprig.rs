@@ -36,7 +36,9 @@ fn render(source: &str, seed: Option<&str>) -> String {
 
 fn budget(steps: u64) -> Budget {
     let mut limits = Limits::default();
-    (limits.steps, limits.string_size, limits.list_items) = (steps, 1 << 20, 100_000);
+    limits.steps = steps;
+    limits.string_size = 1 << 20;
+    limits.list_items = 100_000;
     Budget::begin(limits)
 }
 

@@ -42,7 +42,8 @@ pub(super) struct Document {
 
 impl Document {
     pub fn new() -> Document {
-        let (tables, facts) = (vec![FxHashMap::default()], vec![Facts::default()]);
+        let tables = vec![FxHashMap::default()];
+        let facts = vec![Facts::default()];
         Document { tables, paths: FxHashMap::default(), facts, scopes: Vec::new() }
     }
 

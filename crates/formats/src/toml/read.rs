@@ -240,7 +240,8 @@ impl Reader<'_> {
     }
 
     fn inline_table(&mut self, in_array: bool, depth: usize) -> Result<Slot, Fault> {
-        let (outer, name) = (self.document.depth(), std::mem::take(&mut self.key));
+        let outer = self.document.depth();
+        let name = std::mem::take(&mut self.key);
         let table = self.change(|document| document.enter_braces(&name, in_array))?;
         let complaint =
             |found: &str| format!("expected a comma or an inline table terminator '}}', but got {found} instead");

@@ -20,7 +20,8 @@ pub(super) fn read(cursor: &mut Cursor, is_key: bool) -> Result<Text, Fault> {
 
 /// Finds the closing fence, and checks the form of the escapes before it.
 fn body<'a>(cursor: &mut Cursor<'a>, fence: &str, has_escapes: bool) -> Result<&'a str, Fault> {
-    let (start, is_long) = (cursor.at, fence.len() > 1);
+    let start = cursor.at;
+    let is_long = fence.len() > 1;
     let shown = |text: &str| if has_escapes { format!("'{text}'") } else { format!("\"{text}\"") };
     let mut quotes_before = 0;
     loop {
@@ -33,7 +34,8 @@ fn body<'a>(cursor: &mut Cursor<'a>, fence: &str, has_escapes: bool) -> Result<&
             if quotes_before == 2 {
                 return cursor.fail(format!("unexpected {}", shown(&fence.repeat(2))));
             }
-            (cursor.at, quotes_before) = (end + 1, quotes_before + 1);
+            cursor.at = end + 1;
+            quotes_before += 1;
             continue;
         }
         quotes_before = 0;

@@ -109,9 +109,12 @@ impl Writer {
         })
     }
 
+    /// `brackets` is 1 for a table, and 2 for an item in an array of tables.
     fn table(&mut self, map: &Map, brackets: usize) -> Result<(), Failure> {
         let is_set_off = brackets == 2 || self.path.len() == 1;
-        self.out.extend((is_set_off && !self.out.is_empty()).then_some(b'\n'));
+        if is_set_off && !self.out.is_empty() {
+            self.out.push(b'\n');
+        }
         self.indent();
         let path = path(self.path.iter());
         limits::spend(path.len());
@@ -149,7 +152,9 @@ impl Writer {
     fn array(&mut self, items: impl Iterator<Item = Value>, depth: usize) -> Result<(), Failure> {
         self.out.push(b'[');
         for (position, item) in items.enumerate() {
-            self.out.extend(if position > 0 { &b", "[..] } else { b"" });
+            if position > 0 {
+                self.out.extend(b", ");
+            }
             limits::descend(depth, || self.inline(&item, depth + 1))?;
         }
         self.out.push(b']');
@@ -163,7 +168,9 @@ impl Writer {
         for (position, (key, value, shape)) in entries.iter().enumerate() {
             if !matches!(shape, Shape::Nil) {
                 self.pair(key, value, depth)?;
-                self.out.extend(if position + 1 < entries.len() { &b", "[..] } else { b"" });
+                if position + 1 < entries.len() {
+                    self.out.extend(b", ");
+                }
             }
         }
         self.out.push(b'}');
@@ -204,7 +211,9 @@ fn float(number: f64, edition: TomlEdition) -> String {
 pub(super) fn path<'a>(names: impl Iterator<Item = &'a Text>) -> Vec<u8> {
     let mut out = Vec::new();
     for name in names {
-        out.extend((!out.is_empty()).then_some(b'.'));
+        if !out.is_empty() {
+            out.push(b'.');
+        }
         push_name(&mut out, name);
     }
     out

@@ -117,9 +117,11 @@ fn generate(
             Key::rsa_2048(&mut random)
         }),
     });
-    let (own_profile, own_key) = (profile.clone(), key.clone());
+    let own_profile = profile.clone();
+    let own_key = key.clone();
     let own = Issuer { key: key.clone(), identity: Rc::new(lazy(move || own_profile.identity(&own_key))) };
-    let (issuer, own_key) = (issuer.unwrap_or_else(|| own.clone()), key.clone());
+    let issuer = issuer.unwrap_or_else(|| own.clone());
+    let own_key = key.clone();
     let sign = move || pem::encode("CERTIFICATE", &profile.sign(&key, &issuer.identity, &issuer.key)?);
     // After the checks above only a limit can fail, and a limit that was met stays met.
     Ok(Value::object(Certificate {

@@ -131,7 +131,8 @@ impl Key {
     fn from_pkcs8(bytes: &[u8]) -> Option<Key> {
         let mut fields = Reader(bytes).enter(SEQUENCE)?;
         fields.read(INTEGER)?;
-        let (mut algorithm, key) = (fields.enter(SEQUENCE)?, fields.read(OCTET_STRING)?);
+        let mut algorithm = fields.enter(SEQUENCE)?;
+        let key = fields.read(OCTET_STRING)?;
         match algorithm.read(OBJECT_ID)? {
             RSA => Key::from_pkcs1(key),
             ELLIPTIC => Key::from_sec1(key, algorithm.read(OBJECT_ID)),

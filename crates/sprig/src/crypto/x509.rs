@@ -129,7 +129,8 @@ pub fn read(certificate: &[u8]) -> Result<(Identity, Vec<u8>), String> {
         next(skipped)?;
     }
     // Go blames the issuer for a bad subject too.
-    let (subject, mut key_info) = (next("issuer")?, next("spki")?);
+    let subject = next("issuer")?;
+    let mut key_info = next("spki")?;
     key_info.read(SEQUENCE).ok_or_else(|| malformed("public key algorithm identifier"))?;
     let key = key_info.read(BIT_STRING).and_then(|bits| bits.get(1..)).ok_or_else(|| malformed("subjectPublicKey"))?;
     outer.read(SEQUENCE).ok_or_else(|| malformed("algorithm identifier"))?;

@@ -6,8 +6,8 @@ use rutter_value::{Object, Text, Value, limits};
 use super::quote::quote;
 use crate::error::Result;
 
-const MICROSECOND: i64 = 1000;
-const MILLISECOND: i64 = 1000 * MICROSECOND;
+pub(crate) const MICROSECOND: i64 = 1000;
+pub(crate) const MILLISECOND: i64 = 1000 * MICROSECOND;
 pub(crate) const SECOND: i64 = 1000 * MILLISECOND;
 pub(crate) const MINUTE: i64 = 60 * SECOND;
 pub(crate) const HOUR: i64 = 60 * MINUTE;
@@ -38,7 +38,10 @@ impl Duration {
         let mut total = 0;
         loop {
             let whole = take_while(&mut rest, u8::is_ascii_digit);
-            let has_point = rest.strip_prefix(b".").map(|after| rest = after).is_some();
+            let has_point = rest.starts_with(b".");
+            if has_point {
+                rest = &rest[1..];
+            }
             let fraction = take_while(&mut rest, |byte| has_point && byte.is_ascii_digit());
             let (count, used) = leading_number(whole);
             if used < whole.len() || whole.len() + fraction.len() == 0 {
@@ -62,12 +65,18 @@ impl Duration {
         if step <= 0 {
             return self;
         }
-        let (length, step) = (i128::from(self.0), i128::from(step));
+        let length = i128::from(self.0);
+        let step = i128::from(step);
         Duration::saturating((2 * length + length.signum() * step) / (2 * step) * step)
     }
 
+    /// Towards zero, to a multiple of `step`.
+    pub fn truncate(self, Duration(step): Duration) -> Duration {
+        if step <= 0 { self } else { Duration(self.0 - self.0 % step) }
+    }
+
     /// Keeps the precision of the fraction.
-    pub(super) fn in_units(self, unit: i64) -> f64 {
+    pub fn in_units(self, unit: i64) -> f64 {
         (self.0 / unit) as f64 + (self.0 % unit) as f64 / unit as f64
     }
 }
@@ -114,7 +123,8 @@ impl fmt::Display for Duration {
             1_000_000..1_000_000_000 => (6, "ms"),
             _ => (9, "s"),
         };
-        let (rest, scale) = (length % MINUTE as u64, 10u64.pow(places as u32));
+        let rest = length % MINUTE as u64;
+        let scale = 10u64.pow(places as u32);
         let fraction = format!(".{:0places$}", rest % scale);
         write!(f, "{}{}{unit}", rest / scale, fraction.trim_end_matches('0').trim_end_matches('.'))
     }

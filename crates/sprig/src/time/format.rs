@@ -49,7 +49,8 @@ pub(super) fn number(civil: &Civil, unit: Unit) -> i64 {
 }
 
 fn push_number(out: &mut Vec<u8>, number: i64, padding: Padding, width: usize) {
-    let (sign, digits) = (if number < 0 { "-" } else { "" }, number.unsigned_abs());
+    let sign = if number < 0 { "-" } else { "" };
+    let digits = number.unsigned_abs();
     _ = if padding == Padding::Spaces { write!(out, "{digits:width$}") } else { write!(out, "{sign}{digits:0width$}") };
 }
 

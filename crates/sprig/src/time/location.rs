@@ -64,7 +64,8 @@ impl Location {
             return location.clone();
         }
         limits::spend(STEPS_TO_LOAD);
-        let (name, setting) = (Text::from(name), runtime.state::<Environment>().zone.clone());
+        let name = Text::from(name);
+        let setting = runtime.state::<Environment>().zone.clone();
         let entry = runtime.state::<Loaded>().0.entry(name.clone());
         let load =
             move || if name == "Local" { Rules::local(setting.as_deref()) } else { Rules::named(&name.to_str()) };

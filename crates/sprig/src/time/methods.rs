@@ -86,7 +86,7 @@ fn register_durations(functions: &mut Functions) {
     functions
         .add_method(DURATION, "Abs", |this: Duration| Duration(this.0.saturating_abs()))
         .add_method(DURATION, "Round", Duration::round)
-        .add_method(DURATION, "Truncate", |this: Duration, step: Duration| Duration(this.0 - this.0 % step.0.max(1)));
+        .add_method(DURATION, "Truncate", Duration::truncate);
 }
 
 fn add_date(this: This, years: Int, months: Int, days: Int) -> Time {

@@ -13,7 +13,7 @@ mod quote;
 use rutter_template::Output;
 use rutter_value::Value;
 
-pub(crate) use duration::{Duration, HOUR, MINUTE, SECOND};
+pub(crate) use duration::{Duration, HOUR, MICROSECOND, MILLISECOND, MINUTE, SECOND};
 pub(crate) use instant::Time;
 pub(crate) use location::Location;
 pub(crate) use methods::register;

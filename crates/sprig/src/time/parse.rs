@@ -79,7 +79,9 @@ impl<'a> Reader<'a> {
     }
 
     fn eat(&mut self, prefix: &[u8]) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(prefix) else { return false };
+        self.rest = rest;
+        true
     }
 
     /// Spaces match any run of spaces, or the end.
@@ -208,7 +210,8 @@ impl<'a> Reader<'a> {
 
     /// An offset or a name that the local zone has means the local zone. Any other name is only a label.
     fn place(&self, civil: &Civil, local: Rc<Location>) -> Time {
-        let (name, as_utc) = (self.zone_name, civil.to_seconds());
+        let name = self.zone_name;
+        let as_utc = civil.to_seconds();
         let at = |offset: i64, location| Time::new(as_utc - offset, self.nanoseconds, location);
         if self.is_utc {
             at(0, Location::utc())

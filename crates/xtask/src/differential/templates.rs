@@ -95,7 +95,9 @@ impl Generator<'_> {
             }
             8 | 9 => {
                 let keyword = pick(self.rng, &["if", "with"]);
-                let (first, body, second) = (self.pipeline('a', 1), self.block(depth - 1), self.pipeline('b', 1));
+                let first = self.pipeline('a', 1);
+                let body = self.block(depth - 1);
+                let second = self.pipeline('b', 1);
                 format!(
                     "{keyword} {first} }}}}{body}{{{{ else {keyword} {second} }}}}{}{{{{ else }}}}-{{{{ end",
                     self.block(0)
@@ -108,7 +110,8 @@ impl Generator<'_> {
     }
 
     fn range(&mut self, depth: usize) -> String {
-        let (ty, count) = (pick(self.rng, &['l', 'l', 'm', 'i']), self.rng.usize(..3));
+        let ty = pick(self.rng, &['l', 'l', 'm', 'i']);
+        let count = self.rng.usize(..3);
         let over = self.operand(ty, 2);
         let names: Vec<String> = (0..count).map(|index| format!("$v{}", self.variables + index)).collect();
         let outer = (self.variables, std::mem::replace(&mut self.in_range, true));
@@ -129,7 +132,8 @@ impl Generator<'_> {
             return self.leaf(ty);
         }
         let mut parts = pick(self.rng, &candidates).split(':');
-        let (name, types) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+        let name = parts.next().unwrap_or_default();
+        let types = parts.next().unwrap_or_default();
         let mut arguments: Vec<String> = types.chars().map(|ty| self.operand(ty, depth - 1)).collect();
         match self.rng.u8(..60) {
             0 => _ = arguments.pop(),
