@@ -17,11 +17,8 @@ fn main() -> ExitCode {
     for suite in Suite::all(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures")).unwrap() {
         let answers = Answers::read(&suite).unwrap();
         for case in &suite.cases {
-            let test = Test {
-                case: case.clone(),
-                answers: answers.to(case).cloned().collect(),
-                is_probe: suite.has_probes() && suite.name() != "dates",
-            };
+            let test =
+                Test { case: case.clone(), answers: answers.to(case).cloned().collect(), is_probe: suite.has_probes() };
             trials.push(Trial::test(format!("{}: {}", suite.name(), case.line), move || test.run()));
         }
     }
@@ -64,7 +61,7 @@ impl Test {
 
 /// What `template r CHART` would give.
 fn render_with_library(chart: &Path, version: &str) -> Outcome {
-    let render = || Loader::new().helm_version(version)?.load(chart)?.render(&Release::new("r"));
+    let render = || Loader::new().helm_version(version)?.load(chart)?.render(&Release::new("r").time_zone("UTC"));
     match render() {
         Ok(output) => Outcome { stdout: Some(readable(output.as_bytes())), ..Outcome::default() },
         Err(error) => {

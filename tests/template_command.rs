@@ -133,16 +133,13 @@ fn the_namespace_comes_from_the_flag_the_environment_or_the_kubeconfig() {
     assert!(stdout(rutter(&folder, "template c -n flag").env("HELM_NAMESPACE", "env")).ends_with("a: flag\n"));
 }
 
-/// Helm 4.2.4 has no package to record. These follow from its source: `pkg/release/v1/util/manifest.go`.
 #[test]
-fn helm_4_2_4_keeps_the_end_of_every_document() {
-    let folder = folder(&[("c/templates/a.yaml", "a: 1\n\n---\n---\nb: 2\n")]);
-    let source = "---\n# Source: c/templates/a.yaml\n";
-    assert_eq!(
-        stdout(&mut rutter(&folder, "template c --helm-version 4.2")),
-        format!("{source}a: 1\n\n\n{source}b: 2\n")
-    );
+fn an_unknown_helm_is_an_error_and_an_unknown_patch_a_warning() {
+    let folder = folder(&[("c/templates/a.yaml", "a: {{ .Capabilities.HelmVersion.Version }}")]);
     assert!(failure(&mut rutter(&folder, "template c --helm-version 3.15")).contains("unsupported Helm version"));
+    let output = rutter(&folder, "template c --helm-version 4.2.9 --kube-version 1.30").output().unwrap();
+    assert!(output.stdout.ends_with(b"a: v4.2.4\n"), "{output:?}");
+    assert_eq!(output.stderr, b"Warning: Helm 4.2.9 is not a known release; following 4.2.4\n");
 }
 
 #[test]
@@ -202,4 +199,60 @@ fn a_malformed_batch_renders_nothing() {
 #[test]
 fn an_unknown_colour_mode_is_refused() {
     assert!(failure(&mut rutter(&folder(&[]), "template c --color alwys")).contains("never, auto, always"));
+}
+
+#[test]
+fn a_last_line_that_helm_loses_is_named_even_when_the_render_fails() {
+    let line = format!("a: {}", "x".repeat(4093));
+    let template = ("c/templates/a.yaml", "a: {{ required \"no a\" .Values.a | len }}");
+    let warning = "the last line is lost, as in Helm 4.2.0";
+    let given = folder(&[template, ("mine.yaml", &line)]);
+    assert!(failure(&mut rutter(&given, "template c -f mine.yaml")).contains(&format!("mine.yaml: {warning}")));
+    let defaults = folder(&[template, ("c/values.yaml", &line)]);
+    assert!(failure(&mut rutter(&defaults, "template c")).contains(&format!("values.yaml: {warning}")));
+
+    let output = rutter(&defaults, "template c --helm-version latest").output().unwrap();
+    assert!(output.stdout.ends_with(b"a: 4093\n") && output.stderr.is_empty(), "{output:?}");
+}
+
+#[test]
+fn the_hint_to_debug_follows_an_error_in_a_template_but_not_one_in_the_values() {
+    let hint = "\n\nUse --debug flag to render out invalid YAML";
+    for template in ["{{ fail \"no\" }}", "{{ .a.b.c }}", "{{ end }}", "a: b: c"] {
+        let folder = folder(&[("c/templates/a.yaml", template)]);
+        assert!(failure(&mut rutter(&folder, "template c")).contains(hint), "{template}");
+        let debugged = rutter(&folder, "template c --debug").output().unwrap();
+        assert!(!debugged.status.success() && !String::from_utf8_lossy(&debugged.stderr).contains(hint), "{template}");
+        assert!(!failure(&mut rutter(&folder, "template c --set a")).contains(hint), "{template}");
+    }
+}
+
+#[test]
+fn a_urn_that_leads_nowhere_is_a_warning() {
+    let folder = folder(&[("c/values.schema.json", r#"{"$ref": "urn:a:b"}"#), ("c/templates/a.yaml", "")]);
+    for command in ["template c", "lint c"] {
+        let output = rutter(&folder, command).output().unwrap();
+        let warning = "Warning: unresolved URN reference ignored; using permissive schema: urn:a:b\n";
+        assert!(output.status.success() && output.stderr == warning.as_bytes(), "{output:?}");
+    }
+}
+
+#[test]
+fn version_says_how_to_choose_a_release_but_not_on_standard_output() {
+    let output = rutter(&folder(&[]), "version --helm-version 4.0").output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(
+        stdout.starts_with("version.BuildInfo{Version:\"v4.0.5+rutter.") && stdout.lines().count() == 1,
+        "{stdout}"
+    );
+    assert!(stderr.contains("--helm-version"), "{stderr}");
+}
+
+#[test]
+fn a_tag_that_is_no_boolean_is_a_warning() {
+    let chart = "apiVersion: v2\nname: c\nversion: 1.0.0\ndependencies: [{name: s, version: 1.0.0, tags: [t]}]\n";
+    let subchart = "apiVersion: v2\nname: s\nversion: 1.0.0\n";
+    let folder = folder(&[("c/Chart.yaml", chart), ("c/charts/s/Chart.yaml", subchart)]);
+    let output = rutter(&folder, "template c --set tags.t=no").output().unwrap();
+    assert_eq!(output.stderr, b"Warning: tag t of chart s is not a boolean\n", "{output:?}");
 }

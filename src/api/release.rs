@@ -160,7 +160,7 @@ impl Release {
     /// Checks all that was given, and reads the files that it names.
     pub(crate) fn request(&self, helm: &'static HelmRelease) -> Result<Request, Error> {
         let mut options = self.options.clone();
-        let kube_version = self.kube_version.as_deref().map(KubeVersion::parse).transpose();
+        let kube_version = self.kube_version.as_deref().map(|text| KubeVersion::parse_as(text, helm)).transpose();
         options.kube_version = kube_version.map_err(|message| Error::new(ErrorKind::Release, message))?;
         if !self.objects.is_empty() {
             let mut saved = SavedObjects::default();

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use memchr::memmem;
 use rutter_chart::{Concern, HelmRelease, Warning};
 use rutter_formats::TomlEdition;
-use rutter_sprig::{Environment, GoRelease};
+use rutter_sprig::Environment;
 use rutter_template::{Cause, Error, Functions, MissingKey, Runtime, TemplateSet};
 use rutter_value::limits::{self, Budget};
 use rutter_value::strconv::quote;
@@ -36,7 +36,10 @@ pub fn functions(helm: &HelmRelease) -> &'static Arc<Functions> {
     BY_RELEASE[index].get_or_init(|| {
         let mut functions = Functions::new();
         rutter_sprig::register(&mut functions);
-        rutter_formats::register(&mut functions, if helm.toml_1_1 { TomlEdition::V1_1 } else { TomlEdition::V1_0 });
+        if helm.has_duration_functions {
+            rutter_sprig::register_durations(&mut functions);
+        }
+        rutter_formats::register(&mut functions, toml_edition(helm));
         objects::register(&mut functions, helm);
         functions
             .add("include", include)
@@ -44,22 +47,36 @@ pub fn functions(helm: &HelmRelease) -> &'static Arc<Functions> {
             .add("required", required)
             .add("fail", fail)
             .add("lookup", lookup);
-        helm.absent_functions.iter().for_each(|name| _ = functions.remove(name));
+        for name in helm.absent_functions {
+            functions.remove(name);
+        }
         Arc::new(functions)
     })
+}
+
+fn toml_edition(helm: &HelmRelease) -> TomlEdition {
+    if helm.toml_1_1 {
+        TomlEdition::V1_1
+    } else if helm.signs_toml_infinity {
+        TomlEdition::V1_0WithPlusInf
+    } else {
+        TomlEdition::V1_0
+    }
 }
 
 /// A runtime that is set up for a release.
 pub(crate) fn runtime<'a>(set: &'a TemplateSet, helm: &HelmRelease, options: &Options) -> Runtime<'a> {
     let mut runtime = Runtime::new(set);
     runtime.set_missing_key(MissingKey::Zero);
+    runtime.set_ranges_over_integers(helm.ranges_over_integers);
     *runtime.state() = State { mode: options.mode, saved_objects: options.saved_objects.clone(), ..State::default() };
     let environment = runtime.state::<Environment>();
     environment.seed = options.seed.clone();
     environment.now = options.now;
     environment.zone = options.time_zone.clone();
     environment.semver = helm.semver;
-    environment.go = GoRelease::from_minor(helm.go_language);
+    environment.url_rules = helm.url_rules;
+    environment.sha1_key_ids = helm.sha1_key_ids;
     runtime
 }
 

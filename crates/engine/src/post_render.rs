@@ -44,7 +44,8 @@ pub(crate) fn filter_files(
 fn annotated_objects(file: &RenderedFile, helm: &HelmRelease) -> Result<Vec<Resource>, Error> {
     let parts = match helm.post_rendering {
         PostRendering::Documents => split_documents(&file.text, helm.splitting),
-        _ => vec![with_whole_separators(&file.text)],
+        _ if helm.mends_separators => vec![with_whole_separators(&file.text)],
+        _ => vec![file.text.clone()],
     };
     let failed = |step, fault| Error::invalid(format!("error merging manifests: {step} {}: {fault}", file.path));
     let mut objects = Vec::new();

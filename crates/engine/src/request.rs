@@ -26,14 +26,14 @@ pub struct Outcome {
     pub files: Vec<OutputFile>,
     /// For standard output.
     pub text: Vec<u8>,
-    /// Empty if the render itself failed.
+    /// Empty if the render itself failed, but for the warnings from reading the chart and the values.
     pub rendering: Rendering,
     pub error: Option<Error>,
 }
 
 impl Request {
     pub fn run(&self, renderer: &Renderer) -> Outcome {
-        match renderer.render(self.values.as_map(), &self.options, None) {
+        let mut outcome = match renderer.render(self.values.as_map(), &self.options, None) {
             Ok(rendering) => {
                 let mut outcome = Outcome { rendering, ..Outcome::default() };
                 outcome.error = self.lay_out(renderer, &mut outcome).err();
@@ -41,7 +41,14 @@ impl Request {
             }
             Err(error) if self.layout.debug && error.is_during_render() => self.show_failed(renderer, error),
             Err(error) => Outcome { error: Some(error), ..Outcome::default() },
+        };
+        // A value that was lost on reading may be why the render failed, so these are given even then.
+        let warnings = &mut outcome.rendering.warnings;
+        if warnings.is_empty() {
+            warnings.clone_from(&renderer.chart().warnings);
         }
+        warnings.splice(..0, self.values.warnings().iter().cloned());
+        outcome
     }
 
     fn lay_out(&self, renderer: &Renderer, outcome: &mut Outcome) -> Result<(), Error> {

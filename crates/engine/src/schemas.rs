@@ -1,6 +1,6 @@
 //! Checks the coalesced values against the `values.schema.json` of each chart.
 
-use rutter_chart::{HelmRelease, Resolved, path};
+use rutter_chart::{Concern, HelmRelease, Resolved, Warning, path};
 use rutter_value::{Map, Text, Value};
 
 use crate::error::{Error, SchemaFailure};
@@ -10,29 +10,42 @@ use crate::options::Options;
 pub fn validate_values(
     schema: &Text,
     values: &Value,
-    helm: &HelmRelease,
+    helm: &'static HelmRelease,
     options: &Options,
+    warnings: &mut Vec<String>,
 ) -> Result<(), rutter_schema::Error> {
-    let options =
-        rutter_schema::Options { schema_dir: options.schema_dir.clone(), refuse_urns: helm.refuses_schema_urns };
-    rutter_schema::validate(schema, values, &options)
+    let options = rutter_schema::Options { helm, schema_dir: options.schema_dir.clone() };
+    rutter_schema::validate(schema, values, &options, warnings)
 }
 
-pub(crate) fn check(root: &Resolved, values: &Map, helm: &HelmRelease, options: &Options) -> Result<(), Error> {
+pub(crate) fn check(
+    root: &Resolved,
+    values: &Map,
+    helm: &'static HelmRelease,
+    options: &Options,
+    warnings: &mut Vec<Warning>,
+) -> Result<(), Error> {
     if options.skip_schema_validation {
         return Ok(());
     }
     let mut failures = Vec::new();
     let mut pending = vec![(root, values.clone())];
     while let Some((chart, values)) = pending.pop() {
-        match chart.chart.schema().map(|schema| validate_values(schema, &values.clone().into(), helm, options)) {
-            None | Some(Ok(())) => {}
-            Some(Err(rutter_schema::Error::Limit(limit))) => {
-                return Err(Error::exceeded(limit, &path::join(&chart.path, "values.schema.json")));
+        if let Some(schema) = chart.chart.schema() {
+            let file = path::join(&chart.path, "values.schema.json");
+            let mut messages = Vec::new();
+            match validate_values(schema, &values.clone().into(), helm, options, &mut messages) {
+                Ok(()) => {}
+                Err(rutter_schema::Error::Limit(limit)) => return Err(Error::exceeded(limit, &file)),
+                Err(cause) => failures.push(SchemaFailure {
+                    chart_name: chart.name.clone(),
+                    chart_path: chart.path.clone(),
+                    cause,
+                }),
             }
-            Some(Err(cause)) => {
-                failures.push(SchemaFailure { chart_name: chart.name.clone(), chart_path: chart.path.clone(), cause })
-            }
+            let (_, below_root) = file.split_once('/').unwrap_or_default();
+            warnings
+                .extend(messages.into_iter().map(|message| Warning::new(Concern::File(below_root.into()), message)));
         }
         let values_of = |subchart: &Resolved| values.get(&subchart.name)?.as_map().cloned();
         pending.extend(chart.subcharts.iter().rev().filter_map(|subchart| Some((subchart, values_of(subchart)?))));

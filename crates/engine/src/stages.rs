@@ -29,7 +29,7 @@ impl Renderer {
         tracer: Option<&mut dyn ReleaseTracer>,
     ) -> Result<Rendering, Error> {
         if options.mode == Mode::Lint {
-            return self.render_files(values, options, tracer, Vec::new());
+            return self.render_files(values, options, tracer, self.chart().warnings.clone());
         }
         let (chart, helm) = (self.chart(), self.helm());
         check_installable(chart, helm).map_err(Stage::Chart.error())?;
@@ -66,7 +66,7 @@ impl Renderer {
             let sources = execute::sources(&resolved);
             compile(sources.iter().filter(|source| !source.is_of_root()).map(|source| source.text).collect());
             let values = coalesce(&resolved, given, self.helm(), options.mode, &mut warnings)?;
-            schemas::check(&resolved, &values, self.helm(), options)?;
+            schemas::check(&resolved, &values, self.helm(), options, &mut warnings)?;
             Ok::<_, Error>((resolved, sources, values))
         })?;
         if options.mode == Mode::Template {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use rutter_chart::HelmRelease;
 use rutter_regex::Regex;
-use rutter_sprig::{GoRelease, split_url};
+use rutter_value::url::Url;
 
 const LONGEST_URL: usize = 2082;
 
@@ -31,7 +31,7 @@ pub(crate) fn is_email(address: &str) -> bool {
 
 /// Whether Go parses it, and finds a scheme.
 pub(crate) fn is_request_url(text: &str, helm: &HelmRelease) -> bool {
-    split_url(text.as_bytes(), GoRelease::from_minor(helm.go_language)).is_some_and(|[scheme, ..]| !scheme.is_empty())
+    Url::parse_without_fragment(text.as_bytes(), helm.url_rules).is_ok_and(|url| !url.scheme.is_empty())
 }
 
 pub(crate) fn is_url(text: &str, helm: &HelmRelease) -> bool {
@@ -39,13 +39,8 @@ pub(crate) fn is_url(text: &str, helm: &HelmRelease) -> bool {
         return false;
     }
     let whole = if text.contains(':') && !text.contains("://") { format!("http://{text}") } else { text.to_owned() };
-    let (main, fragment) = whole.split_once('#').unwrap_or((&whole, ""));
-    let go = GoRelease::from_minor(helm.go_language);
-    let Some([_, host, path]) = split_url(main.as_bytes(), go) else { return false };
+    let Ok(Url { host, path, .. }) = Url::parse(whole.as_bytes(), helm.url_rules) else { return false };
     if host.starts_with(b".") || host.is_empty() && !path.is_empty() && !path.contains(&b'.') {
-        return false;
-    }
-    if split_url(format!("/.{}", fragment.replace('?', "")).as_bytes(), go).is_none() {
         return false;
     }
     let has_scheme = |(scheme, _): &(&str, &str)| ["http", "https", "ftp", "tcp", "udp", "ws", "wss"].contains(scheme);

@@ -149,7 +149,7 @@ fn version_fault(text: &str, helm: &HelmRelease) -> Option<String> {
         _ if text.is_empty() => Some("version is required".into()),
         Err(_) => Some(format!("version '{text}' is not a valid SemVer")),
         Ok(_) if helm.is_in_range(text, &format!(">{FLOOR}")) => None,
-        Ok(version) if helm.semver == Dialect::V3_4 => {
+        Ok(version) if helm.semver != Dialect::V3_5 => {
             Some(format!("version {version} is less than or equal to {FLOOR}"))
         }
         Ok(version) => Some(format!("version \"{version}\" is less than or equal to \"{FLOOR}\"")),

@@ -48,7 +48,8 @@ impl<'s> Defaults<'s> {
         }
         let schema = subject.read("values.schema.json").ok().filter(|schema| !schema.is_empty())?;
         let _budget = Budget::begin(options.limits);
-        let verdict = rutter_engine::validate_values(&schema, &values.to_value(), helm, options);
+        // Rendering applies the same schema, and gives its warnings.
+        let verdict = rutter_engine::validate_values(&schema, &values.to_value(), helm, options, &mut Vec::new());
         verdict.err().map(|error| Message::error(Topic::Values, FILE, error))
     }
 }
@@ -67,10 +68,13 @@ fn first_document(subject: &Subject) -> Result<Cow<'_, Data>, Error> {
 }
 
 fn fill(given: &mut DataMap, defaults: &DataMap, nulls: Nulls, depth: usize) {
+    if nulls == Nulls::RemoveAll {
+        given.retain(|key, value| *value != Data::Null || defaults.contains_key(key));
+    }
     for (key, default) in defaults {
         match (given.get_mut(key), default) {
             (None, _) => _ = given.insert(key.clone(), default.clone()),
-            (Some(Data::Null), _) if nulls == Nulls::RemoveAnyDefault || *default != Data::Null => {
+            (Some(Data::Null), _) if nulls.removes_null_default() || *default != Data::Null => {
                 given.swap_remove(key);
             }
             (Some(Data::Map(given)), Data::Map(defaults)) => {

@@ -2,13 +2,16 @@
 //! identifiers name, and where its references lead. A part of a schema is known by its address.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use rutter_chart::HelmRelease;
 use rutter_regex::Regex;
 use rutter_value::strconv::quote;
 use rutter_value::{Data, Text, limits};
 use typed_arena::Arena;
 
+use crate::error::Error;
 use crate::keyword::{self, Draft, Keyword, Keywords};
-use crate::{Error, Options, load, metaschema, pointer, walk};
+use crate::load::{self, Loader};
+use crate::{metaschema, pointer, walk};
 
 type Address = *const Data;
 
@@ -30,7 +33,7 @@ pub(crate) struct Resource<'a> {
 
 pub(crate) struct Catalog<'a> {
     storage: &'a Arena<Data>,
-    options: &'a Options,
+    loader: &'a Loader<'a>,
     documents: Vec<(String, &'a Data)>,
     pub resources: Vec<Resource<'a>>,
     by_root: FxHashMap<Address, usize>,
@@ -49,21 +52,23 @@ fn invalid<T>(message: String) -> Result<T, Error> {
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(storage: &'a Arena<Data>, options: &'a Options) -> Catalog<'a> {
-        let (documents, resources, by_root, by_id, targets, patterns) = Default::default();
-        let (needs_linking, has_unevaluated) = (false, false);
+    pub fn new(storage: &'a Arena<Data>, loader: &'a Loader<'a>) -> Catalog<'a> {
         Catalog {
             storage,
-            options,
-            documents,
-            resources,
-            by_root,
-            by_id,
-            targets,
-            patterns,
-            needs_linking,
-            has_unevaluated,
+            loader,
+            documents: Vec::new(),
+            resources: Vec::new(),
+            by_root: FxHashMap::default(),
+            by_id: FxHashMap::default(),
+            targets: FxHashMap::default(),
+            patterns: FxHashMap::default(),
+            needs_linking: false,
+            has_unevaluated: false,
         }
+    }
+
+    pub fn helm(&self) -> &'static HelmRelease {
+        self.loader.options.helm
     }
 
     /// Adds a document and all that it refers to.
@@ -102,7 +107,8 @@ impl<'a> Catalog<'a> {
 
     fn add(&mut self, url: &str, document: Data) -> Result<Site<'a>, Error> {
         let root = &*self.storage.alloc(document);
-        let (draft, site) = (self.draft(root, Draft::V2020)?, Site { schema: root, resource: self.resources.len() });
+        let draft = self.draft(root, Draft::V2020)?;
+        let site = Site { schema: root, resource: self.resources.len() };
         let id = own_id(root, draft).map_or_else(|| url.into(), |id| join(url, &id));
         self.by_id.insert((None, url.into()), site.resource);
         self.documents.push((url.into(), root));
@@ -123,7 +129,8 @@ impl<'a> Catalog<'a> {
     /// Follows `$schema` to a draft, through any custom metaschemas.
     fn draft(&self, schema: &Data, default: Draft) -> Result<Draft, Error> {
         let declared = |schema: &Data| schema.get("$schema")?.as_text().map(Text::to_string);
-        let (mut next, mut seen) = (declared(schema), FxHashSet::default());
+        let mut next = declared(schema);
+        let mut seen = FxHashSet::default();
         while let Some(url) = next {
             if let Some(draft) = Draft::from_url(&url) {
                 return Ok(draft);
@@ -132,7 +139,7 @@ impl<'a> Catalog<'a> {
             if !seen.insert(url.to_owned()) {
                 return invalid(format!("cycle in resolving $schema in {}", quote(url)));
             }
-            next = declared(&load::load(url, self.options)?);
+            next = declared(&self.loader.load(url)?);
         }
         Ok(default)
     }
@@ -164,13 +171,14 @@ impl<'a> Catalog<'a> {
             return Ok(());
         }
         let url = self.resources[site.resource].draft.url();
-        let mut judge = Catalog::new(self.storage, self.options);
-        let metaschema = judge.open(url, load::load(url, self.options)?)?;
-        let Some(failure) = walk::walk(&judge, metaschema, &site.schema.to_value())? else {
+        let mut checker = Catalog::new(self.storage, self.loader);
+        let metaschema = checker.open(url, self.loader.load(url)?)?;
+        let Some(failure) = walk::walk(&checker, metaschema, &site.schema.to_value())? else {
             return Ok(());
         };
         let report = failure.text()?;
-        let (place, report) = (quote(self.url(site)), report.trim_end_matches('\n'));
+        let report = report.trim_end_matches('\n');
+        let place = quote(self.url(site));
         invalid(format!(
             "{place} is not valid against metaschema: jsonschema validation failed with '{url}#'\n{report}"
         ))
@@ -189,13 +197,15 @@ impl<'a> Catalog<'a> {
         limits::charge(entries.len())?;
         for (keyword, value) in keyword::each(site.schema, draft) {
             let form = keyword.definition().form;
-            fits &= metaschema::surely_fits(form, value, draft);
+            fits &= metaschema::surely_fits(form, value, draft, self.helm());
             match keyword {
                 Keyword::Ref | Keyword::DynamicRef | Keyword::RecursiveRef => self.needs_linking = true,
                 Keyword::UnevaluatedItems | Keyword::UnevaluatedProperties => self.has_unevaluated = true,
                 Keyword::Pattern => fits &= value.as_text().is_some_and(|pattern| self.compile(pattern)),
                 Keyword::PatternProperties => {
-                    value.as_map().into_iter().flatten().for_each(|(name, _)| fits &= self.compile(name))
+                    for (name, _) in value.as_map().into_iter().flatten() {
+                        fits &= self.compile(name);
+                    }
                 }
                 _ => {}
             }
@@ -214,11 +224,13 @@ impl<'a> Catalog<'a> {
 
     /// Notes a schema's identifier and anchors, and gives it the resource that it may start.
     fn identify(&mut self, site: Site<'a>) -> Result<Site<'a>, Error> {
-        let (mut site, schema) = (self.inside(site, site.schema), site.schema);
+        let schema = site.schema;
+        let mut site = self.inside(site, schema);
         let outer = &self.resources[site.resource];
         let draft = self.draft(schema, outer.draft)?;
         if let Some(id) = own_id(schema, draft).filter(|_| !std::ptr::eq(outer.root, schema)) {
-            let (id, document) = (join(&outer.id, &id), outer.document);
+            let id = join(&outer.id, &id);
+            let document = outer.document;
             site.resource = self.resources.len();
             self.add_resource(Resource { root: schema, draft, id, document, anchors: FxHashMap::default() })?;
         }
@@ -294,7 +306,8 @@ impl<'a> Catalog<'a> {
         let name = load::percent_decode(fragment);
         if !name.is_empty() && !name.starts_with('/') {
             let Resource { anchors, id, document, .. } = &self.resources[resource];
-            let (reference, url) = (format!("{id}#{fragment}"), &self.documents[*document].0);
+            let reference = format!("{id}#{fragment}");
+            let (url, _) = &self.documents[*document];
             let missing = || invalid(format!("anchor in {} not found in schema {}", quote(reference), quote(url)));
             return anchors.get(name.as_bytes()).map_or_else(missing, |schema| Ok(Site { schema, resource }));
         }
@@ -304,7 +317,9 @@ impl<'a> Catalog<'a> {
     fn follow_pointer(&mut self, base: Site<'a>, fragment: &str) -> Result<Site<'a>, Error> {
         let mut site = base;
         // Whether the pointer has passed only keywords that hold schemas, which the survey has seen.
-        let (mut is_surveyed, mut holder) = (true, None);
+        let mut is_surveyed = true;
+        // Set while the pointer is at a keyword such as `properties`, whose next token is a name and no keyword.
+        let mut holder = None;
         for token in load::percent_decode(fragment).split('/').skip(1) {
             if !pointer::has_valid_escapes(token) {
                 return invalid(format!("invalid json-pointer {}", quote(self.url(base) + fragment)));
@@ -332,7 +347,7 @@ impl<'a> Catalog<'a> {
         limits::charge(url.len())?;
         match [Some(*document), None].iter().find_map(|document| self.by_id.get(&(*document, url.clone()))) {
             Some(&resource) => Ok(resource),
-            None => Ok(self.add(&url, load::load(&url, self.options)?)?.resource),
+            None => Ok(self.add(&url, self.loader.load(&url)?)?.resource),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use rutter_chart::SchemaValidator;
 use rutter_value::limits::{self, Exceeded};
 use rutter_value::{List, Value};
 
@@ -60,15 +61,29 @@ pub(crate) fn equal(a: &Value, b: &Value, depth: usize) -> Result<bool, Exceeded
         _ => return Ok(a.is_nil() && b.is_nil() || number(a).is_some_and(|a| Some(a) == number(b))),
     };
     limits::descend(depth, || {
-        pairs
-            .iter()
-            .try_fold(true, |same, (a, b)| Ok(same && b.as_ref().map_or(Ok(false), |b| equal(a, b, depth + 1))?))
+        for (a, b) in &pairs {
+            let Some(b) = b else { return Ok(false) };
+            if !equal(a, b, depth + 1)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     })
 }
 
+/// Whether the value is a number, and `text` a string that spells it.
+pub(crate) fn is_spelt_by(value: &Value, text: &Value) -> bool {
+    match (number(value), text) {
+        (Some(number), Value::Str(text)) => text.to_str().parse() == Ok(number),
+        _ => false,
+    }
+}
+
 /// The first item that equals an earlier one, after that one.
-pub(crate) fn duplicates(list: &List) -> Result<Option<(usize, usize)>, Exceeded> {
+pub(crate) fn duplicates(list: &List, validator: SchemaValidator) -> Result<Option<(usize, usize)>, Exceeded> {
     let items = list.to_vec();
+    // That validator compares the items of a short list in pairs, and hashes those of a longer one.
+    let takes_digits = validator == SchemaValidator::V6_0_2 && items.len() <= 20;
     let mut earlier: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
     for (index, item) in items.iter().enumerate() {
         let alike = earlier.entry(digest(item, 0)?).or_default();
@@ -79,6 +94,9 @@ pub(crate) fn duplicates(list: &List) -> Result<Option<(usize, usize)>, Exceeded
             }
         }
         alike.push(index);
+        if takes_digits && let Some(other) = items[..index].iter().position(|other| is_spelt_by(item, other)) {
+            return Ok(Some((other, index)));
+        }
     }
     Ok(None)
 }
@@ -94,7 +112,7 @@ fn digest(value: &Value, depth: usize) -> Result<u64, Exceeded> {
         Value::List(list) => sum(list.iter().enumerate(), depth),
         Value::Map(map) => sum(map.entries(), depth),
         Value::Str(text) => limits::charge(text.len() / 32).map(|()| FxBuildHasher.hash_one(text)),
-        // Adding zero makes the two zeros one.
+        // Adding zero turns -0 into 0, which it equals.
         _ => Ok(FxBuildHasher.hash_one(number(value).map(|number| (number + 0.0).to_bits()))),
     }
 }

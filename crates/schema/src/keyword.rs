@@ -216,11 +216,15 @@ pub(crate) struct Keywords<'a> {
 impl<'a> Keywords<'a> {
     pub fn of(schema: &'a Data, draft: Draft) -> Keywords<'a> {
         let mut keywords = Keywords { values: [None; DEFINITIONS.len()], draft };
-        each(schema, draft).for_each(|(keyword, value)| keywords.values[keyword as usize] = Some(value));
+        for (keyword, value) in each(schema, draft) {
+            keywords.values[keyword as usize] = Some(value);
+        }
         // Old drafts ignore what stands beside a reference. Helm's validator forgets that for `const`.
         if draft < Draft::V2019 && keywords.get(Keyword::Ref).is_some() {
             let ignored = each(schema, draft).filter(|(keyword, _)| !matches!(keyword, Keyword::Ref | Keyword::Const));
-            ignored.for_each(|(keyword, _)| keywords.values[keyword as usize] = None);
+            for (keyword, _) in ignored {
+                keywords.values[keyword as usize] = None;
+            }
         }
         keywords
     }

@@ -1,16 +1,79 @@
 //! Reads schemas, from nowhere but the folder that the options name.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Component, Path};
 
+use rutter_chart::SchemaValidator;
 use rutter_value::strconv::quote;
 use rutter_value::{Data, Text, json, limits};
 
+use crate::error::Error;
 use crate::keyword::Draft;
-use crate::{Error, Options, metaschema};
+use crate::options::Options;
+use crate::{gojsonschema, metaschema};
+
+/// Gives the documents of one validation.
+pub(crate) struct Loader<'a> {
+    pub options: &'a Options,
+    unresolved_urns: RefCell<BTreeSet<String>>,
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(options: &'a Options) -> Loader<'a> {
+        Loader { options, unresolved_urns: RefCell::default() }
+    }
+
+    /// The URNs for which a schema that allows anything was given.
+    pub fn unresolved_urns(&self) -> BTreeSet<String> {
+        self.unresolved_urns.take()
+    }
+
+    /// Reads a schema that someone wrote, as the validator of this release of Helm understands it.
+    pub fn read(&self, text: &Text) -> Result<Data, Error> {
+        let mut document = parse(text)?;
+        if self.options.helm.schema_validator == SchemaValidator::Gojsonschema {
+            gojsonschema::rewrite_as_draft_7(&mut document);
+        }
+        Ok(document)
+    }
+
+    pub fn load(&self, url: &str) -> Result<Data, Error> {
+        if let Some(draft) = Draft::from_url(url) {
+            return parse(&metaschema::source(draft).into());
+        }
+        let failed = |cause: String| Error::Schema(format!("failing loading {}: {cause}", quote(url)));
+        let text = self.text_at(url).map_err(failed)?;
+        self.read(&text).map_err(|error| failed(error.to_string()))
+    }
+
+    fn text_at(&self, url: &str) -> Result<Text, String> {
+        let helm = self.options.helm;
+        match url.split_once(':').unwrap_or_default() {
+            ("urn", _) if !helm.refuses_schema_urns => {
+                self.unresolved_urns.borrow_mut().insert(url.to_owned());
+                Ok("true".into())
+            }
+            ("http" | "https" | "file", _) if helm.refuses_external_schemas => {
+                Err(format!("external schema $ref resolution is not supported: {url}"))
+            }
+            ("http" | "https", place) => remote(&percent_decode(place.trim_start_matches('/')), self.options),
+            ("file", place) => {
+                let path = match place.strip_prefix("//") {
+                    Some(host_and_path) => host_and_path.trim_start_matches(|c| c != '/'),
+                    None => place,
+                };
+                // Helm would read any file. Calling each one missing keeps a chart from learning what exists.
+                Err(format!("open {}: no such file or directory", percent_decode(path)))
+            }
+            _ => Err(format!("no URLLoader registered for {}", quote(url))),
+        }
+    }
+}
 
 /// Helm reads a schema as a stream, which words the end of the input and what follows the value differently.
-pub(crate) fn parse(text: &Text) -> Result<Data, Error> {
+fn parse(text: &Text) -> Result<Data, Error> {
     json::decode_leniently(text).map(|(data, _)| data).map_err(|error| {
         let message = match error.to_string() {
             _ if text.trim_ascii().is_empty() => "EOF".into(),
@@ -21,22 +84,6 @@ pub(crate) fn parse(text: &Text) -> Result<Data, Error> {
         let before = text.trim_ascii_end().iter().take(error.offset());
         Error::NotJson { message, line: 1 + before.filter(|&&byte| byte == b'\n').count() }
     })
-}
-
-pub(crate) fn load(url: &str, options: &Options) -> Result<Data, Error> {
-    let text = match (Draft::from_url(url), url.split_once(':').unwrap_or_default()) {
-        (Some(draft), _) => Ok(metaschema::source(draft).into()),
-        (_, ("urn", _)) if !options.refuse_urns => Ok("true".into()),
-        (_, ("http" | "https", place)) => remote(&percent_decode(place.trim_start_matches('/')), options),
-        (_, ("file", place)) => {
-            let path = place.strip_prefix("//").map_or(place, |rest| &rest[rest.find('/').unwrap_or(rest.len())..]);
-            // Helm would read any file. Calling each one missing keeps a chart from learning what exists.
-            Err(format!("open {}: no such file or directory", percent_decode(path)))
-        }
-        _ => Err(format!("no URLLoader registered for {}", quote(url))),
-    };
-    text.and_then(|text| parse(&text).map_err(|error| error.to_string()))
-        .map_err(|cause| Error::Schema(format!("failing loading {}: {cause}", quote(url))))
 }
 
 pub(crate) fn percent_decode(text: &str) -> String {
@@ -51,10 +98,11 @@ fn remote(place: &str, options: &Options) -> Result<Text, String> {
         return Err("its path leads out of the folder given to --schema-dir".into());
     }
     let path = folder.join(place);
-    read(&path).map_err(|error| format!("no copy in the folder given to --schema-dir: {}: {error}", path.display()))
+    read_file(&path)
+        .map_err(|error| format!("no copy in the folder given to --schema-dir: {}: {error}", path.display()))
 }
 
-fn read(path: &Path) -> std::io::Result<Text> {
+fn read_file(path: &Path) -> std::io::Result<Text> {
     if !path.metadata()?.is_file() {
         return Err(std::io::Error::other("not a regular file"));
     }

@@ -1,12 +1,13 @@
 use std::fs;
 use std::path::Path;
 
+use rutter_chart::HelmRelease;
 use rutter_schema::{Error, Options, validate};
 use rutter_value::limits::{Budget, Limits};
 use rutter_value::{Text, json};
 
 fn check(schema: &str, values: &str, options: &Options) -> Result<(), Error> {
-    validate(&schema.into(), &json::decode(&values.into()).unwrap().to_value(), options)
+    validate(&schema.into(), &json::decode(&values.into()).unwrap().to_value(), options, &mut Vec::new())
 }
 
 /// Each line holds values, a schema (as a string if its text matters) and the error of Helm 4.2.0.
@@ -16,7 +17,7 @@ fn fails_as_helm_did() {
         let case = json::decode(&line.into()).unwrap();
         let [values, schema, expected] = ["values", "schema", "error"].map(|key| case.get(key).unwrap().to_value());
         let text = schema.as_text().cloned().unwrap_or_else(|| json::encode(&schema, json::Style::Raw).unwrap().into());
-        let error = validate(&text, &values, &Options::default()).err().map(|error| error.to_string());
+        let error = validate(&text, &values, &Options::default(), &mut Vec::new()).err().map(|error| error.to_string());
         assert_eq!(Some(&Text::from(error.unwrap_or_default())), expected.as_text(), "{line}");
     }
 }
@@ -33,7 +34,7 @@ fn references_reach_only_the_given_folders() {
         fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
         fs::write(root.join(name), text).unwrap();
     }
-    let given = Options { schema_dir: Some(root.join("schemas")), refuse_urns: true };
+    let given = Options { schema_dir: Some(root.join("schemas")), helm: HelmRelease::find("3.19.0").unwrap().0 };
     let file = |name: &str| format!("file://{}/{name}", root.display());
     let cases = [
         ("https://example.test/v1/a.json".into(), &given, "- at '': false schema\n"),
@@ -67,4 +68,12 @@ fn doubling_references_meet_a_limit() {
     limits.steps = 1_000_000;
     let _budget = Budget::begin(limits);
     assert!(matches!(check(&schema, "{}", &Options::default()), Err(Error::Limit(_))));
+}
+
+#[test]
+fn warns_once_of_each_urn_that_leads_nowhere() {
+    let schema = r#"{"allOf": [{"$ref": "urn:a:b"}, {"$ref": "urn:a:b"}, {"$ref": "urn:own"}, {"$id": "urn:own"}]}"#;
+    let mut warnings = Vec::new();
+    validate(&schema.into(), &true.into(), &Options::default(), &mut warnings).unwrap();
+    assert_eq!(warnings, ["unresolved URN reference ignored; using permissive schema: urn:a:b"]);
 }

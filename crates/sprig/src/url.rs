@@ -4,7 +4,7 @@ use rutter_template::{Functions, Runtime};
 use rutter_value::url::Url;
 use rutter_value::{Map, Text, Value, limits};
 
-use crate::environment::{Environment, GoRelease};
+use crate::environment::Environment;
 use crate::error::{NIL_POINTER, Result};
 
 pub(crate) fn register(functions: &mut Functions) {
@@ -12,14 +12,9 @@ pub(crate) fn register(functions: &mut Functions) {
     functions.add("getHostByName", |_: Text| Text::EMPTY).add("urlJoin", url_join).add("urlParse", url_parse);
 }
 
-/// The scheme, host and path of a URL, if Go can parse it. A `#` has no meaning here.
-pub fn split_url(text: &[u8], go: GoRelease) -> Option<[Vec<u8>; 3]> {
-    Url::parse_without_fragment(text, go.url_rules()).ok().map(|url| [url.scheme, url.host, url.path])
-}
-
 fn url_parse(runtime: &mut Runtime, text: Text) -> Result<Map> {
     limits::charge(100 + text.len() * 2)?;
-    let rules = runtime.state::<Environment>().go.url_rules();
+    let rules = runtime.state::<Environment>().url_rules;
     let url = Url::parse(&text, rules).map_err(|cause| format!("unable to parse url: {cause}"))?;
     let parts = [
         ("hostname", url.host_name().to_vec()),
@@ -60,7 +55,7 @@ fn url_join(runtime: &mut Runtime, parts: Map) -> Result<Text> {
     };
     let userinfo = part("userinfo")?;
     if !userinfo.is_empty() {
-        let rules = runtime.state::<Environment>().go.url_rules();
+        let rules = runtime.state::<Environment>().url_rules;
         let sample = Url::parse(&[b"proto://", &userinfo[..], b"@host"].concat(), rules);
         url.userinfo = sample.map_err(|cause| format!("unable to parse userinfo in dict: {cause}"))?.userinfo;
     }

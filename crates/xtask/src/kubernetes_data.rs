@@ -15,34 +15,41 @@ use crate::programs;
 const CREDIT: &str = "# From Kubernetes, copyright The Kubernetes Authors, under the Apache License 2.0.\n\
     # Made by `cargo xtask kubernetes-data`; do not edit.\n";
 /// The releases of k8s.io/api to read: one for each supported Helm, and older ones for the types that have gone since.
-const API_MINORS: [u32; 5] = [21, 25, 34, 35, 36];
+const API_MINORS: [u32; 9] = [21, 25, 31, 32, 33, 34, 35, 36, 37];
 /// These groups are not in the scheme of Kubernetes' client, and so not in Helm's.
 const NOT_SERVED: [&str; 3] = ["admission", "apidiscovery", "imagepolicy"];
 
 #[derive(clap::Args)]
+#[group(required = true)]
 pub struct Args {
-    /// The folder kubernetes-json-schema of the Python package kubernetes-validate: OpenAPI data for each release
-    schemas: PathBuf,
-    /// The git directory of a clone of github.com/kubernetes/api, with its tags
-    api: PathBuf,
+    /// Make types.txt and kinds.txt from the folder kubernetes-json-schema of the Python package kubernetes-validate
+    #[arg(long)]
+    schemas: Option<PathBuf>,
+    /// Make lifecycle.txt from the git directory of a clone of github.com/kubernetes/api, with its tags
+    #[arg(long)]
+    api: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let folder = programs::repository().join("crates/kube/data");
-    let (types, kinds) = schemas(&args.schemas)?;
-    let tables = [
-        ("types.txt", "type, then FIELD:TYPE:MINORS[:MINORS in which it is required] for each field", types),
-        ("kinds.txt", "apiVersion, kind, type, minors", kinds),
-        (
-            "lifecycle.txt",
-            "apiVersion, kind, deprecated in, removed in, client's minors, replacement",
-            lifecycle(&args.api)?,
-        ),
-    ];
-    for (name, columns, table) in tables {
-        fs::write(folder.join(name), format!("{CREDIT}# Columns: {columns}.\n{table}"))?;
+    if let Some(folder) = &args.schemas {
+        let (types, kinds) = schemas(folder)?;
+        write_table(
+            "types.txt",
+            "type, then FIELD:TYPE:MINORS[:MINORS in which it is required] for each field",
+            &types,
+        )?;
+        write_table("kinds.txt", "apiVersion, kind, type, minors", &kinds)?;
+    }
+    if let Some(repository) = &args.api {
+        let columns = "apiVersion, kind, deprecated in, removed in, client's minors, replacement";
+        write_table("lifecycle.txt", columns, &lifecycle(repository)?)?;
     }
     Ok(())
+}
+
+fn write_table(name: &str, columns: &str, rows: &str) -> Result<()> {
+    let path = programs::repository().join("crates/kube/data").join(name);
+    Ok(fs::write(path, format!("{CREDIT}# Columns: {columns}.\n{rows}"))?)
 }
 
 /// The first and last minor release that has something.

@@ -43,6 +43,7 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     let read =
         |name: &str| input::download(name, || terminal::client(global, helm)).unwrap_or_else(|| input::read(name));
     let values = UserValues::from_inputs(&args.values.inputs(), helm, &read)?;
+    values.warnings().iter().for_each(output::warn);
     // The process is about to end, which frees it faster.
     let summary = std::mem::ManuallyDrop::new(linter.lint_paths(&paths, values.as_map()));
     summary.warnings().for_each(output::warn);

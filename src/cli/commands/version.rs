@@ -1,12 +1,16 @@
 //! `rutter version`: the Helm release in force, in the forms that Helm's clients parse.
 
+use std::io::{self, Write};
+
+use rutter_chart::HelmRelease;
 use rutter_value::Map;
 
 use crate::cli::flags::Global;
 use crate::cli::{Failure, output};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  rutter version --short --helm-version 3.19")]
+#[command(after_help = "To follow your own Helm, give the version that `helm version --short` prints \
+    as --helm-version or RUTTER_HELM_VERSION.\n\nExample:\n  rutter version --short --helm-version 3.19")]
 pub struct Args {
     /// Print only the version
     #[arg(long)]
@@ -38,5 +42,18 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
         return output::print(&text.map_err(|error| error.to_string())?);
     }
     let fields: Vec<_> = fields.iter().map(|(name, value)| format!("{name}:\"{value}\"")).collect();
-    output::print_line(if args.short { version } else { format!("version.BuildInfo{{{}}}", fields.join(", ")) })
+    if args.short {
+        return output::print_line(version);
+    }
+    output::print_line(format!("version.BuildInfo{{{}}}", fields.join(", ")))?;
+    // Helm's clients parse standard output, so the advice stays off it.
+    _ = writeln!(
+        io::stderr(),
+        "rutter follows Helm {}. To follow yours, give what `helm version --short` prints as --helm-version or \
+         RUTTER_HELM_VERSION ({} to {}, or latest).",
+        helm.version,
+        HelmRelease::ALL[0].version,
+        HelmRelease::LATEST.version,
+    );
+    Ok(())
 }

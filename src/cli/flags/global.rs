@@ -40,12 +40,20 @@ pub struct Global {
 impl Global {
     /// The release in force. It warns of an inexact one, so ask once.
     pub fn helm(&self) -> Result<&'static HelmRelease, Failure> {
-        let Some(wanted) = given(&self.helm_version) else { return Ok(HelmRelease::DEFAULT) };
-        let (release, warning) = HelmRelease::find(wanted)?;
+        let (release, warning) = self.find_helm()?;
         if let Some(warning) = warning {
             output::warn(warning);
         }
         Ok(release)
+    }
+
+    /// The release in force, for a command that has asked [`Global::helm`] already.
+    pub fn helm_without_warning(&self) -> Result<&'static HelmRelease, Failure> {
+        Ok(self.find_helm()?.0)
+    }
+
+    fn find_helm(&self) -> Result<(&'static HelmRelease, Option<String>), String> {
+        given(&self.helm_version).map_or(Ok((HelmRelease::DEFAULT, None)), HelmRelease::find)
     }
 
     /// Fixes the Helm release and the namespace, so that the entries of a `batch` neither warn nor read the kubeconfig

@@ -47,8 +47,9 @@ impl RenderFlags {
     /// Relative paths start from `base`.
     pub fn options_at(&self, base: &PathBase, global: &Global) -> Result<Options, Failure> {
         let mut options = Options::default();
-        options.kube_version =
-            self.kube_version.as_deref().filter(|text| !text.is_empty()).map(KubeVersion::parse).transpose()?;
+        if let Some(text) = self.kube_version.as_deref().filter(|text| !text.is_empty()) {
+            options.kube_version = Some(KubeVersion::parse_as(text, global.helm_without_warning()?)?);
+        }
         options.namespace = global.namespace();
         options.api_versions = split_lists(&self.api_versions);
         options.is_upgrade = self.is_upgrade;

@@ -9,7 +9,7 @@ mod quirks;
 
 use rutter_semver::{Constraints, Version};
 
-pub use choices::{Nulls, PostRendering, RegistryLines, Splitting};
+pub use choices::{Nulls, PostRendering, RegistryLines, SchemaValidator, Splitting};
 use number::Number;
 pub use quirks::HelmRelease;
 

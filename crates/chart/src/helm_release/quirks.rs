@@ -4,7 +4,7 @@ use rutter_semver::Dialect;
 use rutter_value::url;
 
 use super::number::Number;
-use super::{Nulls, PostRendering, RegistryLines, Splitting};
+use super::{Nulls, PostRendering, RegistryLines, SchemaValidator, Splitting};
 
 /// Declares each quirk as a field of `HelmRelease`, and computes it from the release of Helm and that of its Go.
 macro_rules! quirks {
@@ -32,8 +32,6 @@ macro_rules! quirks {
 quirks! { |helm, go|
     // The libraries that it is built with.
 
-    /// The minor version on the `go` line of its `go.mod`, which some of Go's libraries follow.
-    go_language: u32 = go_language(helm);
     /// The default Kubernetes version is 1.`kube_minor`.0.
     kube_minor: u32 = kube_minor(helm);
     semver: Dialect =
@@ -80,6 +78,12 @@ quirks! { |helm, go|
 
     // Schemas.
 
+    schema_validator: SchemaValidator =
+        if helm.since("3.22.0") || helm.since("4.3.0") { SchemaValidator::V6_0_3 }
+        else if helm.before("3.18.5") { SchemaValidator::Gojsonschema }
+        else { SchemaValidator::V6_0_2 };
+    /// A `$ref` to a file or a server is an error.
+    refuses_external_schemas: bool = helm.since("3.22.2") || helm.since("4.3.3");
     /// A `$ref` to a URN that a values schema does not define is an error, not a warning.
     refuses_schema_urns: bool = helm.before("3.19.1") || helm.before("4.0.2");
 
@@ -94,6 +98,12 @@ quirks! { |helm, go|
     has_duration_functions: bool = helm.since("4.3.0");
     /// TOML is version 1.1, and large floats are written with an exponent.
     toml_1_1: bool = helm.since("3.20.0") || helm.since("4.1.0");
+    /// `toToml` writes infinity as `+inf`.
+    signs_toml_infinity: bool = helm.before("3.17.0");
+    /// `range` takes an integer, and counts up to it.
+    ranges_over_integers: bool = go.since("1.24.0");
+    /// The key identifier of a generated authority is made with SHA-1, not SHA-256.
+    sha1_key_ids: bool = go_language(helm) < 25;
     /// The Go package of `.Values` and `.Capabilities`: `common`, or else `chartutil`.
     common_package: bool = helm.major == 4;
     /// `.Chart` is a map, not a struct.
@@ -101,7 +111,7 @@ quirks! { |helm, go|
     /// `--kube-version` is a semantic version: it gets three numbers, and keeps a prerelease even for ranges.
     kube_version_is_semver: bool = helm.before("3.19.0");
     /// `.Capabilities.KubeVersion` has the version as it was written, beside the bare numbers.
-    detailed_capabilities: bool = helm.since("4.1.0");
+    keeps_kube_version_suffix: bool = helm.since("4.1.0");
     /// `helm version` and `.Capabilities.HelmVersion` have a `KubeClientVersion`.
     names_kube_client: bool = helm.major == 4;
     /// `.Files.Lines` of an empty file is an empty list, not an error.
@@ -119,6 +129,8 @@ quirks! { |helm, go|
         if helm.since("4.2.0") { PostRendering::Documents }
         else if helm.major == 4 { PostRendering::Files }
         else { PostRendering::Text };
+    /// A `---` that `{{-` has joined to the next line gets its line break back before a post-renderer reads the file.
+    mends_separators: bool = helm.since("4.1.2");
 
     // Packages and repositories.
 
@@ -178,6 +190,7 @@ quirks! { |helm, go|
     lint_list_annotation: &'static str = if helm.major == 3 { "Annotation" } else { "annotation" };
 }
 
+/// The minor version on the `go` line of its `go.mod`, which some of Go's libraries follow.
 const fn go_language(helm: Number) -> u32 {
     match (helm.major, helm.minor, helm.patch) {
         (3, ..=16, _) => 22,

@@ -5,39 +5,22 @@ use rutter_value::{List, ListType, Object, Text, Value};
 use super::record::{Access, Record, RecordType};
 use crate::{KubeVersion, Options};
 
+/// The Go types of `.Capabilities` and its parts.
 struct Types {
     capabilities: RecordType,
     kube_version: RecordType,
     version_set: ListType,
-    build_info: RecordType,
 }
 
 const CAPABILITIES: &[&str] = &["KubeVersion", "APIVersions", "HelmVersion"];
 
-static DETAILED: Types = Types {
+static IN_CHARTUTIL: Types = Types {
     capabilities: RecordType {
-        pointer: "*common.Capabilities",
+        pointer: "*chartutil.Capabilities",
         fields: CAPABILITIES,
         json: CAPABILITIES,
         shown_as: None,
     },
-    kube_version: RecordType {
-        pointer: "*common.KubeVersion",
-        fields: &["Version", "normalizedVersion", "Major", "Minor"],
-        json: &["Version", "-", "Major", "Minor"],
-        shown_as: Some("normalizedVersion"),
-    },
-    version_set: ListType { name: "common.VersionSet", item: "string" },
-    build_info: RecordType {
-        pointer: "*version.BuildInfo",
-        fields: &["Version", "GitCommit", "GitTreeState", "GoVersion", "KubeClientVersion"],
-        json: &["?version", "?git_commit", "?git_tree_state", "?go_version", "kube_client_version"],
-        shown_as: None,
-    },
-};
-
-static PLAIN: Types = Types {
-    capabilities: RecordType { pointer: "*chartutil.Capabilities", ..DETAILED.capabilities },
     kube_version: RecordType {
         pointer: "*chartutil.KubeVersion",
         fields: &["Version", "Major", "Minor"],
@@ -45,15 +28,36 @@ static PLAIN: Types = Types {
         shown_as: Some("Version"),
     },
     version_set: ListType { name: "chartutil.VersionSet", item: "string" },
-    build_info: RecordType {
-        fields: &["Version", "GitCommit", "GitTreeState", "GoVersion"],
-        json: &["?version", "?git_commit", "?git_tree_state", "?go_version"],
-        ..DETAILED.build_info
-    },
+};
+
+static IN_COMMON: Types = Types {
+    capabilities: RecordType { pointer: "*common.Capabilities", ..IN_CHARTUTIL.capabilities },
+    kube_version: RecordType { pointer: "*common.KubeVersion", ..IN_CHARTUTIL.kube_version },
+    version_set: ListType { name: "common.VersionSet", item: "string" },
+};
+
+static KUBE_VERSION_WITH_SUFFIX: RecordType = RecordType {
+    pointer: IN_COMMON.kube_version.pointer,
+    fields: &["Version", "normalizedVersion", "Major", "Minor"],
+    json: &["Version", "-", "Major", "Minor"],
+    shown_as: Some("normalizedVersion"),
+};
+
+static BUILD_INFO: RecordType = RecordType {
+    pointer: "*version.BuildInfo",
+    fields: &["Version", "GitCommit", "GitTreeState", "GoVersion"],
+    json: &["?version", "?git_commit", "?git_tree_state", "?go_version"],
+    shown_as: None,
+};
+
+static BUILD_INFO_WITH_CLIENT: RecordType = RecordType {
+    fields: &["Version", "GitCommit", "GitTreeState", "GoVersion", "KubeClientVersion"],
+    json: &["?version", "?git_commit", "?git_tree_state", "?go_version", "kube_client_version"],
+    ..BUILD_INFO
 };
 
 fn types(helm: &HelmRelease) -> &'static Types {
-    if helm.detailed_capabilities { &DETAILED } else { &PLAIN }
+    if helm.common_package { &IN_COMMON } else { &IN_CHARTUTIL }
 }
 
 pub(super) fn register(functions: &mut Functions, helm: &HelmRelease) {
@@ -76,26 +80,30 @@ pub(super) fn register(functions: &mut Functions, helm: &HelmRelease) {
 
 pub(crate) fn capabilities(helm: &HelmRelease, kube: &KubeVersion, options: &Options) -> Value {
     let types = types(helm);
-    let normalized = helm.detailed_capabilities.then(|| kube.normalized());
-    let kube_version =
-        [kube.shown(helm)].into_iter().chain(normalized).chain([kube.major().to_string(), kube.minor().to_string()]);
     let known =
         helm.api_versions().filter(|_| !options.replaces_api_versions).map(|name| Value::Str(Text::from_static(name)));
     let api_versions = known.chain(options.api_versions.iter().map(|name| name.as_str().into()));
-    let build = [
-        format!("v{}", helm.version),
-        helm.git_commit.into(),
-        "clean".into(),
-        helm.go_version.into(),
-        format!("v1.{}", helm.kube_minor),
-    ];
-    let parts = vec![
-        types.kube_version.with(Access::Addressable, kube_version.map(Value::from).collect()),
-        List::typed(&types.version_set, api_versions.collect()).into(),
-        types.build_info.with(
-            Access::Addressable,
-            build.into_iter().take(types.build_info.fields.len()).map(Value::from).collect(),
-        ),
-    ];
-    types.capabilities.with(Access::Pointer, parts)
+    let api_versions = List::typed(&types.version_set, api_versions.collect());
+    types.capabilities.with(Access::Pointer, vec![kube_version(helm, kube), api_versions.into(), build_info(helm)])
+}
+
+fn kube_version(helm: &HelmRelease, kube: &KubeVersion) -> Value {
+    let version = kube.shown(helm).into();
+    let major = kube.major().to_string().into();
+    let minor = kube.minor().to_string().into();
+    if helm.keeps_kube_version_suffix {
+        KUBE_VERSION_WITH_SUFFIX.with(Access::Addressable, vec![version, kube.normalized().into(), major, minor])
+    } else {
+        types(helm).kube_version.with(Access::Addressable, vec![version, major, minor])
+    }
+}
+
+fn build_info(helm: &HelmRelease) -> Value {
+    let mut fields: Vec<Value> =
+        vec![format!("v{}", helm.version).into(), helm.git_commit.into(), "clean".into(), helm.go_version.into()];
+    if !helm.names_kube_client {
+        return BUILD_INFO.with(Access::Addressable, fields);
+    }
+    fields.push(format!("v1.{}", helm.kube_minor).into());
+    BUILD_INFO_WITH_CLIENT.with(Access::Addressable, fields)
 }

@@ -1,6 +1,6 @@
 use base64::Engine;
 use rayon::prelude::*;
-use rutter_chart::{File, path};
+use rutter_chart::{File, HelmRelease, path};
 use rutter_template::{Error, Functions, Runtime};
 use rutter_value::{Blob, Element, List, ListType, Map, MapType, Text, Value, limits};
 
@@ -19,14 +19,20 @@ pub(crate) fn files(files: &[File]) -> Map {
     files.iter().map(|file| (file.name.as_str(), file.contents.clone())).collect::<Map>().with_type(&FILES)
 }
 
-pub(super) fn register(functions: &mut Functions) {
+pub(super) fn register(functions: &mut Functions, helm: &HelmRelease) {
+    let takes_empty_files = helm.empty_file_has_no_lines;
     let base64 = |bytes: &Text| base64::engine::general_purpose::STANDARD.encode(bytes).into();
     functions
         .add_method(FILES.name, "Get", |files: Map, name: Text| contents(&files, &name).unwrap_or_default())
         .add_method(FILES.name, "GetBytes", |files: Map, name: Text| {
             Blob::new(contents(&files, &name).unwrap_or_default())
         })
-        .add_method(FILES.name, "Lines", lines)
+        .add_method(FILES.name, "Lines", move |files: Map, name: Text| match contents(&files, &name) {
+            Some(text) if text.is_empty() && !takes_empty_files => {
+                Err(Error::from("runtime error: index out of range [-1]"))
+            }
+            text => Ok(lines(&text.unwrap_or_default())),
+        })
         .add_method(FILES.name, "Glob", glob)
         .add_method(FILES.name, "AsConfig", |files: Map| by_base_name(&files, Text::clone))
         .add_method(FILES.name, "AsSecrets", move |files: Map| by_base_name(&files, base64));
@@ -36,20 +42,13 @@ fn contents(files: &Map, name: &Text) -> Option<Text> {
     if let Value::Bytes(blob) = files.get(name)? { Some(blob.bytes().clone()) } else { None }
 }
 
-fn lines(files: Map, name: Text) -> Result<List, Error> {
-    let lines = match contents(&files, &name) {
-        None => Vec::new(),
-        Some(text) if text.is_empty() => return Err("runtime error: index out of range [-1]".into()),
-        Some(text) => {
-            limits::spend_bytes(text.len());
-            text.strip_suffix(b"\n")
-                .unwrap_or(&text)
-                .split(|&byte| byte == b'\n')
-                .map(|line| text.part(line).into())
-                .collect()
-        }
-    };
-    Ok(List::typed(ListType::STRING, lines))
+fn lines(text: &Text) -> List {
+    if text.is_empty() {
+        return List::typed(ListType::STRING, Vec::new());
+    }
+    limits::spend_bytes(text.len());
+    let lines = text.strip_suffix(b"\n").unwrap_or(text).split(|&byte| byte == b'\n');
+    List::typed(ListType::STRING, lines.map(|line| text.part(line).into()).collect())
 }
 
 fn glob(runtime: &mut Runtime, files: Map, pattern: Text) -> Result<Map, Error> {

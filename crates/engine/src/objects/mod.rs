@@ -18,7 +18,7 @@ pub(crate) use values::values_type;
 
 pub(crate) fn register(functions: &mut Functions, helm: &HelmRelease) {
     capabilities::register(functions, helm);
-    files::register(functions);
+    files::register(functions, helm);
     values::register(functions, helm);
 }
 

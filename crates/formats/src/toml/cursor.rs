@@ -90,11 +90,19 @@ impl<'a> Cursor<'a> {
 
     /// The end of the input is blamed on the last line that has text.
     pub fn fail<T>(&self, message: impl Into<String>) -> Result<T, Fault> {
-        self.fail_back(self.is_past_end && self.bytes.ends_with(b"\n"), message)
+        if self.is_past_end && self.bytes.ends_with(b"\n") {
+            return self.fail_on_line_before(message);
+        }
+        self.fail_on_this_line(message)
     }
 
-    pub fn fail_back<T>(&self, on_line_before: bool, message: impl Into<String>) -> Result<T, Fault> {
-        Err(Fault::Syntax { line: self.line - usize::from(on_line_before), message: message.into() })
+    pub fn fail_on_this_line<T>(&self, message: impl Into<String>) -> Result<T, Fault> {
+        Err(Fault::Syntax { line: self.line, message: message.into() })
+    }
+
+    /// For a fault in a line break that has been read, and so counted, already.
+    pub fn fail_on_line_before<T>(&self, message: impl Into<String>) -> Result<T, Fault> {
+        Err(Fault::Syntax { line: self.line - 1, message: message.into() })
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) enum Slot {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Facts {
+struct KeyUse {
     /// Only a longer key has named it, so it may be defined once more.
     is_implicit: bool,
     is_array: bool,
@@ -34,17 +34,17 @@ struct Scope {
 
 pub(super) struct Document {
     tables: Vec<FxHashMap<Text, Slot>>,
-    /// Each path's index in `facts`, by its parent's and its last name.
+    /// Each path's index in `key_uses`, by its parent's and its last name.
     paths: FxHashMap<(usize, Text), usize>,
-    facts: Vec<Facts>,
+    key_uses: Vec<KeyUse>,
     scopes: Vec<Scope>,
 }
 
 impl Document {
     pub fn new() -> Document {
         let tables = vec![FxHashMap::default()];
-        let facts = vec![Facts::default()];
-        Document { tables, paths: FxHashMap::default(), facts, scopes: Vec::new() }
+        let key_uses = vec![KeyUse::default()];
+        Document { tables, paths: FxHashMap::default(), key_uses, scopes: Vec::new() }
     }
 
     pub fn depth(&self) -> usize {
@@ -74,13 +74,13 @@ impl Document {
         }
         self.enter(name, is_array)?;
         let path = self.scopes.last().map_or(0, |scope| scope.path);
-        self.facts[path].is_array = false;
+        self.key_uses[path].is_array = false;
         Ok(())
     }
 
     /// Opens a table that a dotted key or a pair of braces names, and gives its index.
     pub fn enter_implicitly(&mut self, name: &Text, is_array: bool) -> Result<Option<usize>, String> {
-        self.facts(name).is_implicit = true;
+        self.key_use(name).is_implicit = true;
         self.enter(name, is_array)?;
         Ok(self.table())
     }
@@ -130,13 +130,13 @@ impl Document {
     }
 
     pub fn expect_array(&mut self, name: &Text) {
-        self.facts(name).is_array = true;
+        self.key_use(name).is_array = true;
     }
 
     pub fn set(&mut self, name: &Text, value: Slot) -> Result<(), String> {
         let is_array = matches!(value, Slot::Array(_));
         self.define(name, value)?;
-        self.facts(name).is_array = is_array;
+        self.key_use(name).is_array = is_array;
         Ok(())
     }
 
@@ -145,11 +145,11 @@ impl Document {
         let defined = |path| Err(format!("Key '{path}' has already been defined."));
         let Some(table) = self.table() else { return defined(self.path_to(None)) };
         let is_new = self.slot(name).is_none();
-        let facts = self.facts(name);
-        if !is_new && !std::mem::take(&mut facts.is_implicit) {
+        let key_uses = self.key_use(name);
+        if !is_new && !std::mem::take(&mut key_uses.is_implicit) {
             return defined(self.path_to(Some(name)));
         }
-        if is_new || facts.is_array {
+        if is_new || key_uses.is_array {
             self.tables[table].insert(name.clone(), value);
         }
         Ok(())
@@ -171,14 +171,14 @@ impl Document {
         limits::spend_bytes(name.len());
         let parent = self.scopes.last().map_or(0, |scope| scope.path);
         *self.paths.entry((parent, name.clone())).or_insert_with(|| {
-            self.facts.push(Facts::default());
-            self.facts.len() - 1
+            self.key_uses.push(KeyUse::default());
+            self.key_uses.len() - 1
         })
     }
 
-    fn facts(&mut self, name: &Text) -> &mut Facts {
+    fn key_use(&mut self, name: &Text) -> &mut KeyUse {
         let path = self.path(name);
-        &mut self.facts[path]
+        &mut self.key_uses[path]
     }
 
     pub fn to_value(&self) -> Result<Value, Exceeded> {

@@ -13,6 +13,8 @@ pub(crate) use write::write;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TomlEdition {
+    /// As `V1_0`, but infinity is written `+inf`, as in BurntSushi/toml 1.3.
+    V1_0WithPlusInf,
     /// As in BurntSushi/toml 1.5, which also writes floats without an exponent.
     V1_0,
     /// Adds `\e` and `\x`, times without seconds, and line breaks and a last comma in inline tables.

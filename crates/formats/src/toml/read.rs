@@ -126,7 +126,7 @@ impl Reader<'_> {
                 '.' => parents.push(name),
                 '=' => return Ok((parents, name)),
                 END => return self.cursor.fail("unexpected EOF; expected key separator '='"),
-                '\n' => return self.cursor.fail_back(true, r"expected '.' or '=', but got '\n' instead"),
+                '\n' => return self.cursor.fail_on_line_before(r"expected '.' or '=', but got '\n' instead"),
                 other => return self.unexpected("expected '.' or '='", other),
             }
         }
@@ -164,8 +164,10 @@ impl Reader<'_> {
             _ => {
                 return match cursor.take()? {
                     END => cursor.fail("unexpected EOF; expected value"),
-                    other => cursor
-                        .fail_back(other == '\n', format!("expected value but found {} instead", quote_char(other))),
+                    '\n' => cursor.fail_on_line_before(r"expected value but found '\n' instead"),
+                    other => {
+                        cursor.fail_on_this_line(format!("expected value but found {} instead", quote_char(other)))
+                    }
                 };
             }
         };
@@ -196,7 +198,7 @@ impl Reader<'_> {
         mut member: impl FnMut(&mut Self) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         self.cursor.take()?;
-        let on_one_line = close == '}' && self.cursor.edition == TomlEdition::V1_0;
+        let on_one_line = close == '}' && self.cursor.edition != TomlEdition::V1_1;
         loop {
             self.gap(on_one_line)?;
             match self.cursor.peek()? {

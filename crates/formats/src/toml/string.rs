@@ -41,7 +41,7 @@ fn body<'a>(cursor: &mut Cursor<'a>, fence: &str, has_escapes: bool) -> Result<&
         quotes_before = 0;
         match cursor.take()? {
             END => return cursor.fail(format!("unexpected EOF; expected {}", shown(fence))),
-            '\n' | '\r' if !is_long => return cursor.fail_back(true, "strings cannot contain newlines"),
+            '\n' | '\r' if !is_long => return cursor.fail_on_line_before("strings cannot contain newlines"),
             '\\' if has_escapes => check_escape(cursor, start, is_long)?,
             _ => {}
         }
@@ -57,7 +57,8 @@ fn check_escape(cursor: &mut Cursor, start: usize, is_long: bool) -> Result<(), 
         'U' => (8, "eight"),
         'b' | 'f' | 'n' | 'r' | 't' | '"' | '\\' | ' ' | '\t' => return Ok(()),
         '\n' | '\r' if is_long => return Ok(()),
-        _ => return cursor.fail_back(letter == END, format!("invalid escape in string '\\{letter}'")),
+        END => return cursor.fail_on_line_before(format!("invalid escape in string '\\{letter}'")),
+        _ => return cursor.fail_on_this_line(format!("invalid escape in string '\\{letter}'")),
     };
     for _ in 0..digits {
         if !cursor.take()?.is_ascii_hexdigit() {

@@ -66,9 +66,24 @@ fn outer_shape(value: &Value) -> Result<Shape, Failure> {
     })
 }
 
+/// A struct's exported fields, with those of an embedded struct in its place.
 fn fields(object: &dyn Object) -> Map {
-    let exported = object.field_names().iter().filter(|name| name.starts_with(char::is_uppercase));
-    exported.filter_map(|name| Some((*name, object.field(name)?))).collect::<Map>().with_type(MapType::RECORD)
+    let mut fields = Vec::new();
+    for name in object.field_names().iter().filter(|name| name.starts_with(char::is_uppercase)) {
+        match object.field(name) {
+            Some(Value::Object(inner)) if is_embedded(inner.as_ref(), object) => {
+                fields.extend(inner.field_names().iter().filter_map(|name| Some((*name, inner.field(name)?))));
+            }
+            Some(value) => fields.push((*name, value)),
+            None => {}
+        }
+    }
+    fields.into_iter().collect::<Map>().with_type(MapType::RECORD)
+}
+
+/// A struct answers for the fields of an embedded one, though it does not list them.
+fn is_embedded(inner: &dyn Object, outer: &dyn Object) -> bool {
+    inner.field_names().first().is_some_and(|name| !outer.field_names().contains(name) && outer.field(name).is_some())
 }
 
 /// A table's entries in the order in which they are written.
@@ -199,11 +214,14 @@ impl Writer {
 }
 
 fn float(number: f64, edition: TomlEdition) -> String {
-    if !number.is_finite() {
-        return [if number.is_sign_negative() { "-" } else { "" }, if number.is_nan() { "nan" } else { "inf" }]
-            .concat();
+    if number == f64::INFINITY && edition == TomlEdition::V1_0WithPlusInf {
+        return "+inf".into();
     }
-    let digits = format_float(number, if edition == TomlEdition::V1_0 { b'f' } else { b'g' }, None);
+    if !number.is_finite() {
+        let sign = if number.is_sign_negative() { "-" } else { "" };
+        return format!("{sign}{}", if number.is_nan() { "nan" } else { "inf" });
+    }
+    let digits = format_float(number, if edition == TomlEdition::V1_1 { b'g' } else { b'f' }, None);
     if digits.contains(['.', 'e']) { digits } else { digits + ".0" }
 }
 

@@ -2,66 +2,45 @@
 
 mod network;
 mod time;
+mod verdict;
 
+use rutter_chart::{HelmRelease, SchemaValidator};
 use rutter_regex::Regex;
 
-/// The reason why a text is not of a format.
-type Verdict = Result<(), String>;
+use verdict::{Verdict, has_leading_zero, is_digits, is_label_char, only, require, split_digits};
 
 /// An unknown format takes any text.
-pub(crate) fn check(format: &[u8], text: &[u8]) -> Verdict {
-    let check = match format {
-        b"regex" => return Regex::new(text).map(drop).map_err(|error| error.to_string()),
-        b"json-pointer" => json_pointer,
-        b"relative-json-pointer" => relative_json_pointer,
-        b"uuid" => uuid,
-        b"semver" => semver,
-        b"date" => time::date,
-        b"time" => time::time,
-        b"date-time" => time::date_time,
-        b"duration" => time::duration,
-        b"period" => time::period,
-        b"ipv4" => network::ipv4,
-        b"ipv6" => network::ipv6,
-        b"hostname" => network::hostname,
-        b"email" => network::email,
-        b"uri" | b"iri" => network::uri,
-        b"uri-reference" | b"iri-reference" => network::uri_reference,
-        b"uri-template" => network::uri_template,
-        _ => return Ok(()),
-    };
-    check(&String::from_utf8_lossy(text))
+pub(crate) fn check(format: &[u8], bytes: &[u8], helm: &HelmRelease) -> Verdict {
+    let text = &*String::from_utf8_lossy(bytes);
+    let is_gojsonschema = helm.schema_validator == SchemaValidator::Gojsonschema;
+    match format {
+        b"regex" => Regex::new(bytes).map(drop).map_err(|error| error.to_string()),
+        b"json-pointer" => json_pointer(text),
+        b"relative-json-pointer" => relative_json_pointer(text),
+        b"uuid" => uuid(text),
+        b"semver" => semver(text),
+        b"date" => time::date(text),
+        b"time" if is_gojsonschema => time::time_in_any_zone(text),
+        b"time" => time::time(text),
+        b"date-time" if is_gojsonschema => time::date(text).or(time::time_in_any_zone(text)).or(time::date_time(text)),
+        b"date-time" => time::date_time(text),
+        b"duration" => time::duration(text),
+        b"period" => time::period(text),
+        b"ipv4" => network::ipv4(text),
+        b"ipv6" => network::ipv6(text),
+        b"hostname" => network::hostname(text),
+        b"email" => network::email(text, helm),
+        b"uri" | b"iri" => network::uri(text, helm),
+        b"uri-reference" | b"iri-reference" => network::uri_reference(text, helm),
+        b"uri-template" => network::uri_template(text, helm),
+        _ => Ok(()),
+    }
 }
 
-fn require(holds: bool, reason: &str) -> Verdict {
-    if holds { Ok(()) } else { Err(reason.into()) }
-}
-
-fn within(context: &str, verdict: Verdict) -> Verdict {
-    verdict.map_err(|reason| format!("invalid {context}: {reason}"))
-}
-
-/// Names the first character that is not allowed, where `reason` has `{}`.
-fn only(text: &str, allowed: impl Fn(char) -> bool, reason: &str) -> Verdict {
-    text.chars()
-        .find(|&c| !allowed(c))
-        .map_or(Ok(()), |c| Err(reason.replace("{}", &crate::report::quoted(c.to_string()))))
-}
-
-fn is_label_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '-'
-}
-
-fn is_digits(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-fn has_leading_zero(digits: &str) -> bool {
-    digits.len() > 1 && digits.starts_with('0')
-}
-
-fn split_digits(text: &str) -> (&str, &str) {
-    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
+/// Whether the validator knows a format. Only gojsonschema asks, which refuses a number for any that it knows.
+pub(crate) fn is_known(format: &[u8], helm: &HelmRelease) -> bool {
+    // No format takes this text: it is a control character, and an unclosed group.
+    check(format, b"\0(", helm).is_err()
 }
 
 fn json_pointer(text: &str) -> Verdict {

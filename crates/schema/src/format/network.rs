@@ -1,9 +1,10 @@
 //! The formats of addresses.
 
+use rutter_chart::{HelmRelease, SchemaValidator};
 use rutter_value::strconv::quote;
-use rutter_value::url::{Rules, Url, parse_ip_address};
+use rutter_value::url::{Url, parse_ip_address};
 
-use super::{Verdict, has_leading_zero, is_label_char, only, require, within};
+use super::verdict::{Verdict, has_leading_zero, is_label_char, only, require, within};
 
 pub(super) fn ipv4(text: &str) -> Verdict {
     require(text.split('.').count() == 4, "expected four decimals")?;
@@ -32,12 +33,13 @@ pub(super) fn hostname(text: &str) -> Verdict {
     })
 }
 
-pub(super) fn email(text: &str) -> Verdict {
+pub(super) fn email(text: &str, helm: &HelmRelease) -> Verdict {
     require(text.len() < 255, "more than 255 characters long")?;
     let (local, domain) = text.rsplit_once('@').ok_or("missing @")?;
     require(local.len() <= 64, "local part more than 64 characters long")?;
-    // Helm's validator does not look at the closing quote.
-    if let [b'"', inside @ .., _] = local.as_bytes() {
+    if let [b'"', inside @ .., last] = local.as_bytes()
+        && (*last == b'"' || helm.schema_validator == SchemaValidator::V6_0_2)
+    {
         let is_clean = !inside.iter().any(|byte| matches!(byte, b'"' | b'\\'));
         require(is_clean, "backslash and quote are not allowed within quoted local part")?;
     } else {
@@ -46,10 +48,10 @@ pub(super) fn email(text: &str) -> Verdict {
         require(!local.contains(".."), "consecutive dots")?;
         only(local, |c| is_label_char(c) || ".!#$%&'*+/=?^_`{|}~".contains(c), "invalid character {}")?;
     }
-    match bracketed(domain).map(|literal| literal.strip_prefix("IPv6:").ok_or(literal)) {
-        Some(Ok(address)) => within("ipv6 address", ipv6(address)),
-        Some(Err(address)) => within("ipv4 address", ipv4(address)),
-        None => within("domain", hostname(domain)),
+    let Some(literal) = bracketed(domain) else { return within("domain", hostname(domain)) };
+    match literal.strip_prefix("IPv6:") {
+        Some(address) => within("ipv6 address", ipv6(address)),
+        None => within("ipv4 address", ipv4(literal)),
     }
 }
 
@@ -57,17 +59,17 @@ fn bracketed(text: &str) -> Option<&str> {
     text.strip_prefix('[')?.strip_suffix(']')
 }
 
-pub(super) fn uri(text: &str) -> Verdict {
-    require(!url(text)?.scheme.is_empty(), "relative url")
+pub(super) fn uri(text: &str, helm: &HelmRelease) -> Verdict {
+    require(!url(text, helm)?.scheme.is_empty(), "relative url")
 }
 
-pub(super) fn uri_reference(text: &str) -> Verdict {
+pub(super) fn uri_reference(text: &str, helm: &HelmRelease) -> Verdict {
     require(!text.contains('\\'), "contains \\")?;
-    url(text).map(drop)
+    url(text, helm).map(drop)
 }
 
-pub(super) fn uri_template(text: &str) -> Verdict {
-    let url = url(text)?;
+pub(super) fn uri_template(text: &str, helm: &HelmRelease) -> Verdict {
+    let url = url(text, helm)?;
     // The validator reads the path as written, which Go keeps only if it has something that should be escaped.
     if !text.contains(['{', '}']) {
         return Ok(());
@@ -84,9 +86,9 @@ pub(super) fn uri_template(text: &str) -> Verdict {
 }
 
 /// The validator checks a host with colons itself, since older releases of Go do not.
-fn url(text: &str) -> Result<Url, String> {
-    let url = Url::parse(text.as_bytes(), Rules::default())?;
-    if url.host_name().contains(&b':') {
+fn url(text: &str, helm: &HelmRelease) -> Result<Url, String> {
+    let url = Url::parse(text.as_bytes(), helm.url_rules)?;
+    if url.host_name().contains(&b':') && helm.schema_validator != SchemaValidator::Gojsonschema {
         require(url.host.contains(&b'[') && url.host.contains(&b']'), "ipv6 address not enclosed in brackets")?;
         within("ipv6 address", ipv6(&String::from_utf8_lossy(url.host_name())))?;
     }

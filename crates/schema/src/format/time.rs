@@ -2,14 +2,15 @@
 
 use rutter_value::strconv::quote;
 
-use super::{Verdict, is_digits, only, require, split_digits, within};
+use super::verdict::{Verdict, is_digits, only, require, split_digits, within};
 
 const MINUTES_PER_DAY: i32 = 24 * 60;
 
 /// With the errors of Go's `time.Parse`.
 pub(super) fn date(text: &str) -> Verdict {
     let refuse = |reason: String| Err(format!("parsing time {}{reason}", quote(text)));
-    let (mut rest, mut numbers) = (text, Vec::new());
+    let mut rest = text;
+    let mut numbers = Vec::new();
     for part in ["2006", "-", "01", "-", "02"] {
         let Some(taken) =
             rest.get(..part.len()).filter(|taken| if part == "-" { *taken == part } else { is_digits(taken) })
@@ -108,4 +109,9 @@ pub(super) fn period(text: &str) -> Verdict {
     };
     bound("start", start, start.starts_with('P'))?;
     bound("end", end, end.starts_with('P') && !start.starts_with('P'))
+}
+
+/// A time whose offset may be left out.
+pub(super) fn time_in_any_zone(text: &str) -> Verdict {
+    time(&format!("{text}Z")).or(time(text))
 }

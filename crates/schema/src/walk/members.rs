@@ -1,6 +1,7 @@
 //! The keywords for objects and arrays.
 
 use rustc_hash::FxHashSet;
+use rutter_chart::SchemaValidator;
 use rutter_value::limits::{self, Exceeded};
 use rutter_value::{Data, List, Map, Text, Value};
 
@@ -94,7 +95,9 @@ impl<'a> Walker<'_, 'a> {
                 Some(schema) => self.check(visit, schema, member.clone(), &value)?,
                 None => {}
             }
-            self.mark((is_known || others.is_some()).then_some(member));
+            if is_known || others.is_some() {
+                self.mark([member]);
+            }
         }
         if !refused.is_empty() {
             let message = |names: &[Text]| format!("additional properties {} not allowed", quoted_list(names));
@@ -106,7 +109,7 @@ impl<'a> Walker<'_, 'a> {
         Ok(())
     }
 
-    /// Each name is checked as a document of its own, so its failure lies at the root.
+    /// Each name is checked as a document of its own, so the causes of its failure lie at the root.
     fn property_names(&mut self, visit: &mut Visit<'_, 'a>, map: &Map) -> Result<(), Exceeded> {
         let Some(schema) = visit.keywords.get(Keyword::PropertyNames) else { return Ok(()) };
         let site = self.catalog.inside(visit.site, schema);
@@ -114,7 +117,9 @@ impl<'a> Walker<'_, 'a> {
             let mut apart = Walker { path: Vec::new(), scopes: Vec::new(), evaluated: Vec::new(), ..*self };
             if let Some(failure) = apart.apply(site, &name.clone().into(), None)? {
                 let message = format!("invalid propertyName {}", quoted(&name));
-                let mut failure = apart.heading(&message, [failure.ungrouped()]);
+                let place =
+                    if self.catalog.helm().schema_validator == SchemaValidator::V6_0_2 { &apart } else { &*self };
+                let mut failure = place.heading(&message, [failure.ungrouped()]);
                 let cause = failure.violations.first().map_or("", |cause| &cause.message);
                 failure.violations = vec![self.violation(&format!("{message}: {cause}"), Some(&name))];
                 visit.failures.push(failure);
@@ -126,7 +131,7 @@ impl<'a> Walker<'_, 'a> {
     pub(super) fn array(&mut self, visit: &mut Visit<'_, 'a>, list: &List) -> Result<(), Exceeded> {
         self.size(visit, Keyword::MinItems, Keyword::MaxItems, || list.len());
         if visit.keywords.is_true(Keyword::UniqueItems)
-            && let Some((first, second)) = instance::duplicates(list)?
+            && let Some((first, second)) = instance::duplicates(list, self.catalog.helm().schema_validator)?
         {
             self.fail(visit, &format!("items at {} and {} are equal", report::count(first), report::count(second)));
         }
@@ -144,8 +149,11 @@ impl<'a> Walker<'_, 'a> {
                 self.fail(visit, &format!("last {} additionalItem(s) not allowed", report::count(rest.len())));
             }
             Some(schema) => {
-                for (shown, item) in rest {
-                    self.check(visit, schema, Member::LaterItem { index: leading.len() + shown, shown }, &item)?;
+                let counts_from_zero = self.catalog.helm().schema_validator != SchemaValidator::V6_0_3;
+                for (offset, item) in rest {
+                    let index = leading.len() + offset;
+                    let shown = if counts_from_zero { offset } else { index };
+                    self.check(visit, schema, Member::LaterItem { index, shown }, &item)?;
                 }
             }
             None => {}
@@ -156,7 +164,8 @@ impl<'a> Walker<'_, 'a> {
 
     fn contains(&mut self, visit: &mut Visit<'_, 'a>, list: &List) -> Result<(), Exceeded> {
         let Some(schema) = visit.keywords.get(Keyword::Contains) else { return Ok(()) };
-        let (mut matched, mut causes) = (Vec::new(), Vec::<Failure>::new());
+        let mut matched = Vec::new();
+        let mut causes = Vec::<Failure>::new();
         for (index, item) in list.iter().enumerate() {
             match self.apply_inside(visit, schema, Member::Index(index), &item)? {
                 Some(failure) => causes.push(failure),

@@ -3,6 +3,7 @@
 mod members;
 mod scalars;
 
+use rutter_chart::{HelmRelease, SchemaValidator};
 use rutter_value::limits::{self, Exceeded};
 use rutter_value::strconv::quote;
 use rutter_value::{Data, Text, Value};
@@ -29,7 +30,7 @@ pub(crate) fn walk<'a>(catalog: &Catalog<'a>, root: Site<'a>, value: &Value) -> 
 enum Member {
     Name(Text),
     Index(usize),
-    /// An item after those that have schemas of their own, which Helm's validator numbers from zero again.
+    /// An item after those that have schemas of their own, which some validators number from zero again.
     LaterItem {
         index: usize,
         shown: usize,
@@ -122,7 +123,10 @@ impl<'a> Walker<'_, 'a> {
                 failure.violations[0].is_wrong_type = true;
                 return Ok(Some(failure));
             }
-            if let Some(message) = mismatch(visit)? {
+            if let Some(message) = constant_mismatch(visit, self.catalog.helm())? {
+                return Ok(Some(self.failure(&message, None)));
+            }
+            if let Some(message) = format_mismatch(visit, self.catalog.helm())? {
                 return Ok(Some(self.failure(&message, None)));
             }
             self.keywords(visit, first_evaluated)?;
@@ -174,7 +178,8 @@ impl<'a> Walker<'_, 'a> {
     }
 
     fn combine(&mut self, visit: &mut Visit<'_, 'a>, keyword: Keyword) -> Result<(), Exceeded> {
-        let (mut causes, mut matched) = (Vec::new(), None);
+        let mut causes = Vec::new();
+        let mut matched = None;
         for (index, schema) in visit.keywords.list(keyword).iter().enumerate() {
             match (self.apply_here(visit, schema)?, keyword, matched) {
                 (Some(failure), ..) => causes.push(failure),
@@ -240,7 +245,9 @@ impl<'a> Walker<'_, 'a> {
             };
             scopes.windows(2).map(step).collect::<String>()
         };
-        let (again, first, url) = (route(&self.scopes), route(&self.scopes[..=earlier]), self.catalog.url(last.site));
+        let again = route(&self.scopes);
+        let first = route(&self.scopes[..=earlier]);
+        let url = self.catalog.url(last.site);
         Some(format!("both {again} and {first} resolve to {} causing reference cycle", quote(url)))
     }
 }
@@ -260,13 +267,24 @@ fn type_mismatch(Visit { keywords, value, .. }: &Visit) -> Option<String> {
     Some(format!("got {got}, want {}", wanted.join(" or ")))
 }
 
-/// The other failures after which Helm's validator looks no further at a value.
-fn mismatch(Visit { keywords, value, .. }: &Visit) -> Result<Option<String>, Exceeded> {
+/// `const` and `enum`. After a failure here, Helm's validator looks no further at a value.
+fn constant_mismatch(Visit { keywords, value, .. }: &Visit, helm: &HelmRelease) -> Result<Option<String>, Exceeded> {
     for keyword in [Keyword::Const, Keyword::Enum] {
         let Some(given) = keywords.get(keyword) else { continue };
         let allowed = if keyword == Keyword::Enum { keywords.list(keyword) } else { std::slice::from_ref(given) };
         limits::charge(allowed.len())?;
-        if !allowed.iter().try_fold(false, |found, each| Ok(found || instance::equal(value, &each.to_value(), 0)?))? {
+        // An enum without numbers refuses a number before it compares anything.
+        let takes_digits = helm.schema_validator == SchemaValidator::V6_0_2
+            && (keyword == Keyword::Const || allowed.iter().any(|each| matches!(each, Data::Float(_))));
+        let mut is_allowed = false;
+        for each in allowed {
+            let each = each.to_value();
+            is_allowed = instance::equal(value, &each, 0)? || takes_digits && instance::is_spelt_by(value, &each);
+            if is_allowed {
+                break;
+            }
+        }
+        if !is_allowed {
             return Ok(Some(match allowed.iter().map(report::constant).collect::<Option<Vec<_>>>() {
                 Some(shown) if shown.len() == 1 => format!("value must be {}", shown[0]),
                 Some(shown) => format!("value must be one of {}", shown.join(", ")),
@@ -274,14 +292,22 @@ fn mismatch(Visit { keywords, value, .. }: &Visit) -> Result<Option<String>, Exc
             }));
         }
     }
-    // Since 2019-09, a format is only a remark.
-    if let (Some(Data::Str(name)), Value::Str(text), true) =
-        (keywords.get(Keyword::Format), value, keywords.draft < Draft::V2019)
-    {
-        limits::charge(text.len())?;
-        return Ok(format::check(name, text)
-            .err()
-            .map(|cause| format!("{} is not valid {name}: {cause}", report::quoted(text))));
-    }
     Ok(None)
+}
+
+fn format_mismatch(Visit { keywords, value, .. }: &Visit, helm: &HelmRelease) -> Result<Option<String>, Exceeded> {
+    let Some(Data::Str(name)) = keywords.get(Keyword::Format) else { return Ok(None) };
+    // Since 2019-09, a format is only a remark.
+    if keywords.draft >= Draft::V2019 {
+        return Ok(None);
+    }
+    if let Value::Str(text) = value {
+        limits::charge(text.len())?;
+        let cause = format::check(name, text, helm).err();
+        return Ok(cause.map(|cause| format!("{} is not valid {name}: {cause}", report::quoted(text))));
+    }
+    let is_refused_number = helm.schema_validator == SchemaValidator::Gojsonschema
+        && instance::number(value).is_some()
+        && format::is_known(name, helm);
+    Ok(is_refused_number.then(|| format!("a number is not valid {name}")))
 }

@@ -156,7 +156,6 @@ impl Request {
         }
         let now = Time::now(runtime);
         let validity = [now.clone(), now.add(Duration((self.days as i64).wrapping_mul(24 * HOUR)))];
-        let go = runtime.state::<Environment>().go;
         Ok(Profile {
             serial,
             common_name: self.name,
@@ -164,7 +163,7 @@ impl Request {
             addresses,
             validity,
             is_authority: self.is_authority,
-            go,
+            sha1_key_id: runtime.state::<Environment>().sha1_key_ids,
         })
     }
 }

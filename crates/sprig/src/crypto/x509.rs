@@ -8,7 +8,6 @@ use sha2::{Digest, Sha256};
 
 use super::der::{self, BIT_STRING, BOOLEAN, EXPLICIT, IMPLICIT, INTEGER, OBJECT_ID, OCTET_STRING, Reader, SEQUENCE};
 use super::key::Key;
-use crate::environment::GoRelease;
 use crate::error::Result;
 use crate::time::{Location, Time};
 
@@ -34,7 +33,7 @@ pub struct Profile {
     pub addresses: Vec<IpAddr>,
     pub validity: [Time; 2],
     pub is_authority: bool,
-    pub go: GoRelease,
+    pub sha1_key_id: bool,
 }
 
 /// How the certificates that one signs refer to it.
@@ -45,9 +44,9 @@ pub struct Identity {
 
 impl Profile {
     pub fn identity(&self, key: &Key) -> Identity {
-        let key_id = self.is_authority.then(|| match self.go {
-            GoRelease::V1_24 => Sha1::digest(key.public_key()).to_vec(),
-            _ => Sha256::digest(key.public_key())[..20].to_vec(),
+        let key_id = self.is_authority.then(|| {
+            let public_key = key.public_key();
+            if self.sha1_key_id { Sha1::digest(public_key).to_vec() } else { Sha256::digest(public_key)[..20].to_vec() }
         });
         Identity { name: name(&self.common_name), key_id }
     }

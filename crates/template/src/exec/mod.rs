@@ -43,6 +43,7 @@ pub enum MissingKey {
 pub struct Runtime<'a> {
     set: &'a TemplateSet,
     missing_key: MissingKey,
+    ranges_over_integers: bool,
     tracer: Option<&'a mut dyn Tracer>,
     /// The origin of the value that was evaluated last.
     origin: Origin,
@@ -94,6 +95,7 @@ impl<'a> Runtime<'a> {
         Runtime {
             set,
             missing_key: MissingKey::default(),
+            ranges_over_integers: true,
             tracer: None,
             origin: Origin::UNKNOWN,
             argument_origins: Vec::new(),
@@ -113,6 +115,11 @@ impl<'a> Runtime<'a> {
     /// Chooses what reading an absent key gives.
     pub fn set_missing_key(&mut self, missing_key: MissingKey) {
         self.missing_key = missing_key;
+    }
+
+    /// Chooses whether `range` counts up to an integer, which it does by default. Before Go 1.24 that was an error.
+    pub fn set_ranges_over_integers(&mut self, allowed: bool) {
+        self.ranges_over_integers = allowed;
     }
 
     /// Lets a tracer watch all that is executed from now on.

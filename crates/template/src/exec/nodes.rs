@@ -167,6 +167,9 @@ impl Runtime<'_> {
                 let entries = map.sorted().into_iter().map(|(key, value)| (Value::Str(key), value));
                 self.iterate(each, entries, map.ty().element == Element::Any)
             }
+            _ if !self.ranges_over_integers => {
+                Err(self.fail(template, format!("range can't iterate over {}", shown())))
+            }
             _ => {
                 let scalar = crate::builtins::underlying(over);
                 let (count, number): (i128, fn(i128) -> Value) = match *scalar {

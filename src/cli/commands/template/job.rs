@@ -126,11 +126,12 @@ impl Job {
         printout
     }
 
-    /// Below Helm's words for invalid YAML come Helm's hint, and the template line that is to blame.
+    /// Below Helm's words come Helm's hint, and for invalid YAML the template line that is to blame.
     fn explain(&self, error: Error, request: &Request, renderer: &Renderer) -> Failure {
         let is_invalid_yaml = matches!(error, Error::Manifest(_));
+        let suggests_debug = error.is_during_render() && !request.layout.debug;
         let mut failure = Failure::from(error);
-        if is_invalid_yaml && !request.layout.debug {
+        if suggests_debug {
             failure.add_note("\nUse --debug flag to render out invalid YAML");
         }
         if is_invalid_yaml {
