@@ -133,7 +133,7 @@ impl Dependencies {
     /// Fills `charts/` with the versions in `Chart.lock`; without a lock, it updates. Unlike Helm, it needs no
     /// repository to have been added. A server that fails is an error of the kind [`ErrorKind::Io`].
     pub fn build(&self) -> Result<(), Error> {
-        self.client().build_dependencies(&self.chart, &self.options).map(drop).map_err(convert_error)
+        self.client().build_dependencies(&self.chart, &self.options).map_err(convert_error)
     }
 
     /// Fills `charts/` with the newest versions that `Chart.yaml` allows, and writes `Chart.lock`.

@@ -28,7 +28,7 @@ fn the_guide_works() {
     for block in include_str!("../../docs/air-gap.md").split("```").skip(1).step_by(2) {
         match block.split_once('\n').unwrap() {
             ("sh", script) => {
-                asked_outside = asked_outside.or(script.contains("registry login").then(|| upstream.requests().len()));
+                asked_outside = asked_outside.or(script.contains("bundle --verify").then(|| upstream.requests().len()));
                 printed = sandbox.shell(script).succeeds().stdout;
             }
             (_, expected) => assert!(printed.contains(expected), "expected:\n{expected}printed:\n{printed}"),

@@ -3,6 +3,7 @@
 //! The tests in `real` need other programs; `.ci/end-to-end` installs those and runs them.
 #![cfg(unix)]
 
+mod bundles;
 mod certificates;
 mod confined;
 mod crowded;

@@ -51,6 +51,37 @@ fn lists_images() {
 }
 
 #[test]
+fn says_what_the_list_of_images_lacks() {
+    let sandbox = with_template(WORKLOADS);
+    let untagged = "\"tester\", which has neither a tag nor a digest (app/templates/a.yaml: spec.containers[0].image)";
+    sandbox.run("images app --set tag=1").warns(untagged).warns("--mentioned would list 3 more");
+    assert_eq!(sandbox.run("images app --set tag=1 --strict").fails("there are 2").stdout, "");
+    sandbox.write("app/templates/a.yaml", "{kind: Pod, spec: {containers: [{image: 'a:1'}]}}");
+    assert_eq!(sandbox.run("images app --strict").prints("a:1").stderr, "");
+    sandbox.run("images app --strict --image-mirror quay.io=in.test").fails("no --image-mirror matches a:1");
+}
+
+#[test]
+fn moves_images_in_every_kind_of_output() {
+    let sandbox = with_template(WORKLOADS);
+    let rules = "--image-mirror docker.io=in.test/hub --image-mirror example.com=in.test/example";
+    let plain = sandbox.run("template app --set tag=1").succeeds().stdout;
+    let moved = sandbox.run(&format!("template app --set tag=1 {rules}")).warns("only --mentioned moves").stdout;
+    assert_eq!(moved.matches("in.test").count(), 6);
+    assert_eq!(moved.replace("in.test/hub/library/", "").replace("in.test/example", "example.com"), plain);
+    sandbox.run(&format!("template app --set tag=1 {rules} --mentioned --output-dir out")).succeeds();
+    assert_eq!(sandbox.read("out/app/templates/a.yaml").matches("in.test").count(), 9);
+    sandbox.write("list.yaml", "- {chart: app, flags: [--set, tag=1, --image-mirror, example.com=in.test/example]}");
+    let inherited = "--image-mirror docker.io=in.test/hub --image-mirror example.com=other.test";
+    assert_eq!(sandbox.run(&format!("batch list.yaml {inherited}")).succeeds().stdout, moved);
+    sandbox
+        .run(&format!("images app --set tag=1 {rules}"))
+        .prints("docker.io/library/tester in.test/hub/library/tester\nexample.com/backup:2 in.test/example/backup:2\n");
+    sandbox.run(&format!("images app --set tag=1 {rules} -o json")).prints("\"target\": \"in.test/hub/library/db:16\"");
+    sandbox.run("template app --image-mirror docker.io").fails("expected FROM=TO");
+}
+
+#[test]
 fn names_the_release_that_it_follows() {
     let (sandbox, own) = (Sandbox::new(), env!("CARGO_PKG_VERSION"));
     for (arguments, expected) in [

@@ -136,6 +136,33 @@ fn trusts_a_self_signed_registry_when_told_to() {
         .prints("name: db");
 }
 
+#[test]
+#[ignore = "needs a registry and crane"]
+fn crane_copies_the_pairs_that_images_prints() {
+    let (mut sandbox, other) = (Sandbox::new(), Sandbox::new());
+    let (outside, inside) = (RealRegistry::start(&sandbox, ""), RealRegistry::start(&other, ""));
+    let (from, to) = (&outside.host, &inside.host);
+    sandbox.variables.insert("PATH", format!("{}:{}/bin", sandbox.variables["PATH"], tool("REAL_CLIENTS")));
+    sandbox.write_chart("app", &[]);
+    let fill = format!(
+        "for host in {from} {to}; do crane auth login $host -u user -p secret; done; tar cf layer.tar app
+         for name in team/web:1 db:2; do crane append -f layer.tar -t {from}/$name; done"
+    );
+    sandbox.shell(&fill).succeeds();
+    let digest = sandbox.shell(&format!("crane digest {from}/db:2")).succeeds().stdout;
+    let containers = format!("[{{image: '{from}/team/web:1'}}, {{image: '{from}/db:2@{}'}}]", digest.trim());
+    sandbox.write("app/templates/a.yaml", format!("{{kind: Pod, spec: {{containers: {containers}}}}}"));
+    let rule = format!("--image-mirror {from}={to}/mirror");
+    sandbox.shell(&format!("rutter images app {rule} | xargs -n 2 crane copy")).succeeds();
+    drop(outside);
+    let rendered = sandbox.run(&format!("template app {rule}")).succeeds().stdout;
+    let images: Vec<_> = rendered.split('\'').skip(1).step_by(2).collect();
+    assert_eq!(images.len(), 2);
+    for image in images {
+        sandbox.shell(&format!("crane validate --remote {image}")).prints("PASS");
+    }
+}
+
 /// A repository with the example chart, and the clients on the `PATH`.
 fn with_clients() -> (Sandbox, String) {
     let mut sandbox = Sandbox::new();

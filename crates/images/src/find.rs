@@ -1,93 +1,336 @@
 //! Finds the images in one object. Kubernetes' own kinds have theirs in containers and volumes. A custom resource's
-//! schema is unknown, so there the names of the fields tell.
+//! schema is unknown, so there the names of the fields tell. All else is only a mention.
 
-use rutter_value::Data;
+use std::collections::HashSet;
+use std::ops::Range;
+
+use rutter_chart::Error;
+use rutter_value::{Text, limits};
+use rutter_yaml::{Content, Node, Step, show_path};
+
+use crate::Search;
+use crate::reference::Reference;
+use crate::source::Source;
+use crate::words::{self, Hint};
 
 const CONTAINER_LISTS: [&str; 3] = ["containers", "initContainers", "ephemeralContainers"];
-/// Whatever these hold is data, or a schema.
-const OPAQUE_KINDS: [&str; 3] = ["ConfigMap", "Secret", "CustomResourceDefinition"];
-const OPAQUE_FIELDS: [&str; 6] = ["metadata", "labels", "annotations", "matchLabels", "selector", "nodeSelector"];
+const CONTAINER_TEXTS: [&str; 3] = ["command", "args", "env"];
+const LABEL_FIELDS: [&str; 4] = ["labels", "matchLabels", "selector", "nodeSelector"];
+/// A text in a text, this deep, is only searched word by word.
+const MOST_NESTING: usize = 4;
 
-pub fn images(object: &Data, with_mentions: bool) -> Vec<String> {
-    let (mut found, mut pending) = (Vec::new(), vec![(object, is_custom(object))]);
-    while let Some((data, mut in_custom)) = pending.pop() {
-        if data.get("apiVersion").is_some() && data.get("kind").is_some() {
-            if OPAQUE_KINDS.contains(&data.get_string("kind").as_str()) {
-                continue;
+/// One document, and the images in it.
+pub(crate) struct Object {
+    /// `Kind/name`.
+    pub title: String,
+    /// From its `# Source:` line.
+    template: Option<String>,
+    pub sightings: Vec<Sighting>,
+}
+
+/// One place that names an image.
+pub(crate) struct Sighting {
+    /// Put together, if it is spread over fields. It may be no valid name.
+    pub image: String,
+    pub is_mention: bool,
+    pub name: Piece,
+    /// The field that has what comes before `name`, if there is one.
+    pub prefix: Option<Prefix>,
+    path: String,
+}
+
+/// A part of an image's name, without tag or digest.
+#[derive(Clone)]
+pub(crate) struct Piece {
+    pub text: String,
+    /// In the document. An alias or an escape leaves it without one.
+    pub span: Option<Range<usize>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Prefix {
+    pub piece: Piece,
+    /// Istio's `hub` stands before many names.
+    pub is_shared: bool,
+}
+
+impl Object {
+    pub fn read(document: &Text) -> Result<Object, Error> {
+        let nodes = rutter_yaml::read_nodes(document).map_err(|error| Error::yaml(document, &error))?;
+        let first_line = document.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let template = first_line.strip_prefix(b"# Source: ").map(|path| String::from_utf8_lossy(path).into_owned());
+        let Some(root) = nodes.first() else {
+            return Ok(Object { title: String::new(), template, sightings: Vec::new() });
+        };
+        let name = root.get("metadata").map(|metadata| field(metadata, &["name"])).unwrap_or_default();
+        let mut finder = Finder::default();
+        finder.visit(root, Context::new(&Source::document(document), Region::Builtin));
+        Ok(Object { title: format!("{}/{name}", field(root, &["kind"])), template, sightings: finder.sightings })
+    }
+
+    /// A sentence that says where an image is, and what is wrong with it.
+    pub fn complain(&self, Sighting { image, path, .. }: &Sighting, fault: &str) -> String {
+        let template = self.template.as_ref().map(|template| format!("{template}: ")).unwrap_or_default();
+        format!("{} has the image {image:?}, which {fault} ({template}{path})", self.title)
+    }
+}
+
+impl Sighting {
+    pub fn counts_in(&self, search: Search) -> bool {
+        !self.is_mention || search == Search::WithMentions
+    }
+}
+
+/// How much is known of the part of an object that is being searched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Region {
+    Builtin,
+    Custom,
+    /// An argument, a variable, or what a ConfigMap holds.
+    Text,
+}
+
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    source: &'a Source<'a>,
+    region: Region,
+    /// From the key, the flag or the variable's name.
+    hint: Hint,
+    is_container: bool,
+    /// The nearest fields of these names in the maps around.
+    hub: Option<&'a Node>,
+    tag: Option<&'a Node>,
+}
+
+impl<'a> Context<'a> {
+    fn new(source: &'a Source<'a>, region: Region) -> Context<'a> {
+        Context { source, region, hint: Hint::None, is_container: false, hub: None, tag: None }
+    }
+
+    /// The name in a scalar.
+    fn piece(&self, scalar: &Node, name: &str) -> Piece {
+        let value = scalar.spelling();
+        let source = self.source.scalar(scalar.span.clone(), value.as_bytes());
+        Piece {
+            text: name.to_owned(),
+            span: value.find(name).and_then(|start| source.locate(start..start + name.len())),
+        }
+    }
+}
+
+/// The fields that together give an image.
+struct Parts<'a> {
+    prefix: Option<&'a Node>,
+    is_prefix_shared: bool,
+    name: &'a Node,
+    /// These two count only if the name has neither.
+    tag: String,
+    digest: String,
+}
+
+impl<'a> Parts<'a> {
+    fn whole(name: &'a Node) -> Parts<'a> {
+        Parts { prefix: None, is_prefix_shared: false, name, tag: String::new(), digest: String::new() }
+    }
+
+    /// `{registry: r, repository: a, tag: 1}`.
+    fn of_map(map: &'a Node) -> Option<Parts<'a>> {
+        let name = first_of(map, &["repository", "name"])?;
+        let prefix = first_of(map, &["registry"]);
+        Some(Parts {
+            prefix,
+            tag: field(map, &["tag", "version"]),
+            digest: field(map, &["digest"]),
+            ..Parts::whole(name)
+        })
+    }
+
+    /// `image: a`, with what the fields around it add.
+    fn of_field(key: &str, name: &'a Node, map: &'a Node, context: &Context<'a>) -> Parts<'a> {
+        let mut parts = Parts::whole(name);
+        let is_main = matches!(key, "image" | "baseImage");
+        parts.tag = field(map, &[&format!("{key}Tag"), "tag", "imageTag"]);
+        if parts.tag.is_empty() && is_main {
+            parts.tag = field(map, &["version"]);
+        }
+        let text = name.spelling();
+        if is_main && !text.contains('/') {
+            let is_place = |node: &&Node| Reference::parse(&format!("{}/name", node.spelling())).is_some();
+            parts.prefix = first_of(map, &["registry", "repository"]).filter(is_place);
+            if parts.prefix.is_none() && context.hub.is_some() && !text.contains(':') {
+                parts.prefix = context.hub;
+                parts.is_prefix_shared = true;
+                if let Some(tag) = context.tag.filter(|_| parts.tag.is_empty()) {
+                    parts.tag = tag.spelling().into_owned();
+                }
             }
-            in_custom |= is_custom(data);
         }
-        pending.extend(data.as_list().into_iter().flatten().map(|item| (item, in_custom)));
-        for container in CONTAINER_LISTS.iter().flat_map(|list| data.get_list(list)) {
-            found.extend(Some(container.get_string("image")).filter(|_| !in_custom));
-            found.extend(if with_mentions { mentions(container) } else { Vec::new() });
+        parts
+    }
+
+    fn image(&self) -> String {
+        let prefix = self.prefix.map(|prefix| format!("{}/", prefix.spelling())).unwrap_or_default();
+        let mut image = prefix + self.name.spelling().trim();
+        if Reference::split(&image).pin.is_empty() {
+            for (separator, part) in [(':', &self.tag), ('@', &self.digest)] {
+                if !part.is_empty() {
+                    image += &format!("{separator}{part}");
+                }
+            }
         }
-        found.extend(
-            data.get_list("volumes").iter().filter_map(|volume| Some(volume.get("image")?.get_string("reference"))),
-        );
-        for (key, value) in
-            data.as_map().into_iter().flatten().filter(|(key, _)| !OPAQUE_FIELDS.contains(&&*key.to_str()))
+        image
+    }
+}
+
+#[derive(Default)]
+struct Finder {
+    path: Vec<Step>,
+    sightings: Vec<Sighting>,
+}
+
+impl Finder {
+    fn visit(&mut self, node: &Node, context: Context) {
+        limits::with_stack(self.path.len(), || match &node.content {
+            Content::Mapping(_) => self.visit_map(node, context),
+            Content::Sequence(items) => self.visit_list(items, context),
+            Content::Scalar { .. } if context.region == Region::Builtin => {}
+            Content::Scalar { .. } => self.visit_text(node, context),
+        });
+    }
+
+    fn at(&mut self, step: Step, work: impl FnOnce(&mut Finder)) {
+        self.path.push(step);
+        work(self);
+        self.path.pop();
+    }
+
+    fn visit_list(&mut self, items: &[Node], context: Context) {
+        let mut hint = context.hint;
+        for (index, item) in items.iter().enumerate() {
+            self.at(Step::Index(index), |finder| finder.visit(item, Context { hint, ..context }));
+            let word = item.spelling();
+            hint = if word.starts_with('-') && !word.contains('=') { Hint::of(&word) } else { context.hint };
+        }
+    }
+
+    fn visit_map<'a>(&mut self, map: &'a Node, mut context: Context<'a>) {
+        if let (Some(api_version), Some(kind)) = (map.get("apiVersion"), map.get("kind")) {
+            let is_custom = api_version.spelling().split_once('/').is_some_and(|(group, _)| group.contains('.'));
+            match &*kind.spelling() {
+                "Secret" | "CustomResourceDefinition" => return,
+                "ConfigMap" => context.region = Region::Text,
+                _ if is_custom && context.region == Region::Builtin => context.region = Region::Custom,
+                _ => {}
+            }
+        }
+        for settings in [map].into_iter().chain(map.get("global")) {
+            context.hub = first_of(settings, &["hub"]).or(context.hub);
+            context.tag = first_of(settings, &["tag"]).or(context.tag);
+        }
+        let mut seen = HashSet::new();
+        for (key, value) in map.entries_by_precedence() {
+            let key = key.spelling();
+            if seen.insert(key.clone()) && !LABEL_FIELDS.contains(&&*key) {
+                self.at(Step::key(&*key), |finder| finder.visit_field(&key, value, map, context));
+            }
+        }
+    }
+
+    fn visit_field<'a>(&mut self, key: &str, value: &'a Node, map: &'a Node, context: Context<'a>) {
+        if self.take_field(key, value, map, context) {
+            // Its own scalars are parts of that image.
+            for (key, inner) in value.entries().iter().filter(|(_, inner)| inner.as_scalar().is_none()) {
+                let key = key.spelling();
+                self.at(Step::key(&*key), |finder| finder.visit_field(&key, inner, value, context));
+            }
+            return;
+        }
+        let hint = match key {
+            "value" => Hint::of(&field(map, &["name"])),
+            // In `images: {proxy: a:1}` it is the outer key that tells.
+            _ if context.hint == Hint::IsImage && value.as_scalar().is_some() => Hint::of(&format!("image-{key}")),
+            _ => Hint::of(key),
+        };
+        let mut inner = Context { hint, is_container: CONTAINER_LISTS.contains(&key), ..context };
+        if key == "annotations" || context.is_container && CONTAINER_TEXTS.contains(&key) {
+            inner.region = Region::Text;
+        }
+        self.visit(value, inner);
+    }
+
+    /// Notes the image, if this is a field that holds one.
+    fn take_field<'a>(&mut self, key: &str, value: &'a Node, map: &'a Node, context: Context<'a>) -> bool {
+        let Context { region, is_container, .. } = context;
+        let is_text = value.as_text().is_some_and(|text| !text.is_empty());
+        let is_named_so = matches!(key, "image" | "imageName") || key.ends_with("Image") || key.ends_with("_image");
+        let mut is_mention = region == Region::Text;
+        let parts = if is_container && key == "image" && (is_text || region == Region::Builtin) {
+            Some(Parts::whole(value))
+        } else if let Some(reference) = first_of(value, &["reference"]).filter(|_| key == "image") {
+            Some(Parts::whole(reference))
+        } else if region == Region::Builtin {
+            None
+        } else if is_named_so {
+            let parts = if is_text { Some(Parts::of_field(key, value, map, &context)) } else { Parts::of_map(value) };
+            // `pullImage: Always` names none.
+            parts.filter(|parts| match region {
+                Region::Text => Hint::IsImage.admits(&parts.image()),
+                _ => key == "image" || !is_text || parts.image().contains(['/', ':']),
+            })
+        } else {
+            is_mention = true;
+            Parts::of_map(value).filter(|parts| context.hint == Hint::IsImage && Hint::IsImage.admits(&parts.image()))
+        };
+        let Some(parts) = parts else { return false };
+        let written = parts.name.spelling();
+        let prefix = parts.prefix.map(|prefix| Prefix {
+            piece: context.piece(prefix, &prefix.spelling()),
+            is_shared: parts.is_prefix_shared,
+        });
+        let name = context.piece(parts.name, Reference::split(written.trim()).name);
+        self.sightings.push(Sighting { image: parts.image(), is_mention, name, prefix, path: show_path(&self.path) });
+        true
+    }
+
+    /// Reads a text as YAML or JSON if it is that, since an image may be spread over fields there too.
+    fn visit_text(&mut self, scalar: &Node, context: Context) {
+        let Some(value) = scalar.as_text().filter(|value| value.contains(&b':') || value.contains(&b'/')) else {
+            return;
+        };
+        let source = context.source.scalar(scalar.span.clone(), value);
+        let text = value.to_str();
+        let may_have_fields = (text.contains('\n') || text.starts_with(['{', '['])) && text.contains("mage");
+        if may_have_fields
+            && source.nesting() < MOST_NESTING
+            && let Ok(documents) = rutter_yaml::read_nodes(value)
+            && documents.iter().all(is_settings)
         {
-            found.extend(
-                in_custom.then(|| in_field(&key.to_str(), value, data)).flatten().filter(|image| is_reference(image)),
-            );
-            pending.push((value, in_custom));
+            for document in &documents {
+                self.visit(document, Context { hint: context.hint, ..Context::new(&source, Region::Text) });
+            }
+            return;
+        }
+        for place in words::images_in(&text, context.hint) {
+            let image = &text[place.clone()];
+            let name = Reference::split(image).name;
+            let name = Piece { text: name.to_owned(), span: source.locate(place.start..place.start + name.len()) };
+            let path = show_path(&self.path);
+            self.sightings.push(Sighting { image: image.to_owned(), is_mention: true, name, prefix: None, path });
         }
     }
-    found.into_iter().map(|image| image.trim().to_owned()).filter(|image| !image.is_empty()).collect()
 }
 
-fn is_custom(object: &Data) -> bool {
-    let api = object.get_string("apiVersion");
-    api.split_once('/').is_some_and(|(group, _)| group.contains('.'))
+/// Whether a document was meant as YAML. A script may parse too: as one text, or with a line of it for a key.
+fn is_settings(document: &Node) -> bool {
+    document.as_text().is_none() && document.entries().iter().all(|(key, _)| !key.spelling().contains([' ', '=']))
 }
 
-/// `image: a:1`, `sidecarImage: b:1`, `imageName: c:1` or `image: {registry: r, repository: d, tag: 1}`.
-fn in_field(key: &str, value: &Data, parent: &Data) -> Option<String> {
-    if !(key == "image" || key == "imageName" || key.ends_with("Image") || key.ends_with("_image")) {
-        return None;
-    }
-    let joined =
-        |name: String, separator, part: String| if part.is_empty() { name } else { format!("{name}{separator}{part}") };
-    let first_of =
-        |data: &Data, fields: &[&str]| fields.iter().find_map(|field| scalar(data.get(field)?)).unwrap_or_default();
-    if let Some(name) = value.as_text().map(ToString::to_string) {
-        let is_pinned = name.rsplit('/').next().is_some_and(|last| last.contains(':'));
-        // Prometheus and others keep the tag beside the name.
-        let beside = if key == "baseImage" { &["tag", "version"][..] } else { &["tag", "imageTag"] };
-        let name = if is_pinned { name } else { joined(name, ':', first_of(parent, beside)) };
-        return (key == "image" || name.contains(['/', ':'])).then_some(name);
-    }
-    let name = Some(first_of(value, &["repository", "name"])).filter(|name| !name.is_empty())?;
-    let name = Some(first_of(value, &["registry"]))
-        .filter(|host| !host.is_empty())
-        .map_or(name.clone(), |host| joined(host, '/', name));
-    Some(joined(joined(name, ':', first_of(value, &["tag", "version"])), '@', first_of(value, &["digest"])))
+/// The first of these fields that is a scalar and not empty.
+fn first_of<'a>(map: &'a Node, keys: &[&str]) -> Option<&'a Node> {
+    keys.iter().filter_map(|key| map.get(key)).find(|value| !value.spelling().is_empty())
 }
 
-fn scalar(data: &Data) -> Option<String> {
-    match data {
-        Data::Str(text) if !text.is_empty() => Some(text.to_string()),
-        Data::Float(number) => Some(number.to_string()),
-        _ => None,
-    }
-}
-
-/// Arguments and variables whose value has a path, and a tag or digest: `--reloader=example.com/reloader:v1`.
-fn mentions(container: &Data) -> Vec<String> {
-    let arguments = ["command", "args"].iter().flat_map(|list| container.get_list(list)).filter_map(scalar);
-    let values = arguments.chain(container.get_list("env").iter().map(|variable| variable.get_string("value")));
-    let words = values.flat_map(|value| value.split(['=', ',', ' ', '\n']).map(str::to_owned).collect::<Vec<_>>());
-    words
-        .filter(|word| is_reference(word) && word.rsplit_once('/').is_some_and(|(_, last)| last.contains(':')))
-        .collect()
-}
-
-/// Whether a text could be pulled, unlike `:1.0`, `{{ inputs.image }}` or a URL.
-pub fn is_reference(text: &str) -> bool {
-    let is_word = |word: &str| {
-        word.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
-            && word.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
-    };
-    text.split(['/', ':', '@']).all(is_word)
+/// The text of that field, which is empty if there is none.
+fn field(map: &Node, keys: &[&str]) -> String {
+    first_of(map, keys).map(|value| value.spelling().into_owned()).unwrap_or_default()
 }

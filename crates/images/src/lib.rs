@@ -1,14 +1,23 @@
-//! Finds the container images that rendered manifests need.
+//! Finds the container images that rendered manifests need, and moves them to another registry.
 //!
-//! [`Images`] gathers them from any number of renders, each with the objects that use it. `find` knows where in one
-//! object to look.
+//! [`Images`] gathers them from any number of renders, each with the objects that use it. [`Mirrors`] rewrites their
+//! names in place. Both rest on `find`, which knows where in one object to look; `words` picks images out of free
+//! text, and `reference` is the grammar of their names.
 
 mod find;
+mod mirror;
+mod reference;
+mod source;
+mod words;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rutter_chart::{Error, Splitting};
 use rutter_value::Text;
+
+use find::Object;
+pub use mirror::{Mirror, Mirrors, Route};
+use reference::Reference;
 
 /// How far to look.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,7 +25,7 @@ pub enum Search {
     /// The fields that hold an image.
     #[default]
     Fields,
-    /// Also what looks like an image in containers' arguments and variables, where operators take theirs.
+    /// Also what looks like an image in arguments, variables, ConfigMaps and other texts, where operators take theirs.
     WithMentions,
 }
 
@@ -26,26 +35,39 @@ pub enum Search {
 pub struct Images {
     /// The objects that use each image.
     pub users: BTreeMap<String, BTreeSet<String>>,
-    /// A sentence for each text that stands where an image belongs but is no valid name, and so is left out.
+    /// A sentence for each image that has no tag, and for each that is no valid name and so is left out.
     pub warnings: Vec<String>,
+    passed_over: BTreeSet<String>,
 }
 
 impl Images {
     /// Adds those of a stream of YAML documents.
     pub fn add(&mut self, manifests: &Text, search: Search) -> Result<(), Error> {
+        let mut warned: BTreeSet<_> = self.warnings.iter().cloned().collect();
         for document in rutter_engine::split_documents(manifests, Splitting::KeepEveryEnd) {
-            let object = rutter_yaml::read(&document).map_err(|error| Error::yaml(&document, &error))?;
-            let name = object.get("metadata").map(|metadata| metadata.get_string("name")).unwrap_or_default();
-            let user = format!("{}/{name}", object.get_string("kind"));
-            for image in find::images(&object, search == Search::WithMentions) {
-                if find::is_reference(&image) {
-                    self.users.entry(image).or_default().insert(user.clone());
-                } else {
-                    let warning = format!("{user} has the image {image:?}, which is not a valid name; it is left out");
-                    self.warnings.push(warning);
+            let object = Object::read(&document)?;
+            for sighting in &object.sightings {
+                let reference = Reference::parse(&sighting.image);
+                if !sighting.counts_in(search) {
+                    self.passed_over.extend(reference.map(|_| sighting.image.clone()));
+                    continue;
                 }
+                let fault = match reference {
+                    None => Some("is not a valid name; it is left out"),
+                    Some(reference) => {
+                        self.users.entry(sighting.image.clone()).or_default().insert(object.title.clone());
+                        reference.pin.is_empty().then_some("has neither a tag nor a digest")
+                    }
+                };
+                let warning = fault.map(|fault| object.complain(sighting, fault));
+                self.warnings.extend(warning.filter(|warning| warned.insert(warning.clone())));
             }
         }
         Ok(())
+    }
+
+    /// The further images that [`Search::WithMentions`] would have given.
+    pub fn only_mentioned(&self) -> impl Iterator<Item = &str> {
+        self.passed_over.iter().filter(|image| !self.users.contains_key(*image)).map(String::as_str)
     }
 }

@@ -5,8 +5,9 @@ use rutter_package::IndexEntry;
 use rutter_package::provenance::{Keyring, Verification};
 use rutter_value::strconv::quote;
 
+use crate::folder::DIGESTS_FILE;
 use crate::repositories::unreachable;
-use crate::{Access, Client, DIGESTS_FILE, Error, ErrorKind, Repository, mirror, url};
+use crate::{Access, Client, Error, ErrorKind, Repository, mirror, url};
 
 /// A chart that is not on this machine.
 #[derive(Clone, Copy)]
@@ -28,7 +29,7 @@ pub struct Wanted<'a> {
 pub struct Download {
     pub file_name: String,
     /// The URL of the repository or the registry's folder that was asked, even if a mirror answered.
-    pub repository: String,
+    pub(crate) repository: String,
     pub archive: Vec<u8>,
     pub provenance: Result<Vec<u8>, Error>,
 }
@@ -94,7 +95,11 @@ impl Client {
                 });
             }
             let owner = self.owner(&source.url)?.map(|owner| with_flags(owner, &source.access));
-            return self.download_url(owner.as_ref().unwrap_or(&source), &source.url, wanted);
+            let download = self.download_url(owner.as_ref().unwrap_or(&source), &source.url, wanted)?;
+            if url::is_folder(&source.url) {
+                self.check_digest(&source.url, &self.digest_in_folder(&source.url)?, &download.archive)?;
+            }
+            return Ok(download);
         }
         let (repository, name) = chart.split_once('/').ok_or_else(|| {
             Error::invalid(format!("non-absolute URLs should be in form of repo_name/path_to_chart, got: {chart}"))

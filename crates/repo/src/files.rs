@@ -22,6 +22,11 @@ pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     if path.exists() { Ok(Some(read(path)?)) } else { Ok(None) }
 }
 
+/// UTF-8, or what a byte-order mark says.
+pub(crate) fn read_text_if_present(path: &Path) -> Result<Option<String>, Error> {
+    Ok(read_if_present(path)?.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+}
+
 pub fn read_keyring(path: &Path, helm: &HelmRelease) -> Result<Keyring, Error> {
     let keyring = read(path).and_then(|bytes| Keyring::read(&bytes, helm));
     Ok(keyring.map_err(|error| error.context("failed to load keyring"))?)

@@ -11,22 +11,19 @@ use rutter_package::{Index, IndexEntry, IndexFormat};
 use crate::{Client, Error, files, mirror, url};
 
 /// The digests of a folder's files, if it has them.
-pub const DIGESTS_FILE: &str = "SHA256SUMS";
+pub(crate) const DIGESTS_FILE: &str = "SHA256SUMS";
 
 /// The SHA-256 of each file by its name. It reads and displays as `sha256sum` writes.
 #[derive(Default)]
-pub struct Digests(pub BTreeMap<String, String>);
+pub(crate) struct Digests(pub BTreeMap<String, String>);
 
 impl Digests {
     /// Those of a folder, which may have none.
     pub fn of(folder: &Path) -> Result<Option<Digests>, Error> {
         let path = folder.join(DIGESTS_FILE);
-        let Some(bytes) = files::read_if_present(&path)? else { return Ok(None) };
+        let Some(text) = files::read_text_if_present(&path)? else { return Ok(None) };
         let mut digests = Digests::default();
-        let text = String::from_utf8_lossy(&bytes);
-        for (index, line) in
-            text.trim_start_matches('\u{feff}').lines().enumerate().filter(|(_, line)| !line.trim().is_empty())
-        {
+        for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
             let is_digest = |digest: &str| digest.len() == 64 && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
             let Some((digest, name)) = line.split_once(' ').filter(|(digest, _)| is_digest(digest)) else {
                 return Err(Error::invalid(format!(
@@ -66,9 +63,21 @@ impl Client {
         Ok(folder)
     }
 
-    pub(crate) fn read_from_folder(&self, url: &str) -> Result<Vec<u8>, Error> {
+    /// The folder and the name of the file at a URL.
+    fn file_at(&self, url: &str) -> Result<(PathBuf, String), Error> {
         let (parent, _) = url::split_query(url).0.rsplit_once('/').unwrap_or_default();
-        Ok(read(&self.folder_at(parent)?.join(url::file_name(url)))?)
+        Ok((self.folder_at(parent)?, url::file_name(url)))
+    }
+
+    pub(crate) fn read_from_folder(&self, url: &str) -> Result<Vec<u8>, Error> {
+        let (folder, name) = self.file_at(url)?;
+        Ok(read(&folder.join(name))?)
+    }
+
+    /// Empty if the folder has none for the file.
+    pub(crate) fn digest_in_folder(&self, url: &str) -> Result<String, Error> {
+        let (folder, name) = self.file_at(url)?;
+        Ok(Digests::of(&folder)?.and_then(|mut digests| digests.0.remove(&name)).unwrap_or_default())
     }
 
     /// An index of the archives in the folder. Where that has [`Digests`], they are the index's.

@@ -1,16 +1,16 @@
 //! `rutter images`.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use rutter_chart::values::{UserValues, ValueInput};
-use rutter_engine::ProgramCache;
-use rutter_images::{Images, Search};
+use rutter_engine::{ProgramCache, Renderer};
+use rutter_images::{Images, Route};
 use rutter_package::marshal::{self, list, record, text};
 use rutter_value::{Text, json};
 
 use super::template::{self, Job, ReleaseFlags};
-use crate::cli::flags::Global;
+use crate::cli::flags::{Global, ImageFlags};
 use crate::cli::input::PathBase;
 use crate::cli::{Failure, output, syntax};
 
@@ -20,51 +20,73 @@ use crate::cli::{Failure, output, syntax};
     after_help = "Example:\n  rutter images ./charts/web --each ./charts/web/ci/large-values.yaml -o json"
 )]
 pub struct Args {
-    /// Render once with each of these values files, after those of --values, and list the union
-    #[arg(long, value_name = "FILE")]
-    each: Vec<String>,
-    /// Also list what looks like an image in containers' arguments and variables, as operators take theirs
-    #[arg(long)]
-    mentioned: bool,
-    /// Leave out tests
-    #[arg(long)]
-    skip_tests: bool,
     /// The format; JSON also says which objects use each image
     #[arg(long, short, alias = "format", default_value = "text", value_parser = ["text", "json"])]
     output: String,
     #[command(flatten)]
+    listing: Listing,
+    #[command(flatten)]
     release: ReleaseFlags,
+}
+
+/// How a list of images is made, here and for a bundle.
+#[derive(clap::Args)]
+pub struct Listing {
+    /// Render once with each of these values files, after those of --values, and list the union
+    #[arg(long, value_name = "FILE")]
+    each: Vec<String>,
+    /// Leave out tests
+    #[arg(long)]
+    skip_tests: bool,
+    /// Fail on an image whose name is invalid, has no tag, or matches no --image-mirror
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    pub images: ImageFlags,
 }
 
 pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     syntax::at_least(1, &args.release.positionals, "images", "[NAME] CHART [flags]")?;
-    let images = args.find(global)?;
-    images.warnings.iter().for_each(output::warn);
+    let mut job = args.listing.job(args.release.clone(), global)?;
+    let renderer = job.load(&job.locate()?, &ProgramCache::default())?;
+    let mut images = Images::default();
+    args.listing.gather(&mut job, &renderer, &mut images)?;
+    args.listing.judge(&images)?;
     if args.output == "text" {
-        return images.users.keys().try_for_each(output::print_line);
+        return args.listing.lines(&images).iter().try_for_each(output::print_line);
     }
-    let listed = list(images.users, |(image, users)| record([("image", text(image)), ("usedBy", list(users, text))]));
+    let mirrors = args.listing.images.mirrors().unwrap_or_default();
+    let listed = list(&images.users, |(image, users)| {
+        let mut fields = vec![("image", text(image)), ("usedBy", list(users, text))];
+        if let Route::Moved { source, target } = mirrors.route(image) {
+            fields.extend([("source", text(source)), ("target", text(target))]);
+        }
+        record(fields)
+    });
     output::print_line(Text::from(marshal::json(&listed, json::Style::Pretty)?))
 }
 
-impl Args {
-    fn find(&self, global: &Global) -> Result<Images, Failure> {
-        let mut flags = template::Args { release: self.release.clone(), ..template::Args::default() };
-        flags.output.skip_tests = self.skip_tests;
-        let job = Job::new(flags, global, global.helm()?, PathBase::default())?;
-        let renderer = job.load(&job.locate()?, &ProgramCache::default())?;
+impl Listing {
+    pub fn job(&self, release: ReleaseFlags, global: &Global) -> Result<Job, Failure> {
+        let flags = template::Args { release, images: self.images.clone(), ..template::Args::default() };
+        Job::new(flags, global, global.helm()?, PathBase::default())
+    }
+
+    /// Adds a release's images, under the names that the chart gives them.
+    pub fn gather(&self, job: &mut Job, renderer: &Renderer, images: &mut Images) -> Result<(), Failure> {
+        let search = std::mem::take(&mut job.images).search();
         // Standard input can be read only once.
         let files = RefCell::new(HashMap::new());
         let read = |name: &str| files.borrow_mut().entry(name.to_owned()).or_insert_with(|| job.read(name)).clone();
         let further_files = if self.each.is_empty() { vec![None] } else { self.each.iter().map(Some).collect() };
-        let search = if self.mentioned { Search::WithMentions } else { Search::Fields };
-        let mut images = Images::default();
         for further_file in further_files {
             let mut inputs = job.values.clone();
             inputs.extend(further_file.cloned().map(ValueInput::File));
             ValueInput::sort_as_helm(&mut inputs);
-            let request = job.request_with(UserValues::from_inputs(&inputs, renderer.helm(), &read)?);
-            let printout = job.run(&request, &renderer);
+            let mut request = job.request_with(UserValues::from_inputs(&inputs, renderer.helm(), &read)?);
+            request.layout.skip_tests |= self.skip_tests;
+            request.layout.as_files = false;
+            let printout = job.run(&request, renderer);
             printout.warnings.iter().for_each(output::warn);
             if let Some(mut failure) = printout.failure {
                 if let Some(file) = further_file {
@@ -74,6 +96,36 @@ impl Args {
             }
             images.add(&printout.text.into(), search)?;
         }
-        Ok(images)
+        Ok(())
+    }
+
+    /// Says what the list lacks, and fails on that if it must be strict.
+    pub fn judge(&self, images: &Images) -> Result<(), Failure> {
+        let mut faults = images.warnings.clone();
+        if let Some(mirrors) = self.images.mirrors() {
+            let unmatched = images.users.keys().filter(|image| mirrors.route(image) == Route::Unmatched);
+            faults.extend(unmatched.map(|image| format!("no --image-mirror matches {image}, so it has no target")));
+        }
+        faults.iter().for_each(output::warn);
+        match images.only_mentioned().count() {
+            0 => {}
+            count => output::warn(format_args!(
+                "--mentioned would list {count} more, from arguments, variables and other texts"
+            )),
+        }
+        if self.strict && !faults.is_empty() {
+            return Err(format!("--strict allows no warning about an image, and there are {}", faults.len()).into());
+        }
+        Ok(())
+    }
+
+    /// A line for each image, or with mirrors for each source and its target.
+    pub fn lines(&self, images: &Images) -> BTreeSet<String> {
+        let Some(mirrors) = self.images.mirrors() else { return images.users.keys().cloned().collect() };
+        let pair = |image: &String| match mirrors.route(image) {
+            Route::Moved { source, target } => Some(format!("{source} {target}")),
+            Route::Inside | Route::Unmatched => None,
+        };
+        images.users.keys().filter_map(pair).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! A file for each command.
 
 pub mod batch;
+pub mod bundle;
 pub mod check;
 pub mod completion;
 pub mod dependency;

@@ -4,7 +4,7 @@ use rutter_chart::{Chart, File, HelmRelease, load};
 use rutter_kube::JsonPath;
 use rutter_package::marshal;
 
-use crate::cli::flags::{Global, SourceFlags};
+use crate::cli::flags::{Global, Purpose, SourceFlags};
 use crate::cli::syntax::{self, Lazy};
 use crate::cli::{Failure, output, terminal};
 
@@ -71,7 +71,7 @@ pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
     let helm = global.helm()?;
     let options = terminal::load_options(helm);
     let client = || Ok(terminal::client_with(global.places.settings(options.clone())?, terminal::Steps::BeforeChart));
-    let location = args.source.locate("".as_ref(), name.trim(), helm, client)?;
+    let location = args.source.locate("".as_ref(), name.trim(), helm, Purpose::Load, client)?;
     let chart = location.load(&options, load::from_path_undetected)?;
     let text = match json_path {
         Some(template) => pick(template, &chart)?,

@@ -1,6 +1,7 @@
 //! Groups of flags that several commands share.
 
 mod global;
+mod images;
 mod install_only;
 mod limits;
 mod places;
@@ -9,6 +10,7 @@ mod render;
 mod values;
 
 pub use global::Global;
+pub use images::ImageFlags;
 pub use install_only::InstallOnly;
 pub use limits::LimitFlags;
 pub use places::{Places, plugin_folders};

@@ -78,6 +78,8 @@ pub struct SourceFlags {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Load,
+    /// As `Load`, with the signature if there is one.
+    Bundle,
     Pull,
     PullWithProvenance,
 }
@@ -166,8 +168,8 @@ impl SourceFlags {
             version,
             repository_url: self.repository_url(),
             access: &access,
-            with_provenance: self.verify || purpose == Purpose::PullWithProvenance,
-            login_follows_link: purpose != Purpose::Load,
+            with_provenance: self.verify || matches!(purpose, Purpose::Bundle | Purpose::PullWithProvenance),
+            login_follows_link: matches!(purpose, Purpose::Pull | Purpose::PullWithProvenance),
         })
     }
 
@@ -189,6 +191,7 @@ impl SourceFlags {
         folder: &Path,
         chart: &str,
         helm: &HelmRelease,
+        purpose: Purpose,
         client: impl FnOnce() -> Result<Client, Failure>,
     ) -> Result<Location, Failure> {
         let path = &folder.join(chart);
@@ -203,7 +206,7 @@ impl SourceFlags {
         if may_be_local && (Path::new(chart).is_absolute() || chart.starts_with('.')) {
             return Err(format!("path {} not found", quote(chart)).into());
         }
-        let download = self.download(chart, &client()?, Purpose::Load)?;
+        let download = self.download(chart, &client()?, purpose)?;
         if self.verify {
             self.keyring.verify_download(&download, helm)?;
         }

@@ -9,6 +9,9 @@ use std::time::Duration;
 
 use base64::prelude::*;
 
+/// The hosts of the servers that are to stop.
+static STOPPED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub method: String,
@@ -154,6 +157,16 @@ impl Server {
         Server { url: format!("socks5://{host}"), host, requests }
     }
 
+    /// Returns once the port is closed.
+    pub fn stop(&self) {
+        STOPPED.lock().unwrap().push(self.host.clone());
+        while STOPPED.lock().unwrap().contains(&self.host) {
+            // This wakes the listener.
+            drop(TcpStream::connect(&self.host));
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+
     pub fn requests(&self) -> Vec<Request> {
         self.requests.lock().unwrap().clone()
     }
@@ -188,10 +201,14 @@ fn relay(client: &TcpStream, target: &str) -> io::Result<()> {
 fn listen(serve: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'static) -> String {
     let (listener, serve) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(serve));
     let host = listener.local_addr().unwrap().to_string();
+    let own = host.clone();
     std::thread::spawn(move || {
-        for (stream, serve) in listener.incoming().flatten().zip(std::iter::repeat(serve)) {
+        for stream in listener.incoming().flatten().take_while(|_| !STOPPED.lock().unwrap().contains(&own)) {
+            let serve = serve.clone();
             std::thread::spawn(move || serve(stream));
         }
+        drop(listener);
+        STOPPED.lock().unwrap().retain(|host| *host != own);
     });
     host
 }

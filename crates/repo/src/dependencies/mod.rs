@@ -5,17 +5,17 @@ mod resolve;
 mod save;
 pub(crate) mod status;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use rutter_chart::{Chart, Dependency, load, path};
+use rutter_chart::{Chart, Dependency, Metadata, load, path};
 use rutter_package::files::Staged;
 use rutter_package::{Index, Lock};
 use rutter_value::strconv::quote;
 
 use crate::charts::with_flags;
 use crate::repositories::{Naming, UPDATE_ENDS, UPDATE_STARTS, unreachable};
-use crate::{Access, Client, Download, Error, ErrorKind, Repository, files, mirror, url};
+use crate::{Access, Bundle, Client, Download, Error, ErrorKind, Repository, files, mirror, url};
 
 #[derive(Clone, Default)]
 pub struct DependencyOptions {
@@ -34,6 +34,8 @@ pub struct DependencyOptions {
 pub enum Verify {
     #[default]
     Never,
+    /// None yet, but the signatures are fetched.
+    Later,
     IfSigned,
     Always,
 }
@@ -53,7 +55,7 @@ struct Manager<'a> {
     added: Vec<Repository>,
     /// By URL.
     indexes: HashMap<String, Index>,
-    downloads: Vec<Download>,
+    downloads: Vec<(Download, Metadata)>,
 }
 
 impl Client {
@@ -63,14 +65,37 @@ impl Client {
         manager.update(&chart)
     }
 
-    /// Fetches the locked versions, and returns what it downloaded. Without a lock, it updates.
-    pub fn build_dependencies(&self, folder: &Path, options: &DependencyOptions) -> Result<Vec<Download>, Error> {
+    /// Fetches the locked versions. Without a lock, it updates.
+    pub fn build_dependencies(&self, folder: &Path, options: &DependencyOptions) -> Result<(), Error> {
         let (mut manager, chart) = Manager::open(self, folder, options)?;
-        match Lock::of(&chart, self.helm())? {
-            Some(lock) => manager.build(&chart, &lock)?,
-            None => manager.update(&chart)?,
+        manager.build_or_update(&chart)
+    }
+
+    /// Builds a chart's dependencies, after those of its `file://` dependencies, and adds what was downloaded to a
+    /// bundle. `built` has the folders that are done.
+    pub fn bundle_dependencies(
+        &self,
+        folder: &Path,
+        options: &DependencyOptions,
+        built: &mut HashSet<PathBuf>,
+        bundle: &mut Bundle,
+    ) -> Result<(), Error> {
+        if !built.insert(folder.canonicalize().map_err(|error| Error::io("stat", folder, &error))?) {
+            return Ok(());
         }
-        Ok(manager.downloads)
+        let options = &DependencyOptions { allow_unadded: true, verify: Verify::Later, ..options.clone() };
+        let (mut manager, chart) = Manager::open(self, folder, options)?;
+        let listed = chart.metadata.dependencies.as_deref().unwrap_or_default();
+        for path in listed.iter().filter_map(|dependency| dependency.repository.strip_prefix("file://")) {
+            let local = manager.local_folder(path)?;
+            if local.is_dir() {
+                self.bundle_dependencies(&local, options, built, bundle)?;
+            }
+        }
+        if listed.iter().any(|dependency| !dependency.repository.is_empty()) {
+            manager.build_or_update(&chart)?;
+        }
+        manager.downloads.iter().try_for_each(|(download, chart)| bundle.add(download, chart))
     }
 }
 
@@ -102,6 +127,13 @@ impl<'a> Manager<'a> {
             );
         }
         Ok((manager, chart))
+    }
+
+    fn build_or_update(&mut self, chart: &Chart) -> Result<(), Error> {
+        match Lock::of(chart, self.client.helm())? {
+            Some(lock) => self.build(chart, &lock),
+            None => self.update(chart),
+        }
     }
 
     fn update(&mut self, chart: &Chart) -> Result<(), Error> {

@@ -94,9 +94,10 @@ impl Manager<'_> {
             exact.or(entries.first()).cloned().ok_or_else(|| Error::not_found("no matching version"))
         };
         let download = self.client.download_by_name(&source, name, wanted, locked_entry).map_err(failed)?;
-        load::from_archive(&download.archive[..], &self.client.settings.load).map_err(|error| failed(error.into()))?;
+        let chart = load::from_archive(&download.archive[..], &self.client.settings.load);
+        let chart = chart.map_err(|error| failed(error.into()))?.metadata;
         match (verify, &download.provenance) {
-            (Verify::Never, _) => {}
+            (Verify::Never | Verify::Later, _) => {}
             (Verify::IfSigned, Err(error)) => {
                 self.say(&format!("WARNING: Verification not found for {place}: {error}"))
             }
@@ -105,7 +106,7 @@ impl Manager<'_> {
             }
         }
         let file = (download.file_name.clone(), download.archive.clone());
-        self.downloads.push(Download { repository: url::shown(repository), ..download });
+        self.downloads.push((Download { repository: url::shown(repository), ..download }, chart));
         Ok(file)
     }
 

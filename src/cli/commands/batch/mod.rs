@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rutter_engine::{ProgramCache, Renderer};
 
 use super::template::{self, Job, Printout};
-use crate::cli::flags::Global;
+use crate::cli::flags::{Global, ImageFlags};
 use crate::cli::input::PathBase;
 use crate::cli::output::{self, Staged};
 use crate::cli::{Failure, input, syntax, threads};
@@ -27,6 +27,8 @@ pub struct Args {
     /// How many releases to render at once [default: one for each core]
     #[arg(long, short, value_name = "COUNT")]
     jobs: Option<std::num::NonZero<usize>>,
+    #[command(flatten)]
+    images: ImageFlags,
 }
 
 /// What the `flags` of an entry may hold.
@@ -43,20 +45,14 @@ struct EntryFlags {
 type SharedChart = Arc<OnceLock<Result<Renderer, Failure>>>;
 
 /// An entry that is ready to run.
-struct Task {
-    job: Job,
+pub struct Task {
+    pub job: Job,
     chart: SharedChart,
     output: Option<PathBuf>,
 }
 
 pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
-    let entries = list::read(&args.file, &input::read_text(&args.file)?)?;
-    // A list that comes through a pipe has no folder of its own.
-    let folder = Path::new(&args.file).parent().filter(|folder| folder.is_dir() && !folder.starts_with("/dev"));
-    let base = PathBase::List(folder.unwrap_or(Path::new("")).to_owned());
-    let titles: Vec<_> =
-        entries.iter().map(|entry| format!("{}:{}: {}", args.file, entry.line, entry.title())).collect();
-    let tasks = plan(entries, &global.settled()?, &base);
+    let (titles, tasks): (Vec<_>, Vec<_>) = plan(&args.file, &args.images, global)?.into_iter().unzip();
     let workers = args.jobs.map_or_else(threads::cores, usize::from).min(tasks.len());
     let programs = ProgramCache::default();
     let ration = Ration::among(workers);
@@ -69,20 +65,30 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     report.finish()
 }
 
-fn plan(entries: Vec<Entry>, global: &Global, base: &PathBase) -> Vec<Result<Task, Failure>> {
+/// What messages call an entry, and its task.
+type Planned = (String, Result<Task, Failure>);
+
+/// Reads a list, and checks the flags of each entry.
+pub fn plan(file: &str, images: &ImageFlags, global: &Global) -> Result<Vec<Planned>, Failure> {
+    let entries = list::read(file, &input::read_text(file)?)?;
+    // A list that comes through a pipe has no folder of its own.
+    let folder = Path::new(file).parent().filter(|folder| folder.is_dir() && !folder.starts_with("/dev"));
+    let base = PathBase::List(folder.unwrap_or(Path::new("")).to_owned());
+    let global = global.settled()?;
     let mut charts = HashMap::<String, SharedChart>::new();
     let mut reader = syntax::Reader::<EntryFlags>::new();
-    let prepare = |entry: Entry| {
+    let mut prepare = |entry: Entry| {
         let words = ["rutter".to_owned()].into_iter().chain(entry.flags);
         let EntryFlags { template: mut args, global: own } = reader.parse(words.map(Into::into).collect())?;
         args.release.positionals.extend(entry.name.into_iter().chain([entry.chart]));
+        args.images = images.with_entry(&args.images);
         let global = global.with_entry(entry.namespace, own, base.folder());
         let mut job = Job::new(args, &global, global.helm()?, base.clone())?;
         job.values.splice(..0, entry.values);
         let chart = charts.entry(job.chart_identity()).or_default().clone();
         Ok(Task { job, chart, output: entry.output.map(|output| base.folder().join(output)) })
     };
-    entries.into_iter().map(prepare).collect()
+    Ok(entries.into_iter().map(|entry| (format!("{file}:{}: {}", entry.line, entry.title()), prepare(entry))).collect())
 }
 
 impl Task {

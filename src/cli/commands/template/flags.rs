@@ -10,7 +10,7 @@ use rutter_plugin::{Program, Surroundings};
 use rutter_value::Value;
 
 use crate::cli::Failure;
-use crate::cli::flags::{InstallOnly, RenderFlags, SourceFlags, ValueFlags, plugin_folders};
+use crate::cli::flags::{ImageFlags, InstallOnly, RenderFlags, SourceFlags, ValueFlags, plugin_folders};
 
 #[derive(clap::Args, Clone, Default)]
 #[command(
@@ -22,6 +22,8 @@ pub struct Args {
     pub release: ReleaseFlags,
     #[command(flatten)]
     pub output: OutputFlags,
+    #[command(flatten)]
+    pub images: ImageFlags,
     #[command(flatten)]
     pub install_only: InstallOnly,
 }

@@ -1,16 +1,17 @@
 //! From the flags of `template` to the engine's request, and from its outcome to what is printed.
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rutter_chart::values::{UserValues, ValueInput};
 use rutter_chart::{HelmRelease, LoadOptions, load, path};
-use rutter_engine::{Error, Layout, Options, ProgramCache, Renderer, Request};
-use rutter_repo::Client;
+use rutter_engine::{Error, Layout, Options, Outcome, ProgramCache, Renderer, Request};
+use rutter_repo::{Client, DependencyOptions};
 use rutter_value::Text;
 
 use super::flags::{Args, OutputFlags, ReleaseFlags};
 use super::folder;
-use crate::cli::flags::{Global, Location, Places};
+use crate::cli::flags::{Global, ImageFlags, Location, Places, Purpose};
 use crate::cli::input::{self, PathBase};
 use crate::cli::terminal::{self, Steps};
 use crate::cli::{Failure, syntax};
@@ -21,6 +22,7 @@ pub struct Job {
     pub values: Vec<ValueInput>,
     /// Where `--dependency-update` reports.
     pub steps: Steps,
+    pub images: ImageFlags,
     flags: ReleaseFlags,
     output: OutputFlags,
     options: Options,
@@ -43,7 +45,7 @@ pub struct Printout {
 impl Job {
     /// Relative paths in the flags start from `base`.
     pub fn new(args: Args, global: &Global, helm: &'static HelmRelease, base: PathBase) -> Result<Job, Failure> {
-        let Args { release: mut flags, output, install_only } = args;
+        let Args { release: mut flags, output, images, install_only } = args;
         syntax::at_least(1, &flags.positionals, "template", "[NAME] [CHART] [flags]")?;
         flags.source.start_from(base.folder());
         let mut options = flags.render.options_at(&base, global)?;
@@ -57,6 +59,7 @@ impl Job {
         Ok(Job {
             values: flags.values.inputs(),
             steps: Steps::Noted,
+            images,
             flags,
             output,
             options,
@@ -78,7 +81,15 @@ impl Job {
 
     /// Finds the chart, and downloads it if it is not on this machine.
     pub fn locate(&self) -> Result<Location, Failure> {
-        self.flags.source.locate(self.base.folder(), self.flags.chart(), self.helm, || self.client())
+        self.locate_for(Purpose::Load)
+    }
+
+    pub fn locate_for(&self, purpose: Purpose) -> Result<Location, Failure> {
+        self.flags.source.locate(self.base.folder(), self.flags.chart(), self.helm, purpose, || self.client())
+    }
+
+    pub fn dependency_options(&self) -> DependencyOptions {
+        self.flags.source.for_dependencies()
     }
 
     pub fn load(&self, location: &Location, programs: &ProgramCache) -> Result<Renderer, Failure> {
@@ -88,7 +99,7 @@ impl Job {
             && self.flags.dependency_update
             && !chart.missing_dependencies().is_empty()
         {
-            self.client()?.update_dependencies(folder, &self.flags.source.for_dependencies())?;
+            self.client()?.update_dependencies(folder, &self.dependency_options())?;
             chart = load().map_err(|error| error.context("failed reloading chart after repo update"))?;
         }
         Ok(Renderer::with_cache(chart, self.helm, programs))
@@ -110,10 +121,11 @@ impl Job {
 
     /// Renders, and writes the output folder if there is one.
     pub fn run(&self, request: &Request, renderer: &Renderer) -> Printout {
-        let outcome = request.run(renderer);
+        let mut outcome = request.run(renderer);
+        let unmoved = self.move_images(&mut outcome);
         let mut printout = Printout {
             text: outcome.text,
-            warnings: outcome.rendering.warnings.iter().map(ToString::to_string).collect(),
+            warnings: outcome.rendering.warnings.iter().map(ToString::to_string).chain(unmoved).collect(),
             met_limit: outcome.error.as_ref().is_some_and(Error::is_limit),
             failure: outcome.error.map(|error| self.explain(error, request, renderer)),
         };
@@ -124,6 +136,17 @@ impl Job {
             }
         }
         printout
+    }
+
+    /// Applies `--image-mirror`, and returns its warnings.
+    fn move_images(&self, outcome: &mut Outcome) -> BTreeSet<String> {
+        let mut warnings = BTreeSet::new();
+        if let Some(mirrors) = self.images.mirrors().filter(|_| outcome.error.is_none()) {
+            for text in outcome.files.iter_mut().map(|file| &mut file.bytes).chain([&mut outcome.text]) {
+                *text = mirrors.rewrite(&std::mem::take(text).into(), self.images.search(), &mut warnings);
+            }
+        }
+        warnings
     }
 
     /// Below Helm's words come Helm's hint, and for invalid YAML the template line that is to blame.
@@ -150,7 +173,7 @@ impl Job {
         self.flags.render.limits.load_options(self.helm)
     }
 
-    fn client(&self) -> Result<Client, Failure> {
+    pub fn client(&self) -> Result<Client, Failure> {
         Ok(terminal::client_with(self.places.settings(self.load_options())?, self.steps))
     }
 }
