@@ -53,7 +53,7 @@ fn a_kind_without_a_schema_is_counted_until_its_definition_is_given() {
     std::fs::rename(scratch.0.path().join("chart/crds"), scratch.0.path().join("crds")).unwrap();
     let outcome = scratch.run("check chart");
     assert!(
-        outcome.status == 0 && outcome.stdout.ends_with("No schema for 3 objects: shop.example.com/v1 CachePolicy\n")
+        outcome.status == 0 && outcome.stdout.contains("\nNo schema for 3 objects: shop.example.com/v1 CachePolicy\n")
     );
     assert_eq!(scratch.findings("--crds crds"), ["unknown-field templates/cachepolicy.yaml:12"]);
 }
@@ -93,7 +93,9 @@ fn a_charts_text_cannot_steer_a_terminal_or_a_runner() {
     scratch.write("chart/templates/a,b.yaml", "{{ fail \"100%\\n::error::x\\x1b[31m\" }} \x1b[0m");
     let github = scratch.run("check chart --format github").stdout;
     assert!(
-        github.contains("a%2Cb.yaml") && github.contains("100%25%0A::error::x") && github.lines().count() == 2,
+        github.contains("a%2Cb.yaml")
+            && github.contains("100%25%0A::error::x")
+            && github.lines().filter(|line| line.starts_with("::")).count() == 1,
         "{github}"
     );
     assert!(!(github + &scratch.run("check chart").stdout).contains('\x1b'));
@@ -125,9 +127,10 @@ fn template_shows_the_line_below_helms_error() {
 }
 
 #[test]
-fn the_manual_describes_every_rule() {
-    let manual = std::fs::read_to_string(fixtures().join("../../docs/check.md")).unwrap();
+fn every_rule_has_a_page() {
     for rule in rutter_check::Rule::ALL {
-        assert!(manual.contains(&format!("| `{}` |", rule.name())), "{}", rule.name());
+        assert!(rule.page().contains("\n\n"), "{}", rule.name());
     }
+    let page = Scratch::new().run("check --explain hook-order").stdout;
+    assert!(page.starts_with("hook-order: A hook needs") && page.contains("helm.sh/hook-weight"), "{page}");
 }

@@ -13,21 +13,17 @@ const FIELDS: [&str; 3] = ["rule", "file", "text"];
 /// edits elsewhere.
 pub struct Baseline(HashMap<[String; 3], usize>);
 
-fn identity(finding: &Finding) -> [String; 3] {
-    [finding.rule.name(), &finding.stable_file, finding.location.text.trim()].map(str::to_owned)
-}
-
 impl Baseline {
-    /// The text of a baseline that holds all of a report.
+    /// The text of a baseline that holds all of a report that can be let pass.
     pub fn write(report: &Report) -> String {
-        let entry = |finding| object(FIELDS.into_iter().zip(identity(finding).map(Into::into)));
-        json::text(&json::list(report.findings.iter().map(entry)))
+        let entry = |finding: &Finding| object(FIELDS.into_iter().zip(finding.identity().map(Into::into)));
+        json::text(&json::list(report.findings.iter().filter(|finding| !finding.is_blocking).map(entry)))
     }
 
     /// The name is for errors.
     pub fn read(name: &str, text: &Text) -> Result<Baseline, Error> {
         let refused = |cause: &str| Error::invalid(format!("{name} is not a baseline from --write-baseline: {cause}"));
-        let data = rutter_value::json::decode(&Source::saved(name, text.clone()).text)
+        let data = rutter_value::json::decode(&Source::decoded(name, text)?.text)
             .map_err(|error| refused(&error.to_string()))?;
         let mut counts = HashMap::new();
         for entry in data.as_list().ok_or_else(|| refused("it is no list"))? {
@@ -40,10 +36,15 @@ impl Baseline {
         Ok(Baseline(counts))
     }
 
-    /// Takes the known findings out of a report.
+    /// Takes the known findings out of a report. One for which a chart was not rendered stays, since all else that is
+    /// wrong with that chart would pass with it.
     pub fn apply(mut self, report: &mut Report) {
-        report.ignore(|finding| {
-            self.0.get_mut(&identity(finding)).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+        report.ignore(|finding| match self.0.get_mut(&finding.identity()) {
+            Some(left @ 1..) if !finding.is_blocking => {
+                *left -= 1;
+                true
+            }
+            _ => false,
         });
     }
 }

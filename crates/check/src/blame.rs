@@ -144,6 +144,8 @@ pub(crate) fn prints_a_scalar(write: &Write) -> bool {
 pub(crate) fn finding(rule: Rule, spot: &Spot, trail: &Trail, message: String, fix: String) -> Finding {
     const MOST_INCLUDES: usize = 2;
     let mut finding = Finding::new(rule, spot, message, fix);
+    finding.basis.value = trail.data.as_ref().and_then(|data| data.path.clone());
+    finding.basis.is_printed = trail.writes.last().is_some_and(|write| write.printed.is_some());
     if let Some((innermost, outer)) = trail.writes.split_last() {
         for write in outer.iter().take(MOST_INCLUDES) {
             finding.relate(&write.spot, "included here");

@@ -21,11 +21,18 @@ impl FileLint<'_> {
         let chart_file = self.source("Chart.yaml", self.subject.read("Chart.yaml").unwrap_or_default());
         let messages = linter.lint_files(self.subject);
         let mut findings: Vec<_> = messages.iter().filter_map(|message| self.place(message, &chart_file)).collect();
+        if self.subject.renderer().is_ok() {
+            // Helm installs a chart that loads, whatever its linter says.
+            findings.iter_mut().for_each(|finding| finding.severity = finding.severity.min(Severity::Warning));
+        }
         if let Err(error) = self.subject.renderer() {
             let file = error.file().map_or(chart_file, |file| self.source(&file.name, file.text.clone()));
             let is_said = |finding: &Finding| finding.severity == Severity::Error && finding.location.file == file.name;
             if !findings.iter().any(is_said) {
                 findings.push(unreadable(&file, error, self.helm));
+            }
+            for finding in findings.iter_mut().filter(|finding| is_said(finding)) {
+                finding.is_blocking = true;
             }
         }
         findings
@@ -63,7 +70,13 @@ impl FileLint<'_> {
             Topic::Layout | Topic::Values => {
                 let text = format!("{}: {}", message.path, message.text);
                 let finding = Finding::new(Rule::ChartLayout, &file.at(0), text, "add, rename or remove it");
-                return Some(Finding { severity: message.severity, ..finding });
+                // A chart that only gathers others, or holds CRDs, needs no templates.
+                let chart = self.tree.map(|tree| tree.root().loaded);
+                let has_other_parts =
+                    chart.is_some_and(|chart| !chart.subcharts.is_empty() || chart.crds().next().is_some());
+                let is_needless =
+                    message.path == "templates/" && has_other_parts && message.severity == Severity::Warning;
+                return Some(finding.with_severity(if is_needless { Severity::Info } else { message.severity }));
             }
             Topic::Outdated(offset) => (Rule::HelmLint, file.at(*offset), "do without this feature of Helm 2"),
             _ if syntax::first_error(&file, self.helm).is_some() => return None,

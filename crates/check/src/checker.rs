@@ -4,49 +4,93 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use rutter_chart::values::UserValues;
-use rutter_chart::{Error, LoadOptions, disk, path};
-use rutter_engine::{Options, ProgramCache, Renderer, split_documents};
-use rutter_kube::{Cluster, Definitions};
+use rutter_chart::{Error, LoadOptions, path};
+use rutter_engine::{KubeVersion, Options, ProgramCache};
+use rutter_kube::{Cluster, Definitions, PodSecurity, Settings};
 use rutter_lint::{Linter, Subject};
 use rutter_value::Text;
 
 use crate::blame::CheckedFile;
-use crate::chart_check::ChartCheck;
 use crate::chart_files::{self, FileLint};
 use crate::manifests::{Documents, Part, Target};
 use crate::source::Source;
 use crate::tree::ChartTree;
 use crate::values::ValueSet;
-use crate::{Finding, Report, Rule, Severity, discover, ignore, syntax};
+use crate::{Finding, Report, Rule, Severity, chart_check, definitions, discover, ignore};
 
 /// The settings of one run. Threads can share it.
 pub struct Checker {
+    /// There is at least one.
+    pub(crate) platforms: Vec<Platform>,
+    pub(crate) linter: Linter,
+    /// As they were given.
     options: Options,
     load: LoadOptions,
-    linter: Linter,
-    cluster: Cluster,
     definitions: Definitions,
     ignored: Vec<Rule>,
+    /// The Pod Security Standard that every pod must meet.
+    pub pod_security: Option<PodSecurity>,
+    /// A kind without a schema is an error.
+    pub requires_schemas: bool,
+}
+
+/// One version of Kubernetes, and what templates see on it.
+pub(crate) struct Platform {
+    pub options: Options,
+    pub cluster: Cluster,
+}
+
+/// Something to check.
+pub enum Input {
+    /// A chart's folder or archive.
+    ChartAt(String),
+    /// A chart that was loaded some other way.
+    Chart(Box<Subject>),
+    /// Kubernetes objects as YAML or JSON, with the name to report them under.
+    Manifests(String, Text),
 }
 
 impl Checker {
     /// Templates see the API versions of a real cluster of the chosen Kubernetes, and those in `options`.
     /// Fails for a Kubernetes that the tables do not cover.
     pub fn new(mut options: Options, load: LoadOptions) -> Result<Checker, Error> {
-        let (major, minor) = match &options.kube_version {
-            Some(given) => (given.major(), given.minor()),
-            None => (1, load.helm.kube_minor.into()),
+        // Nobody uses the output, and the same chart should give the same findings each time.
+        options.quick_keys = true;
+        options.seed.get_or_insert_with(|| "check".into());
+        let mut checker = Checker {
+            platforms: Vec::new(),
+            linter: Linter::new(load.clone(), options.clone()),
+            options,
+            load,
+            definitions: Definitions::default(),
+            ignored: Vec::new(),
+            pod_security: None,
+            requires_schemas: false,
         };
+        checker.platforms.push(checker.platform(checker.options.kube_version.clone())?);
+        Ok(checker)
+    }
+
+    pub(crate) fn platform(&self, version: Option<KubeVersion>) -> Result<Platform, Error> {
+        let (major, minor) =
+            version.as_ref().map_or((1, self.load.helm.kube_minor.into()), |own| (own.major(), own.minor()));
         let Some(cluster) = u32::try_from(minor).ok().filter(|_| major == 1).and_then(Cluster::new) else {
             let (oldest, newest) = Cluster::known_minors().into_inner();
             let message =
                 format!("there are no schemas for Kubernetes {major}.{minor}: choose 1.{oldest} to 1.{newest}");
             return Err(Error::invalid(message));
         };
+        let mut options = self.options.clone();
+        options.kube_version = version;
         options.api_versions.extend(cluster.api_versions());
         options.replaces_api_versions = true;
-        let linter = Linter::new(load.clone(), options.clone());
-        Ok(Checker { options, load, linter, cluster, definitions: Definitions::default(), ignored: Vec::new() })
+        Ok(Platform { options, cluster })
+    }
+
+    /// Checks everything on this version of Kubernetes too.
+    pub fn add_kube_version(&mut self, version: KubeVersion) -> Result<(), Error> {
+        self.platforms.push(self.platform(Some(version))?);
+        Ok(())
     }
 
     /// Switches a rule off.
@@ -54,47 +98,89 @@ impl Checker {
         self.ignored.push(rule);
     }
 
-    /// Adds the CustomResourceDefinitions in a file, or below a folder.
+    /// Adds the CustomResourceDefinitions of a chart, or those and kubeconform's JSON schemas in a file or below a folder.
     pub fn add_definitions(&mut self, location: &Path) -> Result<(), Error> {
-        let mut has_any = false;
-        for file in discover::manifest_files(location)? {
-            let text = if file == location { disk::read_input(&file) } else { disk::read_found_input(&file) };
-            let source = Source::saved(&file.to_string_lossy(), text?);
-            if let Some(Finding { location, message, fix, .. }) = syntax::first_error(&source, self.load.helm) {
-                return Err(Error::invalid(format!("{}:{}: {message}", location.file, location.line)).explained(fix));
-            }
-            for document in split_documents(&source.text, self.load.helm.splitting) {
-                has_any |= self.definitions.add(document);
-            }
+        let name = location.to_string_lossy();
+        if discover::is_chart(location) {
+            return self.add_definitions_of(&Subject::open(&name, &self.load, &ProgramCache::default())?);
         }
-        if !has_any {
-            return Err(Error::invalid(format!("{} holds no CustomResourceDefinition", location.display())));
+        if !definitions::add_files(&mut self.definitions, location, self.load.helm)? {
+            return Err(Error::invalid(format!("{name} holds no CustomResourceDefinition")));
         }
+        self.serve_definitions();
         Ok(())
+    }
+
+    /// Adds the CustomResourceDefinitions that a chart installs with its defaults.
+    pub fn add_definitions_of(&mut self, chart: &Subject) -> Result<(), Error> {
+        let renderer = chart.renderer().map_err(Error::clone);
+        let added =
+            renderer.and_then(|it| definitions::add_chart(&mut self.definitions, it, &self.platforms[0].options));
+        let advice = "render it with the values that it needs, and give that output to --crds";
+        if !added.map_err(|error| error.context(chart.name()).explained(advice))? {
+            return Err(
+                Error::invalid(format!("{} installs no CustomResourceDefinition", chart.name())).explained(advice)
+            );
+        }
+        self.serve_definitions();
+        Ok(())
+    }
+
+    /// A cluster that has the definitions serves their APIs.
+    fn serve_definitions(&mut self) {
+        let served = self.definitions.api_versions();
+        for options in self.platforms.iter_mut().map(|platform| &mut platform.options).chain([&mut self.options]) {
+            options.api_versions.extend(served.iter().cloned());
+            options.api_versions.sort_unstable();
+            options.api_versions.dedup();
+        }
+    }
+
+    /// Checks each chart as [`Checker::check_chart`] does, and all the manifests together as one release.
+    pub fn check(&self, inputs: &[Input], given: &UserValues) -> Result<Report, Error> {
+        let programs = ProgramCache::default();
+        let check = |input: &Input| match input {
+            Input::ChartAt(name) => {
+                let subject = Subject::open(name, &self.load, &programs).map_err(|error| error.context(name))?;
+                Ok(self.check_chart(&subject, given))
+            }
+            Input::Chart(subject) => Ok(self.check_chart(subject, given)),
+            Input::Manifests(..) => Ok(Report::default()),
+        };
+        // Gathering them all first makes the first error in order the one that is returned.
+        let reports: Vec<Result<Report, Error>> = inputs.par_iter().map(check).collect();
+        let mut report = Report::sum(reports.into_iter().collect::<Result<Vec<_>, _>>()?);
+        let mut files = Vec::new();
+        for input in inputs {
+            if let Input::Manifests(name, bytes) = input {
+                files.push(Source::decoded(name, bytes)?);
+            }
+        }
+        if let Some(first) = files.first() {
+            let of_files = self.check_manifests(&files);
+            // A command that failed before the pipe leaves nothing to check.
+            if of_files.objects == 0 && of_files.findings.is_empty() && of_files.ignored == 0 {
+                return Err(Error::invalid(format!("{} holds no object to check", first.name)));
+            }
+            report.absorb(of_files);
+        }
+        Ok(report)
     }
 
     /// Checks YAML from anywhere as Kubernetes objects. Findings are placed in the text itself, under this name.
     pub fn check_text(&self, name: &str, text: &Text) -> Report {
-        let report = self.check_plain_file(&Source::saved(name, text.clone()), &self.target(None));
-        self.finish(report, &[])
+        self.check_manifests(&[Source::saved(name, text.clone())])
     }
 
-    /// Checks every chart at or below these paths, as [`Checker::check_chart`] does. Fails where a path has none.
-    pub fn check_paths(&self, paths: &[String], given: &UserValues) -> Result<Report, Error> {
-        let mut charts = Vec::new();
-        for path in paths {
-            charts.extend(discover::find_charts(path)?);
-        }
-        charts.sort();
-        charts.dedup();
-        let programs = ProgramCache::default();
-        let check = |chart: &String| {
-            let subject = Subject::open(chart, &self.load, &programs).map_err(|error| error.context(chart))?;
-            Ok(self.check_chart(&subject, given))
+    fn check_manifests(&self, files: &[Source]) -> Report {
+        let on_platform = |platform: &Platform| {
+            // Nobody knows how they will be applied.
+            let target = Target { applies_server_side: false, ..self.target(platform) };
+            self.naming(platform, self.check_files(&Vec::from_iter(files), &target))
         };
-        // Gathering them all first makes the first error in order the one that is returned.
-        let reports: Vec<Result<Report, Error>> = charts.par_iter().map(check).collect();
-        Ok(Report::sum(reports.into_iter().collect::<Result<Vec<_>, _>>()?))
+        let mut report = Report::sum(self.platforms.iter().map(on_platform));
+        report.findings.extend(files.iter().flat_map(ignore::unknown_in_comments));
+        self.finish(report, &[])
     }
 
     /// Checks a chart with the given values. If none are given, it does so with its defaults and with each
@@ -103,16 +189,15 @@ impl Checker {
         let lint_files = |tree| FileLint { subject, tree, helm: self.load.helm }.run(&self.linter);
         let mut report = Report { charts: 1, ..Report::default() };
         let Ok(renderer) = subject.renderer() else {
-            report.findings = lint_files(None);
-            return self.finish(report, &[]);
+            return self.finish(Report { findings: lint_files(None), failed_renders: 1, ..report }, &[]);
         };
         let tree = ChartTree::new(renderer.chart(), subject.name());
         let mut sets = vec![ValueSet::new(given)];
         if given.files().is_empty() && given.as_map().is_empty() {
-            sets.extend(self.ci_value_sets(subject, &tree, &mut report.findings));
+            sets.extend(self.ci_value_sets(subject, &tree, &mut report));
         }
         let (linted, rendered) =
-            rayon::join(|| lint_files(Some(&tree)), || self.check_contents(renderer, &tree, &sets));
+            rayon::join(|| lint_files(Some(&tree)), || chart_check::run(self, renderer, &tree, &sets));
         report.findings.extend(linted);
         report.absorb(rendered);
         let root = format!("{}/", tree.root().folder);
@@ -120,7 +205,7 @@ impl Checker {
             let within_chart = finding.location.file.strip_prefix(&root).unwrap_or(&finding.location.file);
             finding.stable_file = path::join(&renderer.chart().metadata.name, within_chart);
             // Nobody edits a packed subchart, so only what breaks the release is worth saying of one.
-            finding.severity == Severity::Error || !within_chart.contains(".tgz/")
+            finding.severity == Severity::Error || finding.rule == Rule::NotChecked || !within_chart.contains(".tgz/")
         });
         let ignored = ignore::by_chart(renderer.chart(), &tree.root().descriptor("Chart.yaml"), &mut report.findings);
         self.finish(report, &ignored)
@@ -139,45 +224,47 @@ impl Checker {
         Report { ignored: off.findings.len(), ..report }
     }
 
-    fn target<'a>(&'a self, of_chart: Option<&'a Definitions>) -> Target<'a> {
-        let definitions = of_chart.into_iter().chain([&self.definitions]).collect();
-        Target { cluster: self.cluster, namespace: &self.options.namespace, definitions }
+    pub(crate) fn target<'a>(&'a self, platform: &'a Platform) -> Target<'a> {
+        let settings = Settings {
+            namespace: &platform.options.namespace,
+            release_name: None,
+            definitions: vec![&self.definitions],
+            pod_security: self.pod_security,
+            requires_schemas: self.requires_schemas,
+        };
+        Target { cluster: platform.cluster, settings, applies_server_side: self.load.helm.applies_server_side }
     }
 
-    fn check_plain_file(&self, source: &Source, target: &Target) -> Report {
-        let file = CheckedFile::plain(source);
-        target.check(Documents::read(Part::all_of(&file, self.load.helm.splitting)))
+    /// Says in each finding which version of Kubernetes it is for, if there are several.
+    pub(crate) fn naming(&self, platform: &Platform, mut report: Report) -> Report {
+        for finding in report.findings.iter_mut().filter(|_| self.platforms.len() > 1) {
+            finding.kube_version = Some(format!("1.{}", platform.cluster.minor()));
+        }
+        report
+    }
+
+    /// Checks files that no template wrote.
+    pub(crate) fn check_files(&self, sources: &[&Source], target: &Target) -> Report {
+        let files: Vec<_> = sources.iter().map(|source| CheckedFile::plain(source)).collect();
+        let parts = files.iter().flat_map(|file| Part::all_of(file, self.load.helm.splitting));
+        target.check(&Documents::read(parts), None)
     }
 
     /// A file that cannot be read adds a finding in place of a set.
-    fn ci_value_sets(&self, subject: &Subject, tree: &ChartTree, findings: &mut Vec<Finding>) -> Vec<ValueSet> {
+    fn ci_value_sets(&self, subject: &Subject, tree: &ChartTree, report: &mut Report) -> Vec<ValueSet> {
         let helm = self.load.helm;
-        let mut report = |error: &Error| {
+        let mut add_finding = |error: &Error| {
             let faulty = error.file().map(|file| Source::saved(&file.name, file.text.clone()));
             let file = faulty.unwrap_or_else(|| tree.root().descriptor("Chart.yaml"));
-            findings.push(chart_files::unreadable(&file, error, helm));
+            report.findings.push(Finding { is_blocking: true, ..chart_files::unreadable(&file, error, helm) });
+            report.failed_renders += 1;
         };
         let read = |name: &String| {
             let mut values = UserValues::new(helm);
             values.add_file(&path::join(&tree.root().folder, name), &subject.read(name)?)?;
             Ok(ValueSet::new(&values))
         };
-        let names = discover::ci_values(subject.files()).inspect_err(&mut report).unwrap_or_default();
-        names.iter().filter_map(|name| read(name).inspect_err(&mut report).ok()).collect()
-    }
-
-    /// Checks the templates and the files in `crds/`.
-    fn check_contents(&self, renderer: &Renderer, tree: &ChartTree, sets: &[ValueSet]) -> Report {
-        let crds: Vec<Source> =
-            tree.charts.iter().flat_map(|chart| chart.loaded.crds().map(|file| chart.source(file))).collect();
-        let mut definitions = Definitions::default();
-        for document in crds.iter().flat_map(|file| split_documents(&file.text, self.load.helm.splitting)) {
-            definitions.add(document);
-        }
-        let target = self.target(Some(&definitions));
-        let check = ChartCheck { renderer, options: &self.options, linter: &self.linter, tree, target: &target, sets };
-        let check_crds = || crds.par_iter().map(|file| self.check_plain_file(file, &target)).collect::<Vec<_>>();
-        let (of_templates, of_crds) = rayon::join(|| check.run(), check_crds);
-        Report::sum([of_templates].into_iter().chain(of_crds))
+        let names = discover::ci_values(subject.files()).inspect_err(&mut add_finding).unwrap_or_default();
+        names.iter().filter_map(|name| read(name).inspect_err(&mut add_finding).ok()).collect()
     }
 }

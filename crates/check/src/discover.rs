@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use rutter_chart::load::ChartFiles;
-use rutter_chart::{Error, path};
+use rutter_chart::{Error, disk, path};
 use walkdir::{DirEntry, WalkDir};
+
+use crate::Input;
 
 fn is_hidden(entry: &DirEntry) -> bool {
     entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
@@ -15,14 +17,57 @@ fn failed(error: walkdir::Error, root: &Path) -> Error {
     Error::io("open", &location, &error.into_io_error().unwrap_or_else(|| std::io::ErrorKind::Other.into()))
 }
 
+fn is_archive(location: &Path) -> bool {
+    [".tgz", ".tar.gz"].iter().any(|end| location.to_string_lossy().ends_with(end))
+}
+
+pub(crate) fn is_chart(location: &Path) -> bool {
+    is_archive(location) || location.join("Chart.yaml").exists()
+}
+
+/// What there is to check at these paths: the charts at or below each, or where there are none, its manifests.
+pub fn find_inputs(paths: &[&str]) -> Result<Vec<Input>, Error> {
+    let mut charts = Vec::new();
+    let mut files = Vec::new();
+    for root in paths {
+        let found = charts_below(root)?;
+        let manifests = if found.is_empty() { manifest_files(Path::new(root))? } else { Vec::new() };
+        if found.is_empty() && manifests.is_empty() {
+            return Err(Error::invalid(format!("there is no Chart.yaml in or below {root}, and no manifest")));
+        }
+        charts.extend(found);
+        files.extend(manifests.into_iter().map(|file| (path::clean(&file.to_string_lossy()), file == Path::new(root))));
+    }
+    charts.sort();
+    charts.dedup();
+    files.sort();
+    files.dedup_by(|(a, _), (b, _)| a == b);
+    let read = |(name, is_named): (String, bool)| {
+        let bytes =
+            if is_named { disk::read_input(Path::new(&name)) } else { disk::read_found_input(Path::new(&name)) };
+        Ok(Input::Manifests(name, bytes?))
+    };
+    charts.into_iter().map(|chart| Ok(Input::ChartAt(chart))).chain(files.into_iter().map(read)).collect()
+}
+
+/// The charts at or below a path. Fails where there is none.
+pub fn find_charts(root: &str) -> Result<Vec<String>, Error> {
+    let charts = charts_below(root)?;
+    if charts.is_empty() {
+        Err(Error::invalid(format!("there is no Chart.yaml in or below {root}")))
+    } else {
+        Ok(charts)
+    }
+}
+
 /// The charts at or below a path, in the order of their names. What is inside a chart belongs to it, and an archive
 /// counts only when it is named itself.
-pub fn find_charts(root: &str) -> Result<Vec<String>, Error> {
+fn charts_below(root: &str) -> Result<Vec<String>, Error> {
     let mut charts = Vec::new();
     let mut walk = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry));
     while let Some(entry) = walk.next() {
         let entry = entry.map_err(|error| failed(error, Path::new(root)))?;
-        let is_archive = entry.depth() == 0 && (root.ends_with(".tgz") || root.ends_with(".tar.gz"));
+        let is_archive = entry.depth() == 0 && is_archive(entry.path());
         if is_archive || !entry.file_type().is_file() && entry.path().join("Chart.yaml").exists() {
             charts.push(path::clean(&entry.path().to_string_lossy()));
             if entry.file_type().is_dir() || entry.depth() == 0 {
@@ -30,11 +75,7 @@ pub fn find_charts(root: &str) -> Result<Vec<String>, Error> {
             }
         }
     }
-    if charts.is_empty() {
-        Err(Error::invalid(format!("there is no Chart.yaml in or below {root}")))
-    } else {
-        Ok(charts)
-    }
+    Ok(charts)
 }
 
 /// The names of the files that chart-testing would install a chart with, even if `.helmignore` hides them.

@@ -3,9 +3,10 @@
 use rutter_chart::{Concern, Warning, path};
 use rutter_engine::{Error, SchemaFailure, Stage, TPL_FILE};
 use rutter_template::{Cause, ErrorKind, Frame, Place};
+use rutter_trace::Failure;
 use rutter_yaml::show_path;
 
-use crate::source::{Source, Spot, offset_of};
+use crate::source::{Source, Spot, contains, offset_of};
 use crate::source_map::SourceMap;
 use crate::{Finding, Rule, Severity};
 
@@ -23,7 +24,9 @@ pub(crate) fn of_error(error: &Error, map: &SourceMap, release_name: &str) -> Ve
     vec![match error {
         Error::Manifest(_) => return Vec::new(),
         Error::Schema(failures) => return failures.iter().flat_map(|failure| of_schema(failure, map)).collect(),
-        Error::Template { error: cause, .. } => of_template(cause, error.explanation(), map),
+        Error::Template { error: cause, .. } => {
+            of_template(cause, error.explanation(), map.trace.failures().first(), map)
+        }
         Error::KubeVersion { .. } => finding(
             Rule::RenderError,
             chart_file.key(&["kubeVersion"]),
@@ -74,7 +77,12 @@ pub(crate) fn of_warning(warning: &Warning, map: &SourceMap) -> Option<Finding> 
     Some(Finding::new(Rule::HelmWarning, &spot, format!("Helm warns: {warning}"), fix))
 }
 
-fn of_template(error: &rutter_template::Error, explanation: Option<String>, map: &SourceMap) -> Finding {
+pub(crate) fn of_template(
+    error: &rutter_template::Error,
+    explanation: Option<String>,
+    failure: Option<&Failure>,
+    map: &SourceMap,
+) -> Finding {
     let mut places = Vec::new();
     let mut innermost_node = None;
     for frame in error.frames() {
@@ -99,17 +107,26 @@ fn of_template(error: &rutter_template::Error, explanation: Option<String>, map:
         Some(file.at(offset_of(&file.text, place)))
     };
     let in_tpl = places.last().filter(|place| place.file == TPL_FILE).and_then(|place| {
-        let mut site = map.trace.failed_text()?;
+        let mut site = failure?.text?;
         site.offset = offset_of(map.trace.source_of(site), place);
         map.spot(site)
     });
     let mut spots = in_tpl.into_iter().chain(places.iter().rev().filter_map(in_file));
     let culprit = spots.next().unwrap_or_else(|| map.tree.root().descriptor("Chart.yaml").at(0));
+    let culprit = unclosed_block(error, &culprit).unwrap_or(culprit);
     let mut finding = Finding::new(rule, &culprit, message, explanation.unwrap_or_else(|| advice(error).to_owned()));
     for caller in spots.take(MOST_CALLERS) {
         finding.relate(&caller, "called from here");
     }
     finding
+}
+
+/// The parser notices a missing `end` only at the end of the file, or at the next definition.
+fn unclosed_block(error: &rutter_template::Error, noticed: &Spot) -> Option<Spot> {
+    let is_at_definition = matches!(error.cause(), Cause::Syntax { .. }) && contains(noticed.line(), "define ");
+    let span = (error.kind() == ErrorKind::UnclosedBlock || is_at_definition)
+        .then(|| rutter_template::unclosed_block(&noticed.source.text))??;
+    (span.start < noticed.offset).then(|| noticed.source.span(span))
 }
 
 fn advice(error: &rutter_template::Error) -> &'static str {

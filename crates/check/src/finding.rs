@@ -1,9 +1,6 @@
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
-use std::collections::hash_map::Entry;
-
-use rustc_hash::FxHashMap;
 use rutter_lint::Severity;
+use rutter_value::Data;
+use rutter_yaml::Step;
 
 use crate::Rule;
 use crate::source::{Location, Spot};
@@ -22,7 +19,7 @@ pub struct Excerpt {
 }
 
 /// One mistake, at the place to edit.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Finding {
     pub rule: Rule,
@@ -38,25 +35,41 @@ pub struct Finding {
     pub object: Option<String>,
     /// The values that it takes to show it, if the defaults do not.
     pub values: Option<String>,
+    /// The first version of Kubernetes that shows it, if several were checked.
+    pub kube_version: Option<String>,
+    /// There is one where the chart was explored.
+    pub witness: Option<Witness>,
+    /// Nothing was rendered, or a part of the check is missing, because of it. No baseline lets that pass.
+    pub(crate) is_blocking: bool,
+    pub(crate) basis: Basis,
     /// The chart's name, and the file's path within the chart.
     pub(crate) stable_file: String,
     /// Other findings on its line have other causes. Only a map can lack several things, for instance.
     pub(crate) shares_line: bool,
 }
 
-/// What one run found, and how much it looked at.
-#[derive(Clone, Debug, Default)]
+/// The least that a user must set to get a finding.
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Report {
-    pub findings: Vec<Finding>,
-    pub charts: usize,
-    pub renders: usize,
-    pub objects: usize,
-    /// How many of the objects have no schema, and their kinds.
-    pub unchecked: usize,
-    pub unchecked_kinds: BTreeSet<String>,
-    /// Findings that were switched off, or are in the baseline.
-    pub ignored: usize,
+pub struct Witness {
+    /// A map, to lay over the values that were given.
+    pub values: Data,
+    pub flags: Vec<String>,
+    /// For a POSIX shell.
+    pub command: String,
+}
+
+/// What a finding rests on, which tells a chart's fault from that of the values that it was given.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Basis {
+    /// The value that the faulty text came from.
+    pub value: Option<Vec<Step>>,
+    /// An action printed the faulty text; it is not a template's own.
+    pub is_printed: bool,
+    /// The text is in the wrong place, whatever it says.
+    pub is_layout: bool,
+    /// Other values may well supply what is lacking.
+    pub awaits_values: bool,
 }
 
 impl Finding {
@@ -73,8 +86,28 @@ impl Finding {
             rendered: None,
             object: None,
             values: None,
+            kube_version: None,
+            witness: None,
+            is_blocking: false,
+            basis: Basis::default(),
             shares_line: rule.has_no_line_of_its_own(),
         }
+    }
+
+    pub(crate) fn with_severity(self, severity: Severity) -> Finding {
+        Finding { severity, ..self }
+    }
+
+    /// Findings with equal causes are one. A line is one cause, however many objects and rules it breaks, unless a
+    /// finding [shares its line](Finding::shares_line).
+    pub(crate) fn cause(&self) -> (String, usize, Option<String>) {
+        let Location { file, line, .. } = &self.location;
+        (file.clone(), *line, (self.shares_line || file == FLAGS).then(|| self.message.clone()))
+    }
+
+    /// Its rule, its file and the text of its line, which survive edits elsewhere.
+    pub(crate) fn identity(&self) -> [String; 3] {
+        [self.rule.name(), &self.stable_file, self.location.text.trim()].map(str::to_owned)
     }
 
     /// Adds a place, unless its line is named already.
@@ -84,58 +117,5 @@ impl Finding {
         if differs(&self.location) && self.related.iter().all(|(known, _)| differs(known)) {
             self.related.push((new, role));
         }
-    }
-}
-
-impl Report {
-    /// The findings and the counts of several reports, in their order.
-    pub(crate) fn sum(parts: impl IntoIterator<Item = Report>) -> Report {
-        let mut sum = Report::default();
-        for part in parts {
-            sum.absorb(part);
-        }
-        sum
-    }
-
-    pub(crate) fn absorb(&mut self, mut other: Report) {
-        self.findings.append(&mut other.findings);
-        self.unchecked_kinds.append(&mut other.unchecked_kinds);
-        self.charts += other.charts;
-        self.renders += other.renders;
-        self.objects += other.objects;
-        self.unchecked += other.unchecked;
-        self.ignored += other.ignored;
-    }
-
-    pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.severity == severity).count()
-    }
-
-    pub(crate) fn ignore(&mut self, mut is_ignored: impl FnMut(&Finding) -> bool) {
-        self.ignored += self.findings.extract_if(.., |finding| is_ignored(finding)).count();
-    }
-
-    /// Leaves one finding for each cause, in the order of the files. One line is one cause, however many objects and
-    /// rules it breaks, unless a finding [shares its line](Finding::shares_line).
-    pub(crate) fn merge_causes(&mut self) {
-        // The gravest finding on a line stands for it. An undefined template explains the failure that it causes.
-        self.findings.sort_by_key(|finding| (Reverse(finding.severity), finding.rule != Rule::UndefinedTemplate));
-        let mut kept = Vec::<Finding>::new();
-        let mut by_cause = FxHashMap::default();
-        for finding in self.findings.drain(..) {
-            let Location { file, line, .. } = &finding.location;
-            let own_cause = (finding.shares_line || file == FLAGS).then(|| finding.message.clone());
-            match by_cause.entry((file.clone(), *line, own_cause)) {
-                Entry::Vacant(slot) => {
-                    slot.insert(kept.len());
-                    kept.push(finding);
-                }
-                // The typo is the better advice for the failure that it caused.
-                Entry::Occupied(first) if finding.rule == Rule::UndefinedValue => kept[*first.get()].fix = finding.fix,
-                Entry::Occupied(_) => {}
-            }
-        }
-        kept.sort_by(|a, b| (&a.location, a.rule).cmp(&(&b.location, b.rule)));
-        self.findings = kept;
     }
 }

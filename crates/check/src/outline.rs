@@ -1,15 +1,18 @@
 //! What the templates of a chart and its subcharts name, whether or not it runs.
 
+use std::cell::OnceCell;
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_chart::{File, path};
 use rutter_engine::Renderer;
-use rutter_kube::names::nearest;
-use rutter_template::Outline;
+use rutter_template::{Mention, Outline, Program};
 use rutter_value::limits::{Budget, Limits};
 use rutter_value::strconv::quote;
 
-use crate::source::contains;
+use crate::names::Names;
+use crate::source::Source;
 use crate::tree::{ChartInTree, ChartTree};
 use crate::{Finding, Rule};
 
@@ -17,6 +20,8 @@ use crate::{Finding, Rule};
 pub(crate) struct Template<'a> {
     pub chart: &'a ChartInTree<'a>,
     pub file: &'a File,
+    pub source: Source,
+    pub program: Arc<Program>,
     pub outline: Outline,
 }
 
@@ -28,7 +33,9 @@ pub(crate) fn read<'a>(renderer: &Renderer, tree: &'a ChartTree, limits: Limits)
     let functions = rutter_engine::functions(renderer.helm());
     let outline = |&(chart, file): &(&'a ChartInTree, &'a File)| {
         let _budget = Budget::begin(limits);
-        Some(Template { chart, file, outline: renderer.program(file.text()).ok()?.outline(functions, "include") })
+        let program = renderer.program(file.text()).ok()?;
+        let source = tree.file(&chart.path_of(file))?.clone();
+        Some(Template { chart, file, source, outline: program.outline(functions, "include"), program })
     };
     let templates: Vec<_> = files.par_iter().with_min_len(4).filter_map(outline).collect();
     let is_whole = templates.len() == files.len();
@@ -39,8 +46,12 @@ pub(crate) fn read<'a>(renderer: &Renderer, tree: &'a ChartTree, limits: Limits)
 /// count on names that its users define.
 pub(crate) fn undefined_templates(templates: &[Template], tree: &ChartTree) -> Vec<Finding> {
     let mut bodies = FxHashMap::<&[u8], Vec<(&Template, Option<usize>)>>::default();
+    let mut calls = FxHashMap::<(&str, Option<usize>), Vec<&Mention>>::default();
     let mut pending = Vec::new();
     for template in templates {
+        for call in &template.outline.calls {
+            calls.entry((&template.source.name, call.definition)).or_default().push(call);
+        }
         let is_own = template.chart.scope.is_empty() && !template.chart.loaded.is_library();
         if !path::base(&template.file.name).starts_with('_') {
             pending.push((template, None));
@@ -54,19 +65,23 @@ pub(crate) fn undefined_templates(templates: &[Template], tree: &ChartTree) -> V
     }
     let mut findings = Vec::new();
     let mut reached = FxHashSet::default();
+    let defined = OnceCell::new();
+    let defined_in_values = OnceCell::new();
     while let Some((template, body)) = pending.pop() {
-        for call in template.outline.calls.iter().filter(|call| call.definition == body) {
+        for call in calls.remove(&(&template.source.name, body)).unwrap_or_default() {
             let name = call.name.to_str();
             match bodies.get(call.name.as_bytes()) {
                 Some(callees) if reached.insert(&call.name) => pending.extend(callees),
                 Some(_) => {}
-                None if tree.file(&name).is_some() || is_defined_in_values(&name, tree) => {}
+                None if tree.file(&name).is_some() => {}
+                None if defined_in_values.get_or_init(|| definitions_in_values(tree)).contains(name.as_bytes()) => {}
                 None => {
-                    let near = nearest(&name, bodies.keys().filter_map(|name| str::from_utf8(name).ok()));
+                    let names = || Names::new(bodies.keys().filter_map(|name| str::from_utf8(name).ok()));
+                    let near = defined.get_or_init(names).nearest(&name);
                     let fix = near.map_or("define it, or remove the call".into(), |near| {
                         format!("did you mean {}?", quote(near))
                     });
-                    let spot = template.chart.source(template.file).at(call.offset);
+                    let spot = template.source.at(call.offset);
                     findings.push(Finding::new(
                         Rule::UndefinedTemplate,
                         &spot,
@@ -81,6 +96,11 @@ pub(crate) fn undefined_templates(templates: &[Template], tree: &ChartTree) -> V
 }
 
 /// A text for `tpl` may hold definitions too.
-fn is_defined_in_values(name: &str, tree: &ChartTree) -> bool {
-    tree.charts.iter().any(|chart| contains(&chart.values.text, format!("define \"{name}\"")))
+fn definitions_in_values<'t>(tree: &'t ChartTree) -> FxHashSet<&'t [u8]> {
+    const OPENING: &str = "define \"";
+    let names_in = |text: &'t [u8]| {
+        memchr::memmem::find_iter(text, OPENING)
+            .filter_map(|at| text[at + OPENING.len()..].split(|&byte| byte == b'"').next())
+    };
+    tree.charts.iter().flat_map(|chart| names_in(&chart.values.text)).collect()
 }

@@ -40,9 +40,9 @@ rules! {
     HelmWarning "helm-warning" Info "Helm warns of something, and goes on.",
     RenderError "render-error" Error "The chart fails to render.",
     RequiredValue "required-value" Error "A template stops the render with `required` or `fail`.",
-    UndefinedTemplate "undefined-template" Error "An `include` or `template` names nothing.",
+    UndefinedTemplate "undefined-template" Warning "An `include` or `template` names nothing.",
     InvalidYaml "invalid-yaml" Error "A file, or what a template wrote, is not YAML.",
-    UnknownHook "unknown-hook" Error "Helm drops an object, since it does not know its hook.",
+    UnknownHook "unknown-hook" Warning "Helm drops an object, since it does not know its hook.",
     UnknownKind "unknown-kind" Error "Kubernetes has no such kind in that API version.",
     RemovedApi "removed-api" Error "The API version has been removed from Kubernetes.",
     DeprecatedApi "deprecated-api" Warning "The API version is to be removed from Kubernetes.",
@@ -63,14 +63,48 @@ rules! {
     UnknownTargetPort "unknown-target-port" Warning "A targetPort names no port of the Service's pods.",
     LargeNumber "large-number" Warning "A whole number is printed with an exponent.",
     UnusedValue "unused-value" Warning "A value is set, and nothing reads it.",
-    UndefinedValue "undefined-value" Warning "A template reads a near miss of a real value.",
+    UndefinedValue "undefined-value" Warning "A template prints a value that nothing defines, or misspells one.",
+    ServerSideApply "server-side-apply" Error "Helm 4's server-side apply refuses what Helm 3 installs.",
+    ImmutableField "immutable-field" Error "The next upgrade changes a field that cannot change.",
+    HookOrder "hook-order" Error "A hook needs an object that Helm makes only after it.",
+    ReleaseSize "release-size" Error "Helm's record of the release does not fit into a Secret.",
+    CelRule "cel-rule" Error "A custom resource breaks a rule of its definition.",
+    NoSchema "no-schema" Error "A kind has no schema, and --require-schemas asks for one.",
+    PodSecurity "pod-security" Error "A pod breaks the Pod Security Standard that --pod-security names.",
+    DanglingReference "dangling-reference" Warning "An object names an object, key or port that the release lacks.",
+    InvalidImage "invalid-image" Warning "An image's name cannot be pulled.",
+    RootUser "root-user" Warning "A container runs as user 0 under runAsNonRoot.",
+    ServiceSelectsJob "service-selects-job" Warning "A Service also selects the pod of a hook or a Job.",
+    GarbledOutput "garbled-output" Warning "Go's own printing of a value ends up in an object.",
+    AbsentFile "absent-file" Warning "A template prints a file that the chart does not have.",
+    VersionAsNumber "version-as-number" Warning "A tag such as 1.10 is read as a number, and loses a digit.",
+    UnknownCondition "unknown-condition" Warning "A dependency's condition names no value.",
+    UnknownRule "unknown-rule" Warning "A comment or an annotation switches off a rule that does not exist.",
+    NotChecked "not-checked" Info "A part of the check could not be done.",
 }
 
 impl Rule {
+    /// Its section of `RULES.md`, without the heading.
+    pub fn page(self) -> &'static str {
+        let mut sections = include_str!("../RULES.md").split("\n## ");
+        sections.find_map(|section| section.strip_prefix(self.name())?.strip_prefix('\n')).map_or("", str::trim)
+    }
+
     /// Whether its findings are about a whole file or field, so that several can land on one line.
     pub(crate) fn has_no_line_of_its_own(self) -> bool {
         use Rule::*;
-        matches!(self, ChartFile | ChartLayout | Dependencies | HelmLint | ValuesSchema | HelmWarning)
+        matches!(
+            self,
+            ChartFile
+                | ChartLayout
+                | Dependencies
+                | HelmLint
+                | ValuesSchema
+                | HelmWarning
+                | UnknownRule
+                | NotChecked
+                | ReleaseSize
+        )
     }
 }
 
@@ -109,6 +143,15 @@ impl From<Problem> for Rule {
             Problem::DuplicateObject => Rule::DuplicateObject,
             Problem::ServiceWithoutPods => Rule::ServiceWithoutPods,
             Problem::UnknownTargetPort => Rule::UnknownTargetPort,
+            Problem::ServerSideApply => Rule::ServerSideApply,
+            Problem::CelRule => Rule::CelRule,
+            Problem::NoSchema => Rule::NoSchema,
+            Problem::DanglingReference => Rule::DanglingReference,
+            Problem::HookOrder => Rule::HookOrder,
+            Problem::ServiceSelectsJob => Rule::ServiceSelectsJob,
+            Problem::InvalidImage => Rule::InvalidImage,
+            Problem::RootUser => Rule::RootUser,
+            Problem::PodSecurity => Rule::PodSecurity,
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Files, and places in them.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use rutter_chart::File;
+use rustc_hash::FxHashMap;
+use rutter_chart::{Error, File};
 use rutter_value::Text;
 use rutter_yaml::{Entry, Node, Step};
 
@@ -16,7 +17,14 @@ pub(crate) struct Contents {
     pub text: Text,
     documents: OnceLock<Vec<Node>>,
     line_starts: OnceLock<Vec<usize>>,
+    /// The position of each key in the large maps that were searched, by where the map starts and how deep it is.
+    key_indexes: Mutex<FxHashMap<(usize, usize), Option<KeyIndex>>>,
 }
+
+type KeyIndex = FxHashMap<String, usize>;
+
+/// A smaller map is searched from end to end.
+const LARGE_MAP: usize = 64;
 
 /// A stretch of a source that a finding points at.
 #[derive(Clone)]
@@ -53,7 +61,21 @@ impl std::ops::Deref for Source {
 
 impl Source {
     pub fn new(name: impl Into<String>, text: Text) -> Source {
-        Source(Arc::new(Contents { name: name.into(), text, documents: OnceLock::new(), line_starts: OnceLock::new() }))
+        Source(Arc::new(Contents {
+            name: name.into(),
+            text,
+            documents: OnceLock::new(),
+            line_starts: OnceLock::new(),
+            key_indexes: Mutex::default(),
+        }))
+    }
+
+    /// A file that Helm has no say in: UTF-8, or what its byte-order mark says.
+    pub fn decoded(name: &str, bytes: &[u8]) -> Result<Source, Error> {
+        match encoding_rs::UTF_8.decode(bytes) {
+            (text, _, false) => Ok(Source::new(name, text.into_owned().into())),
+            (_, _, true) => Err(Error::invalid(format!("{name}: the file is not UTF-8; save it as UTF-8"))),
+        }
     }
 
     /// A file as it was saved, which may start with a byte-order mark.
@@ -76,8 +98,31 @@ impl Source {
 
     /// The entry at a path, in the last document that has it.
     pub fn entry(&self, path: &[Step]) -> Option<Entry<'_>> {
-        let documents = self.documents.get_or_init(|| rutter_yaml::read_nodes(&self.text).unwrap_or_default());
-        documents.iter().rev().find_map(|document| document.entry_at(path))
+        self.documents().iter().rev().find_map(|document| {
+            let whole = document.entry_at(&[])?;
+            path.iter().enumerate().try_fold(whole, |outer, (depth, step)| self.member(outer.value, step, depth))
+        })
+    }
+
+    /// None, if it is not YAML.
+    pub fn documents(&self) -> &[Node] {
+        self.documents.get_or_init(|| rutter_yaml::read_nodes(&self.text).unwrap_or_default())
+    }
+
+    fn member<'n>(&self, parent: &'n Node, step: &Step, depth: usize) -> Option<Entry<'n>> {
+        let entries = parent.entries();
+        if let (Step::Key(name), LARGE_MAP..) = (step, entries.len()) {
+            let mut indexes = self.key_indexes.lock().unwrap_or_else(PoisonError::into_inner);
+            // A map that merges others in gets no index.
+            let position =
+                |(at, (key, _)): (usize, &(Node, Node))| (!key.is_merge_key()).then(|| (key.spelling().into(), at));
+            let index = || entries.iter().enumerate().map(position).collect();
+            if let Some(positions) = indexes.entry((parent.span.start, depth)).or_insert_with(index) {
+                let (key, value) = &entries[*positions.get(name)?];
+                return Some(Entry { key: Some(key), value });
+            }
+        }
+        parent.entry_at(std::slice::from_ref(step))
     }
 
     /// The key of an entry, or the first word of an item.

@@ -2,6 +2,7 @@
 
 use rutter_trace::{FrameId, Root, RootKind, Site, Trace};
 use rutter_value::{Text, Value};
+use rutter_yaml::Step;
 
 use crate::source::Spot;
 use crate::tree::ChartTree;
@@ -25,6 +26,8 @@ pub(crate) struct Trail {
     pub data: Option<DataSource>,
     /// Where it began, if that is a literal or a call in a template.
     maker: Option<Spot>,
+    /// The value that it began in, which was printed as it is. After `toYaml` and its like there is none.
+    pub printed_value: Option<Value>,
 }
 
 /// A template's text or an action, which wrote the byte into the output of one template.
@@ -48,6 +51,8 @@ pub(crate) struct Change {
 
 pub(crate) struct DataSource {
     pub spot: Spot,
+    /// A file has none.
+    pub path: Option<Vec<Step>>,
     pub value: Value,
     /// It went through `toYaml` or the like, which keeps its type.
     pub is_serialized: bool,
@@ -81,12 +86,15 @@ impl SourceMap<'_> {
         for rutter_trace::Change { site, function, before, after, .. } in traced.changes {
             trail.changes.extend(self.action_spot(site).map(|spot| Change { spot, function, before, after }));
         }
+        trail.printed_value = traced.root.as_ref().filter(|root| !root.is_serialized).map(|root| root.value.clone());
         match traced.root {
             Some(Root { kind: RootKind::Constant(site), .. }) => trail.maker = self.spot(site),
             Some(Root { kind: RootKind::Call(site), .. }) => trail.maker = self.action_spot(site),
             Some(root) => {
                 let spot = self.data_spot(&root);
-                trail.data = spot.map(|spot| DataSource { spot, value: root.value, is_serialized: root.is_serialized });
+                let path = if let RootKind::Value(path) = root.kind { Some(path) } else { None };
+                trail.data =
+                    spot.map(|spot| DataSource { spot, path, value: root.value, is_serialized: root.is_serialized });
             }
             None => {}
         }
@@ -109,7 +117,7 @@ impl SourceMap<'_> {
     }
 
     /// As [`SourceMap::spot`], up to the end of the pipeline that starts there.
-    fn action_spot(&self, site: Site) -> Option<Spot> {
+    pub fn action_spot(&self, site: Site) -> Option<Spot> {
         let spot = self.spot(site)?;
         Some(if self.trace.file_of(site).is_some() { spot.source.pipeline_at(spot.offset) } else { spot })
     }

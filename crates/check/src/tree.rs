@@ -59,6 +59,21 @@ impl<'c> ChartInTree<'c> {
         Source::new(path::join(&self.folder, &file.name), file.text().clone())
     }
 
+    /// The path that the engine gives one of its files.
+    pub fn path_of(&self, file: &File) -> String {
+        format!("{}/{}", self.path, file.name)
+    }
+
+    /// Nobody edits a subchart that is an archive, or lies in one. The top chart may be an archive itself.
+    pub fn is_packed(&self, tree: &ChartTree) -> bool {
+        self.folder[tree.root().folder.len().min(self.folder.len())..].contains(".tgz")
+    }
+
+    /// Whether its templates are this chart's authors' own, and render by themselves.
+    pub fn is_edited(&self, tree: &ChartTree) -> bool {
+        !self.is_packed(tree) && !self.loaded.is_library()
+    }
+
     pub fn descriptor(&self, name: &str) -> Source {
         descriptor(self.loaded, &self.folder, name)
     }
@@ -87,7 +102,7 @@ impl<'c> ChartTree<'c> {
         }
         let mut templates = FxHashMap::default();
         for chart in charts.iter().rev() {
-            let named = |file: &File| (format!("{}/{}", chart.path, file.name), chart.source(file));
+            let named = |file: &File| (chart.path_of(file), chart.source(file));
             templates.extend(chart.loaded.templates.iter().map(named));
         }
         ChartTree { charts, templates }

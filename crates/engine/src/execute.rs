@@ -3,7 +3,7 @@
 
 use rutter_chart::values::table;
 use rutter_chart::{Resolved, path};
-use rutter_template::TemplateSet;
+use rutter_template::{Cause, TemplateSet};
 use rutter_value::{Map, Text, Value, limits};
 
 use crate::error::{Error, Stage};
@@ -128,26 +128,34 @@ impl Execution<'_> {
             runtime.set_tracer(tracer);
         }
         let mut files = Vec::new();
+        let mut failures = Vec::new();
         let mut output_size = 0;
         for Source { path, chart, .. } in sources.iter().filter(|source| !is_partial(&source.path)) {
             let (dot, base_path) = &dots.by_chart[*chart];
             let template = Map::from_iter([("Name", path.as_str().into()), ("BasePath", base_path.clone())]);
             dot.insert("Template", template.with_type(objects::values_type(helm)));
             let dot = dot.clone().with_type(objects::values_type(helm));
-            let text = runtime.execute(path, dot.into()).map_err(|error| self.failed(error))?;
+            let text = match runtime.execute(path, dot.into()) {
+                Ok(text) => text,
+                Err(error) if self.options.keeps_going && !matches!(error.cause(), Cause::Limit(_)) => {
+                    failures.push((path.clone(), error));
+                    continue;
+                }
+                Err(error) => return Err(self.failed(error)),
+            };
             output_size += text.len();
             limits::output_fits(output_size).map_err(|limit| Error::exceeded(limit, path))?;
             files.push(RenderedFile { path: path.clone(), text: functions::without_no_value(text) });
         }
         let warnings = std::mem::take(&mut runtime.state::<State>().warnings);
-        Ok(Rendering { files, warnings, ..Rendering::default() })
+        Ok(Rendering { files, warnings, failures, ..Rendering::default() })
     }
 
     fn add_dot(&self, chart: &Resolved, values: Map, dots: &mut Dots) -> Map {
         let helm = self.renderer.helm();
         let subcharts = Map::new();
         let dot = Map::from_iter([
-            ("Chart", objects::chart(chart, dots.by_chart.is_empty(), helm)),
+            ("Chart", objects::chart(chart, dots.by_chart.is_empty(), helm, self.options)),
             ("Files", objects::files(&chart.chart.files).into()),
             ("Release", dots.release.clone().into()),
             ("Capabilities", dots.capabilities.clone()),

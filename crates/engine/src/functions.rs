@@ -72,6 +72,7 @@ pub(crate) fn runtime<'a>(set: &'a TemplateSet, helm: &HelmRelease, options: &Op
     *runtime.state() = State { mode: options.mode, saved_objects: options.saved_objects.clone(), ..State::default() };
     let environment = runtime.state::<Environment>();
     environment.seed = options.seed.clone();
+    environment.quick_keys = options.quick_keys;
     environment.now = options.now;
     environment.zone = options.time_zone.clone();
     environment.semver = helm.semver;

@@ -6,7 +6,7 @@ use rutter_value::{Data, List, Map, Text, Value};
 use crate::split_documents;
 
 /// Objects as `kubectl get -o yaml` prints them.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct SavedObjects(Vec<Data>);
 
 impl SavedObjects {
@@ -30,6 +30,10 @@ impl SavedObjects {
             }
         }
         Ok(())
+    }
+
+    pub fn add(&mut self, object: Data) {
+        self.0.push(object);
     }
 
     /// As a cluster answers: the object or an empty map, and without a name, a list.

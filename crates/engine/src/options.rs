@@ -26,6 +26,11 @@ pub struct Options {
     pub name: String,
     pub namespace: String,
     pub is_upgrade: bool,
+    /// `helm template` always gives 1.
+    pub revision: i64,
+    /// What templates see in place of the top chart's own version and `appVersion`.
+    pub chart_version: Option<String>,
+    pub app_version: Option<String>,
     /// Without one, the Helm release's default.
     pub kube_version: Option<KubeVersion>,
     /// Added to Helm's own list.
@@ -39,6 +44,10 @@ pub struct Options {
     pub saved_objects: Option<Arc<SavedObjects>>,
     /// Makes every random function repeatable.
     pub seed: Option<String>,
+    /// Keys that are quick to make stand in for RSA keys, so the output is only good for checking.
+    pub quick_keys: bool,
+    /// A template that fails is left out and listed in the rendering's `failures`, where Helm would stop.
+    pub keeps_going: bool,
     /// Stops the clock.
     pub now: Option<SystemTime>,
     /// The local time zone, as the `TZ` variable names it.
@@ -54,6 +63,9 @@ impl Default for Options {
             name: "release-name".into(),
             namespace: "default".into(),
             is_upgrade: false,
+            revision: 1,
+            chart_version: None,
+            app_version: None,
             kube_version: None,
             api_versions: Vec::new(),
             replaces_api_versions: false,
@@ -61,6 +73,8 @@ impl Default for Options {
             schema_dir: None,
             saved_objects: None,
             seed: None,
+            quick_keys: false,
+            keeps_going: false,
             now: None,
             time_zone: None,
             post_renderer: None,

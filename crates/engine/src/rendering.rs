@@ -18,4 +18,7 @@ pub struct Rendering {
     /// What the chart's own `templates/NOTES.txt` wrote.
     pub notes: Option<Text>,
     pub warnings: Vec<Warning>,
+    /// The paths and the errors of the templates that failed, in the order in which they ran. Only a render that
+    /// [keeps going](crate::Options::keeps_going) has any.
+    pub failures: Vec<(String, rutter_template::Error)>,
 }

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::fault::{Fault, Problem, shown};
+use crate::fault::{Fault, Problem, shown, suggest};
 use crate::field::Field;
 use crate::formats;
-use crate::names::{Form, nearest};
+use crate::names::Form;
 
 const POD_FIELDS: [&str; 11] = [
     "metadata.name",
@@ -42,6 +42,10 @@ pub(crate) enum Constraint {
     FileKeys,
     /// No two items have the same value in this field.
     Unique(&'static str),
+    /// Server-side apply merges the items by these fields. `NAME=DEFAULT` is one that may be left out. Without any, the
+    /// items themselves are the keys.
+    Keyed(Vec<&'static str>),
+    ServiceName,
     /// At least and at most so many of these fields are set.
     Choice(usize, usize, Vec<&'static str>),
     Unknown,
@@ -50,7 +54,8 @@ pub(crate) enum Constraint {
 impl Constraint {
     pub fn parse(rule: &'static str) -> Constraint {
         let mut words = rule.split(' ');
-        let (name, arguments) = (words.next().unwrap_or_default(), words.collect::<Vec<_>>());
+        let name = words.next().unwrap_or_default();
+        let arguments: Vec<_> = words.collect();
         let number = |index: usize, default| arguments.get(index).and_then(|word| word.parse().ok()).unwrap_or(default);
         match name {
             "enum" => Constraint::Enum(arguments),
@@ -69,6 +74,8 @@ impl Constraint {
             "annotations" => Constraint::Annotations,
             "keys" => Constraint::FileKeys,
             "unique" => Constraint::Unique(arguments.first().unwrap_or(&"name")),
+            "keyed" => Constraint::Keyed(arguments),
+            "service-name" => Constraint::ServiceName,
             "one-of" => Constraint::Choice(1, 1, arguments),
             "any-of" => Constraint::Choice(1, usize::MAX, arguments),
             "at-most-one" => Constraint::Choice(0, 1, arguments),
@@ -83,6 +90,7 @@ impl Constraint {
     pub fn apply(&self, field: Field, minor: u32, faults: &mut Vec<Fault>) {
         match self {
             Constraint::Unique(key) => unique(field.items(), key, faults),
+            Constraint::Keyed(keys) => keyed(field, keys, faults),
             Constraint::Choice(least, most, names) => faults.extend(choice(field, *least, *most, names)),
             Constraint::Labels | Constraint::Annotations | Constraint::FileKeys => {
                 faults.extend(field.entries().into_iter().filter_map(|entry| self.entry_fault(entry)));
@@ -118,6 +126,7 @@ impl Constraint {
             (_, None | Some("")) => None,
             (Constraint::Enum(choices), Some(text)) => (!choices.contains(&text)).then(|| not_among(field, choices)),
             (Constraint::Name(form), Some(text)) => misnamed(field, text, 0, *form, &field.name()),
+            (Constraint::ServiceName, Some(text)) => misnamed(field, text, 0, Form::of_service(minor), "name"),
             (Constraint::Qualified, Some(text)) => unqualified(field, text, &field.name()),
             (Constraint::Port(_), Some(text)) if text.parse::<u32>().is_ok() && field.name() != "name" => {
                 invalid("leave out the quotes: a string here is a port's name".into())
@@ -196,20 +205,23 @@ pub(crate) fn invalid(field: Field, complaint: &str, fix: impl Into<String>) -> 
     Fault::new(Problem::InvalidValue, field.offset(), format!("`{}` {value} {complaint}", field.name()), fix)
 }
 
-pub(crate) fn missing(owner: Field, what: &str, fix: impl Into<String>) -> Fault {
+/// Each of the `paths` would do. They have dots between their names.
+pub(crate) fn missing(owner: Field, paths: &[&str], fix: impl Into<String>) -> Fault {
     let place = if owner.start == owner.node.span.start && owner.name().is_empty() {
         "the object".into()
     } else {
         format!("`{}`", owner.name())
     };
-    let fault = Fault::new(Problem::MissingField, owner.start, format!("{place} has no {what}"), fix);
-    Fault { is_about_absence: true, ..fault }
+    let fault =
+        Fault::new(Problem::MissingField, owner.start, format!("{place} has no `{}`", paths.join("` or `")), fix);
+    let absent_fields = paths.iter().filter_map(|path| path.split('.').next()).map(str::to_owned).collect();
+    Fault { absent_fields, ..fault }
 }
 
 /// A fault if the field is absent or empty.
 pub(crate) fn require(owner: Field, name: &str) -> Option<Fault> {
     match owner.find(name) {
-        None => Some(missing(owner, &format!("`{name}`"), format!("add `{name}`"))),
+        None => Some(missing(owner, &[name], format!("add `{name}`"))),
         Some(field) => field.is_unset().then(|| {
             Fault::new(Problem::MissingField, field.offset(), format!("`{name}` is empty"), "give it a value")
         }),
@@ -231,8 +243,7 @@ pub(crate) fn not_among(field: Field, choices: &[&str]) -> Fault {
 }
 
 fn suggestion(text: &str, choices: &[&str]) -> String {
-    let near = nearest(text, choices.iter().copied());
-    near.map_or_else(|| format!("use one of {}", choices.join(", ")), |near| format!("did you mean `{near}`?"))
+    suggest(text, choices.iter().copied(), &format!("use one of {}", choices.join(", ")))
 }
 
 /// `text` starts at byte `start` of the field's text.
@@ -270,6 +281,34 @@ pub(crate) fn unique<'n>(items: impl Iterator<Item = Field<'n>>, key: &str, faul
     }
 }
 
+fn keyed(list: Field, keys: &[&str], faults: &mut Vec<Fault>) {
+    let refused = |offset, what: String, fix| {
+        Fault::new(Problem::ServerSideApply, offset, format!("{what}, which a server-side apply refuses"), fix)
+    };
+    let mut seen = FxHashMap::default();
+    for item in list.items() {
+        if item.is_null() {
+            faults.push(refused(item.offset(), format!("`{}` has an empty item", list.name()), "leave it out"));
+            continue;
+        }
+        let part = |key: &&str| {
+            let (name, default) = key.split_once('=').map_or((*key, None), |(name, default)| (name, Some(default)));
+            let value = item.find(name).filter(|value| !value.is_null()).map(Field::spelling);
+            Some(format!("the {name} {}", shown(value.as_deref().or(default)?)))
+        };
+        let Some(parts) = keys.iter().map(part).collect::<Option<Vec<_>>>() else { continue };
+        let identity =
+            if keys.is_empty() { format!("the value {}", shown(&item.spelling())) } else { parts.join(" and ") };
+        let first_key = keys.first().and_then(|key| item.get(key.trim_end_matches('='))).unwrap_or(item);
+        let place = first_key.offset();
+        // A long text is cut where it is shown, so the whole of it counts too.
+        if let Some(first) = seen.insert((identity.clone(), first_key.spelling()), place) {
+            let what = format!("two items of `{}` have {identity}", list.name());
+            faults.push(refused(place, what, "remove one of them").clashing(first));
+        }
+    }
+}
+
 fn choice(owner: Field, least: usize, most: usize, names: &[&str]) -> Option<Fault> {
     let mut set: Vec<Field> = names.iter().filter_map(|name| owner.get(name)).collect();
     // An Ingress's port number is no pointer in Go, so zero is unset.
@@ -278,8 +317,10 @@ fn choice(owner: Field, least: usize, most: usize, names: &[&str]) -> Option<Fau
     match set[..] {
         [first, second, ..] if set.len() > most => {
             let message = format!("`{}` and `{}` exclude each other", first.name(), second.name());
-            Some(Fault::new(Problem::Conflict, second.start, message, "keep one of them").clashing(first.start))
+            // Whoever gave a scalar its value has switched it on.
+            let place = |field: Field| if field.node.as_scalar().is_some() { field.offset() } else { field.start };
+            Some(Fault::new(Problem::Conflict, place(second), message, "keep one of them").clashing(place(first)))
         }
-        _ => (set.len() < least).then(|| missing(owner, &format!("`{}`", names.join("` or `")), "add one of them")),
+        _ => (set.len() < least).then(|| missing(owner, names, "add one of them")),
     }
 }

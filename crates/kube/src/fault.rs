@@ -20,12 +20,32 @@ pub enum Problem {
     DuplicateObject,
     ServiceWithoutPods,
     UnknownTargetPort,
+    /// A plain request to create the object passes, but a server-side apply does not.
+    ServerSideApply,
+    /// A rule in CEL of the object's definition does not hold.
+    CelRule,
+    NoSchema,
+    DanglingReference,
+    HookOrder,
+    ServiceSelectsJob,
+    InvalidImage,
+    RootUser,
+    PodSecurity,
 }
 
 impl Problem {
     /// Whether it takes other objects to show it.
     pub fn relates_objects(self) -> bool {
-        matches!(self, Problem::DuplicateObject | Problem::ServiceWithoutPods | Problem::UnknownTargetPort)
+        use Problem::*;
+        matches!(
+            self,
+            DuplicateObject
+                | ServiceWithoutPods
+                | UnknownTargetPort
+                | DanglingReference
+                | HookOrder
+                | ServiceSelectsJob
+        )
     }
 }
 
@@ -56,10 +76,12 @@ pub struct Fault {
     pub fix: String,
     /// The document and the offset of what it clashes with.
     pub other: Option<(usize, usize)>,
-    /// It is about something that is not there, so its offset is only that of the map which should hold it.
-    pub is_about_absence: bool,
+    /// The fields of which one is wanted. If there are any, the offset is only that of the map which should hold it.
+    pub absent_fields: Vec<String>,
     /// A near miss of a known name explains it.
     pub is_typo: bool,
+    /// An install passes all the same, and loses the faulty part.
+    pub is_tolerated: bool,
 }
 
 impl Fault {
@@ -72,13 +94,23 @@ impl Fault {
             message: message.into(),
             fix: fix.into(),
             other: None,
-            is_about_absence: false,
+            absent_fields: Vec::new(),
             is_typo: false,
+            is_tolerated: false,
         }
     }
 
     pub(crate) fn blaming(self, blame: Blame) -> Fault {
         Fault { blame, ..self }
+    }
+
+    pub(crate) fn tolerated(self) -> Fault {
+        Fault { is_tolerated: true, ..self }
+    }
+
+    /// Says which document it is in, and so is what it clashes with.
+    pub(crate) fn in_document(self, document: usize) -> Fault {
+        Fault { document, other: self.other.map(|(_, offset)| (document, offset)), ..self }
     }
 
     /// With something else in the same document.
@@ -92,4 +124,12 @@ pub(crate) fn shown(text: &str) -> String {
     const LONGEST: usize = 100;
     let cut = text.char_indices().nth(LONGEST).map_or(text.to_owned(), |(end, _)| format!("{}...", &text[..end]));
     rutter_value::strconv::quote(cut)
+}
+
+/// "Did you mean", if a candidate is near the word, and else the other advice.
+pub(crate) fn suggest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>, otherwise: &str) -> String {
+    match crate::names::nearest(word, candidates) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => otherwise.to_owned(),
+    }
 }

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_value::Data;
+use rutter_value::limits::with_stack;
 use rutter_yaml::{Content, Node, Style};
 
 #[derive(Clone, Copy)]
@@ -129,6 +130,50 @@ impl<'n> Field<'n> {
 
     pub fn is_true(self, path: &str) -> bool {
         self.get(path).and_then(Field::flag) == Some(true)
+    }
+
+    /// Whether two parts of documents are the same once they are JSON.
+    pub fn equals(self, other: Field) -> bool {
+        self.first_difference(other, 0).is_none()
+    }
+
+    /// The innermost parts of both that differ first. Where one has an entry or item more, they are the two containers.
+    pub fn first_difference<'o>(self, other: Field<'o>, depth: usize) -> Option<(Field<'n>, Field<'o>)> {
+        let inner = |(own, other): (Field<'n>, Field<'o>)| with_stack(depth, || own.first_difference(other, depth + 1));
+        if self.is_map() && other.is_map() {
+            let set = |entry: &Field| !entry.is_null();
+            let mut others: FxHashMap<_, _> =
+                other.entries().into_iter().filter(set).map(|entry| (entry.name(), entry)).collect();
+            for entry in self.entries().into_iter().filter(set) {
+                let Some(counterpart) = others.remove(&entry.name()) else { return Some((self, other)) };
+                if let Some(difference) = inner((entry, counterpart)) {
+                    return Some(difference);
+                }
+            }
+            return (!others.is_empty()).then_some((self, other));
+        }
+        if self.is_list() && other.is_list() && self.node.items().len() == other.node.items().len() {
+            return self.items().zip(other.items()).find_map(inner);
+        }
+        let is_same = match (self.number(), self.node.as_scalar()) {
+            (Some(number), _) => other.number() == Some(number),
+            (None, own) => own.is_some() && own == other.node.as_scalar(),
+        };
+        (!is_same).then_some((self, other))
+    }
+
+    /// Every string in it, at any depth. Keys are left out.
+    pub fn texts(self) -> impl Iterator<Item = &'n str> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            loop {
+                let field = pending.pop()?;
+                pending.extend(field.items().chain(field.node.entries().iter().map(Field::entry)));
+                if let Some(text) = field.text() {
+                    return Some(text);
+                }
+            }
+        })
     }
 
     /// A scalar as text, whatever its type.

@@ -55,13 +55,24 @@ pub(crate) fn deprecation(api_version: Field, kind: &str, minor: u32) -> Option<
     Some(Fault::new(problem, api_version.offset(), message, fix))
 }
 
+/// Whether an `apiVersion` was meant to be the built-in one that has its kind.
+fn is_slip_for(given: &str, builtin: &str) -> bool {
+    let own = group(given).replace("kubernetes.io", "k8s.io");
+    let real = group(builtin);
+    let most_edits = if real.contains('.') { 2 } else { 1 };
+    // Only Kubernetes may name a group below k8s.io, and its further groups do not reuse the built-in kinds' names.
+    own.ends_with(".k8s.io")
+        || real.starts_with(&format!("{own}."))
+        || given.len() < 100 && strsim::osa_distance(&own, real) <= most_edits
+}
+
 /// Why a kind that has no type cannot be a custom resource either.
 pub(crate) fn unserved(api_version: Field, kind: Field, minor: u32) -> Option<Fault> {
     let (version, name) = (api_version.text()?, kind.text()?);
     let served = || all().filter(|each| each.minors.contains(&minor));
-    let is_slip =
-        |each: &Kind| each.name == name && version.len() < 100 && strsim::osa_distance(each.api_version, version) == 1;
-    let is_own_group = served().any(|each| group(each.api_version) == group(version) || is_slip(&each));
+    let is_own_group = served().any(|each| {
+        group(each.api_version) == group(version) || each.name == name && is_slip_for(version, each.api_version)
+    });
     let is_well_formed = Form::Subdomain.fits(group(version).as_bytes())
         && version.rsplit('/').next().is_some_and(|last| Form::LetterLabel.fits(last.as_bytes()));
     if !is_own_group && is_well_formed && group(version).contains('.') {

@@ -19,6 +19,11 @@ pub enum Form {
 }
 
 impl Form {
+    /// From Kubernetes 1.36 on, a Service's name may start with a digit.
+    pub(crate) fn of_service(minor: u32) -> Form {
+        if minor >= 36 { Form::Label } else { Form::LetterLabel }
+    }
+
     pub fn longest(self) -> usize {
         match self {
             Form::Label | Form::LetterLabel | Form::Word => 63,
@@ -65,6 +70,9 @@ impl Form {
         name.len() <= self.longest() && self.first_misfit(name).is_none()
     }
 }
+
+/// How many names are compared with a wrong one to suggest a right one. More would cost time for each fault.
+pub const MOST_CANDIDATES: usize = 200;
 
 /// The candidate that `word` is most likely a slip for.
 pub fn nearest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {

@@ -14,6 +14,8 @@ pub struct Environment {
     pub now: Option<SystemTime>,
     /// The local time zone, as the `TZ` variable names it. Without one, `/etc/localtime` is read.
     pub zone: Option<String>,
+    /// Ed25519 keys stand in for those that take a search for primes. This is for output that nobody will use.
+    pub quick_keys: bool,
     pub semver: SemverDialect,
     pub url_rules: url::Rules,
     /// The key identifier of a generated authority is made with SHA-1, as before Go 1.25, and not with SHA-256.

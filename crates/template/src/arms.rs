@@ -98,3 +98,39 @@ fn end(arms: &mut [Arm], open: Option<Open>, offset: usize) {
     }
     arms[first_arm + 1].body = else_body.unwrap_or(offset)..offset;
 }
+
+/// The action that most likely lacks its `end`, in a source that has too few.
+///
+/// Every `end` closes the innermost block, so the one that is left open is the outermost, wherever the mistake is. An
+/// `end` at the indent of an outer block, and not of its own, shows the inner one that it was not meant for.
+pub fn unclosed_block(source: &[u8]) -> Option<Range<usize>> {
+    let indent = |action: &Action| {
+        let before = &source[..action.span.start];
+        let spaces = before.iter().rev().take_while(|&&byte| byte == b' ').count();
+        matches!(before[..before.len() - spaces].last(), None | Some(b'\n')).then_some(spaces)
+    };
+    let mut open: Vec<(Range<usize>, Option<usize>)> = Vec::new();
+    let mut suspect = None;
+    for action in actions(source) {
+        match (&action.keyword, &open[..]) {
+            // Definitions do not nest.
+            (Keyword::Definition, [_, ..]) if source[action.span.clone()].windows(6).any(|word| word == b"define") => {
+                break;
+            }
+            (Keyword::Definition | Keyword::Control(_), _) => open.push((action.span.clone(), indent(&action))),
+            (Keyword::End, [.., (_, outer), (inner, own)]) => {
+                if suspect.is_none() && own != outer && outer.is_some() && indent(&action) == *outer {
+                    suspect = Some(inner.clone());
+                }
+                open.pop();
+            }
+            (Keyword::End, _) => {
+                open.clear();
+                suspect = None;
+            }
+            _ => {}
+        }
+    }
+    let (innermost, _) = open.pop()?;
+    Some(suspect.unwrap_or(innermost))
+}

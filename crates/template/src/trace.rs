@@ -79,6 +79,8 @@ pub enum Event<'a> {
     },
     /// The template that began last has ended, with this output. One that failed has none.
     Ended(&'a Text),
+    /// The template that began last has failed, and ends next.
+    Failed,
     /// Bytes were added to the output.
     #[non_exhaustive]
     Wrote {
@@ -133,6 +135,8 @@ pub enum Event<'a> {
         /// The origin of the condition's value.
         condition: Origin,
     },
+    /// The arm that began last has ended. One that failed does not say so.
+    ArmEnded,
 }
 
 /// Watches an execution. Without a tracer, each event costs one untaken branch.

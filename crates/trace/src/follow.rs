@@ -137,16 +137,14 @@ impl Trace {
     }
 
     /// Helm deletes `<no value>` from what a file or `tpl` wrote, which shifts all that follows.
-    fn before_cleaning(&self, frame: FrameId, mut offset: usize) -> usize {
-        let output = &self.frame(frame).output;
-        let mut searched = 0;
-        while let Some(found) =
-            memmem::find(&output[searched..output.len().min(offset + NO_VALUE.len())], NO_VALUE.as_bytes())
-        {
-            searched += found + NO_VALUE.len();
-            offset += NO_VALUE.len();
-        }
-        offset
+    fn before_cleaning(&self, frame: FrameId, offset: usize) -> usize {
+        let frame = self.frame(frame);
+        // Each is given as it lies in the cleaned output.
+        let deletions = frame.deletions.get_or_init(|| {
+            let found = memmem::find_iter(&frame.output, NO_VALUE.as_bytes());
+            found.enumerate().map(|(earlier, at)| at - earlier * NO_VALUE.len()).collect()
+        });
+        offset + NO_VALUE.len() * deletions.partition_point(|&at| at <= offset)
     }
 
     fn enter(&self, id: FrameId, offset: usize, trail: &mut Trail) -> Next {
@@ -175,7 +173,7 @@ impl Trace {
 
     fn step_back(&self, mut cursor: Cursor, trail: &mut Trail) -> Next {
         match self.graph.node(cursor.origin) {
-            Node::Unknown => return Next::End(None),
+            Node::Unknown | Node::BuiltIn(_) => return Next::End(None),
             Node::Values => {
                 let path = cursor.steps();
                 return cursor.end(RootKind::Value(path));

@@ -30,6 +30,8 @@ pub(crate) enum Node {
     Values,
     /// The `.Files` of the chart with this path.
     Files(String),
+    /// `.Release`, `.Chart` or `.Capabilities`, by its name.
+    BuiltIn(&'static str),
     Constant(Site),
     /// What a container was made with, whether or not it has such a member.
     Member(Origin, Member),

@@ -4,10 +4,12 @@
 //! runtime carries through dot, variables and arguments. `containers` keeps the origins of what lies inside maps and
 //! lists, and `functions` says what each template function does with its arguments. Nothing is matched by equal value.
 //!
-//! The [`Trace`] that it leaves answers three questions: [`Trace::trail`] follows a byte of output back to the text or
-//! the value that it came from (`follow`, `offsets`), [`Trace::arms`] lists the arms that ran with the values that their
-//! conditions read, and [`Trace::reads`] lists the values that the templates read.
+//! The [`Trace`] that it leaves answers these questions:
+//! - [`Trace::trail`] follows a byte of output back to the text or the value that it came from (`follow`, `offsets`).
+//! - [`Trace::arms`] lists the arms that ran, and [`Trace::ways_to_turn`] what would make each go the other way (`wishes`).
+//! - [`Trace::reads`] lists the values that the templates read, and [`Trace::blanks`] the absent ones that were printed.
 
+mod blanks;
 mod containers;
 mod follow;
 mod functions;
@@ -15,8 +17,11 @@ mod graph;
 mod offsets;
 mod recorder;
 mod trace;
+mod wishes;
 
+pub use blanks::{Absent, Blank};
 pub use follow::{Change, Root, RootKind, Trail, Write};
 pub use graph::{FrameId, Site};
 pub use recorder::Recorder;
-pub use trace::{ArmRun, Frame, Piece, Trace, ValueRead};
+pub use trace::{ArmRun, Failure, Frame, Piece, Trace, ValueRead};
+pub use wishes::{Want, Wish};

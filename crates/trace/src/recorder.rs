@@ -8,7 +8,7 @@ use rutter_value::{Map, Text, Value, limits};
 use crate::containers::{Containers, address, members};
 use crate::functions::{self, Arranging, Effect};
 use crate::graph::{self, FrameId, Graph, Member, Node, Site};
-use crate::trace::{ArmRun, Frame, Piece, RunText, TextKind, Trace};
+use crate::trace::{ArmRun, Failure, Frame, Piece, RunText, TextKind, Trace};
 
 /// Past this many bytes of records, the rest of a render goes unrecorded.
 const MOST_BYTES: usize = 256 << 20;
@@ -24,6 +24,12 @@ pub struct Recorder {
     /// The frames that are running, innermost last, each with the length of its output so far.
     open_frames: Vec<(FrameId, usize)>,
     open_calls: Vec<OpenCall>,
+    /// The arms that are running, innermost last, by their indexes.
+    open_arms: Vec<usize>,
+    /// The origins of the arguments of the function that is running, or else that of the latest value.
+    in_hand: Vec<Origin>,
+    /// The innermost frame has failed, and those around it are following.
+    is_failing: bool,
     effects: FxHashMap<&'static str, Effect>,
     seen_reads: FxHashSet<(Site, Origin)>,
     /// The containers that were used whole.
@@ -53,6 +59,8 @@ impl Recorder {
         match event {
             Event::Began { name, .. } => return self.begin_frame(name),
             Event::Ended(output) => self.end_frame(output),
+            Event::Failed => self.fail_frame(),
+            Event::ArmEnded => _ = self.open_arms.pop(),
             Event::Wrote { site, bytes, printed, .. } => self.write(site, bytes, printed),
             Event::Constant(site) => {
                 let site = self.site(site);
@@ -73,7 +81,10 @@ impl Recorder {
             Event::KeyOf(item) => return self.trace.graph.add(Node::KeyOf(item)),
             Event::Arm { site, branch, condition, .. } => {
                 let site = self.site(site);
-                self.trace.arms.push(ArmRun { site, branch, condition });
+                let outer = self.open_arms.last().copied();
+                let file = self.open_frames.first().map_or(FrameId(0), |(id, _)| *id);
+                self.open_arms.push(self.trace.arms.len());
+                self.trace.arms.push(ArmRun { site, branch, outer, file, condition });
                 self.bytes += size_of::<ArmRun>();
             }
             _ => {}
@@ -129,12 +140,33 @@ impl Recorder {
         self.bytes += output.len();
     }
 
+    /// No template can catch an error, so the whole file fails.
+    fn fail_frame(&mut self) {
+        if !self.is_failing {
+            let text = self.open_calls.iter().rev().find_map(|call| call.text).map(|text| Site { text, offset: 0 });
+            let values = self.trace.values_behind(self.in_hand.clone()).into_iter().collect();
+            self.trace.failures.push(Failure { text, arm: self.open_arms.last().copied(), values });
+        }
+        self.is_failing = self.open_frames.len() > 1;
+        self.open_calls.clear();
+        self.open_arms.clear();
+    }
+
     fn write(&mut self, site: rutter_template::Site, bytes: &[u8], printed: Option<Operand>) {
         if let Some(printed) = printed {
             self.consume(printed);
         }
         let site = self.site(site);
-        let Some((id, len)) = self.open_frames.last_mut().filter(|_| !bytes.is_empty()) else { return };
+        let Some((id, len)) = self.open_frames.last_mut() else { return };
+        if let Some(printed) = printed
+            && matches!(bytes.trim_ascii(), b"" | b"<no value>" | b"\"\"" | b"''")
+        {
+            self.trace.frames[id.0].empty_prints.push((site, printed.origin));
+            self.bytes += size_of::<(Site, Origin)>();
+        }
+        if bytes.is_empty() {
+            return;
+        }
         let printed = printed.map(|printed| (printed.value.clone(), printed.origin));
         self.trace.frames[id.0].pieces.push(Piece { start: *len, site, printed });
         *len += bytes.len();
@@ -144,6 +176,8 @@ impl Recorder {
     fn read(&mut self, site: rutter_template::Site, container: Operand, member: Member) -> Origin {
         let is_present = container.value.as_map().is_none() || member.value_in(container.value).is_some();
         let origin = self.containers.read(&mut self.trace.graph, container, member);
+        self.in_hand.clear();
+        self.in_hand.push(origin);
         if matches!(self.trace.graph.node(origin), Node::Member(..)) {
             let site = self.site(site);
             if self.seen_reads.insert((site, origin)) {
@@ -173,6 +207,8 @@ impl Recorder {
     }
 
     fn begin_call(&mut self, call: &Call) {
+        self.in_hand.clear();
+        self.in_hand.extend(call.origins);
         match (self.effect(call.function), call.arguments) {
             (Effect::RunsTemplate, [Value::Str(source), _]) => {
                 let text =
@@ -198,6 +234,13 @@ impl Recorder {
 
     /// Returns the origin of the result.
     fn end_call(&mut self, call: &Call, result: &Value) -> Origin {
+        let origin = self.origin_of_result(call, result);
+        self.in_hand.clear();
+        self.in_hand.push(origin);
+        origin
+    }
+
+    fn origin_of_result(&mut self, call: &Call, result: &Value) -> Origin {
         let effect = self.effect(call.function);
         if !functions::leaves_keys_unread(call.function, effect) {
             for (value, &origin) in call.arguments.iter().zip(call.origins) {
@@ -311,15 +354,14 @@ impl ReleaseTracer for Recorder {
         let values = scope.iter().fold(Graph::VALUES, |outer, &key| graph.member(outer, Member::Key(key.into())));
         let files = graph.add(Node::Files(path.to_owned()));
         let dot = Value::Map(dot.clone());
-        for (key, origin) in [("Values", values), ("Files", files)] {
+        let built_in = ["Release", "Chart", "Capabilities"].map(|name| (name, graph.add(Node::BuiltIn(name))));
+        for (key, origin) in [("Values", values), ("Files", files)].into_iter().chain(built_in) {
             self.containers.write(Operand { value: &dot, origin: Origin::UNKNOWN }, Member::Key(key.into()), origin);
         }
     }
 
     fn finished(&mut self) {
         limits::measure(|| self.settle_consumed());
-        if !self.trace.is_cut_short {
-            self.trace.failed_text = self.open_calls.iter().rev().find_map(|call| call.text);
-        }
+        self.trace.called = self.effects.keys().copied().collect();
     }
 }

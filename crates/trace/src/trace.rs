@@ -1,6 +1,6 @@
 //! The record of one render.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,8 +22,8 @@ pub struct Trace {
     /// Each site that read a member, the member's origin, and whether it was there. Each comes once.
     pub(crate) reads: Vec<(Site, Origin, bool)>,
     pub(crate) read_whole: FxHashSet<Origin>,
-    /// The text that `tpl` was running when the render failed.
-    pub(crate) failed_text: Option<usize>,
+    pub(crate) failures: Vec<Failure>,
+    pub(crate) called: FxHashSet<&'static str>,
     pub(crate) is_cut_short: bool,
     /// The YAML texts that trails went through, by the origin of the call that wrote or read each, so that many
     /// findings in one block parse it once.
@@ -53,6 +53,10 @@ pub struct Frame {
     pub output: Text,
     /// Which of the trace's arms ran while it did.
     pub(crate) arms: std::ops::Range<usize>,
+    /// The actions that printed nothing, or only an indent or quotes, with the origins of their values.
+    pub(crate) empty_prints: Vec<(Site, Origin)>,
+    /// Where Helm deletes `<no value>`.
+    pub(crate) deletions: OnceCell<Vec<usize>>,
 }
 
 /// A stretch of a frame's output: the template's own text, or what one action printed.
@@ -71,7 +75,23 @@ pub struct ArmRun {
     /// The start of its condition, which with `branch` finds it among its program's arms.
     pub site: Site,
     pub branch: Branch,
+    /// The index of the innermost arm that was running, in this template or in one that called it.
+    pub outer: Option<usize>,
+    /// The frame of the template file that was being written.
+    pub file: FrameId,
     pub(crate) condition: Origin,
+}
+
+/// What was going on when a template file failed.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The start of the text that `tpl` was running, or trying to compile.
+    pub text: Option<Site>,
+    /// The index of the innermost arm that was running.
+    pub arm: Option<usize>,
+    /// The paths of the values that the failed call was given, or else of the value that was read last.
+    pub values: Vec<Vec<Step>>,
 }
 
 /// A template's read of one of the values.
@@ -115,9 +135,18 @@ impl Trace {
         if let TextKind::File(path) = &self.texts[site.text].kind { Some(path) } else { None }
     }
 
-    /// The start of the text that `tpl` was running, or trying to compile, when the render failed.
-    pub fn failed_text(&self) -> Option<Site> {
-        self.failed_text.map(|text| Site { text, offset: 0 })
+    /// One for each template file that failed, in order.
+    pub fn failures(&self) -> &[Failure] {
+        &self.failures
+    }
+
+    /// Every template file that began, by its path.
+    pub fn files(&self) -> impl Iterator<Item = (&Text, FrameId)> {
+        self.files.iter().map(|(path, frame)| (path, *frame))
+    }
+
+    pub fn has_called(&self, function: &str) -> bool {
+        self.called.contains(function)
     }
 
     /// Every arm that ran, in order, as often as it did.
@@ -128,15 +157,18 @@ impl Trace {
     /// The paths of the values that an arm's condition read, through variables, functions and helpers. They need not be
     /// set. Where a helper made the condition, the conditions within that helper count too.
     pub fn values_in_condition(&self, arm: &ArmRun) -> BTreeSet<Vec<Step>> {
+        self.values_behind(vec![arm.condition])
+    }
+
+    pub(crate) fn values_behind(&self, mut pending: Vec<Origin>) -> BTreeSet<Vec<Step>> {
         let mut paths = BTreeSet::new();
         let mut seen = FxHashSet::default();
-        let mut pending = vec![arm.condition];
         while let Some(origin) = pending.pop() {
             if !seen.insert(origin) {
                 continue;
             }
             match self.graph.node(origin) {
-                Node::Unknown | Node::Files(_) | Node::Constant(_) => {}
+                Node::Unknown | Node::Files(_) | Node::BuiltIn(_) | Node::Constant(_) => {}
                 Node::Values => _ = paths.insert(Vec::new()),
                 Node::Member(container, _) => match self.graph.value_path(origin) {
                     Some(path) => _ = paths.insert(path),

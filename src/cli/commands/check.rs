@@ -1,15 +1,18 @@
 //! `rutter check`.
 
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::ValueEnum;
 use rutter_chart::HelmRelease;
 use rutter_chart::values::UserValues;
-use rutter_check::{Baseline, Checker, Format, Report, Rule, Severity};
+use rutter_check::{Baseline, Checker, Format, Input, PodSecurity, Report, Rule, Severity};
+use rutter_engine::ProgramCache;
+use rutter_lint::Subject;
 
-use crate::cli::flags::{Global, RenderFlags, ValueFlags, split_lists};
+use crate::cli::flags::{Global, Location, Purpose, RenderFlags, SourceFlags, ValueFlags, split_lists};
 use crate::cli::output::{self, Staged};
+use crate::cli::terminal::{self, Steps};
 use crate::cli::{Failure, input};
 
 pub const COULD_NOT_RUN: u8 = 2;
@@ -19,8 +22,8 @@ pub const COULD_NOT_RUN: u8 = 2;
     after_help = "Exits with 0 if clean, 1 on findings, 2 if it could not run.\n\nExample:\n  rutter check ./charts --kube-version 1.33"
 )]
 pub struct Args {
-    /// Charts, or folders with charts below them. Without values, each is rendered with its defaults and with every
-    /// ci/*-values.yaml
+    /// Charts as `template` takes them, folders with charts below them, manifests, or - for standard input. Without
+    /// values, a chart is rendered with its defaults and with every ci/*-values.yaml
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<String>,
     #[arg(long, value_enum, default_value = "text")]
@@ -31,9 +34,24 @@ pub struct Args {
     /// Switch these rules off
     #[arg(long, value_name = "RULE")]
     ignore: Vec<String>,
-    /// Check custom resources by the CRDs in this folder or file too
-    #[arg(long, value_name = "DIR")]
-    crds: Vec<PathBuf>,
+    /// Leave out the notes
+    #[arg(long, short)]
+    quiet: bool,
+    /// Print a rule's page, and check nothing
+    #[arg(long, value_name = "RULE")]
+    explain: Option<String>,
+    /// The cluster has the CRDs of this chart, or the CRDs and JSON schemas in this folder or file
+    #[arg(long, value_name = "PATH")]
+    crds: Vec<String>,
+    /// Fail on any kind that has no schema
+    #[arg(long)]
+    require_schemas: bool,
+    /// Hold every pod to this Pod Security Standard
+    #[arg(long, value_enum, value_name = "LEVEL")]
+    pod_security: Option<PodSecurityFlag>,
+    /// Write which arms of the templates ran as lcov, or with - list those that did not
+    #[arg(long, value_name = "FILE")]
+    coverage: Option<String>,
     /// Let the findings in this file pass
     #[arg(long, value_name = "FILE")]
     baseline: Option<String>,
@@ -47,6 +65,8 @@ pub struct Args {
     values: ValueFlags,
     #[command(flatten)]
     render: RenderFlags,
+    #[command(flatten)]
+    source: SourceFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -55,6 +75,14 @@ enum FormatFlag {
     Json,
     Sarif,
     Github,
+    Gitlab,
+    Junit,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum PodSecurityFlag {
+    Baseline,
+    Restricted,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -68,25 +96,30 @@ enum FailOn {
 }
 
 pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
-    let report = args.check(global).map_err(|failure| failure.with_status(COULD_NOT_RUN))?;
-    let format = match args.format {
-        FormatFlag::Text => text_format(global),
-        FormatFlag::Json => Format::Json,
-        FormatFlag::Sarif => Format::Sarif,
-        FormatFlag::Github => Format::Github,
-    };
-    let least = match args.fail_on {
-        FailOn::Note => Some(Severity::Info),
-        FailOn::Warning => Some(Severity::Warning),
-        FailOn::Error => Some(Severity::Error),
-        FailOn::Never => None,
-    };
-    let fails = least.is_some_and(|least| report.findings.iter().any(|finding| finding.severity >= least));
-    match output::print(report.render(format).as_bytes()) {
-        Err(failure) if !failure.is_silent() => Err(failure.with_status(COULD_NOT_RUN)),
-        _ if fails => Err(Failure::silent(1)),
-        _ => Ok(()),
+    let could_not_run = |failure: Failure| failure.with_status(COULD_NOT_RUN);
+    if let Some(name) = &args.explain {
+        return explain(name).map_err(could_not_run);
     }
+    let mut report = args.check(global).map_err(could_not_run)?;
+    args.print(&mut report, global).map_err(could_not_run)?;
+    let least = match args.fail_on {
+        FailOn::Note => Severity::Info,
+        FailOn::Warning => Severity::Warning,
+        FailOn::Error => Severity::Error,
+        FailOn::Never => return Ok(()),
+    };
+    if report.findings.iter().any(|finding| finding.severity >= least) { Err(Failure::silent(1)) } else { Ok(()) }
+}
+
+fn explain(name: &str) -> Result<(), Failure> {
+    let rule = name.parse::<Rule>()?;
+    output::print_line(format_args!("{name}: {}\n\n{}", rule.summary(), rule.page()))
+}
+
+fn write_whole(name: &str, text: &str) -> Result<(), Failure> {
+    let mut staged = Staged::default();
+    staged.add(Path::new(name), text.as_bytes())?;
+    Ok(staged.commit()?)
 }
 
 fn text_format(global: &Global) -> Format {
@@ -103,30 +136,109 @@ impl Args {
         let helm = global.helm()?;
         let checker = self.checker(global, helm)?;
         let baseline = self.baseline.as_ref().map(|name| Baseline::read(name, &input::read(name)?)).transpose()?;
-        let values = UserValues::from_inputs(&self.values.inputs(), helm, &input::read)?;
-        let mut report = checker.check_paths(&self.paths, &values)?;
+        let read =
+            |name: &str| input::download(name, || self.client(global, helm)).unwrap_or_else(|| input::read(name));
+        let values = UserValues::from_inputs(&self.values.inputs(), helm, &read)?;
+        let mut report = checker.check(&self.inputs(global, helm)?, &values)?;
         if let Some(name) = &self.write_baseline {
             let text = Baseline::write(&report);
-            let mut staged = Staged::default();
-            staged.add(Path::new(name), text.as_bytes())?;
-            staged.commit()?;
+            write_whole(name, &text)?;
             Baseline::read(name, &text.into())?.apply(&mut report);
         }
         if let Some(baseline) = baseline {
             baseline.apply(&mut report);
         }
+        if self.quiet {
+            report.drop_notes();
+        }
         Ok(report)
     }
 
+    fn print(&self, report: &mut Report, global: &Global) -> Result<(), Failure> {
+        let format = match self.format {
+            FormatFlag::Text => text_format(global),
+            FormatFlag::Json => Format::Json,
+            FormatFlag::Sarif => Format::Sarif,
+            FormatFlag::Github => Format::Github,
+            FormatFlag::Gitlab => Format::Gitlab,
+            FormatFlag::Junit => Format::Junit,
+        };
+        match (self.coverage.as_deref(), self.format) {
+            (Some("-"), FormatFlag::Text) => output::print(report.unreached().as_bytes())?,
+            (Some("-"), _) => terminal::note(report.unreached().trim_end()),
+            (Some(name), _) => write_whole(name, &report.coverage.lcov())?,
+            (None, _) => {}
+        }
+        if matches!(format, Format::Sarif | Format::Github | Format::Gitlab) {
+            report.name_files_from_repository_root();
+        }
+        // These have no place to say what was not checked.
+        if matches!(format, Format::Sarif | Format::Gitlab) {
+            terminal::note(report.summary().trim_end());
+        }
+        output::print(report.render(format).as_bytes())
+    }
+
+    fn inputs(&self, global: &Global, helm: &'static HelmRelease) -> Result<Vec<Input>, Failure> {
+        let mut local = Vec::new();
+        let mut others = Vec::new();
+        for name in &self.paths {
+            if name == "-" {
+                others.push(Input::Manifests(name.clone(), input::read(name)?));
+            } else if let Some(chart) = self.download(name, &self.source, global, helm)? {
+                others.push(Input::Chart(Box::new(chart)));
+            } else {
+                local.push(name.as_str());
+            }
+        }
+        Ok(rutter_check::find_inputs(&local)?.into_iter().chain(others).collect())
+    }
+
+    /// The chart of a name, unless that is a path.
+    fn download(
+        &self,
+        name: &str,
+        source: &SourceFlags,
+        global: &Global,
+        helm: &'static HelmRelease,
+    ) -> Result<Option<Subject>, Failure> {
+        if !source.may_be_remote(name) {
+            return Ok(None);
+        }
+        let location = source.locate(Path::new(""), name, helm, Purpose::Load, || self.client(global, helm))?;
+        let Location::Archive(download) = location else { return Ok(None) };
+        let options = self.render.limits.load_options(helm);
+        Ok(Some(Subject::from_archive(name, &download.archive[..], &options, &ProgramCache::default())?))
+    }
+
+    fn client(&self, global: &Global, helm: &'static HelmRelease) -> Result<rutter_repo::Client, Failure> {
+        Ok(terminal::client_with(global.places.settings(self.render.limits.load_options(helm))?, Steps::Noted))
+    }
+
     fn checker(&self, global: &Global, helm: &'static HelmRelease) -> Result<Checker, Failure> {
-        let mut options = self.render.options(global)?;
+        let mut each_version = self.render.for_each_kube_version().into_iter().map(|flags| flags.options(global));
+        let mut options = each_version.next().unwrap_or_else(|| self.render.options(global))?;
         options.name = self.release_name.clone().unwrap_or(options.name);
         let mut checker = Checker::new(options, self.render.limits.load_options(helm))?;
+        for options in each_version {
+            if let Some(version) = options?.kube_version {
+                checker.add_kube_version(version)?;
+            }
+        }
+        checker.requires_schemas = self.require_schemas;
+        checker.pod_security = self.pod_security.map(|level| match level {
+            PodSecurityFlag::Baseline => PodSecurity::Baseline,
+            PodSecurityFlag::Restricted => PodSecurity::Restricted,
+        });
         for name in split_lists(&self.ignore) {
             checker.ignore(name.parse::<Rule>()?);
         }
-        for location in &self.crds {
-            checker.add_definitions(location)?;
+        for name in &self.crds {
+            // `--repo` and `--version` are for the chart that is checked.
+            match self.download(name, &SourceFlags::default(), global, helm)? {
+                Some(chart) => checker.add_definitions_of(&chart)?,
+                None => checker.add_definitions(Path::new(name))?,
+            }
         }
         Ok(checker)
     }

@@ -184,6 +184,13 @@ impl SourceFlags {
         }
     }
 
+    /// Whether a name could be that of a chart elsewhere. A missing path below a folder that exists is only a typo.
+    pub fn may_be_remote(&self, chart: &str) -> bool {
+        let starts_in_a_folder =
+            chart.split_once('/').is_none_or(|(first, _)| first.is_empty() || Path::new(first).is_dir());
+        !self.repository_url().is_empty() || self.verify || !starts_in_a_folder
+    }
+
     /// Finds a chart on this machine, where a relative path starts from `folder`, or else downloads it. Only then is a
     /// `client` made.
     pub fn locate(

@@ -44,6 +44,12 @@ impl RenderFlags {
         self.options_at(&PathBase::CommandLine, global)
     }
 
+    /// These flags once for each version, where `--kube-version` is a list.
+    pub fn for_each_kube_version(&self) -> Vec<RenderFlags> {
+        let versions = split_lists(self.kube_version.as_slice()).into_iter();
+        versions.map(|version| RenderFlags { kube_version: Some(version.trim().into()), ..self.clone() }).collect()
+    }
+
     /// Relative paths start from `base`.
     pub fn options_at(&self, base: &PathBase, global: &Global) -> Result<Options, Failure> {
         let mut options = Options::default();

@@ -117,6 +117,11 @@ quirks! { |helm, go|
     /// `.Files.Lines` of an empty file is an empty list, not an error.
     empty_file_has_no_lines: bool = helm.since("3.21.4") || helm.since("4.3.0");
 
+    // Installing.
+
+    /// Objects are sent by server-side apply, which refuses more than a request to create them does.
+    applies_server_side: bool = helm.major == 4;
+
     // Output.
 
     splitting: Splitting =

@@ -1,14 +1,12 @@
 //! Documents, read with their positions.
 
 use rutter_chart::Splitting;
+use rutter_kube::Definitions;
 use rutter_value::Text;
 use rutter_yaml::{Node, show_path};
 
 use crate::blame::CheckedFile;
 use crate::{Finding, syntax};
-
-/// Following a fault back takes time, and nobody reads this many.
-pub(super) const MOST_FAULTS: usize = 2000;
 
 /// What Helm takes for one document of a file.
 pub(crate) struct Part<'a> {
@@ -51,13 +49,26 @@ impl<'a> Documents<'a> {
                     let document = |root| Document { file, base, text: text.clone(), root };
                     documents.valid.extend(roots.into_iter().map(document));
                 }
-                Err(error) if documents.invalid.len() < MOST_FAULTS => {
-                    documents.invalid.push(syntax::diagnose(file, base, &text, &error));
+                Err(error) => {
+                    let finding = syntax::diagnose(file, base, &text, &error);
+                    documents.invalid.push(Finding { is_blocking: true, ..finding });
                 }
-                Err(_) => {}
             }
         }
         documents
+    }
+
+    pub fn roots(&self) -> Vec<&Node> {
+        self.valid.iter().map(|document| &document.root).collect()
+    }
+
+    /// The CustomResourceDefinitions among them.
+    pub fn definitions(&self) -> Definitions {
+        let mut definitions = Definitions::default();
+        for document in &self.valid {
+            definitions.add(document.text.clone());
+        }
+        definitions
     }
 }
 

@@ -1,11 +1,11 @@
 //! Makes a finding of what Kubernetes would refuse.
 
-use rutter_kube::{Fault, Problem};
+use rutter_kube::{Blame, Fault, Problem};
 use rutter_value::strconv::quote;
 
 use super::changes::Experiments;
 use super::document::Document;
-use crate::source::{Spot, line_at};
+use crate::source::{Spot, contains, indent_of, line_at};
 use crate::source_map::Trail;
 use crate::{Finding, blame};
 
@@ -13,7 +13,9 @@ pub(super) fn place(fault: Fault, documents: &[Document], experiments: &mut Expe
     let document @ Document { file, base, .. } = &documents[fault.document];
     let offset = base + fault.offset;
     let trail = file.trail(offset);
-    let (spot, fix) = if let Some(cause) = cause_in_layout(&fault, document, &trail) {
+    let in_layout = cause_in_layout(&fault, document, &trail);
+    let is_layout = in_layout.is_some() || matches!(fault.blame, Blame::Placement(_) | Blame::Block(_));
+    let (spot, fix) = if let Some(cause) = in_layout {
         cause
     } else if let Some(change) = experiments.harmful_change(&fault, &trail) {
         let (before, after) = (quote(&change.before), quote(&change.after));
@@ -27,7 +29,13 @@ pub(super) fn place(fault: Fault, documents: &[Document], experiments: &mut Expe
         finding.relate(&other.file.author(other.base + offset), "the other one is here");
     }
     finding.object = document.describe(fault.offset);
-    finding.shares_line = fault.is_about_absence;
+    finding.basis.is_layout = is_layout;
+    finding.basis.awaits_values = match fault.problem {
+        Problem::MissingField => fault.absent_fields.is_empty() || may_print_any(&spot, &fault.absent_fields),
+        Problem::Conflict | Problem::RootUser => finding.basis.is_printed,
+        _ => false,
+    };
+    finding.shares_line = !fault.absent_fields.is_empty();
     finding
 }
 
@@ -51,4 +59,35 @@ fn cause_in_layout(
         }
         _ => None,
     }
+}
+
+/// Whether the block of template that opens at a spot could write one of these fields, given other values.
+fn may_print_any(opener: &Spot, fields: &[String]) -> bool {
+    let own_line = line_at(&opener.source.text, opener.offset);
+    let depth = opener.offset - own_line.start;
+    let is_item = opener.line().trim_ascii_start().starts_with(b"- ");
+    let mut child_depth = None;
+    let mut follows_key = false;
+    for line in
+        opener.source.text[own_line.end..].split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty())
+    {
+        let content = line.trim_ascii();
+        if content.starts_with(b"{{") {
+            let prints_block = ["toYaml", "tpl", "include", "template"].iter().any(|word| contains(content, word));
+            if prints_block && !follows_key {
+                return true;
+            }
+            continue;
+        }
+        let indent = indent_of(line);
+        if indent < depth || indent == depth && !is_item && depth > 0 || content == b"---" {
+            break;
+        }
+        let is_child = indent <= *child_depth.get_or_insert(indent);
+        if is_child && fields.iter().any(|field| content.starts_with(format!("{field}:").as_bytes())) {
+            return true;
+        }
+        follows_key = content.ends_with(b":") || !is_child;
+    }
+    contains(opener.line(), "{{")
 }

@@ -3,10 +3,12 @@
 mod changes;
 mod document;
 mod faults;
+mod garbled;
 mod hooks;
-mod numbers;
+mod switched_off;
 mod target;
 
-pub(crate) use document::{Documents, Part};
+pub(crate) use document::{Document, Documents, Part};
 pub(crate) use hooks::unknown_hook;
+pub(crate) use switched_off::ObjectTemplates;
 pub(crate) use target::Target;

@@ -1,47 +1,83 @@
 //! Has `kube` judge the documents.
 
-use rutter_kube::{Cluster, Definitions, Fault, Problem};
+use rutter_kube::{Cluster, Definitions, Fault, Problem, Settings};
 use rutter_yaml::Node;
 
 use super::changes::Experiments;
-use super::document::{Documents, MOST_FAULTS};
-use super::{faults, numbers};
-use crate::Report;
+use super::document::{Document, Documents};
+use super::{ObjectTemplates, faults, garbled};
+use crate::{Finding, Report, Rule, Severity};
+
+/// Each finding holds the text of its line, so very many on very long lines would fill the memory.
+const MOST_BYTES_OF_LINES: usize = 256 << 20;
 
 /// What objects are checked against.
+#[derive(Clone)]
 pub(crate) struct Target<'a> {
     pub cluster: Cluster,
-    pub namespace: &'a str,
-    /// An earlier one wins.
-    pub definitions: Vec<&'a Definitions>,
+    pub settings: Settings<'a>,
+    pub applies_server_side: bool,
 }
 
-impl Target<'_> {
-    pub fn check(&self, Documents { valid: documents, invalid }: Documents) -> Report {
-        let mut rendered_definitions = Definitions::default();
-        for document in &documents {
-            rendered_definitions.add(document.text.clone());
+impl<'a> Target<'a> {
+    /// The same, where these definitions come first.
+    pub fn with(&self, definitions: &'a Definitions) -> Target<'a> {
+        let mut target = self.clone();
+        target.settings.definitions.insert(0, definitions);
+        target
+    }
+
+    /// `templates` are those that wrote the documents, if any did.
+    pub fn check(&self, documents: &Documents, templates: Option<&ObjectTemplates>) -> Report {
+        let Documents { valid, invalid } = documents;
+        let definitions = documents.definitions();
+        let settings = self.with(&definitions).settings;
+        let judge = |roots: &[&Node]| self.cluster.check(roots, &settings);
+        let mut verdict = judge(&documents.roots());
+        // What seems to be missing may be in a document that could not be read.
+        if !invalid.is_empty() {
+            let needs_all =
+                |fault: &Fault| fault.problem.relates_objects() && fault.problem != Problem::DuplicateObject;
+            verdict.faults.retain(|fault| !needs_all(fault));
+            verdict.unresolved.clear();
         }
-        let definitions = [&[&rendered_definitions][..], &self.definitions].concat();
-        let judge = |roots: &[&Node]| self.cluster.check(roots, self.namespace, &definitions);
-        let verdict = judge(&documents.iter().map(|document| &document.root).collect::<Vec<_>>());
-        // A Service's pods may be in a document that could not be read.
-        let is_whole = invalid.is_empty();
-        let is_certain = |fault: &Fault| {
-            is_whole || !matches!(fault.problem, Problem::ServiceWithoutPods | Problem::UnknownTargetPort)
-        };
-        let mut findings = invalid;
-        let mut experiments = Experiments::new(&documents, &judge);
-        for fault in verdict.faults.into_iter().filter(is_certain).take(MOST_FAULTS) {
-            findings.push(faults::place(fault, &documents, &mut experiments));
+        let mut report = Report { findings: invalid.clone(), objects: verdict.objects, ..Report::default() };
+        report.findings.extend(self.place_all(verdict.faults, valid, &mut Experiments::new(valid, &judge)));
+        report.findings.extend(valid.iter().flat_map(garbled::find));
+        for reference in &verdict.unresolved {
+            report.findings.extend(templates.and_then(|all| all.finding(reference, &valid[reference.document])));
         }
-        findings.extend(documents.iter().flat_map(numbers::with_exponents).take(MOST_FAULTS));
-        Report {
-            findings,
-            objects: verdict.objects,
-            unchecked: verdict.without_schema.len(),
-            unchecked_kinds: verdict.without_schema.into_iter().collect(),
-            ..Report::default()
+        report.unchecked = verdict.without_schema.len();
+        report.unchecked_kinds.extend(verdict.without_schema);
+        for reason in verdict.unevaluated {
+            *report.unevaluated.entry(reason).or_default() += 1;
         }
+        report
+    }
+
+    fn place_all(&self, faults: Vec<Fault>, documents: &[Document], experiments: &mut Experiments) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        let mut bytes = 0;
+        let count = faults.len();
+        for fault in faults {
+            let is_tolerated =
+                fault.is_tolerated || fault.problem == Problem::ServerSideApply && !self.applies_server_side;
+            let mut finding = faults::place(fault, documents, experiments);
+            if is_tolerated {
+                finding.severity = Severity::Warning;
+            }
+            let related = finding.related.iter().map(|(location, _)| location);
+            bytes += related.chain([&finding.location]).map(|each| each.text.len() + each.above.len()).sum::<usize>();
+            if bytes > MOST_BYTES_OF_LINES {
+                let message = format!("{} more faults were found, and are too many to place", count - findings.len());
+                let fix = "mend the others first".into();
+                let rest =
+                    Finding { rule: Rule::NotChecked, message, fix, is_blocking: true, shares_line: true, ..finding };
+                findings.push(rest.with_severity(Severity::Error));
+                break;
+            }
+            findings.push(finding);
+        }
+        findings
     }
 }

@@ -2,10 +2,10 @@ use crate::{Finding, Location, Report, Severity};
 
 pub(super) fn render(report: &Report) -> String {
     // The runner takes `##[` anywhere in a line for a command.
-    report.findings.iter().map(command).collect::<String>() + &report.summary().replace("##[", "## [")
+    report.shown().into_iter().map(command).collect::<String>() + &report.summary().replace("##[", "## [")
 }
 
-fn command(Finding { rule, severity, location, message, fix, .. }: &Finding) -> String {
+fn command(finding @ Finding { rule, severity, location, .. }: &Finding) -> String {
     let name = match severity {
         Severity::Error => "error",
         Severity::Warning => "warning",
@@ -13,7 +13,7 @@ fn command(Finding { rule, severity, location, message, fix, .. }: &Finding) -> 
     };
     let Location { file, line, column, .. } = location;
     let file = escape(file).replace(':', "%3A").replace(',', "%2C");
-    let text = escape(&format!("{message}\nFix: {fix}"));
+    let text = escape(&super::description(finding));
     format!("::{name} file={file},line={line},col={column},title={}::{text}\n", rule.name())
 }
 

@@ -1,8 +1,8 @@
 use rutter_value::json::{self, Style};
 use rutter_value::{List, Map, Value};
 
-use super::severity_name;
-use crate::{Excerpt, Finding, Location, Report, Severity};
+use super::{is_steering, severity_name};
+use crate::{Excerpt, Finding, Location, Report, Severity, Witness};
 
 pub(crate) fn object(entries: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
     entries.into_iter().collect::<Map>().into()
@@ -17,11 +17,31 @@ pub(super) fn number(count: usize) -> Value {
 }
 
 pub(crate) fn text(value: &Value) -> String {
-    String::from_utf8_lossy(&json::encode(value, Style::Pretty).unwrap_or_default()).into_owned() + "\n"
+    encode(value, Style::Pretty) + "\n"
+}
+
+/// The encoder leaves C1 and bidirectional controls as they are, which is JSON, but unsafe to print.
+pub(crate) fn encode(value: &Value, style: Style) -> String {
+    let mut text = String::new();
+    for c in String::from_utf8_lossy(&json::encode(value, style).unwrap_or_default()).chars() {
+        if c != '\n' && is_steering(c) {
+            text += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            text.push(c);
+        }
+    }
+    text
 }
 
 pub(super) fn render(report: &Report) -> String {
+    let arms = report.coverage.tally();
     let counts = [
+        ("arms", arms.all),
+        ("armsReached", arms.run),
+        ("templatesWithoutOutput", report.silent_templates.len()),
+        ("failedRenders", report.failed_renders),
+        ("exploredRenders", report.explored_renders),
+        ("rulesNotEvaluated", report.unevaluated.values().sum()),
         ("charts", report.charts),
         ("renders", report.renders),
         ("objects", report.objects),
@@ -54,6 +74,7 @@ fn finding(finding: &Finding) -> Value {
         ("fix", Some(&*finding.fix)),
         ("object", finding.object.as_deref()),
         ("values", finding.values.as_deref()),
+        ("kubeVersion", finding.kube_version.as_deref()),
     ];
     let related = finding
         .related
@@ -67,5 +88,9 @@ fn finding(finding: &Finding) -> Value {
         )
     });
     let texts = texts.into_iter().filter_map(|(name, text)| Some((name, text?.into())));
-    object(texts.chain(place(&finding.location)).chain([("related", list(related))]).chain(rendered))
+    let witness = finding.witness.iter().flat_map(|Witness { values, flags, command }| {
+        let flags = list(flags.iter().map(|flag| flag.as_str().into()));
+        [("witness", values.to_value()), ("witnessFlags", flags), ("witnessCommand", command.as_str().into())]
+    });
+    object(texts.chain(place(&finding.location)).chain([("related", list(related))]).chain(rendered).chain(witness))
 }

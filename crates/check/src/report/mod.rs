@@ -1,12 +1,51 @@
-//! The formats of a report.
+//! What a run found, and the formats that it is shown in.
 
 mod github;
+mod gitlab;
 pub(crate) mod json;
+mod junit;
+mod paths;
 mod sarif;
+mod summary;
 mod text;
 
-use crate::{Report, Severity};
+use std::cmp::Reverse;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+use rutter_coverage::Coverage;
+use sha2::{Digest, Sha256};
+
+use crate::{Finding, Rule, Severity};
 pub(crate) use text::excerpt;
+
+/// Nobody reads more, and GitHub takes no more than 25,000. JSON has them all.
+const MOST_SHOWN: usize = 2000;
+
+/// What one run found, and how much it looked at.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    pub findings: Vec<Finding>,
+    pub charts: usize,
+    pub renders: usize,
+    /// How many renders failed, or could not start. Nothing of theirs was checked.
+    pub failed_renders: usize,
+    pub objects: usize,
+    /// How many of the objects have no schema, and their kinds.
+    pub unchecked: usize,
+    pub unchecked_kinds: BTreeSet<String>,
+    /// How often a rule of a CRD could not be evaluated, by the kind and the reason.
+    pub unevaluated: BTreeMap<String, usize>,
+    /// Findings that were switched off, or are in the baseline.
+    pub ignored: usize,
+    pub coverage: Coverage,
+    /// The templates that wrote nothing in any render.
+    pub silent_templates: Vec<String>,
+    /// How many renders exploration took, beside the others.
+    pub explored_renders: usize,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -19,41 +58,115 @@ pub enum Format {
     Sarif,
     /// The workflow commands of GitHub Actions, which become annotations.
     Github,
+    /// GitLab's Code Quality report.
+    Gitlab,
+    Junit,
 }
 
 impl Report {
+    /// The findings and the counts of several reports, in their order.
+    pub(crate) fn sum(parts: impl IntoIterator<Item = Report>) -> Report {
+        let mut sum = Report::default();
+        for part in parts {
+            sum.absorb(part);
+        }
+        sum
+    }
+
+    pub(crate) fn absorb(&mut self, mut other: Report) {
+        self.findings.append(&mut other.findings);
+        self.unchecked_kinds.append(&mut other.unchecked_kinds);
+        for (reason, count) in other.unevaluated {
+            *self.unevaluated.entry(reason).or_default() += count;
+        }
+        if !other.coverage.files.is_empty() {
+            self.coverage.merge(other.coverage);
+        }
+        self.silent_templates.append(&mut other.silent_templates);
+        self.charts += other.charts;
+        self.renders += other.renders;
+        self.failed_renders += other.failed_renders;
+        self.explored_renders += other.explored_renders;
+        self.objects += other.objects;
+        self.unchecked += other.unchecked;
+        self.ignored += other.ignored;
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    pub(crate) fn ignore(&mut self, mut is_ignored: impl FnMut(&Finding) -> bool) {
+        self.ignored += self.findings.extract_if(.., |finding| is_ignored(finding)).count();
+    }
+
+    /// Takes out the notes, which then count as ignored.
+    pub fn drop_notes(&mut self) {
+        self.ignore(|finding| finding.severity == Severity::Info);
+    }
+
+    /// Leaves one finding for each cause, in the order of the files.
+    pub(crate) fn merge_causes(&mut self) {
+        // The gravest finding on a line stands for it.
+        self.findings.sort_by_key(|finding| Reverse(finding.severity));
+        let mut kept = Vec::<Finding>::new();
+        let mut by_cause = FxHashMap::default();
+        for finding in self.findings.drain(..) {
+            match by_cause.entry(finding.cause()) {
+                Entry::Vacant(slot) => {
+                    slot.insert(kept.len());
+                    kept.push(finding);
+                }
+                Entry::Occupied(first) => explain(&mut kept[*first.get()], finding),
+            }
+        }
+        kept.sort_by(|a, b| (&a.location, a.rule).cmp(&(&b.location, b.rule)));
+        self.findings = kept;
+    }
+
     pub fn render(&self, format: Format) -> String {
         match format {
             Format::Text | Format::Coloured => text::render(self, format == Format::Coloured),
             Format::Json => json::render(self),
             Format::Sarif => sarif::render(self),
             Format::Github => github::render(self),
+            Format::Gitlab => gitlab::render(self),
+            Format::Junit => junit::render(self),
         }
     }
 
-    fn summary(&self) -> String {
-        let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        let severities = [Severity::Error, Severity::Warning, Severity::Info];
-        let counts = severities
-            .into_iter()
-            .map(|severity| (self.count(severity), severity_name(severity)))
-            .filter(|(count, _)| *count > 0);
-        let mut parts: Vec<String> = counts.map(|(count, noun)| counted(count, noun)).collect();
-        if parts.is_empty() {
-            parts.push("no findings".into());
+    /// The findings to show, in their order. Where there are too many, the gravest stay.
+    fn shown(&self) -> Vec<&Finding> {
+        let mut indexes: Vec<usize> = (0..self.findings.len()).collect();
+        indexes.sort_by_key(|&index| Reverse(self.findings[index].severity));
+        indexes.truncate(MOST_SHOWN);
+        indexes.sort_unstable();
+        indexes.into_iter().map(|index| &self.findings[index]).collect()
+    }
+
+    /// As [`Report::shown`], each with a digest that tells it from the others in this run and in later ones.
+    fn fingerprinted(&self) -> Vec<(&Finding, String)> {
+        let mut counts = FxHashMap::<_, usize>::default();
+        let with_digest = |finding| {
+            let identity = Finding::identity(finding).join("\0");
+            let digest = hex::encode(&Sha256::digest(&identity)[..16]);
+            let count = counts.entry(identity).or_default();
+            *count += 1;
+            (finding, format!("{digest}:{count}"))
+        };
+        self.shown().into_iter().map(with_digest).collect()
+    }
+}
+
+/// A lesser finding on the same line may say why the graver one came about.
+fn explain(kept: &mut Finding, lesser: Finding) {
+    match lesser.rule {
+        Rule::UndefinedValue => kept.fix = lesser.fix,
+        Rule::UndefinedTemplate if kept.rule == Rule::RenderError => {
+            let Finding { rule, location, message, fix, .. } = lesser;
+            *kept = Finding { rule, location, message, fix, ..kept.clone() };
         }
-        if self.ignored > 0 {
-            parts.push(format!("{} ignored", self.ignored));
-        }
-        let charts = (self.charts > 0)
-            .then(|| format!("{}, {}, ", counted(self.charts, "chart"), counted(self.renders, "render")));
-        let mut summary =
-            format!("{}{}: {}\n", charts.unwrap_or_default(), counted(self.objects, "object"), parts.join(", "));
-        if self.unchecked > 0 {
-            let kinds: Vec<String> = self.unchecked_kinds.iter().map(|kind| printable(kind)).collect();
-            summary += &format!("No schema for {}: {}\n", counted(self.unchecked, "object"), kinds.join(", "));
-        }
-        summary
+        _ => {}
     }
 }
 
@@ -65,7 +178,19 @@ fn severity_name(severity: Severity) -> &'static str {
     }
 }
 
-/// A chart's text on one line, and unable to steer a terminal.
-fn printable(text: &str) -> String {
-    text.replace(['\n', '\t'], " ").replace(char::is_control, "\u{fffd}")
+/// Whether a character can steer a terminal, or reorder the text around it.
+fn is_steering(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// A chart's text on one line, and unable to steer anything.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(['\n', '\t'], " ").replace(is_steering, "\u{fffd}")
+}
+
+/// The message and the fix, for the formats that have one text for both.
+fn description(finding: &Finding) -> String {
+    let witness = finding.witness.as_ref().map(|witness| format!("\nTo see it: {}", witness.command));
+    format!("{}\nFix: {}{}", finding.message, finding.fix, witness.unwrap_or_default())
 }

@@ -6,10 +6,13 @@ use crate::{Finding, Location, Report, Rule, Severity};
 
 pub(super) fn render(report: &Report) -> String {
     let rule = |rule: &Rule| {
+        let page = rule.page().replace('{', "{{").replace('}', "}}");
         let default = object([("level", level(rule.severity()))]);
         object([
             ("id", rule.name().into()),
             ("shortDescription", message(rule.summary())),
+            ("fullDescription", message(rule.summary())),
+            ("help", object([("text", page.as_str().into()), ("markdown", page.as_str().into())])),
             ("defaultConfiguration", default),
         ])
     };
@@ -21,19 +24,22 @@ pub(super) fn render(report: &Report) -> String {
     let run = object([
         ("tool", object([("driver", driver)])),
         ("columnKind", "unicodeCodePoints".into()),
-        ("results", list(report.findings.iter().map(result))),
+        ("results", list(report.fingerprinted().into_iter().map(result))),
     ]);
     let schema = "https://json.schemastore.org/sarif-2.1.0.json";
     json::text(&object([("$schema", schema.into()), ("version", "2.1.0".into()), ("runs", list([run]))]))
 }
 
-fn result(finding: &Finding) -> Value {
-    let related =
-        finding.related.iter().map(|(location, role)| object([physical(location), ("message", message(role))]));
+fn result((finding, fingerprint): (&Finding, String)) -> Value {
+    let related = finding.related.iter().enumerate().map(|(index, (location, role))| {
+        object([("id", number(index + 1)), physical(location), ("message", message(role))])
+    });
     object([
         ("ruleId", finding.rule.name().into()),
         ("level", level(finding.severity)),
-        ("message", message(&format!("{}. Fix: {}", finding.message, finding.fix))),
+        ("message", message(&super::description(finding).replace("\nFix:", ". Fix:"))),
+        // GitHub reads no other fingerprint than the one of this name.
+        ("partialFingerprints", object([("primaryLocationLineHash", fingerprint.into())])),
         ("locations", list([object([physical(&finding.location)])])),
         ("relatedLocations", list(related)),
     ])

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use super::printable;
+use super::{is_steering, printable};
 use crate::{Excerpt, Finding, Location, Report, Severity};
 
 const WIDTH: usize = 140;
@@ -18,7 +18,7 @@ pub(super) fn render(report: &Report, is_coloured: bool) -> String {
         let title = level.primary_title(printable(&finding.message)).id(finding.rule.name());
         renderer.render(&[with_body(Group::with_title(title), finding)]) + "\n\n"
     };
-    report.findings.iter().map(one).collect::<String>() + &report.summary()
+    report.shown().into_iter().map(one).collect::<String>() + &report.summary()
 }
 
 /// A finding without its title, to stand below another message.
@@ -28,6 +28,8 @@ pub(crate) fn excerpt(finding: &Finding) -> String {
 
 fn with_body<'a>(group: Group<'a>, finding: &'a Finding) -> Group<'a> {
     let Location { file, line, text, .. } = &finding.location;
+    let text = text.replace(|c| c != '\t' && is_steering(c), "\u{fffd}");
+    let underlined = underlined(&finding.location, &text);
     let snippet = Snippet::source(text).line_start(*line).path(printable(file));
     let related = finding
         .related
@@ -35,16 +37,23 @@ fn with_body<'a>(group: Group<'a>, finding: &'a Finding) -> Group<'a> {
         .map(|(Location { file, line, column, .. }, role)| format!("{role}: {file}:{line}:{column}"));
     let object = finding.object.iter().map(|object| format!("in {object}"));
     let values = finding.values.iter().filter(|values| *values != file).map(|values| format!("with {values}"));
-    let notes =
-        object.chain(values).chain(related).map(|note| printable(&note)).chain(finding.rendered.as_ref().map(rendered));
+    let version = finding.kube_version.iter().map(|version| format!("on Kubernetes {version}"));
+    let witness = finding.witness.iter().map(|witness| format!("to see it: {}", witness.command));
+    let notes = object
+        .chain(values)
+        .chain(version)
+        .chain(related)
+        .chain(witness)
+        .map(|note| printable(&note))
+        .chain(finding.rendered.as_ref().map(rendered));
     group
-        .element(snippet.annotation(AnnotationKind::Primary.span(underlined(&finding.location))))
+        .element(snippet.annotation(AnnotationKind::Primary.span(underlined)))
         .elements(notes.map(|note| Level::NOTE.message(note)))
         .element(Level::HELP.message(printable(&finding.fix)))
 }
 
 /// The bytes of a location within its first line.
-fn underlined(Location { text, line, column, end_line, end_column, .. }: &Location) -> Range<usize> {
+fn underlined(Location { line, column, end_line, end_column, .. }: &Location, text: &str) -> Range<usize> {
     let offset_of = |column: usize| text.char_indices().nth(column - 1).map_or(text.len(), |(offset, _)| offset);
     offset_of(*column)..if end_line == line { offset_of(*end_column) } else { text.len() }
 }

@@ -59,6 +59,7 @@ pub(crate) fn diagnose(output: &CheckedFile, base: usize, document: &Text, error
         .unwrap_or_else(|| invalid.own_line(&trail, error));
     let cause = error.problem();
     let mut finding = blame::finding(Rule::InvalidYaml, &spot, &trail, format!("invalid YAML: {cause}"), fix);
+    finding.basis.is_layout = true;
     finding.rendered = (output.source.text != output.text).then(|| invalid.excerpt());
     finding
 }

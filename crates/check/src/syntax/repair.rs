@@ -65,7 +65,7 @@ fn oddness(text: &Text) -> Option<usize> {
     validate(text).ok()?;
     let documents = rutter_yaml::read_nodes(text).ok()?;
     let cluster = Cluster::new(*Cluster::known_minors().end())?;
-    let faults = cluster.check(&documents.iter().collect::<Vec<_>>(), "", &[]).faults.len();
+    let faults = cluster.check(&documents.iter().collect::<Vec<_>>(), &rutter_kube::Settings::default()).faults.len();
     let lines: Vec<&[u8]> = text
         .split(|&byte| byte == b'\n')
         .filter(|line| line.trim_ascii().first().is_some_and(|&first| first != b'#'))

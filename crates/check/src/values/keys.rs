@@ -1,32 +1,60 @@
-//! Finds the real key that a mistyped one stands for.
+//! The keys that a chart defines, in its defaults or only in words.
 
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_value::{Data, DataMap};
 use rutter_yaml::Step;
 
+use crate::names::Names;
 use crate::tree::ChartTree;
 
-/// The candidate that differs from `word` as a typo does: by case, or by a letter or two.
-pub(super) fn likely_typo_of<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
-    let letters = |word: &str| word.to_lowercase().replace(['_', '-'], "");
-    let undigited = |word: &str| word.replace(|c: char| c.is_ascii_digit(), "");
-    // Two edits make another word, as `existingCASecret` is, unless they leave its start and its length.
-    let most = |other: &str| match word.len() {
-        ..4 => 0,
-        12.. if other.len() == word.len() && other.get(..2) == word.get(..2) => 2,
-        _ => 1,
-    };
-    let others = candidates.into_iter().filter(|other| {
-        other.len().abs_diff(word.len()) <= 3 && word.len() < 100 && undigited(other) != undigited(word)
-    });
-    let distances = others.map(|other| (strsim::osa_distance(&letters(word), &letters(other)), other));
-    distances.filter(|(distance, other)| *distance <= most(other)).min().map(|(_, other)| other)
+/// Each part is gathered when it is first asked for.
+pub(crate) struct Keys<'a> {
+    tree: &'a ChartTree<'a>,
+    by_parent: Mutex<FxHashMap<Vec<Step>, Arc<Names<'a>>>>,
+    /// For each chart of the tree, the keys in the comments of its values and the words of its schema.
+    documented: Vec<OnceLock<FxHashSet<&'a [u8]>>>,
 }
 
-pub(super) fn with_key(path: &[Step], key: &str) -> Vec<Step> {
+pub(crate) fn with_key(path: &[Step], key: &str) -> Vec<Step> {
     [path, &[Step::Key(key.to_owned())]].concat()
 }
 
-/// The keys that the charts' defaults have below a path.
-pub(super) fn default_keys<'a>(tree: &'a ChartTree, path: &'a [Step]) -> impl Iterator<Item = &'a str> {
-    tree.defaults(path).filter_map(Data::as_map).flat_map(DataMap::keys).filter_map(|key| str::from_utf8(key).ok())
+impl<'a> Keys<'a> {
+    pub fn new(tree: &'a ChartTree<'a>) -> Keys<'a> {
+        Keys { tree, by_parent: Mutex::default(), documented: tree.charts.iter().map(|_| OnceLock::new()).collect() }
+    }
+
+    /// The keys that the charts' defaults have below a path, and the names of the subcharts there.
+    pub fn all_below(&self, parent: &[Step]) -> Vec<&'a str> {
+        let defaults = self.tree.defaults(parent).filter_map(Data::as_map).flat_map(DataMap::keys);
+        let subcharts = self.tree.charts.iter().filter_map(|chart| match chart.scope.split_last()? {
+            (Step::Key(name), above) if above == parent => Some(name.as_str()),
+            _ => None,
+        });
+        defaults.filter_map(|key| str::from_utf8(key).ok()).chain(subcharts).collect()
+    }
+
+    pub fn below(&self, parent: &[Step]) -> Arc<Names<'a>> {
+        let mut by_parent = self.by_parent.lock().unwrap_or_else(PoisonError::into_inner);
+        by_parent.entry(parent.to_vec()).or_insert_with(|| Arc::new(Names::new(self.all_below(parent)))).clone()
+    }
+
+    /// Whether a default that is commented out, or a property of a schema, has the last key of a path.
+    pub fn is_documented(&self, path: &[Step]) -> bool {
+        let Some(Step::Key(key)) = path.last() else { return false };
+        let mut owners =
+            self.tree.charts.iter().zip(&self.documented).filter(|(chart, _)| path.starts_with(&chart.scope));
+        owners.any(|(chart, words)| {
+            let gather = || {
+                let lines = chart.values.text.split(|&byte| byte == b'\n');
+                let comments = lines.filter_map(|line| Some(&line[memchr::memchr(b'#', line)?..]));
+                let words = comments.flat_map(|comment| comment.split(|byte| b" #{\r".contains(byte)));
+                let in_schema = chart.loaded.schema().into_iter().flat_map(|schema| schema.split(|&byte| byte == b'"'));
+                words.filter_map(|word| word.strip_suffix(b":")).chain(in_schema).collect()
+            };
+            words.get_or_init(gather).contains(key.as_bytes())
+        })
+    }
 }

@@ -1,5 +1,6 @@
 //! A set of values, and where each value was written.
 
+use rutter_chart::Warning;
 use rutter_chart::values::UserValues;
 use rutter_value::{Data, DataMap};
 use rutter_yaml::{Content, Entry, Node, Step, Style, data_at, show_path};
@@ -14,12 +15,18 @@ pub(crate) struct ValueSet {
     merged: Data,
     /// In the order in which they apply. What none of them explains came from flags.
     pub files: Vec<Source>,
+    /// What was lost on reading them.
+    pub warnings: Vec<Warning>,
 }
 
 impl ValueSet {
     pub fn new(values: &UserValues) -> ValueSet {
         let files = values.files().iter().map(|(name, text)| Source::saved(name, text.clone()));
-        ValueSet { merged: Data::Map(values.as_map().clone()), files: files.collect() }
+        ValueSet {
+            merged: Data::Map(values.as_map().clone()),
+            files: files.collect(),
+            warnings: values.warnings().to_vec(),
+        }
     }
 
     pub fn as_map(&self) -> &DataMap {

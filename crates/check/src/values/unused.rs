@@ -1,18 +1,20 @@
 //! Keys that a user sets and nothing reads.
 
-use rutter_kube::names::nearest;
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashSet;
 use rutter_value::{Data, DataMap};
 use rutter_yaml::{Step, data_at, show_path};
 
-use super::keys::{default_keys, likely_typo_of, with_key};
+use super::keys::{Keys, with_key};
 use super::set::ValueSet;
 use super::usage::{Mentions, Reads};
-use crate::source::{contains, line_at};
+use crate::names::Names;
+use crate::source::contains;
 use crate::tree::ChartTree;
 use crate::{Finding, Rule};
 
 const DEEPEST: usize = 32;
-const MOST_FINDINGS: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum SetBy {
@@ -22,16 +24,19 @@ enum SetBy {
 }
 
 /// Looks for keys that are set in vain. A key counts as read if this render read it, or if a branch that did not run may.
-pub(crate) struct UnusedValues<'a> {
+pub(crate) struct UnusedValues<'a, 'r> {
     pub tree: &'a ChartTree<'a>,
     pub mentions: &'a Mentions<'a>,
-    pub reads: &'a Reads,
-    pub set: &'a ValueSet,
+    pub keys: &'a Keys<'a>,
+    /// The fields that the actions in values and files name, once they are needed.
+    pub fields_in_texts: OnceCell<FxHashSet<Vec<u8>>>,
+    pub reads: &'r Reads,
+    pub set: &'r ValueSet,
     /// The render ran to its end. If it did not, only plain typos are reported.
     pub is_complete: bool,
 }
 
-impl UnusedValues<'_> {
+impl UnusedValues<'_, '_> {
     pub fn given_values(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
         self.walk(self.set.as_map(), &[], SetBy::User, &mut findings);
@@ -55,14 +60,16 @@ impl UnusedValues<'_> {
         {
             return;
         }
+        let siblings = OnceCell::new();
         for (key, value) in values.iter().filter(|(_, value)| **value != Data::Null) {
-            let (key, path) = (key.to_str(), with_key(parent, &key.to_str()));
+            let key = key.to_str();
+            let path = with_key(parent, &key);
             if self.may_be_read(&path, &key) {
                 if let Data::Map(inner) = value {
                     self.walk(inner, &path, set_by, findings);
                 }
-            } else if findings.len() < MOST_FINDINGS {
-                findings.extend(self.judge(parent, &key, set_by));
+            } else {
+                findings.extend(self.judge(parent, &key, set_by, siblings.get_or_init(|| self.keys_below(parent))));
             }
         }
     }
@@ -84,28 +91,20 @@ impl UnusedValues<'_> {
             || self.mentions.words.contains(key) && self.is_handed_on(path, 0)
     }
 
-    fn judge(&self, parent: &[Step], key: &str, set_by: SetBy) -> Option<Finding> {
+    /// Those of the defaults, and those that the templates name.
+    fn keys_below(&self, parent: &[Step]) -> Names<'_> {
+        let views: Vec<_> = self.views(parent).collect();
+        let paths = self.mentions.paths.iter().filter_map(|path| path.split_last());
+        let named = paths.filter(|(_, above)| views.iter().any(|view| view == above)).map(|(last, _)| *last);
+        Names::new(named.chain(self.keys.all_below(parent)))
+    }
+
+    fn judge(&self, parent: &[Step], key: &str, set_by: SetBy, siblings: &Names) -> Option<Finding> {
         let path = with_key(parent, key);
         // The top chart's own defaults do not define what it sets for a subchart.
         let mut owners = self.tree.owners(&path).skip(usize::from(set_by == SetBy::TopChart));
         let is_defined = owners.any(|(chart, inner)| data_at(&chart.loaded.values, inner).is_some());
-        let views: Vec<_> = self.views(parent).collect();
-        let named = self
-            .mentions
-            .paths
-            .iter()
-            .filter_map(|path| path.split_last())
-            .filter(|(_, above)| views.iter().any(|view| view == above));
-        let subcharts = self.tree.charts.iter().filter_map(|chart| match chart.scope.split_last()? {
-            (Step::Key(name), above) if above == parent => Some(name.as_str()),
-            _ => None,
-        });
-        let siblings: Vec<&str> = default_keys(self.tree, parent)
-            .chain(named.map(|(last, _)| *last))
-            .chain(subcharts)
-            .filter(|other| *other != key)
-            .collect();
-        let typo = likely_typo_of(key, siblings.iter().copied()).filter(|_| !is_defined);
+        let typo = (!is_defined).then(|| siblings.likely_typo_of(key)).flatten();
         let is_doubtful =
             set_by == SetBy::TopChart || !self.is_complete || self.is_handed_on(&path, if is_defined { 0 } else { 1 });
         if typo.is_none() && is_doubtful || self.is_named_in_a_text(key) {
@@ -113,37 +112,33 @@ impl UnusedValues<'_> {
         }
         // A key that only holds an anchor is read by YAML itself.
         let spot = self.set.locate(self.tree, &path, None).filter(|spot| !contains(spot.line(), ": &"))?;
-        let fix = match typo.or_else(|| nearest(key, siblings).filter(|_| !is_defined)) {
+        let fix = match typo.or_else(|| siblings.nearest(key).filter(|_| !is_defined)) {
             Some(near) => format!("did you mean `{}`?", show_path(&with_key(parent, near))),
-            None => {
-                self.elsewhere(key).map_or("remove it".into(), |other| format!("remove it, or move it to `{other}`"))
-            }
+            None => match self.mentions.shortest_path_to(key) {
+                Some(other) => format!("remove it, or move it to `{}`", other.join(".")),
+                None => "remove it".into(),
+            },
         };
         Some(Finding::new(Rule::UnusedValue, &spot, format!("nothing reads the value `{}`", show_path(&path)), fix))
     }
 
     /// Values and files may hold templates, for a `tpl` that did not run.
     fn is_named_in_a_text(&self, key: &str) -> bool {
-        let field = format!(".{key}");
-        let names_it = |text: &[u8]| {
-            memchr::memmem::find_iter(text, &field).any(|at| {
-                !text.get(at + field.len()).is_some_and(u8::is_ascii_alphanumeric)
-                    && contains(&text[line_at(text, at).start..at], "{{")
-            })
+        let gather = || {
+            let files = self.tree.charts.iter().flat_map(|chart| &chart.loaded.files);
+            let files = files.filter(|file| !file.name.ends_with(".md") && !file.name.starts_with("crds/"));
+            let values = self.tree.charts.iter().map(|chart| &chart.values).chain(&self.set.files);
+            let texts = values.map(|source| &source.text).chain(files.map(|file| file.text()));
+            texts.flat_map(|text| fields_in_actions(text)).map(<[u8]>::to_vec).collect()
         };
-        let files = self
-            .tree
-            .charts
-            .iter()
-            .flat_map(|chart| &chart.loaded.files)
-            .filter(|file| !file.name.ends_with(".md") && !file.name.starts_with("crds/"));
-        let values = self.tree.charts.iter().map(|chart| &chart.values).chain(&self.set.files);
-        values.map(|source| &source.text).chain(files.map(|file| file.text())).any(|text| names_it(text))
+        self.fields_in_texts.get_or_init(gather).contains(key.as_bytes())
     }
+}
 
-    /// The shortest path that the templates name with this key at its end.
-    fn elsewhere(&self, key: &str) -> Option<String> {
-        let paths = self.mentions.paths.iter().filter(|path| path.last() == Some(&key));
-        paths.min_by_key(|path| (path.len(), *path)).map(|path| path.join("."))
-    }
+/// Each word after a dot, in the lines that open an action.
+fn fields_in_actions(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let actions =
+        text.split(|&byte| byte == b'\n').filter_map(|line| Some(&line[memchr::memmem::find(line, b"{{")?..]));
+    let after_dots = actions.flat_map(|action| action.split(|&byte| byte == b'.').skip(1));
+    after_dots.filter_map(|rest| rest.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_').next())
 }

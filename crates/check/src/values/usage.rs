@@ -1,6 +1,8 @@
 //! Which values the templates name, and which they read in one render.
 
-use rustc_hash::FxHashSet;
+use std::sync::OnceLock;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_trace::Trace;
 use rutter_value::Data;
 use rutter_yaml::Step;
@@ -19,6 +21,7 @@ pub(crate) struct Mentions<'a> {
     pub ends: FxHashSet<Vec<&'a str>>,
     /// The other fields, and the string constants.
     pub words: FxHashSet<&'a str>,
+    shortest_by_last_key: OnceLock<FxHashMap<&'a str, Vec<&'a str>>>,
 }
 
 /// The fields after `.Values`, if a chain has that.
@@ -53,7 +56,17 @@ impl<'a> Mentions<'a> {
         mentions
     }
 
-    fn add(&mut self, path: Vec<&'a str>) {
+    /// The shortest of the paths that end in a key.
+    pub fn shortest_path_to(&self, key: &str) -> Option<&Vec<&'a str>> {
+        let index = || {
+            let mut longest_first: Vec<_> = self.paths.iter().collect();
+            longest_first.sort_unstable_by(|a, b| (b.len(), b).cmp(&(a.len(), a)));
+            longest_first.into_iter().filter_map(|path| Some((*path.last()?, path.clone()))).collect()
+        };
+        self.shortest_by_last_key.get_or_init(index).get(key)
+    }
+
+    pub fn add(&mut self, path: Vec<&'a str>) {
         if !self.ends.contains(&path) {
             self.paths.extend((1..=path.len().min(64)).map(|len| path[..len].to_vec()));
             self.ends.insert(path);

@@ -4,6 +4,7 @@ use rutter_chart::{Dependency, HelmRelease, Maintainer, Resolved};
 use rutter_value::{Data, List, ListType, Map, MapType, Value};
 
 use super::record::{Access, RecordType};
+use crate::Options;
 
 static CHART: RecordType = RecordType {
     pointer: "*struct { chart.Metadata; IsRoot bool }",
@@ -48,8 +49,11 @@ struct Builder {
     as_maps: bool,
 }
 
-pub(crate) fn chart(chart: &Resolved, is_root: bool, helm: &HelmRelease) -> Value {
-    let metadata = Builder { as_maps: helm.chart_is_map }.metadata(chart);
+pub(crate) fn chart(chart: &Resolved, is_root: bool, helm: &HelmRelease, options: &Options) -> Value {
+    let own = &chart.chart.metadata;
+    let version = options.chart_version.as_ref().filter(|_| is_root).unwrap_or(&own.version);
+    let app_version = options.app_version.as_ref().filter(|_| is_root).unwrap_or(&own.app_version);
+    let metadata = Builder { as_maps: helm.chart_is_map }.metadata(chart, version, app_version);
     match &metadata {
         Value::Map(fields) => fields.insert("IsRoot", is_root),
         _ => return CHART.with(Access::Copy, vec![metadata, is_root.into()]),
@@ -62,7 +66,7 @@ fn text(text: &str) -> Value {
 }
 
 impl Builder {
-    fn metadata(self, chart: &Resolved) -> Value {
+    fn metadata(self, chart: &Resolved, version: &str, app_version: &str) -> Value {
         let metadata = &chart.chart.metadata;
         let annotations = metadata
             .annotations
@@ -72,7 +76,7 @@ impl Builder {
             text(&chart.name),
             text(&metadata.home),
             self.strings(metadata.sources.as_deref()),
-            text(&metadata.version),
+            text(version),
             text(&metadata.description),
             self.strings(metadata.keywords.as_deref()),
             self.list(&MAINTAINERS, metadata.maintainers.as_deref(), |each| self.maintainer(each)),
@@ -80,7 +84,7 @@ impl Builder {
             text(&metadata.api_version),
             text(&metadata.condition),
             text(&metadata.tags),
-            text(&metadata.app_version),
+            text(app_version),
             metadata.deprecated.into(),
             annotations.map_or(Map::nil(MapType::STRING), |map| map.with_type(MapType::STRING)).into(),
             text(&metadata.kube_version),

@@ -29,7 +29,7 @@ pub(crate) fn release(options: &Options) -> Map {
         ("Namespace", options.namespace.as_str().into()),
         ("IsUpgrade", (is_real && options.is_upgrade).into()),
         ("IsInstall", (is_real && !options.is_upgrade).into()),
-        ("Revision", Value::Int(is_real.into())),
+        ("Revision", Value::Int(if is_real { options.revision } else { 0 })),
         ("Service", "Helm".into()),
     ])
 }

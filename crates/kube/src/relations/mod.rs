@@ -2,6 +2,7 @@
 
 mod network;
 mod pods;
+mod running;
 mod workloads;
 
 pub(crate) use workloads::label_of;
@@ -18,8 +19,15 @@ const MOST_ANNOTATIONS: usize = 256 << 10;
 /// `owner` has the type named `ty`, and is a part of `object`.
 pub(crate) fn check(ty: &str, owner: Field, object: Field, faults: &mut Vec<Fault>) {
     match ty {
-        "core.PodSpec" => pods::pod(owner, object, faults),
-        "core.Container" => pods::container(owner, faults),
+        "core.PodSpec" => {
+            pods::pod(owner, object, faults);
+            running::root_users(owner, faults);
+        }
+        "core.ServiceAccount" => faults.extend(owner.items_at("secrets").filter_map(unnamed_secret)),
+        "core.Container" => {
+            pods::container(owner, faults);
+            running::container(owner, faults);
+        }
         "core.SecurityContext" => faults.extend(pods::privileges(owner)),
         "core.Toleration" => faults.extend(pods::toleration(owner)),
         "core.SeccompProfile" | "core.AppArmorProfile" if owner.text_at("type") == "Localhost" => {
@@ -75,10 +83,16 @@ fn forbid(owner: Field, name: &str, when: &str) -> Option<Fault> {
     Some(Fault::new(Problem::Conflict, field.start, format!("`{}` is not allowed {when}", field.name()), "remove it"))
 }
 
+fn unnamed_secret(item: Field) -> Option<Fault> {
+    let message = "an item of `secrets` has no name, which a server-side apply refuses";
+    let is_unnamed = item.is_map() && item.find("name").is_none();
+    is_unnamed.then(|| Fault::new(Problem::ServerSideApply, item.start, message, "name it, or leave it out"))
+}
+
 fn claim(spec: Field) -> Option<Fault> {
     let resources = spec.get("resources")?;
     let Some(storage) = resources.get("requests.storage") else {
-        return Some(missing(resources, "`requests.storage`", "say how much storage to claim"));
+        return Some(missing(resources, &["requests.storage"], "say how much storage to claim"));
     };
     (quantity(storage)? <= 0.0).then(|| invalid(storage, "is not above zero", "claim some storage"))
 }
@@ -94,7 +108,7 @@ fn secret(secret: Field, faults: &mut Vec<Fault>) {
         |key: &str| ["data", "stringData"].iter().any(|map| secret.get(map).and_then(|map| map.find(key)).is_some());
     let owner = secret.find("data").or(secret.find("stringData")).unwrap_or(secret);
     let absent = needed.iter().filter(|key| !has(key));
-    faults.extend(absent.map(|key| missing(owner, &format!("`{key}`"), "add it: this type of Secret needs it")));
+    faults.extend(absent.map(|key| missing(owner, &[key], "add it: this type of Secret needs it")));
     faults.extend(
         too_large(secret, "stringData", MOST_DATA).or_else(|| too_large(secret, "data", MOST_DATA / 3 * 4 + 4096)),
     );

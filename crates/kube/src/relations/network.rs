@@ -32,7 +32,8 @@ pub(super) fn service(spec: Field, faults: &mut Vec<Fault>) {
         let policy = forbid(spec, "externalTrafficPolicy", "for a ClusterIP without externalIPs");
         faults.extend(policy.filter(|_| spec.get("externalIPs").is_none()));
     }
-    let (mut seen, has_several) = (FxHashMap::default(), spec.items_at("ports").nth(1).is_some());
+    let has_several = spec.items_at("ports").nth(1).is_some();
+    let mut seen = FxHashMap::default();
     for port in spec.items_at("ports") {
         faults.extend(require(port, "name").filter(|_| has_several));
         let Some(number) = port.get("port") else { continue };

@@ -4,10 +4,10 @@ use rustc_hash::FxHashSet;
 
 use super::forbid;
 use crate::constraints::{invalid, is_container_resource, missing, require, unique};
-use crate::fault::{Fault, Problem, shown};
+use crate::fault::{Fault, Problem, shown, suggest};
 use crate::field::Field;
 use crate::formats::quantity;
-use crate::names::nearest;
+use crate::names::{MOST_CANDIDATES, nearest};
 
 pub(super) fn pod(spec: Field, object: Field, faults: &mut Vec<Fault>) {
     let containers = || spec.items_at("initContainers").chain(spec.items_at("containers"));
@@ -18,9 +18,8 @@ pub(super) fn pod(spec: Field, object: Field, faults: &mut Vec<Fault>) {
     let known: FxHashSet<&str> = volumes.iter().map(|name| &**name).collect();
     let mounts = containers().flat_map(|each| each.items_at("volumeMounts").chain(each.items_at("volumeDevices")));
     for name in mounts.filter_map(|mount| mount.get("name")).filter(|name| !known.contains(&*name.spelling())) {
-        let near = nearest(&name.spelling(), known.iter().copied().take(100));
-        let fix =
-            near.map_or("add it to `volumes`, or remove the mount".into(), |near| format!("did you mean `{near}`?"));
+        let candidates = volumes.iter().map(|name| &**name).take(MOST_CANDIDATES);
+        let fix = suggest(&name.spelling(), candidates, "add it to `volumes`, or remove the mount");
         let message = format!("the pod has no volume {} to mount", shown(&name.spelling()));
         faults.push(Fault::new(Problem::MissingVolume, name.offset(), message, fix));
     }
@@ -29,7 +28,7 @@ pub(super) fn pod(spec: Field, object: Field, faults: &mut Vec<Fault>) {
         faults.extend(unwanted.iter().filter_map(|name| forbid(init, name, "in an init container that is no sidecar")));
     }
     if spec.text_at("dnsPolicy") == "None" && spec.get("dnsConfig.nameservers").is_none() {
-        faults.push(missing(spec, "`dnsConfig.nameservers`", "add them: the dnsPolicy None needs them"));
+        faults.push(missing(spec, &["dnsConfig.nameservers"], "add them: the dnsPolicy None needs them"));
     }
     if spec.is_true("hostNetwork") {
         let differs = |port: Field<'_>| {

@@ -19,7 +19,7 @@ pub(super) fn controller(spec: Field, faults: &mut Vec<Fault>) {
     let Some(selector) = spec.get("selector") else { return };
     let wanted = selector.get("matchLabels").map(Field::entries).unwrap_or_default();
     if wanted.is_empty() && selector.get("matchExpressions").is_none() {
-        faults.push(missing(selector, "`matchLabels`", "add the labels of the pods"));
+        faults.push(missing(selector, &["matchLabels"], "add the labels of the pods"));
     }
     let by_label = wanted.iter().take(100).find_map(|&label| mismatch(selector, label, template));
     faults.extend(
@@ -80,7 +80,7 @@ pub(super) fn job(spec: Field) -> Option<Fault> {
     const FIX: &str = "a Job's pod needs `restartPolicy: OnFailure` or `Never`";
     let pod = spec.get("template.spec").filter(|pod| pod.is_map())?;
     match pod.get("restartPolicy") {
-        None => Some(missing(pod, "`restartPolicy`", FIX)),
+        None => Some(missing(pod, &["restartPolicy"], FIX)),
         Some(policy) => (policy.text()? == "Always").then(|| invalid(policy, "is not allowed in a Job", FIX)),
     }
 }

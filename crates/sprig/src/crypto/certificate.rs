@@ -104,6 +104,7 @@ fn generate(
     let mut random = Random::of(runtime)?;
     let profile = Rc::new(request.into_profile(runtime, random.bytes())?);
     let issuer = authority.map(|authority| authority.issuer.clone()).transpose().map_err(cannot_create)?;
+    let quick_keys = runtime.state::<Environment>().quick_keys;
     let is_weak = matches!(&given, Some(Some(key)) if key.is_too_short());
     let key = Rc::new(match given {
         Some(Some(_)) if is_weak && issuer.is_none() => return Err(cannot_create(TOO_SHORT)),
@@ -114,7 +115,7 @@ fn generate(
         Some(None) => return Err(cannot_create(NOT_A_SIGNER)),
         None => lazy(move || {
             limits::spend(STEPS_FOR_RSA_2048);
-            Key::rsa_2048(&mut random)
+            if quick_keys { Key::ed25519(&random.bytes()) } else { Key::rsa_2048(&mut random) }
         }),
     });
     let own_profile = profile.clone();

@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 
 use super::der::{self, EXPLICIT, INTEGER, OBJECT_ID, OCTET_STRING, Reader, SEQUENCE};
 use super::pem;
+use crate::environment::Environment;
 use crate::error::Result;
 use crate::random::Random;
 
@@ -56,6 +57,7 @@ pub fn generate_pem(runtime: &mut Runtime, kind: Text) -> Result<Text> {
     let random = &mut Random::of(runtime)?;
     limits::charge(if matches!(&*kind, b"" | b"rsa" | b"dsa") { STEPS_FOR_RSA_4096 } else { STEPS_FOR_CURVE })?;
     match &*kind {
+        b"" | b"rsa" | b"dsa" if runtime.state::<Environment>().quick_keys => Key::ed25519(&random.bytes()).to_pem(),
         b"" | b"rsa" => rsa_key(|| prime_2048(&ANY_FACTOR, &mut |bytes| random.fill(bytes)).into()).to_pem(),
         b"dsa" => pem::encode("DSA PRIVATE KEY", &dsa_key(random)),
         b"ecdsa" => loop {
@@ -97,7 +99,7 @@ impl Key {
         rsa_key(|| prime_1024(&mut |bytes| random.fill(bytes)).into())
     }
 
-    fn ed25519(seed: &[u8; 32]) -> Key {
+    pub fn ed25519(seed: &[u8; 32]) -> Key {
         Key::Ed25519(Box::new(ed25519_dalek::SigningKey::from_bytes(seed)))
     }
 

@@ -217,6 +217,9 @@ impl<'a> Runtime<'a> {
         self.out.truncate(start);
         self.arguments.truncate(arguments);
         if self.is_traced() {
+            if outcome.is_err() {
+                self.tell(Event::Failed);
+            }
             self.tell(Event::Ended(&output));
         }
         outcome.map(|()| output)

@@ -124,6 +124,9 @@ impl Runtime<'_> {
             }
         };
         self.variables.truncate(height);
+        if self.is_traced() {
+            self.tell(Event::ArmEnded);
+        }
         Ok(flow)
     }
 

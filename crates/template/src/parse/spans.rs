@@ -1,4 +1,4 @@
-//! Finds the extent of actions again, in a source that is known to compile.
+//! Finds the extent of actions again, in a source whose actions are each known to parse.
 
 use std::ops::Range;
 

@@ -1,0 +1,60 @@
+//! How much of a chart's templates its renders have reached.
+
+use rustc_hash::FxHashSet;
+use rutter_chart::path;
+use rutter_coverage::{ArmRuns, Coverage};
+
+use crate::Report;
+use crate::chart_check::ChartCheck;
+use crate::release::Release;
+
+#[derive(Default)]
+pub(crate) struct Reach {
+    runs: ArmRuns,
+    /// By the paths that the engine gives them.
+    files_with_output: FxHashSet<String>,
+}
+
+impl Reach {
+    pub fn of(release: &Release) -> Reach {
+        let mut reach = Reach::default();
+        for run in release.trace.arms() {
+            if let Some(file) = release.trace.file_of(run.site) {
+                reach.runs.add(file, run.site.offset, run.branch);
+            }
+        }
+        let files = release.rendering().into_iter().flat_map(|rendering| &rendering.files);
+        reach
+            .files_with_output
+            .extend(files.filter(|file| !file.text.trim_ascii().is_empty()).map(|file| file.path.clone()));
+        reach
+    }
+
+    pub fn merge(&mut self, other: Reach) {
+        self.runs.merge(other.runs);
+        self.files_with_output.extend(other.files_with_output);
+    }
+
+    /// Counts the templates that the chart's authors edit. A library's arms are mostly for other charts.
+    pub fn add_to(self, report: &mut Report, ChartCheck { renderer, tree, checker, .. }: &ChartCheck) {
+        let mut edited = FxHashSet::default();
+        let mut with_output = FxHashSet::default();
+        let mut writers = Vec::new();
+        for chart in tree.charts.iter().filter(|chart| chart.is_edited(tree)) {
+            for file in &chart.loaded.templates {
+                let name = path::join(&chart.folder, &file.name);
+                if self.files_with_output.contains(&chart.path_of(file)) {
+                    with_output.insert(name.clone());
+                }
+                if edited.insert(name.clone()) && !path::base(&name).starts_with('_') {
+                    writers.push(name);
+                }
+            }
+        }
+        let mut coverage =
+            Coverage::new(renderer, &tree.root().folder, &self.runs, checker.platforms[0].options.limits);
+        coverage.files.retain(|file| edited.contains(&file.path));
+        report.coverage.merge(coverage);
+        report.silent_templates.extend(writers.into_iter().filter(|name| !with_output.contains(name)));
+    }
+}

@@ -1,0 +1,31 @@
+//! File names as code hosts want them.
+
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use super::Report;
+
+impl Report {
+    /// Names each file from the root of the git repository that holds it. A file outside any keeps its name.
+    pub fn name_files_from_repository_root(&mut self) {
+        let mut renamed = FxHashMap::<String, Option<String>>::default();
+        for finding in &mut self.findings {
+            let related = finding.related.iter_mut().map(|(location, _)| location);
+            for location in related.chain([&mut finding.location]) {
+                if let Some(name) = renamed.entry(location.file.clone()).or_insert_with_key(|name| from_root(name)) {
+                    location.file.clone_from(name);
+                }
+            }
+        }
+    }
+}
+
+fn from_root(name: &str) -> Option<String> {
+    // A file in an archive is not on the disk, but the archive is. A flag's name has no part that is.
+    let on_disk = Path::new(name).ancestors().find(|part| part.exists())?;
+    let whole = on_disk.canonicalize().ok()?.join(Path::new(name).strip_prefix(on_disk).ok()?);
+    let root = whole.ancestors().find(|folder| folder.join(".git").exists())?;
+    let parts: Vec<_> = whole.strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy()).collect();
+    Some(parts.join("/"))
+}

@@ -1,0 +1,68 @@
+//! Dependencies whose `condition` names no value, so that they are always on.
+
+use rutter_chart::Dependency;
+use rutter_yaml::{Step, show_path};
+
+use super::keys::{Keys, with_key};
+use super::set::ValueSet;
+use crate::tree::{ChartInTree, ChartTree};
+use crate::{Finding, Rule};
+
+/// Each finding, with the keys that the condition was likely meant to have.
+pub(crate) fn unknown_conditions<'a>(
+    tree: &'a ChartTree,
+    keys: &Keys<'a>,
+    sets: &[ValueSet],
+) -> Vec<(Finding, Vec<&'a str>)> {
+    let mut found = Vec::new();
+    for chart in tree.charts.iter().filter(|chart| !chart.is_packed(tree)) {
+        for (index, dependency) in chart.loaded.metadata.dependencies.iter().flatten().enumerate() {
+            let paths: Vec<Vec<&str>> =
+                dependency.condition.split(',').map(|path| path.trim().split('.').collect()).collect();
+            let is_defined = |names: &Vec<&str>| {
+                let path = scoped(chart, names);
+                tree.defaults(&path).next().is_some() || sets.iter().any(|set| set.get(&path).is_some())
+            };
+            if dependency.condition.is_empty() || paths.iter().any(is_defined) {
+                continue;
+            }
+            let meant = paths.iter().find_map(|names| corrected(chart, names, tree, keys));
+            // A switch that is left to the user needs no default.
+            let is_customary =
+                |names: &Vec<&str>| is_own_switch(names, dependency) || keys.is_documented(&scoped(chart, names));
+            if meant.is_none() && paths.iter().any(is_customary) {
+                continue;
+            }
+            let list = chart.dependency_list();
+            let entry = list.source.entry(&[Step::key("dependencies"), Step::Index(index), Step::key("condition")]);
+            let spot = entry.map_or(list.clone(), |entry| list.source.span(entry.value.span.clone()));
+            let name = dependency.local_name();
+            let message = format!("the condition `{}` names no value, so {name} is always on", dependency.condition);
+            let fix = match &meant {
+                Some(names) => format!("did you mean `{}`?", show_path(&scoped(chart, names)[chart.scope.len()..])),
+                None => "give it a default in values.yaml".into(),
+            };
+            found.push((Finding::new(Rule::UnknownCondition, &spot, message, fix), meant.unwrap_or_default()));
+        }
+    }
+    found
+}
+
+fn scoped(chart: &ChartInTree, names: &[&str]) -> Vec<Step> {
+    names.iter().fold(chart.scope.clone(), |path, name| with_key(&path, name))
+}
+
+fn is_own_switch(names: &[&str], dependency: &Dependency) -> bool {
+    names == [dependency.local_name(), "enabled"]
+}
+
+/// The path with each key that is a typo replaced, if that gives a defined value.
+fn corrected<'a>(chart: &ChartInTree, names: &[&'a str], tree: &ChartTree, keys: &Keys<'a>) -> Option<Vec<&'a str>> {
+    let mut meant = Vec::new();
+    for &name in names {
+        let parent = scoped(chart, &meant);
+        let is_known = tree.defaults(&with_key(&parent, name)).next().is_some();
+        meant.push(if is_known { name } else { keys.below(&parent).likely_typo_of(name)? });
+    }
+    tree.defaults(&scoped(chart, &meant)).next().map(|_| meant)
+}

@@ -1,0 +1,122 @@
+//! The schemas that are known, each parsed only when an object may be of its kind.
+
+use std::sync::OnceLock;
+
+use memchr::memmem;
+use rustc_hash::FxHashMap;
+use rutter_value::{Data, Text};
+
+use super::{json_schema, text};
+
+type Load = Box<dyn Fn() -> Option<Data> + Send + Sync>;
+
+/// CustomResourceDefinitions, and JSON schemas in the form that kubeconform reads.
+#[derive(Default)]
+pub struct Definitions {
+    documents: Vec<(Text, OnceLock<Data>)>,
+    /// By the name of the file in lower case.
+    json_schemas: FxHashMap<String, Vec<JsonSchema>>,
+}
+
+struct JsonSchema {
+    folder: String,
+    load: Load,
+    converted: OnceLock<Option<Data>>,
+}
+
+/// What a definition says of one version of its kind.
+pub(crate) enum Served<'d> {
+    With(Option<&'d Data>),
+    /// It serves only these other versions.
+    OnlyAs(Vec<&'d str>),
+}
+
+impl Definitions {
+    /// Adds one YAML document, if it may be a definition or a list of them, and says whether it did.
+    pub fn add(&mut self, document: Text) -> bool {
+        let is_wanted = memmem::find(&document, b"CustomResourceDefinition").is_some();
+        if is_wanted {
+            self.documents.push((document, OnceLock::new()));
+        }
+        is_wanted
+    }
+
+    /// Whether a file is named as kubeconform's schemas are: `KIND_VERSION.json` or `KIND-GROUP-VERSION.json`.
+    pub fn is_json_schema_name(file: &str) -> bool {
+        let version = file.strip_suffix(".json").and_then(|stem| stem.rsplit_once(['_', '-']));
+        version
+            .and_then(|(_, version)| version.strip_prefix('v'))
+            .is_some_and(|rest| rest.starts_with(char::is_numeric))
+    }
+
+    /// Adds such a file, which is loaded on first use. A folder with a dot in its name is taken for the kind's group.
+    pub fn add_json_schema(
+        &mut self,
+        folder: &str,
+        file: &str,
+        load: impl Fn() -> Option<Data> + Send + Sync + 'static,
+    ) {
+        let schema = JsonSchema { folder: folder.to_owned(), load: Box::new(load), converted: OnceLock::new() };
+        self.json_schemas.entry(file.to_lowercase()).or_default().push(schema);
+    }
+
+    /// What the definitions add to `.Capabilities.APIVersions`.
+    pub fn api_versions(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for spec in self.specs(|_| true) {
+            let kind = spec.get("names").map_or("", |names| text(names, "kind"));
+            for version in served(spec) {
+                let api_version = format!("{}/{}", text(spec, "group"), text(version, "name"));
+                names.extend([format!("{api_version}/{kind}"), api_version]);
+            }
+        }
+        for (file, schemas) in &self.json_schemas {
+            let Some((_, version)) = file.trim_end_matches(".json").rsplit_once('_') else { continue };
+            let groups = schemas.iter().map(|schema| &schema.folder).filter(|folder| folder.contains('.'));
+            names.extend(groups.map(|group| format!("{group}/{version}")));
+        }
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    fn specs(&self, is_wanted: impl Fn(&Text) -> bool) -> impl Iterator<Item = &Data> {
+        let documents = self.documents.iter().filter(move |(text, _)| is_wanted(text));
+        let parsed = documents.map(|(text, parsed)| parsed.get_or_init(|| rutter_yaml::read(text).unwrap_or_default()));
+        let objects = parsed.flat_map(|each| each.get_list("items").iter().chain([each]));
+        objects.filter(|each| text(each, "kind") == "CustomResourceDefinition").filter_map(|each| each.get("spec"))
+    }
+
+    pub(crate) fn find(&self, group: &str, version: &str, kind: &str) -> Option<Served<'_>> {
+        let mentions = |text: &Text| [group, kind].iter().all(|word| memmem::find(text, word.as_bytes()).is_some());
+        let defines = |spec: &&Data| {
+            text(spec, "group") == group && spec.get("names").is_some_and(|names| text(names, "kind") == kind)
+        };
+        let Some(spec) = self.specs(mentions).find(defines).filter(|spec| spec.get("versions").is_some()) else {
+            return self.json_schema(group, version, kind).map(|schema| Served::With(Some(schema)));
+        };
+        Some(match served(spec).find(|each| text(each, "name") == version) {
+            Some(found) => Served::With(found.get("schema").and_then(|schema| schema.get("openAPIV3Schema"))),
+            None => Served::OnlyAs(served(spec).map(|each| text(each, "name")).collect()),
+        })
+    }
+
+    fn json_schema(&self, group: &str, version: &str, kind: &str) -> Option<&Data> {
+        let short_group = group.split('.').next().unwrap_or_default();
+        let names = [
+            format!("{kind}_{version}"),
+            format!("{kind}-{short_group}-{version}"),
+            format!("{kind}-{group}-{version}"),
+        ];
+        let mut files =
+            names.iter().filter_map(|name| self.json_schemas.get(&format!("{}.json", name.to_lowercase()))).flatten();
+        let is_of_a_group =
+            |folder: &str| folder.rsplit_once('.').is_some_and(|(_, last)| last.chars().all(char::is_alphabetic));
+        let file = files.find(|file| file.folder == group || !is_of_a_group(&file.folder))?;
+        file.converted.get_or_init(|| (file.load)().map(json_schema::to_structural)).as_ref()
+    }
+}
+
+fn served(spec: &Data) -> impl Iterator<Item = &Data> {
+    spec.get_list("versions").iter().filter(|version| version.is_set("served"))
+}

@@ -1,0 +1,214 @@
+//! References that the release does not satisfy.
+//!
+//! Much of what a release names is made by somebody else, so a missing object is a fault only on evidence that the
+//! release meant one of its own.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::references::{self, Reference};
+use crate::cluster::{Settings, Verdict};
+use crate::fault::{Fault, Problem, shown, suggest};
+use crate::field::Field;
+use crate::names::MOST_CANDIDATES;
+use crate::object::{Object, containers};
+
+const WITHOUT_NAMESPACE: [&str; 2] = ["ClusterRole", "PriorityClass"];
+/// Kinds that are easily mistaken for each other.
+const ALIKE: [&[&str]; 2] = [&["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"], &["Role", "ClusterRole"]];
+
+/// The name of an object that the release lacks, though the release's own name is in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unresolved {
+    pub document: usize,
+    /// Where the name starts.
+    pub offset: usize,
+    pub kind: String,
+    pub name: String,
+}
+
+/// A kind, a name and a namespace.
+type Identity<'n> = (&'n str, &'n str, &'n str);
+
+struct Release<'a, 'n> {
+    objects: &'a [Object<'n>],
+    name: Option<&'a str>,
+    /// A hook may have the name of another object.
+    by_identity: BTreeMap<Identity<'n>, Vec<&'a Object<'n>>>,
+    referenced: FxHashSet<Identity<'n>>,
+    made_later: OnceCell<FxHashSet<&'n str>>,
+}
+
+fn identity<'n>(kind: &'n str, name: &'n str, namespace: &'n str) -> Identity<'n> {
+    (kind, name, if WITHOUT_NAMESPACE.contains(&kind) { "" } else { namespace })
+}
+
+fn wanted_by<'n>(object: &Object<'n>, reference: &Reference<'n>) -> Identity<'n> {
+    let namespace = reference.namespace.and_then(Field::text).unwrap_or(object.namespace);
+    identity(reference.kind, reference.name.text().unwrap_or_default(), namespace)
+}
+
+pub(super) fn check(objects: &[Object], settings: &Settings, verdict: &mut Verdict) {
+    let references: Vec<_> =
+        objects.iter().flat_map(|object| references::of(object).into_iter().map(move |each| (object, each))).collect();
+    let mut by_identity = BTreeMap::<_, Vec<_>>::new();
+    for object in objects.iter().filter(|object| object.is_builtin()) {
+        by_identity.entry(identity(object.kind, object.name, object.namespace)).or_default().push(object);
+    }
+    let referenced = references.iter().map(|(object, reference)| wanted_by(object, reference)).collect();
+    let release =
+        Release { objects, name: settings.release_name, by_identity, referenced, made_later: OnceCell::new() };
+    // Its name is lost under a wrong indent, and may be the one that is wanted.
+    let has_unnamed_object = objects.iter().any(|object| !object.is_sound && object.name.is_empty());
+    let mut parts_by_identity = FxHashMap::default();
+    for (object, reference) in references.iter().filter(|(object, _)| object.is_sound) {
+        let wanted @ (kind, name, _) = wanted_by(object, reference);
+        let mut faults = Vec::new();
+        if let Some(targets) = release.by_identity.get(&wanted) {
+            let parts = parts_by_identity.entry(wanted).or_insert_with(|| parts_of(targets));
+            faults.extend(reference.parts.iter().filter_map(|part| missing_part(*part, parts, targets[0])));
+            faults.extend(made_too_late(object, reference, targets).filter(|_| release.name.is_some()));
+        } else if has_unnamed_object || release.may_be_made_later(name) {
+            continue;
+        } else if let Some(fault) = release.meant_another(reference, wanted) {
+            faults.push(fault);
+        } else if release.name.is_some_and(|own| name.contains(own)) {
+            let (document, offset) = (object.document, reference.name.offset());
+            verdict.unresolved.push(Unresolved { document, offset, kind: kind.to_owned(), name: name.to_owned() });
+        }
+        verdict.faults.extend(faults.into_iter().map(|fault| Fault { document: object.document, ..fault }));
+    }
+}
+
+/// The keys, or the ports' names and numbers, sorted. An object without any is filled in at run time.
+fn parts_of(targets: &[&Object]) -> Vec<String> {
+    let mut parts = Vec::new();
+    if targets.iter().any(|target| !target.is_sound || target.root.text_at("type").ends_with("service-account-token")) {
+        return parts;
+    }
+    for Object { root, .. } in targets {
+        let maps = ["data", "stringData", "binaryData"].into_iter().filter_map(|name| root.get(name));
+        parts.extend(maps.flat_map(Field::entries).map(|entry| entry.name().into_owned()));
+        let ports = root.items_at("spec.ports").flat_map(|port| [port.get("name"), port.get("port")]).flatten();
+        parts.extend(ports.map(|port| port.spelling().into_owned()));
+    }
+    parts.sort_unstable();
+    parts
+}
+
+fn pointing_at(target: &Object, fault: Fault) -> Fault {
+    let name = target.root.get("metadata.name").unwrap_or(target.root);
+    Fault { other: Some((target.document, name.start)), ..fault }
+}
+
+fn missing_part(part: Field, parts: &[String], target: &Object) -> Option<Fault> {
+    let wanted = part.spelling();
+    if parts.is_empty() || wanted.is_empty() || parts.binary_search_by(|own| own.as_str().cmp(&wanted)).is_ok() {
+        return None;
+    }
+    let noun = if target.kind == "Service" { "port" } else { "key" };
+    let message = format!("the {} {} has no {noun} {}", target.kind, shown(target.name), shown(&wanted));
+    let candidates = parts.iter().map(String::as_str).take(MOST_CANDIDATES);
+    let listed = format!("use one of {}", candidates.clone().take(10).collect::<Vec<_>>().join(", "));
+    let fix = if part.text().is_some() { suggest(&wanted, candidates, &listed) } else { listed };
+    Some(pointing_at(target, Fault::new(Problem::DanglingReference, part.offset(), message, fix)))
+}
+
+/// Helm makes the hooks of one event one by one, by weight and then by name, and waits for each Job and Pod to end.
+fn made_too_late(hook: &Object, reference: &Reference, targets: &[&Object]) -> Option<Fault> {
+    if !reference.blocks_pod || !hook.is_hook_for("pre-install") || !(hook.is("Job") || hook.is("Pod")) {
+        return None;
+    }
+    let weight = |object: &Object| {
+        object.annotation("helm.sh/hook-weight").and_then(|weight| weight.spelling().parse::<i64>().ok()).unwrap_or(0)
+    };
+    // Of equal names, Jobs and Pods come last.
+    let comes_first = |target: &&Object| {
+        target.is_hook_for("pre-install") && (weight(target), target.name) <= (weight(hook), hook.name)
+    };
+    if targets.iter().any(comes_first) {
+        return None;
+    }
+    let target = targets[0];
+    let message = format!(
+        "this pre-install hook needs the {} {}, which Helm makes only after it",
+        target.kind,
+        shown(target.name)
+    );
+    let fix = format!("make the {} a pre-install hook with a lower weight, or run this one post-install", target.kind);
+    Some(pointing_at(target, Fault::new(Problem::HookOrder, reference.name.start, message, fix)))
+}
+
+impl<'a, 'n> Release<'a, 'n> {
+    /// Whether a custom resource or a program of the release has the name, and so may make the object when it runs.
+    fn may_be_made_later(&self, name: &str) -> bool {
+        let words = self.made_later.get_or_init(|| {
+            let mut texts = Vec::new();
+            for object in self.objects {
+                if let Some(spec) = object.builtin_pod().and_then(|pod| pod.get("spec")) {
+                    for container in containers(spec) {
+                        let values = container.items_at("env").filter_map(|variable| variable.get("value"));
+                        let words = container.items_at("command").chain(container.items_at("args"));
+                        texts.extend(words.chain(values).filter_map(Field::text));
+                    }
+                } else if object.is("ConfigMap") {
+                    texts.extend(object.root.get("data").into_iter().flat_map(Field::texts));
+                } else if !object.is_builtin() && references::of(object).is_empty() {
+                    texts.extend(object.root.get("spec").into_iter().flat_map(Field::texts).chain([object.name]));
+                }
+            }
+            texts.into_iter().flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-')).collect()
+        });
+        words.contains(name)
+    }
+
+    /// Those of a kind whose names start with a text, in the order of their names.
+    fn starting_with(&self, kind: &'n str, start: &'n str) -> impl Iterator<Item = (Identity<'n>, &'a Object<'n>)> {
+        let later = self.by_identity.range((kind, start, "")..).map(|(identity, objects)| (*identity, objects[0]));
+        later.take_while(move |((own, name, _), _)| *own == kind && name.starts_with(start)).take(MOST_CANDIDATES)
+    }
+
+    fn meant_another(&self, reference: &Reference<'n>, (kind, name, namespace): Identity<'n>) -> Option<Fault> {
+        let fault = |field: Field, evidence: String, fix: String, other: &Object| {
+            let message = format!("the release has no {kind} {}{evidence}", shown(name));
+            pointing_at(other, Fault::new(Problem::DanglingReference, field.offset(), message, fix))
+        };
+        let alike = ALIKE.iter().filter(|kinds| kinds.contains(&kind)).flat_map(|kinds| kinds.iter());
+        let mut of_other_kind = alike.filter_map(|other| self.by_identity.get(&identity(other, name, namespace)));
+        if let Some(&[other, ..]) = of_other_kind.next().map(Vec::as_slice) {
+            let field = reference.kind_field.unwrap_or(reference.name);
+            let evidence = format!(", but a {} of that name", other.kind);
+            return Some(fault(field, evidence, format!("write `kind: {}`", other.kind), other));
+        }
+        if let Some((_, other)) = self.starting_with(kind, name).next().filter(|(found, _)| found.1 == name) {
+            let evidence = format!(" in the namespace {}, but in {}", shown(namespace), shown(other.namespace));
+            let field = reference.namespace.unwrap_or(reference.name);
+            return Some(fault(field, evidence, "give both the same namespace".into(), other));
+        }
+        let other = self.nearly_named(kind, name, namespace)?;
+        Some(fault(reference.name, String::new(), format!("did you mean `{}`?", other.name), other))
+    }
+
+    fn nearly_named(&self, kind: &'n str, name: &'n str, namespace: &str) -> Option<&'a Object<'n>> {
+        let letters = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
+        let is_typo = |other: &str| {
+            let most = if name.len() < 12 { 1 } else { 2 };
+            (5..100).contains(&name.len())
+                && name.len().abs_diff(other.len()) <= most
+                && letters(name) != letters(other)
+                && strsim::osa_distance(name, other) <= most
+        };
+        let extends = |long: &str, short: &str| long.strip_prefix(short).is_some_and(|rest| rest.starts_with('-'));
+        let is_own = self.name.is_some_and(|own| name.contains(own));
+        let is_near = |&(found @ (_, other, place), _): &(Identity<'n>, &Object)| {
+            // An object that nothing else names was waiting for this reference.
+            let is_spare = !self.referenced.contains(&found);
+            let differs_by_an_affix = is_own && (extends(name, other) || extends(other, name));
+            place == namespace && (is_typo(other) && (is_spare || is_own) || is_spare && differs_by_an_affix)
+        };
+        self.starting_with(kind, name).chain(self.starting_with(kind, "")).find(is_near).map(|(_, object)| object)
+    }
+}
