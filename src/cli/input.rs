@@ -1,6 +1,8 @@
 //! Reads the files that flags name.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 pub use rutter_chart::disk::names_in;
 use rutter_chart::{Error, disk};
@@ -8,6 +10,14 @@ use rutter_repo::Client;
 use rutter_value::Text;
 
 use super::Failure;
+
+/// What was read, by its path, once [`remember_files`] has been called.
+static REMEMBERED: OnceLock<Mutex<HashMap<PathBuf, Text>>> = OnceLock::new();
+
+/// For a command that asks for a file more than once, since standard input and a pipe can be read only once.
+pub fn remember_files() {
+    REMEMBERED.get_or_init(Mutex::default);
+}
 
 /// Where the relative paths of some flags start.
 #[derive(Clone, Default)]
@@ -29,6 +39,15 @@ impl PathBase {
     }
 
     pub fn read(&self, name: &str) -> Result<Text, Error> {
+        let Some(remembered) = REMEMBERED.get() else { return self.read_anew(name) };
+        let mut remembered = remembered.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(match remembered.entry(self.folder().join(name)) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => place.insert(self.read_anew(name)?).clone(),
+        })
+    }
+
+    fn read_anew(&self, name: &str) -> Result<Text, Error> {
         match self {
             _ if name.trim() != "-" => disk::read_input(&self.folder().join(name)),
             PathBase::CommandLine => disk::read_stream(Path::new(name), std::io::stdin()),

@@ -47,6 +47,8 @@ enum Command {
     Render(Lazy<commands::render::Args>),
     /// List the container images that a release needs
     Images(Lazy<commands::images::Args>),
+    /// Print the final values of a release, or say where one is set and read
+    Values(Lazy<commands::values::Args>),
     /// Gather the archives and the list of images that charts need behind an air gap
     Bundle(Lazy<commands::bundle::Args>),
     /// Manage a chart's dependencies
@@ -102,6 +104,7 @@ fn dispatch(Cli { command, global }: Cli) -> Result<(), Failure> {
         Command::Batch(args) => commands::batch::run(&args, &global),
         Command::Render(args) => commands::render::run(&args, &global),
         Command::Bundle(args) => commands::bundle::run(&args, &global),
+        Command::Values(args) => commands::values::run(&args, &global),
         Command::Images(args) => commands::images::run(&args, &global),
         Command::Dependency(command) => commands::dependency::run(&command, &global),
         Command::Package(args) => commands::package::run(&args, &global),

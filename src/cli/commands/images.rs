@@ -1,7 +1,6 @@
 //! `rutter images`.
 
-use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use rutter_chart::values::{UserValues, ValueInput};
 use rutter_engine::{ProgramCache, Renderer};
@@ -11,7 +10,7 @@ use rutter_value::{Text, json};
 
 use super::template::{self, Job, ReleaseFlags};
 use crate::cli::flags::{Global, ImageFlags};
-use crate::cli::input::PathBase;
+use crate::cli::input::{self, PathBase};
 use crate::cli::{Failure, output, syntax};
 
 #[derive(clap::Args)]
@@ -75,9 +74,8 @@ impl Listing {
     /// Adds a release's images, under the names that the chart gives them.
     pub fn gather(&self, job: &mut Job, renderer: &Renderer, images: &mut Images) -> Result<(), Failure> {
         let search = std::mem::take(&mut job.images).search();
-        // Standard input can be read only once.
-        let files = RefCell::new(HashMap::new());
-        let read = |name: &str| files.borrow_mut().entry(name.to_owned()).or_insert_with(|| job.read(name)).clone();
+        input::remember_files();
+        let read = |name: &str| job.read(name);
         let further_files = if self.each.is_empty() { vec![None] } else { self.each.iter().map(Some).collect() };
         for further_file in further_files {
             let mut inputs = job.values.clone();

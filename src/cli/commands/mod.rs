@@ -17,5 +17,6 @@ pub mod repo;
 pub mod search;
 pub mod show;
 pub mod template;
+pub mod values;
 pub mod verify;
 pub mod version;

@@ -23,9 +23,9 @@ pub struct Job {
     /// Where `--dependency-update` reports.
     pub steps: Steps,
     pub images: ImageFlags,
+    pub options: Options,
     flags: ReleaseFlags,
     output: OutputFlags,
-    options: Options,
     layout: Layout,
     helm: &'static HelmRelease,
     places: Places,
