@@ -28,7 +28,7 @@ const ABSENT: &[(&str, &[&str], &str)] = &[
     ("rutter", &["plugin"], "is not in rutter, which runs no plugins but the post-renderers that Helm has installed"),
     ("rutter", &["docs"], "is not in rutter; `rutter COMMAND --help` describes each command"),
     ("rutter", &["init", "serve", "reset", "home", "2to3"], "belongs to Helm 2, which rutter does not follow"),
-    ("rutter", &["diff", "mapkubeapis", "dashboard"], "is a Helm plugin that needs a cluster, and rutter uses none"),
+    ("rutter", &["mapkubeapis", "dashboard"], "is a Helm plugin that needs a cluster, and rutter uses none"),
     (
         "rutter",
         &["secrets"],

@@ -47,6 +47,8 @@ enum Command {
     Render(Lazy<commands::render::Args>),
     /// List the container images that a release needs
     Images(Lazy<commands::images::Args>),
+    /// Show what would change in the cluster between two renders of a release
+    Diff(Lazy<commands::diff::Args>),
     /// Print the final values of a release, or say where one is set and read
     Values(Lazy<commands::values::Args>),
     /// Gather the archives and the list of images that charts need behind an air gap
@@ -91,6 +93,9 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(Cli { command, global }: Cli) -> Result<(), Failure> {
+    if !matches!(command, Command::Template(_) | Command::Values(_) | Command::Diff(_)) {
+        expect_many_renders();
+    }
     // Left to itself, rayon would start a global pool, and panic where the system allows no more threads.
     match command {
         Command::Batch(_) => threads::start(1),
@@ -105,6 +110,7 @@ fn dispatch(Cli { command, global }: Cli) -> Result<(), Failure> {
         Command::Render(args) => commands::render::run(&args, &global),
         Command::Bundle(args) => commands::bundle::run(&args, &global),
         Command::Values(args) => commands::values::run(&args, &global),
+        Command::Diff(args) => commands::diff::run(&args, &global),
         Command::Images(args) => commands::images::run(&args, &global),
         Command::Dependency(command) => commands::dependency::run(&command, &global),
         Command::Package(args) => commands::package::run(&args, &global),
@@ -119,4 +125,10 @@ fn dispatch(Cli { command, global }: Cli) -> Result<(), Failure> {
         Command::Version(args) => commands::version::run(&args, &global),
         Command::Completion(args) => commands::completion::run(&args, Cli::command()),
     }
+}
+
+/// Keeps the memory of a run near that of its largest render, at some cost in speed.
+fn expect_many_renders() {
+    #[cfg(target_os = "linux")]
+    rutter_alloc::stop_growing();
 }

@@ -53,8 +53,8 @@ impl<T> std::ops::Deref for Lazy<T> {
 pub fn parse<T: Parser>(mut words: Vec<OsString>) -> Result<T, Failure> {
     let root = T::command();
     let path = move_commands_first(&root, &mut words);
-    // To `check`, the status 1 means findings.
-    let status = if path == ["check"] { super::commands::check::COULD_NOT_RUN } else { 1 };
+    // To `check` and `diff`, the status 1 means findings.
+    let status = if path == ["check"] || path == ["diff"] { super::commands::check::COULD_NOT_RUN } else { 1 };
     Reader { root: like_helm(root, &path), path, parsed: PhantomData }
         .parse(words)
         .map_err(|failure| failure.with_status(status))

@@ -32,7 +32,7 @@ fn builds_and_renders_from_a_bundle_with_every_server_stopped() {
     let summary = format!("Archives: 4\nImages: 2\nMirror: {}=bundle\nMirror: {oci}=bundle\n", site.url);
     sandbox.run("bundle --releases releases.yaml").prints(&summary);
     assert_eq!(sandbox.read("bundle/images.txt"), "cache:1\nqueue:2\n");
-    sandbox.run("bundle --releases releases.yaml --set tag=3").fails("a list has the values of its releases");
+    sandbox.run("bundle --releases releases.yaml --set tag=3").fails("a list has the values and flags of its releases");
     let outside = sandbox.run("batch releases.yaml").succeeds().stdout;
 
     for server in [&site, &registry.server, &registry.storage, &registry.tokens] {

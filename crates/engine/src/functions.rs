@@ -73,6 +73,7 @@ pub(crate) fn runtime<'a>(set: &'a TemplateSet, helm: &HelmRelease, options: &Op
     let environment = runtime.state::<Environment>();
     environment.seed = options.seed.clone();
     environment.quick_keys = options.quick_keys;
+    environment.repeats_draws = options.repeats_draws;
     environment.now = options.now;
     environment.zone = options.time_zone.clone();
     environment.semver = helm.semver;

@@ -48,6 +48,8 @@ pub struct Options {
     pub quick_keys: bool,
     /// A template that fails is left out and listed in the rendering's `failures`, where Helm would stop.
     pub keeps_going: bool,
+    /// With a seed, equal random calls give equal results, wherever they stand. Only for diffs.
+    pub repeats_draws: bool,
     /// Stops the clock.
     pub now: Option<SystemTime>,
     /// The local time zone, as the `TZ` variable names it.
@@ -75,6 +77,7 @@ impl Default for Options {
             seed: None,
             quick_keys: false,
             keeps_going: false,
+            repeats_draws: false,
             now: None,
             time_zone: None,
             post_renderer: None,

@@ -10,6 +10,8 @@ pub struct Environment {
     /// Makes every random text, salt and key repeatable, so they are only as secret as the seed is.
     /// Without one, randomness comes from the operating system.
     pub seed: Option<String>,
+    /// Every random call draws from the start of the same stream, so that adding one changes no other. Only for diffs.
+    pub repeats_draws: bool,
     /// Stops the clock at this time.
     pub now: Option<SystemTime>,
     /// The local time zone, as the `TZ` variable names it. Without one, `/etc/localtime` is read.

@@ -40,7 +40,9 @@ impl Random {
             None => Random::new(root_key(runtime.state())?),
         };
         let own = Random::new(root.bytes());
-        *runtime.state() = Some(root);
+        if !runtime.state::<Environment>().repeats_draws {
+            *runtime.state() = Some(root);
+        }
         Ok(own)
     }
 

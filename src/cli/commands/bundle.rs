@@ -12,7 +12,7 @@ use super::batch;
 use super::images::Listing;
 use super::template::{Job, ReleaseFlags};
 use crate::cli::flags::{Global, Location, Purpose};
-use crate::cli::{Failure, output};
+use crate::cli::{Failure, input, output};
 
 #[derive(clap::Args)]
 #[command(
@@ -48,9 +48,9 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     if given.is_empty() && args.releases.is_empty() {
         return Err("bundle needs a chart, or a list of releases in --releases".into());
     }
-    if given.is_empty() && !args.release.values.inputs().is_empty() {
+    if given.is_empty() && args.release != ReleaseFlags::default() {
         return Err(
-            "--values and --set are for the charts that are named here; a list has the values of its releases".into()
+            "a list has the values and flags of its releases; those given here are only for charts named here".into()
         );
     }
     let global = global.settled()?;
@@ -67,7 +67,7 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
         gatherer.add(args.listing.job(release, &global)?).map_err(|failure| format!("{chart}: {failure}"))?;
     }
     for file in &args.releases {
-        for (title, task) in batch::plan(file, &args.listing.images, &global)? {
+        for (title, task) in batch::plan(file, &input::read_text(file)?, &args.listing.images, &global)? {
             task.and_then(|task| gatherer.add(task.job)).map_err(|failure| format!("{title}: {failure}"))?;
         }
     }

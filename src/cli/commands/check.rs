@@ -1,6 +1,5 @@
 //! `rutter check`.
 
-use std::io::IsTerminal;
 use std::path::Path;
 
 use clap::ValueEnum;
@@ -122,15 +121,6 @@ fn write_whole(name: &str, text: &str) -> Result<(), Failure> {
     Ok(staged.commit()?)
 }
 
-fn text_format(global: &Global) -> Format {
-    let is_unwanted = || std::env::var_os("NO_COLOR").is_some_and(|set| !set.is_empty());
-    match global.color.as_deref() {
-        Some("always") => Format::Coloured,
-        None | Some("auto") if std::io::stdout().is_terminal() && !is_unwanted() => Format::Coloured,
-        _ => Format::Text,
-    }
-}
-
 impl Args {
     fn check(&self, global: &Global) -> Result<Report, Failure> {
         let helm = global.helm()?;
@@ -156,7 +146,8 @@ impl Args {
 
     fn print(&self, report: &mut Report, global: &Global) -> Result<(), Failure> {
         let format = match self.format {
-            FormatFlag::Text => text_format(global),
+            FormatFlag::Text if global.wants_colour() => Format::Coloured,
+            FormatFlag::Text => Format::Text,
             FormatFlag::Json => Format::Json,
             FormatFlag::Sarif => Format::Sarif,
             FormatFlag::Github => Format::Github,

@@ -5,6 +5,7 @@ pub mod bundle;
 pub mod check;
 pub mod completion;
 pub mod dependency;
+pub mod diff;
 pub mod env;
 pub mod images;
 pub mod lint;

@@ -12,7 +12,7 @@ use crate::cli::{Failure, kubeconfig, output};
 pub struct Global {
     /// The Helm release to follow, as `helm version --short` names it: 3.16 to 3.22, 4.0 to 4.3, or latest [default: 4.2.0]
     #[arg(long, global = true, env = "RUTTER_HELM_VERSION", value_name = "X.Y[.Z]")]
-    helm_version: Option<String>,
+    pub helm_version: Option<String>,
     /// The release's namespace [default: the kubeconfig context's, or "default"]
     #[arg(long, short, global = true, env = "HELM_NAMESPACE")]
     namespace: Option<String>,
@@ -78,6 +78,15 @@ impl Global {
         let from_context =
             || kubeconfig::namespace(given(&self.kubeconfig).map(PathBuf::from).as_deref(), given(&self.kube_context));
         given(&self.namespace).map(str::to_owned).or_else(from_context).unwrap_or_else(|| "default".into())
+    }
+
+    /// Whether standard output gets colours.
+    pub fn wants_colour(&self) -> bool {
+        let is_unwanted = || std::env::var_os("NO_COLOR").is_some_and(|set| !set.is_empty());
+        match self.color.as_deref() {
+            None | Some("auto") => std::io::IsTerminal::is_terminal(&std::io::stdout()) && !is_unwanted(),
+            mode => mode == Some("always"),
+        }
     }
 
     pub fn debug(&self) -> bool {

@@ -3,7 +3,7 @@ use rutter_chart::disk::Links;
 use rutter_chart::{HelmRelease, LoadOptions};
 use rutter_value::limits::Limits;
 
-#[derive(Args, Clone, Default)]
+#[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Limits (a size may end in K, M or G)")]
 pub struct LimitFlags {
     /// Refuse a chart that holds a symbolic link

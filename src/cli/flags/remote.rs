@@ -11,7 +11,7 @@ use rutter_value::strconv::quote;
 use super::places::default_keyring;
 use crate::cli::{Failure, input};
 
-#[derive(Args, Clone, Default, Hash)]
+#[derive(Args, Clone, Default, Hash, PartialEq)]
 pub struct TlsFlags {
     /// Trust these certificates, in place of the system's
     #[arg(long, value_name = "FILE")]
@@ -30,7 +30,7 @@ pub struct TlsFlags {
     plain_http: bool,
 }
 
-#[derive(Args, Clone, Default, Hash)]
+#[derive(Args, Clone, Default, Hash, PartialEq)]
 #[command(next_help_heading = "Repositories and registries")]
 pub struct AccessFlags {
     /// The user's name
@@ -43,22 +43,22 @@ pub struct AccessFlags {
     tls: TlsFlags,
 }
 
-#[derive(Args, Clone, Default, Hash)]
+#[derive(Args, Clone, Default, Hash, PartialEq)]
 pub struct KeyringFlag {
     /// The keys, as `gpg --export` writes them [default: ~/.gnupg/pubring.gpg]
     #[arg(long, value_name = "FILE")]
     keyring: Option<PathBuf>,
 }
 
-#[derive(Args, Clone, Default, Hash)]
+#[derive(Args, Clone, Default, Hash, PartialEq)]
 #[command(next_help_heading = "Repositories and registries")]
 pub struct SourceFlags {
     /// Take the chart from the repository at this URL
     #[arg(long, value_name = "URL")]
-    repo: Option<String>,
+    pub repo: Option<String>,
     /// A version, or a range such as ^2.0.0 [default: the newest release]
     #[arg(long)]
-    version: Option<String>,
+    pub version: Option<String>,
     /// Without --version, take a prerelease too
     #[arg(long)]
     devel: bool,
@@ -150,6 +150,10 @@ impl KeyringFlag {
 impl SourceFlags {
     fn repository_url(&self) -> &str {
         self.repo.as_deref().unwrap_or_default()
+    }
+
+    pub fn names_repository(&self) -> bool {
+        !self.repository_url().is_empty()
     }
 
     pub fn for_dependencies(&self) -> DependencyOptions {

@@ -11,12 +11,12 @@ use crate::cli::Failure;
 use crate::cli::input::PathBase;
 
 /// What the templates see of the world.
-#[derive(Args, Clone, Default)]
+#[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Rendering")]
 pub struct RenderFlags {
     /// The Kubernetes version in .Capabilities
     #[arg(long, value_name = "VERSION")]
-    kube_version: Option<String>,
+    pub kube_version: Option<String>,
     /// Further API versions in .Capabilities
     #[arg(long, short, value_name = "GROUP/VERSION")]
     api_versions: Vec<String>,

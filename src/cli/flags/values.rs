@@ -3,15 +3,15 @@ use rutter_chart::values::ValueInput;
 
 use super::split_lists;
 
-#[derive(Args, Clone, Default)]
+#[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Values")]
 pub struct ValueFlags {
     /// A values file, its URL, or - for standard input; a later one wins
     #[arg(long = "values", short = 'f', value_name = "FILE")]
-    files: Vec<String>,
+    pub files: Vec<String>,
     /// Set values: a.b=1,c[0]=x,d={y,z}
     #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
+    pub set: Vec<String>,
     /// Set values, as strings
     #[arg(long, value_name = "KEY=VALUE")]
     set_string: Vec<String>,

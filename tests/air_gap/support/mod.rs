@@ -21,7 +21,7 @@ pub struct Sandbox {
 #[derive(Debug)]
 pub struct Ran {
     line: String,
-    is_success: bool,
+    pub status: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
@@ -112,14 +112,14 @@ impl Sandbox {
             .output()
             .unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Ran { line, is_success: output.status.success(), stdout, stderr }
+        Ran { line, status: output.status.code(), stdout, stderr }
     }
 }
 
 impl Ran {
     #[track_caller]
     pub fn succeeds(self) -> Ran {
-        assert!(self.is_success, "{} failed:\n{}{}", self.line, self.stdout, self.stderr);
+        assert!(self.status == Some(0), "{} failed:\n{}{}", self.line, self.stdout, self.stderr);
         self
     }
 
@@ -139,7 +139,7 @@ impl Ran {
 
     #[track_caller]
     pub fn fails(self, complaint: &str) -> Ran {
-        assert!(!self.is_success && self.stderr.contains(complaint), "expected {complaint:?}: {self:#?}");
+        assert!(self.status != Some(0) && self.stderr.contains(complaint), "expected {complaint:?}: {self:#?}");
         self
     }
 }

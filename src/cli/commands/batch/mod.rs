@@ -16,7 +16,7 @@ use crate::cli::input::PathBase;
 use crate::cli::output::{self, Staged};
 use crate::cli::{Failure, input, syntax, threads};
 use list::Entry;
-use ration::Ration;
+pub use ration::Ration;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  rutter batch ./charts/releases.yaml")]
@@ -47,12 +47,16 @@ type SharedChart = Arc<OnceLock<Result<Renderer, Failure>>>;
 /// An entry that is ready to run.
 pub struct Task {
     pub job: Job,
+    pub output: Option<PathBuf>,
+    /// As the list names it.
+    pub written_chart: String,
     chart: SharedChart,
-    output: Option<PathBuf>,
 }
 
 pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
-    let (titles, tasks): (Vec<_>, Vec<_>) = plan(&args.file, &args.images, global)?.into_iter().unzip();
+    let planned = plan(&args.file, &input::read_text(&args.file)?, &args.images, global)?;
+    let (titles, mut tasks): (Vec<_>, Vec<_>) = planned.into_iter().unzip();
+    share_charts(tasks.iter_mut().flatten());
     let workers = args.jobs.map_or_else(threads::cores, usize::from).min(tasks.len());
     let programs = ProgramCache::default();
     let ration = Ration::among(workers);
@@ -66,38 +70,54 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
 }
 
 /// What messages call an entry, and its task.
-type Planned = (String, Result<Task, Failure>);
+pub type Planned = (String, Result<Task, Failure>);
 
-/// Reads a list, and checks the flags of each entry.
-pub fn plan(file: &str, images: &ImageFlags, global: &Global) -> Result<Vec<Planned>, Failure> {
-    let entries = list::read(file, &input::read_text(file)?)?;
+/// Reads the text of a list, and checks the flags of each entry.
+pub fn plan(file: &str, text: &str, images: &ImageFlags, global: &Global) -> Result<Vec<Planned>, Failure> {
+    let entries = list::read(file, text)?;
     // A list that comes through a pipe has no folder of its own.
     let folder = Path::new(file).parent().filter(|folder| folder.is_dir() && !folder.starts_with("/dev"));
     let base = PathBase::List(folder.unwrap_or(Path::new("")).to_owned());
     let global = global.settled()?;
-    let mut charts = HashMap::<String, SharedChart>::new();
     let mut reader = syntax::Reader::<EntryFlags>::new();
     let mut prepare = |entry: Entry| {
         let words = ["rutter".to_owned()].into_iter().chain(entry.flags);
         let EntryFlags { template: mut args, global: own } = reader.parse(words.map(Into::into).collect())?;
-        args.release.positionals.extend(entry.name.into_iter().chain([entry.chart]));
+        args.release.positionals.extend(entry.name.into_iter().chain([entry.chart.clone()]));
         args.images = images.with_entry(&args.images);
         let global = global.with_entry(entry.namespace, own, base.folder());
         let mut job = Job::new(args, &global, global.helm()?, base.clone())?;
         job.values.splice(..0, entry.values);
-        let chart = charts.entry(job.chart_identity()).or_default().clone();
-        Ok(Task { job, chart, output: entry.output.map(|output| base.folder().join(output)) })
+        Ok(Task {
+            output: entry.output.map(|output| base.folder().join(output)),
+            written_chart: entry.chart,
+            ..Task::new(job)
+        })
     };
     Ok(entries.into_iter().map(|entry| (format!("{file}:{}: {}", entry.line, entry.title()), prepare(entry))).collect())
 }
 
+/// Has the tasks with the same chart load it once.
+pub fn share_charts<'a>(tasks: impl Iterator<Item = &'a mut Task>) {
+    let mut charts = HashMap::<String, SharedChart>::new();
+    for task in tasks {
+        task.chart = charts.entry(task.job.chart_identity()).or_default().clone();
+    }
+}
+
 impl Task {
+    pub fn new(job: Job) -> Task {
+        Task { job, output: None, written_chart: String::new(), chart: SharedChart::default() }
+    }
+
+    pub fn renderer(&self, programs: &ProgramCache) -> Result<&Renderer, Failure> {
+        self.chart.get_or_init(|| self.job.load(&self.job.locate()?, programs)).as_ref().map_err(Failure::clone)
+    }
+
     fn run(self, programs: &ProgramCache, ration: &Ration) -> Result<Printout, Failure> {
-        let Task { job, chart, output } = self;
-        let request = job.request()?;
-        let renderer = chart.get_or_init(|| job.load(&job.locate()?, programs)).as_ref().map_err(Failure::clone)?;
-        let mut printout = ration.run(&job, request, renderer);
-        if let (Some(path), None) = (output, &printout.failure) {
+        let mut request = self.job.request()?;
+        let mut printout = ration.run(&self.job, &mut request, self.renderer(programs)?);
+        if let (Some(path), None) = (self.output, &printout.failure) {
             let mut staged = Staged::default();
             staged.add(&path, &std::mem::take(&mut printout.text))?;
             staged.commit()?;

@@ -21,20 +21,20 @@ impl Ration {
         Ration { shares: threads.clamp(1, MOST_SHARES), large_release: Mutex::default() }
     }
 
-    pub fn run(&self, job: &Job, mut request: Request, renderer: &Renderer) -> Printout {
+    pub fn run(&self, job: &Job, request: &mut Request, renderer: &Renderer) -> Printout {
         let whole = request.options.limits;
         let share = &mut request.options.limits;
         share.steps /= self.shares as u64;
         share.output_size /= self.shares;
         share.string_size /= self.shares;
         share.list_items /= self.shares;
-        let printout = job.run(&request, renderer);
+        let printout = job.run(request, renderer);
+        request.options.limits = whole;
         if !printout.met_limit || self.shares == 1 {
             return printout;
         }
         drop(printout);
         let _turn = self.large_release.lock().unwrap_or_else(PoisonError::into_inner);
-        request.options.limits = whole;
-        job.run(&request, renderer)
+        job.run(request, renderer)
     }
 }

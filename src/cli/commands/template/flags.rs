@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 /// Which release of which chart.
-#[derive(clap::Args, Clone, Default)]
+#[derive(clap::Args, Clone, Default, PartialEq)]
 pub struct ReleaseFlags {
     /// The release's name, if there are two; then the chart: a folder, a .tgz, REPOSITORY/NAME or a URL
     #[arg(value_name = "[NAME] CHART")]

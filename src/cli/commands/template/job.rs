@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use rutter_chart::values::{UserValues, ValueInput};
 use rutter_chart::{HelmRelease, LoadOptions, load, path};
 use rutter_engine::{Error, Layout, Options, Outcome, ProgramCache, Renderer, Request};
 use rutter_repo::{Client, DependencyOptions};
+use rutter_revision::{Fetching, Found, Revision};
 use rutter_value::Text;
 
 use super::flags::{Args, OutputFlags, ReleaseFlags};
@@ -14,7 +17,7 @@ use super::folder;
 use crate::cli::flags::{Global, ImageFlags, Location, Places, Purpose};
 use crate::cli::input::{self, PathBase};
 use crate::cli::terminal::{self, Steps};
-use crate::cli::{Failure, syntax};
+use crate::cli::{Failure, output, syntax};
 
 /// One release whose flags have been checked. Its chart and its values files are yet to be read.
 pub struct Job {
@@ -30,6 +33,8 @@ pub struct Job {
     helm: &'static HelmRelease,
     places: Places,
     base: PathBase,
+    /// Where the files come from that it has, in place of the work tree.
+    revision: Option<Arc<Revision>>,
 }
 
 /// What a job gave. Helm may print text even though it fails.
@@ -67,7 +72,44 @@ impl Job {
             helm,
             places,
             base,
+            revision: None,
         })
+    }
+
+    /// Where the chart and the values files would be, if they are on this machine.
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        let files = self
+            .values
+            .iter()
+            .filter_map(|input| if let ValueInput::File(name) = input { Some(&**name) } else { None });
+        files.chain([self.flags.chart()]).map(|name| self.base.folder().join(name))
+    }
+
+    /// Takes the chart and the values files from an earlier revision. Says whether the release existed then.
+    pub fn go_back_to(&mut self, revision: &Arc<Revision>) -> Result<bool, Failure> {
+        self.revision = Some(revision.clone());
+        let chart = self.flags.chart();
+        if self.flags.source.names_repository() || chart.contains("://") {
+            return Ok(true);
+        }
+        let path = self.base.folder().join(chart);
+        let fetching =
+            Fetching { client: &self.client()?, options: &self.dependency_options(), load: &self.load_options() };
+        match revision
+            .find_chart(&path, fetching)
+            .map_err(|error| error.context(format_args!("in {}", revision.name())))?
+        {
+            Found::Copy(copy) => {
+                self.flags.positionals.pop();
+                self.flags.positionals.push(copy.to_string_lossy().into_owned());
+            }
+            // What is in neither place may be REPOSITORY/NAME.
+            Found::Absent => return Ok(!path.exists()),
+            Found::Outside => {
+                output::warn(format_args!("{chart} is outside the repository, so both sides have it as it is now"))
+            }
+        }
+        Ok(true)
     }
 
     /// Equal for jobs that can share one loaded chart.
@@ -116,7 +158,20 @@ impl Job {
 
     /// A file that a flag names, by its path or its URL.
     pub fn read(&self, name: &str) -> Result<Text, rutter_chart::Error> {
-        input::download(name, || self.client()).unwrap_or_else(|| self.base.read(name))
+        if let Some(downloaded) = input::download(name, || self.client()) {
+            return downloaded;
+        }
+        if let Some(revision) = self.revision.as_ref().filter(|_| name.trim() != "-") {
+            match revision.find(&self.base.folder().join(name))? {
+                Found::Copy(copy) => return rutter_chart::disk::read_input(&copy),
+                Found::Absent => output::warn(format_args!(
+                    "{name} is not in {}, so both sides have it as it is now",
+                    revision.name()
+                )),
+                Found::Outside => {}
+            }
+        }
+        self.base.read(name)
     }
 
     /// Renders, and writes the output folder if there is one.

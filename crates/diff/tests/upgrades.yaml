@@ -1,0 +1,149 @@
+# Objects, and JSON merge patches that the API server refuses or accepts. Each object is given a name.
+# The answers are those of kube-apiserver 1.34.3.
+- object: {apiVersion: apps/v1, kind: Deployment, spec: {selector: {matchLabels: {a: a}}, template: {metadata: {labels: {a: a, b: b}}, spec: {containers: [{name: a, image: "a:1"}]}}}}
+  refused:
+  - {spec: {selector: {matchLabels: {b: b}}}}
+  accepted:
+  - {spec: {template: {spec: {containers: [{name: a, image: "a:2"}]}}}}
+  - {spec: {replicas: 2}}
+- object: {apiVersion: apps/v1, kind: DaemonSet, spec: {selector: {matchLabels: {a: a}}, template: {metadata: {labels: {a: a, b: b}}, spec: {containers: [{name: a, image: "a:1"}]}}}}
+  refused:
+  - {spec: {selector: {matchLabels: {b: b}}}}
+  accepted:
+  - {spec: {template: {spec: {containers: [{name: a, image: "a:2"}]}}}}
+- object: {apiVersion: apps/v1, kind: ReplicaSet, spec: {selector: {matchLabels: {a: a}}, template: {metadata: {labels: {a: a, b: b}}, spec: {containers: [{name: a, image: "a:1"}]}}}}
+  refused:
+  - {spec: {selector: {matchLabels: {b: b}}}}
+  accepted:
+  - {spec: {template: {spec: {containers: [{name: a, image: "a:2"}]}}}}
+- object: {apiVersion: apps/v1, kind: StatefulSet, spec: {selector: {matchLabels: {a: a}}, template: {metadata: {labels: {a: a, b: b}}, spec: {containers: [{name: a, image: "a:1"}]}}}}
+  refused:
+  - {spec: {selector: {matchLabels: {b: b}}}}
+  - {spec: {serviceName: a}}
+  - {spec: {podManagementPolicy: Parallel}}
+  - {spec: {volumeClaimTemplates: [{metadata: {name: a}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}
+  accepted:
+  - {spec: {template: {spec: {containers: [{name: a, image: "a:2"}]}}}}
+  - {spec: {podManagementPolicy: OrderedReady}}
+  - {spec: {minReadySeconds: 5}}
+- object: {apiVersion: apps/v1, kind: StatefulSet, spec: {selector: {matchLabels: {a: a}}, template: {metadata: {labels: {a: a, b: b}}, spec: {containers: [{name: a, image: "a:1"}]}}, serviceName: a, volumeClaimTemplates: [{metadata: {name: a}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}
+  refused:
+  - {spec: {serviceName: b}}
+  - {spec: {volumeClaimTemplates: null}}
+  - {spec: {volumeClaimTemplates: [{metadata: {name: a, labels: {chart: a-2.0.0}}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}
+  - {spec: {volumeClaimTemplates: [{metadata: {name: a}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}}]}}
+  accepted:
+  - {spec: {volumeClaimTemplates: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, volumeMode: Filesystem}}]}}
+- object: {apiVersion: batch/v1, kind: Job, spec: {completions: 1, template: {spec: {restartPolicy: Never, containers: [{name: a, image: "a:1"}]}}}}
+  refused:
+  - {spec: {template: {spec: {containers: [{name: a, image: "a:2"}]}}}}
+  - {spec: {template: {metadata: {labels: {a: a}}}}}
+  - {spec: {completionMode: Indexed}}
+  - {spec: {podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget, status: "True"}]}]}}}
+  accepted:
+  - {spec: {parallelism: 2}}
+  - {spec: {completionMode: NonIndexed}}
+- object: {apiVersion: v1, kind: Pod, spec: {hostname: a, serviceAccountName: a, securityContext: {runAsUser: 1}, volumes: [{name: a, emptyDir: {}}], containers: [{name: a, image: "a:1", args: [a]}]}}
+  refused:
+  - {spec: {hostname: b}}
+  - {spec: {serviceAccountName: b}}
+  - {spec: {securityContext: {runAsUser: 2}}}
+  - {spec: {volumes: [{name: b, emptyDir: {}}]}}
+  - {spec: {containers: [{name: a, image: "a:1", args: [b]}]}}
+  accepted:
+  - {spec: {containers: [{name: a, image: "a:2", args: [a]}]}}
+- object: {apiVersion: v1, kind: Service, spec: {ports: [{port: 80}]}}
+  refused:
+  - {spec: {clusterIP: None}}
+  accepted:
+  - {spec: {ports: [{port: 81}]}}
+  - {spec: {type: NodePort}}
+- object: {apiVersion: v1, kind: Service, spec: {clusterIP: None, ports: [{port: 80}]}}
+  refused:
+  - {spec: {clusterIP: 10.96.0.9}}
+  accepted:
+  - {spec: {clusterIP: null}}
+- object: {apiVersion: v1, kind: Service, spec: {type: LoadBalancer, loadBalancerClass: a.test/a, ports: [{port: 80}]}}
+  refused:
+  - {spec: {loadBalancerClass: a.test/b}}
+- object: {apiVersion: v1, kind: Secret, data: {a: YQ==}}
+  refused:
+  - {type: a.test/a}
+  accepted:
+  - {type: Opaque}
+  - {data: {a: Yg==}}
+  - {immutable: true}
+- object: {apiVersion: v1, kind: Secret, immutable: true, data: {a: YQ==}}
+  refused:
+  - {data: {a: Yg==}}
+  - {stringData: {b: b}}
+  accepted:
+  - {data: null, stringData: {a: a}}
+- object: {apiVersion: v1, kind: ConfigMap, immutable: true, data: {a: a}}
+  refused:
+  - {data: {a: b}}
+  - {data: null}
+  - {binaryData: {b: YQ==}}
+  accepted:
+  - {metadata: {labels: {a: a}}}
+- object: {apiVersion: v1, kind: PersistentVolumeClaim, spec: {storageClassName: a, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+  refused:
+  - {spec: {storageClassName: b}}
+  - {spec: {accessModes: [ReadWriteMany]}}
+  - {spec: {volumeMode: Block}}
+  - {spec: {selector: {matchLabels: {a: a}}}}
+  - {spec: {dataSource: {kind: PersistentVolumeClaim, name: a}}}
+  accepted:
+  - {spec: {volumeMode: Filesystem}}
+- object: {apiVersion: v1, kind: PersistentVolume, spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /a}}}
+  refused:
+  - {spec: {hostPath: {path: /b}}}
+  - {spec: {volumeMode: Block}}
+  accepted:
+  - {spec: {capacity: {storage: 2Gi}}}
+- object: {apiVersion: v1, kind: ResourceQuota, spec: {hard: {pods: "1"}}}
+  refused:
+  - {spec: {scopes: [BestEffort]}}
+  accepted:
+  - {spec: {hard: {pods: "2"}}}
+- object: {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, roleRef: {kind: Role, name: a}}
+  refused:
+  - {roleRef: {name: b}}
+  accepted:
+  - {roleRef: {apiGroup: rbac.authorization.k8s.io}}
+  - {subjects: [{kind: ServiceAccount, name: a}]}
+- object: {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, roleRef: {kind: ClusterRole, name: a}}
+  refused:
+  - {roleRef: {name: b}}
+  accepted:
+  - {roleRef: {apiGroup: rbac.authorization.k8s.io}}
+- object: {apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: a.test/a}
+  refused:
+  - {provisioner: a.test/b}
+  - {parameters: {a: a}}
+  - {reclaimPolicy: Retain}
+  - {volumeBindingMode: WaitForFirstConsumer}
+  accepted:
+  - {reclaimPolicy: Delete, volumeBindingMode: Immediate}
+  - {allowVolumeExpansion: true}
+- object: {apiVersion: storage.k8s.io/v1, kind: CSIDriver, spec: {}}
+  refused:
+  - {spec: {attachRequired: false}}
+  - {spec: {volumeLifecycleModes: [Ephemeral]}}
+  accepted:
+  - {spec: {attachRequired: true, volumeLifecycleModes: [Persistent]}}
+- object: {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, value: 1}
+  refused:
+  - {value: 2}
+  - {preemptionPolicy: Never}
+  accepted:
+  - {description: a}
+- object: {apiVersion: networking.k8s.io/v1, kind: IngressClass, spec: {controller: a.test/a}}
+  refused:
+  - {spec: {controller: a.test/b}}
+- object: {apiVersion: node.k8s.io/v1, kind: RuntimeClass, handler: a}
+  refused:
+  - {handler: b}
+- object: {apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4, endpoints: []}
+  refused:
+  - {addressType: IPv6}

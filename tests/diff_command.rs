@@ -1,0 +1,213 @@
+//! `rutter diff`: its sides, its status and git. `crates/diff` tests the comparison itself.
+#![cfg(unix)]
+
+#[allow(dead_code, reason = "the registry and the keys are for other tests")]
+#[path = "air_gap/support/mod.rs"]
+mod support;
+
+use support::Sandbox;
+use support::server::{Server, files};
+
+const COMMIT: &str = "git add -A; git -c user.name=a -c user.email=a@example.com commit -qm step";
+
+/// A chart with one ConfigMap, whose `data` is given.
+fn write_chart(sandbox: &Sandbox, name: &str, dependencies: &[(&str, &str, &str)], data: &str) {
+    sandbox.write_chart(name, dependencies);
+    write_data(sandbox, name, data);
+}
+
+fn write_data(sandbox: &Sandbox, chart: &str, data: &str) {
+    let head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: '{{ .Chart.Name }}'}\n";
+    sandbox.write(&format!("{chart}/templates/a.yaml"), format!("{head}data:\n  {data}\n"));
+}
+
+/// What a diff with changes prints.
+#[track_caller]
+fn changes(sandbox: &Sandbox, script: &str) -> String {
+    let ran = sandbox.shell(script);
+    assert_eq!(ran.status, Some(1), "{ran:#?}");
+    ran.stdout
+}
+
+#[test]
+fn the_status_tells_changes_from_trouble() {
+    let sandbox = Sandbox::new();
+    write_chart(&sandbox, "app", &[], "a: x{{ .Values.a }}\nimmutable: {{ .Values.fixed }}");
+    for (arguments, status) in [
+        ("app app", 0),
+        ("app --old-set a=1", 1),
+        ("app --old-set a=1 --fail-on immutable", 0),
+        ("app --old-set a=1,fixed=true --fail-on deletion,immutable", 1),
+        ("app", 2),
+        ("app absent/", 2),
+        ("app app app", 2),
+        ("app app --unknown", 2),
+        ("app --old-set 'a=: :'", 2),
+        ("app --base main", 2),
+    ] {
+        assert_eq!(sandbox.run(&format!("diff {arguments}")).status, Some(status), "{arguments}");
+    }
+    assert!(changes(&sandbox, "rutter diff app --old-set a=1 --color always").contains("\x1b[31m-   x1\x1b[0m\n"));
+}
+
+#[test]
+fn each_old_flag_changes_only_the_old_side() {
+    let sandbox = Sandbox::new();
+    let seen = "a: {{ .Release.Name }} {{ .Chart.Version }} {{ .Values.a }} {{ .Capabilities.KubeVersion }} {{ .Capabilities.HelmVersion.Version }}";
+    write_chart(&sandbox, "app", &[], seen);
+    sandbox.write("old.yaml", "a: old");
+    sandbox
+        .shell("rutter package app -d site; rutter package app -d site --version 0.9.0; rutter repo index site")
+        .succeeds();
+    let url = Server::start(files(sandbox.path("site"))).url;
+    for (arguments, old) in [
+        ("site/app-0.9.0.tgz app".to_owned(), "0.9.0 new v1.33.0 v4.2.0"),
+        (format!("app --repo {url} --old-version 0.9.0"), "0.9.0 new v1.33.0 v4.2.0"),
+        (format!("app --old-repo {url} --old-version 0.9.0"), "0.9.0 new v1.33.0 v4.2.0"),
+        ("app --old-values old.yaml".into(), "1.0.0 old v1.33.0 v4.2.0"),
+        ("app --old-values ''".into(), "1.0.0  v1.33.0 v4.2.0"),
+        ("app --old-kube-version 1.30.0".into(), "1.0.0 new v1.30.0 v4.2.0"),
+        ("app --old-helm-version 3.19".into(), "1.0.0 new v1.33.0 v3.19.0"),
+    ] {
+        let printed =
+            changes(&sandbox, &format!("echo 'a: new' | rutter diff {arguments} --name r -f - --kube-version 1.33.0"));
+        assert!(printed.ends_with(&format!("-   r {old}\n+   r 1.0.0 new v1.33.0 v4.2.0\n")), "{arguments}: {printed}");
+    }
+}
+
+#[test]
+fn images_are_moved_on_both_sides() {
+    let sandbox = Sandbox::new();
+    write_chart(&sandbox, "app", &[], "image: a:{{ .Values.tag }}");
+    let printed =
+        changes(&sandbox, "rutter diff app --old-set tag=1 --set tag=2 --image-mirror docker.io=in.test --mentioned");
+    assert!(printed.ends_with("-   in.test/library/a:1\n+   in.test/library/a:2\n"), "{printed}");
+}
+
+#[test]
+fn chance_and_the_clock_are_no_change() {
+    let sandbox = Sandbox::new();
+    let fresh = "a: {{ list (randAlphaNum 9) uuidv4 (genPrivateKey `ecdsa`) (htpasswd `a` `b`) now.UnixNano | toJson | quote }}";
+    for name in ["old", "new"] {
+        write_chart(&sandbox, "app", &[], fresh);
+        sandbox.shell(&format!("mv app {name}")).succeeds();
+    }
+    sandbox.write("new/templates/z.yaml", "# {{ randAlpha 5 }}");
+    sandbox.run("diff old new").prints("No object changes.");
+    // With a seed of the user's, the values would be installed as they are, and one more call shifts them.
+    changes(&sandbox, "rutter diff old new --seed mine");
+}
+
+#[test]
+fn says_which_of_the_users_values_is_no_longer_read() {
+    let sandbox = Sandbox::new();
+    write_chart(&sandbox, "old", &[], "a: {{ list .Values.db.size .Values.db.kept .Values.tls | toJson | quote }}");
+    write_chart(&sandbox, "new", &[], "a: {{ list .Values.db.storage .Values.db.kept .Values.tls | toJson | quote }}");
+    let printed = changes(&sandbox, "rutter diff old new --set db.size=1,db.kept=1,tls.key=1,never=1 --fail-on unread");
+    assert_eq!(
+        Vec::from_iter(printed.lines().filter(|line| line.starts_with("unread"))),
+        ["unread: db.size is set, but no longer read."]
+    );
+}
+
+#[test]
+fn says_that_crds_differ_unless_it_compares_them() {
+    let sandbox = Sandbox::new();
+    write_chart(&sandbox, "app", &[], "a: a");
+    sandbox.shell("cp -r app old").succeeds();
+    sandbox.write("app/crds/a.yaml", "{kind: CustomResourceDefinition, metadata: {name: a}}");
+    sandbox.run("diff old app").prints("The files in crds/ differ.");
+    assert!(changes(&sandbox, "rutter diff old app --include-crds").contains("CustomResourceDefinition a is added"));
+}
+
+#[test]
+fn reads_the_merge_base_without_touching_the_work_tree() {
+    let sandbox = Sandbox::new();
+    write_chart(&sandbox, "work/charts/base", &[], "a: old base");
+    sandbox.shell("sed -i.old 's|work/charts/||' work/charts/base/Chart.yaml; rm work/charts/base/*.old").succeeds();
+    write_chart(&sandbox, "app", &[("base", "*", "file://../base")], "a: {{ .Values.a }} {{ .Files.Get `linked` }}");
+    sandbox.write("work/.gitignore", "*.tgz\n");
+    sandbox.write("work/.gitattributes", "* export-ignore\n");
+    sandbox.write("work/values.yaml", "a: old");
+    sandbox.write("work/shared/text", "old");
+    let history = format!(
+        "mv app work/charts; cd work; ln -s ../../shared/text charts/app/linked; git init -qb main; {COMMIT}; git branch topic
+         echo 'a: later' > values.yaml; {COMMIT}; git checkout -q topic"
+    );
+    sandbox.shell(&history).succeeds();
+    sandbox.write("work/values.yaml", "a: new");
+    sandbox.write("work/shared/text", "new");
+    write_data(&sandbox, "work/charts/base", "a: new base");
+    let state = "cd work; git status --porcelain --ignored; ls -A .git; cksum .git/index";
+    let before =
+        sandbox.shell(&format!("rutter dependency build work/charts/app > /dev/null; {state}")).succeeds().stdout;
+    for script in [
+        "cd work/charts; rutter diff app -f ../values.yaml --base main",
+        "rutter diff $PWD/work/charts/app -f work/values.yaml --base main",
+    ] {
+        let printed = changes(&sandbox, script);
+        assert!(
+            printed.contains("-   old old\n+   new new\n") && printed.contains("-   old base\n+   new base\n"),
+            "{printed}"
+        );
+    }
+    assert_eq!(sandbox.shell(state).succeeds().stdout, before);
+    sandbox.shell("cd work; rutter diff charts/app --base --help").fails("git knows no revision \"--help\"");
+    let ran =
+        sandbox.shell("cd work; cp -r charts/base fresh; rutter diff fresh --base main").fails("fresh is not in main");
+    assert!(ran.stdout.starts_with("1 object: 1 added"));
+}
+
+#[test]
+fn the_old_dependencies_come_from_charts_or_else_from_their_repository() {
+    let sandbox = Sandbox::new();
+    write_chart(&sandbox, "db", &[], "a: v{{ .Chart.Version }}");
+    sandbox
+        .shell("rutter package db -d site; rutter package db -d site --version 2.0.0; rutter repo index site")
+        .succeeds();
+    let server = Server::start(files(sandbox.path("site")));
+    write_chart(&sandbox, "app", &[("db", "1.x", &server.url)], "a: a");
+    sandbox.write(".gitignore", "*.tgz\n.cache\nbin\n");
+    sandbox.shell(&format!("rutter dependency update app; git init -qb main; {COMMIT}")).succeeds();
+    let asked = server.requests().len();
+    sandbox.run("diff app --base main").prints("No object changes.");
+    assert_eq!(server.requests().len(), asked);
+    write_chart(&sandbox, "app", &[("db", "2.x", &server.url)], "a: a");
+    let printed = changes(&sandbox, "rutter dependency update app > /dev/null; rutter diff app --base main");
+    assert!(printed.starts_with("1 object") && printed.ends_with("-   v1.0.0\n+   v2.0.0\n"), "{printed}");
+    assert_eq!(sandbox.names("app/charts"), ["db-2.0.0.tgz"]);
+}
+
+#[test]
+fn compares_every_listed_release() {
+    let sandbox = Sandbox::new();
+    write_chart(&sandbox, "app", &[], "a: x{{ .Values.a }}");
+    write_chart(&sandbox, "gone", &[], "a: a");
+    let same = "- {chart: app, name: same}\n- {chart: app, name: twin, output: east, values: {a: 1}}\n";
+    sandbox.write(
+        "list.yaml",
+        format!("{same}- {{chart: app, name: twin, output: west, values: {{a: 2}}}}\n- {{chart: gone, name: gone}}"),
+    );
+    sandbox.shell(&format!("git init -qb main; {COMMIT}; rm -r gone")).succeeds();
+    sandbox.write(
+        "list.yaml",
+        format!("- {{chart: app, name: twin, output: west, values: {{a: 3}}}}\n{same}- {{chart: app, name: come}}"),
+    );
+    let printed = changes(&sandbox, "rutter diff --releases list.yaml --base main");
+    for part in [
+        "3 of 5 releases would change.\n",
+        "-   x2\n+   x3\n",
+        "== default/come ==\n1 object: 1 added",
+        "ConfigMap gone is deleted",
+    ] {
+        assert!(printed.contains(part), "{part}: {printed}");
+    }
+    sandbox.run("diff --releases list.yaml --old-helm-version 3.19").prints("0 of 4 releases would change.");
+    sandbox.run("diff --releases list.yaml --base main --set a=1").fails("a list has the values and flags");
+    write_data(&sandbox, "app", "{{ fail `no` }}");
+    let ran = sandbox
+        .run("diff --releases list.yaml --base main")
+        .fails("list.yaml:2: same: the new side: ")
+        .fails("4 of 5 releases");
+    assert_eq!((ran.status, &*ran.stdout), (Some(2), ""));
+}
