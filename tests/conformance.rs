@@ -10,6 +10,14 @@ use libtest_mimic::{Arguments, Failed, FormatSetting, Trial};
 use rutter::{Loader, Release};
 use rutter_fixtures::{Answer, Answers, Case, Outcome, REFERENCES, Suite, readable};
 
+/// What docs/compatibility.md lists as different: a part of the case's line, and the releases. These must still differ.
+const KNOWN_DIFFERENCES: &[(&str, &[&str])] = &[
+    (" --atomic", &["4.0.5"]),
+    ("./extra2 ", &["3.16.4", "3.17.3"]),
+    (r"\p{ascii}", &["3.16.4", "3.17.3", "3.18.5"]),
+    (r#"SetPrerelease "a..b""#, &["3.16.4", "3.17.3", "3.18.5"]),
+];
+
 fn main() -> ExitCode {
     let mut arguments = Arguments::from_args();
     arguments.format.get_or_insert(FormatSetting::Terse);
@@ -51,8 +59,12 @@ impl Test {
             } else {
                 self.case.run(Path::new(env!("CARGO_BIN_EXE_rutter")), version)?
             };
-            if !reference.accepts(&ours, &answer.outcome) {
-                disagreements.push(format!("Helm {version}\n  helm:   {:?}\n  rutter: {ours:?}", answer.outcome));
+            let is_known =
+                |(part, releases): &(&str, &[&str])| self.case.line.contains(part) && releases.contains(&version);
+            let is_known_to_differ = KNOWN_DIFFERENCES.iter().any(is_known);
+            if reference.accepts(&ours, &answer.outcome) == is_known_to_differ {
+                let note = if is_known_to_differ { " is listed as different, but agrees" } else { "" };
+                disagreements.push(format!("Helm {version}{note}\n  helm:   {:?}\n  rutter: {ours:?}", answer.outcome));
             }
         }
         if disagreements.is_empty() { Ok(()) } else { Err(disagreements.join("\n").into()) }

@@ -59,6 +59,8 @@ fn toml_edition(helm: &HelmRelease) -> TomlEdition {
         TomlEdition::V1_1
     } else if helm.signs_toml_infinity {
         TomlEdition::V1_0WithPlusInf
+    } else if helm.toml_has_line_zero {
+        TomlEdition::V1_0WithLineZero
     } else {
         TomlEdition::V1_0
     }

@@ -27,6 +27,10 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     match remote.split_once("://") {
         Some(("oci", _)) => {}
         Some((scheme, _)) => return Err(format!("scheme {scheme:?} not supported").into()),
+        // These releases read the registry's host first.
+        None if global.helm_without_warning()?.scopes_credentials && !remote.contains('/') => {
+            return Err("parsing remote: invalid reference: missing registry or repository".into());
+        }
         None => return Err("scheme prefix missing from remote (e.g. \"oci://\")".into()),
     }
     let file = path.metadata().map_err(|_| format!("{}: no such file", path.display()))?;

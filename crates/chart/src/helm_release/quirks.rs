@@ -100,6 +100,8 @@ quirks! { |helm, go|
     toml_1_1: bool = helm.since("3.20.0") || helm.since("4.1.0");
     /// `toToml` writes infinity as `+inf`.
     signs_toml_infinity: bool = helm.before("3.17.0");
+    /// `fromToml` blames an early end on the line before the last.
+    toml_has_line_zero: bool = helm.before("3.18.0");
     /// `range` takes an integer, and counts up to it.
     ranges_over_integers: bool = go.since("1.24.0");
     /// The key identifier of a generated authority is made with SHA-1, not SHA-256.
@@ -134,6 +136,8 @@ quirks! { |helm, go|
         if helm.since("4.2.0") { PostRendering::Documents }
         else if helm.major == 4 { PostRendering::Files }
         else { PostRendering::Text };
+    /// Plugins have a type and a provenance, which `plugin list` shows.
+    has_typed_plugins: bool = helm.major == 4;
     /// A `---` that `{{-` has joined to the next line gets its line break back before a post-renderer reads the file.
     mends_separators: bool = helm.since("4.1.2");
 

@@ -90,7 +90,7 @@ impl<'a> Cursor<'a> {
 
     /// The end of the input is blamed on the last line that has text.
     pub fn fail<T>(&self, message: impl Into<String>) -> Result<T, Fault> {
-        if self.is_past_end && self.bytes.ends_with(b"\n") {
+        if self.is_past_end && (self.bytes.ends_with(b"\n") || self.edition == TomlEdition::V1_0WithLineZero) {
             return self.fail_on_line_before(message);
         }
         self.fail_on_this_line(message)

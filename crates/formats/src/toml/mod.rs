@@ -15,6 +15,8 @@ pub(crate) use write::write;
 pub enum TomlEdition {
     /// As `V1_0`, but infinity is written `+inf`, as in BurntSushi/toml 1.3.
     V1_0WithPlusInf,
+    /// As `V1_0`, but an early end is always blamed on the line before, as in BurntSushi/toml 1.4.
+    V1_0WithLineZero,
     /// As in BurntSushi/toml 1.5, which also writes floats without an exponent.
     V1_0,
     /// Adds `\e` and `\x`, times without seconds, and line breaks and a last comma in inline tables.
