@@ -41,6 +41,9 @@ enum Command {
     Lint(Lazy<commands::lint::Args>),
     /// Find the mistakes in charts, and what Kubernetes would refuse
     Check(Lazy<commands::check::Args>),
+    /// Run the suites of helm-unittest
+    #[command(visible_alias = "unittest", arg = commands::test::colour_switch())]
+    Test(Lazy<commands::test::Args>),
     /// Render a list of releases on all cores
     Batch(Lazy<commands::batch::Args>),
     /// Render an Ansible, Salt, placeholder or Go template
@@ -77,6 +80,9 @@ enum Command {
     /// Log in to a registry, or out of it
     #[command(subcommand)]
     Registry(commands::registry::Command),
+    /// Answer the scripts that install helm-unittest, which is built in
+    #[command(subcommand)]
+    Plugin(commands::plugin::Command),
     /// Print where Helm's files are, and its other settings
     Env(Lazy<commands::env::Args>),
     /// Print the Helm release that rutter follows
@@ -99,13 +105,14 @@ fn dispatch(Cli { command, global }: Cli) -> Result<(), Failure> {
     // Left to itself, rayon would start a global pool, and panic where the system allows no more threads.
     match command {
         Command::Batch(_) => threads::start(1),
-        Command::Check(_) => threads::start(usize::MAX),
+        Command::Check(_) | Command::Test(_) => threads::start(usize::MAX),
         _ => threads::start(threads::FOR_ONE_CHART),
     }
     match command {
         Command::Template(args) => commands::template::run(*args.0, &global),
         Command::Lint(args) => commands::lint::run(&args, &global),
         Command::Check(args) => commands::check::run(&args, &global),
+        Command::Test(args) => commands::test::run(&args, &global),
         Command::Batch(args) => commands::batch::run(&args, &global),
         Command::Render(args) => commands::render::run(&args, &global),
         Command::Bundle(args) => commands::bundle::run(&args, &global),
@@ -120,6 +127,7 @@ fn dispatch(Cli { command, global }: Cli) -> Result<(), Failure> {
         Command::Show(command) => commands::show::run(&command, &global),
         Command::Repo(command) => commands::repo::run(&command, &global),
         Command::Search(command) => commands::search::run(&command, &global),
+        Command::Plugin(command) => commands::plugin::run(&command, &global),
         Command::Env(args) => commands::env::run(&args, &global),
         Command::Registry(command) => commands::registry::run(&command, &global),
         Command::Version(args) => commands::version::run(&args, &global),

@@ -130,7 +130,7 @@ fn like_helm(command: Command, path: &[String]) -> Command {
     }
 }
 
-fn switch_value(text: &str) -> Result<bool, String> {
+pub fn switch_value(text: &str) -> Result<bool, String> {
     parse_bool(text.as_bytes()).ok_or_else(|| format!("strconv.ParseBool: parsing {}: invalid syntax", quote(text)))
 }
 

@@ -113,7 +113,7 @@ fn says_why_a_command_is_absent_or_what_was_meant() {
     let sandbox = Sandbox::new();
     for (arguments, reason) in [
         ("create web", "no starter chart"),
-        ("plugin list", "runs no plugins"),
+        ("plugin install diff", "runs no plugins"),
         ("secrets template web", "sops -d"),
         ("search hub web", "Artifact Hub"),
     ] {

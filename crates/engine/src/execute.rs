@@ -1,13 +1,17 @@
 //! Executes the templates of a release, in Helm's order and on one thread: they can change the values that the
 //! later ones see.
 
+use std::borrow::Cow;
+
 use rutter_chart::values::table;
-use rutter_chart::{Resolved, path};
+use rutter_chart::{Metadata, Resolved, path};
+use rutter_sprig::Environment;
 use rutter_template::{Cause, TemplateSet};
 use rutter_value::{Map, Text, Value, limits};
 
 use crate::error::{Error, Stage};
 use crate::functions::{self, State, TPL_FILE};
+use crate::harness::Harness;
 use crate::manifests::RenderedFile;
 use crate::objects;
 use crate::options::Options;
@@ -30,7 +34,8 @@ impl Source<'_> {
 }
 
 /// The templates in Helm's order: deeper paths first, so that a parent's definitions win, then by name, descending.
-pub(crate) fn sources<'c>(root: &Resolved<'c>) -> Vec<Source<'c>> {
+/// Those that are not partials are chosen by their path.
+pub(crate) fn sources<'c>(root: &Resolved<'c>, selects: &dyn Fn(&str) -> bool) -> Vec<Source<'c>> {
     let mut sources = Vec::new();
     for (index, chart) in root.descendants().enumerate() {
         let usable = chart.chart.templates.iter().filter(|file| !chart.chart.is_library() || is_partial(&file.name));
@@ -40,6 +45,7 @@ pub(crate) fn sources<'c>(root: &Resolved<'c>) -> Vec<Source<'c>> {
             chart: index,
         }));
     }
+    sources.retain(|source| is_partial(&source.path) || selects(&source.path));
     let mut keyed: Vec<_> =
         sources.into_iter().map(|source| (memchr::memchr_iter(b'/', source.path.as_bytes()).count(), source)).collect();
     keyed.sort_by(|(a_depth, a), (b_depth, b)| (a_depth, &a.path).cmp(&(b_depth, &b.path)));
@@ -57,6 +63,7 @@ fn is_partial(name: &str) -> bool {
 pub(crate) struct Execution<'a> {
     pub renderer: &'a Renderer,
     pub options: &'a Options,
+    pub harness: Option<&'a Harness<'a>>,
 }
 
 /// What all the charts of a release share, and each one's dot with its `BasePath`.
@@ -77,9 +84,10 @@ impl Execution<'_> {
     ) -> Result<Rendering, Error> {
         let helm = self.renderer.helm();
         let set = self.template_set(sources)?;
-        let capabilities = objects::capabilities(helm, &self.options.kube_version_for(helm), self.options);
-        let mut dots = Dots { release: objects::release(self.options), capabilities, by_chart: Vec::new() };
-        self.add_dot(root, values, &mut dots);
+        let capabilities = objects::capabilities(helm, self.options, self.harness);
+        let mut dots =
+            Dots { release: objects::release(self.options, self.harness), capabilities, by_chart: Vec::new() };
+        self.add_dot(root, 0, values, &mut dots);
         if let Some(tracer) = tracer.as_deref_mut() {
             show_dots(tracer, root, &dots);
         }
@@ -124,6 +132,10 @@ impl Execution<'_> {
     ) -> Result<Rendering, Error> {
         let helm = self.renderer.helm();
         let mut runtime = functions::runtime(set, helm, self.options);
+        if let Some(harness) = self.harness {
+            runtime.state::<State>().lookup = harness.lookup.clone();
+            runtime.state::<Environment>().shared_secrets = Some(self.renderer.secrets.clone());
+        }
         if let Some(tracer) = tracer {
             runtime.set_tracer(tracer);
         }
@@ -151,11 +163,30 @@ impl Execution<'_> {
         Ok(Rendering { files, warnings, failures, ..Rendering::default() })
     }
 
-    fn add_dot(&self, chart: &Resolved, values: Map, dots: &mut Dots) -> Map {
+    /// What `.Chart` holds for a chart that lies `depth` below the top one.
+    fn metadata<'m>(&self, own: &'m Metadata, depth: usize) -> Cow<'m, Metadata> {
+        let mut metadata = Cow::Borrowed(own);
+        // helm-unittest's copy of a chart leaves `deprecated` out, and its versions reach the nearest subcharts too.
+        if own.deprecated && self.harness.is_some() {
+            metadata.to_mut().deprecated = false;
+        }
+        if depth == 0 || depth == 1 && self.harness.is_some() {
+            if let Some(version) = &self.options.chart_version {
+                metadata.to_mut().version.clone_from(version);
+            }
+            if let Some(version) = &self.options.app_version {
+                metadata.to_mut().app_version.clone_from(version);
+            }
+        }
+        metadata
+    }
+
+    fn add_dot(&self, chart: &Resolved, depth: usize, values: Map, dots: &mut Dots) -> Map {
         let helm = self.renderer.helm();
+        let metadata = self.metadata(&chart.chart.metadata, depth);
         let subcharts = Map::new();
         let dot = Map::from_iter([
-            ("Chart", objects::chart(chart, dots.by_chart.is_empty(), helm, self.options)),
+            ("Chart", objects::chart(chart, &metadata, depth == 0, helm)),
             ("Files", objects::files(&chart.chart.files).into()),
             ("Release", dots.release.clone().into()),
             ("Capabilities", dots.capabilities.clone()),
@@ -166,7 +197,7 @@ impl Execution<'_> {
         for subchart in &chart.subcharts {
             // Helm reads the name as a path, so a subchart with a dot in its name gets no values.
             let values = table(&values, subchart.name.as_bytes()).unwrap_or_default();
-            subcharts.insert(subchart.name.as_str(), self.add_dot(subchart, values, dots));
+            subcharts.insert(subchart.name.as_str(), self.add_dot(subchart, depth + 1, values, dots));
         }
         dot
     }

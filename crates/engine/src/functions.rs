@@ -11,7 +11,7 @@ use rutter_value::limits::{self, Budget};
 use rutter_value::strconv::quote;
 use rutter_value::{CycleSweep, Map, Text, Value};
 
-use crate::{Mode, Options, SavedObjects, objects};
+use crate::{Lookup, Mode, Options, objects};
 
 /// Errors and tracers give this name to the texts that `tpl` evaluates, in place of a file's.
 pub const TPL_FILE: &str = "gotpl";
@@ -25,7 +25,7 @@ const NO_VALUE: &[u8] = b"<no value>";
 pub(crate) struct State {
     included: Vec<Text>,
     mode: Mode,
-    saved_objects: Option<Arc<SavedObjects>>,
+    pub lookup: Option<Arc<dyn Lookup>>,
     pub warnings: Vec<Warning>,
 }
 
@@ -71,7 +71,8 @@ pub(crate) fn runtime<'a>(set: &'a TemplateSet, helm: &HelmRelease, options: &Op
     let mut runtime = Runtime::new(set);
     runtime.set_missing_key(MissingKey::Zero);
     runtime.set_ranges_over_integers(helm.ranges_over_integers);
-    *runtime.state() = State { mode: options.mode, saved_objects: options.saved_objects.clone(), ..State::default() };
+    let lookup = options.saved_objects.clone().map(|objects| objects as Arc<dyn Lookup>);
+    *runtime.state() = State { mode: options.mode, lookup, ..State::default() };
     let environment = runtime.state::<Environment>();
     environment.seed = options.seed.clone();
     environment.quick_keys = options.quick_keys;
@@ -165,7 +166,9 @@ fn fail(runtime: &mut Runtime, message: Text) -> Result<Value, Error> {
     Ok(Text::EMPTY.into())
 }
 
-fn lookup(runtime: &mut Runtime, api_version: Text, kind: Text, namespace: Text, name: Text) -> Value {
-    let saved = runtime.state::<State>().saved_objects.as_ref();
-    saved.map_or_else(|| Map::new().into(), |objects| objects.find(&api_version, &kind, &namespace, &name))
+fn lookup(runtime: &mut Runtime, api_version: Text, kind: Text, namespace: Text, name: Text) -> Result<Value, Error> {
+    match &runtime.state::<State>().lookup {
+        Some(cluster) => Ok(cluster.find(&api_version, &kind, &namespace, &name)?),
+        None => Ok(Map::new().into()),
+    }
 }

@@ -9,6 +9,8 @@ pub struct KubeVersion {
     normalized: String,
     major: u64,
     minor: u64,
+    /// The major and the minor version, where they were given apart as any text.
+    parts: Option<[String; 2]>,
 }
 
 impl KubeVersion {
@@ -27,7 +29,13 @@ impl KubeVersion {
     fn parse_semantic(text: &str, helm: &HelmRelease) -> Result<KubeVersion, String> {
         let version = Version::parse_as(text, helm.semver).map_err(|error| error.to_string())?;
         let normalized = format!("v{version}");
-        Ok(KubeVersion { written: normalized.clone(), normalized, major: version.major(), minor: version.minor() })
+        Ok(KubeVersion {
+            written: normalized.clone(),
+            normalized,
+            major: version.major(),
+            minor: version.minor(),
+            parts: None,
+        })
     }
 
     /// Reads two or more numbers, and ignores what follows them.
@@ -57,12 +65,30 @@ impl KubeVersion {
         let written = if text.starts_with('v') { text.to_owned() } else { format!("v{text}") };
         let numbers: Vec<u64> = parts.iter().map(number).collect::<Result<_, _>>()?;
         let normalized = format!("v{}", numbers.iter().map(u64::to_string).collect::<Vec<_>>().join("."));
-        Ok(KubeVersion { written, normalized, major: numbers[0], minor: numbers[1] })
+        Ok(KubeVersion { written, normalized, major: numbers[0], minor: numbers[1], parts: None })
+    }
+
+    /// The version of a cluster that reports these parts, which need not be numbers: EKS's minor is like `30+`.
+    pub fn from_parts(major: &str, minor: &str) -> KubeVersion {
+        let number = |part: &str| part.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+        let written = format!("v{major}.{minor}.0");
+        KubeVersion {
+            normalized: written.clone(),
+            written,
+            major: number(major).unwrap_or_default(),
+            minor: number(minor).unwrap_or_default(),
+            parts: Some([major.to_owned(), minor.to_owned()]),
+        }
+    }
+
+    /// What templates see as `.Major` and `.Minor`.
+    pub(crate) fn spelt_parts(&self) -> [String; 2] {
+        self.parts.clone().unwrap_or_else(|| [self.major.to_string(), self.minor.to_string()])
     }
 
     pub(crate) fn default_of(helm: &HelmRelease) -> KubeVersion {
         let written = format!("v1.{}.0", helm.kube_minor);
-        KubeVersion { normalized: written.clone(), written, major: 1, minor: helm.kube_minor.into() }
+        KubeVersion { normalized: written.clone(), written, major: 1, minor: helm.kube_minor.into(), parts: None }
     }
 
     pub fn major(&self) -> u64 {

@@ -5,6 +5,12 @@ use rutter_value::{Data, List, Map, Text, Value};
 
 use crate::split_documents;
 
+/// Stands for the cluster that `lookup` asks.
+pub trait Lookup: Send + Sync {
+    /// The object or an empty map, and without a name, a list. An error fails the template.
+    fn find(&self, api_version: &Text, kind: &Text, namespace: &Text, name: &Text) -> Result<Value, String>;
+}
+
 /// Objects as `kubectl get -o yaml` prints them.
 #[derive(Clone, Debug, Default)]
 pub struct SavedObjects(Vec<Data>);
@@ -35,9 +41,10 @@ impl SavedObjects {
     pub fn add(&mut self, object: Data) {
         self.0.push(object);
     }
+}
 
-    /// As a cluster answers: the object or an empty map, and without a name, a list.
-    pub(crate) fn find(&self, api_version: &Text, kind: &Text, namespace: &Text, name: &Text) -> Value {
+impl Lookup for SavedObjects {
+    fn find(&self, api_version: &Text, kind: &Text, namespace: &Text, name: &Text) -> Result<Value, String> {
         rutter_value::limits::spend(4 * self.0.len());
         let of_kind = self
             .0
@@ -48,9 +55,8 @@ impl SavedObjects {
             own => namespace == own || namespace.is_empty() && name.is_empty(),
         });
         if !name.is_empty() {
-            return found
-                .rfind(|object| name == field(object, &["metadata", "name"]))
-                .map_or_else(|| Map::new().into(), Data::to_value);
+            let object = found.rfind(|object| name == field(object, &["metadata", "name"]));
+            return Ok(object.map_or_else(|| Map::new().into(), Data::to_value));
         }
         let list: [(&str, Value); 4] = [
             ("apiVersion", api_version.clone().into()),
@@ -58,7 +64,7 @@ impl SavedObjects {
             ("metadata", Map::new().into()),
             ("items", found.map(Data::to_value).collect::<List>().into()),
         ];
-        Map::from_iter(list).into()
+        Ok(Map::from_iter(list).into())
     }
 }
 

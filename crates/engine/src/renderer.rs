@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use rutter_chart::{Chart, File, HelmRelease};
+use rutter_schema::Schema;
+use rutter_sprig::SharedSecrets;
 use rutter_template::Program;
 use rutter_value::Text;
 use rutter_value::limits::{Budget, Limits};
@@ -24,6 +26,10 @@ pub struct Renderer {
     helm: &'static HelmRelease,
     /// By the address of each template's text in the chart, so that a render need not hash the texts again.
     slots: FxHashMap<usize, Slot>,
+    /// What the renders in a harness share.
+    pub(crate) secrets: SharedSecrets,
+    /// The parsed values schemas, likewise by address.
+    schemas: Mutex<FxHashMap<usize, Arc<Schema>>>,
 }
 
 /// Lets charts share the programs of equal templates, so that a changed chart compiles only what changed.
@@ -75,7 +81,7 @@ impl Renderer {
             pending.extend(&chart.subcharts);
         }
         cache.drop_unused();
-        Renderer { chart, helm, slots }
+        Renderer { chart, helm, slots, secrets: SharedSecrets::default(), schemas: Mutex::default() }
     }
 
     pub fn chart(&self) -> &Chart {
@@ -97,6 +103,21 @@ impl Renderer {
             Some(slot) => slot.get_or_init(|| program).clone(),
             None => program,
         })
+    }
+
+    /// The values schema of this chart or of a subchart. Parsing a large one costs more than a render, so it is kept.
+    pub(crate) fn schema(
+        &self,
+        text: &Text,
+        options: &rutter_schema::Options,
+    ) -> Result<Arc<Schema>, rutter_schema::Error> {
+        let mut schemas = self.schemas.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(schema) = schemas.get(&address(text)) {
+            return Ok(schema.clone());
+        }
+        let schema = Arc::new(Schema::parse(text, options)?);
+        schemas.insert(address(text), schema.clone());
+        Ok(schema)
     }
 
     /// Compiles templates on all threads. An error comes up again when its template's turn comes.

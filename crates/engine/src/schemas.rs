@@ -5,6 +5,7 @@ use rutter_value::{Map, Text, Value};
 
 use crate::error::{Error, SchemaFailure};
 use crate::options::Options;
+use crate::renderer::Renderer;
 
 /// Applies one schema as this Helm release does.
 pub fn validate_values(
@@ -14,27 +15,32 @@ pub fn validate_values(
     options: &Options,
     warnings: &mut Vec<String>,
 ) -> Result<(), rutter_schema::Error> {
-    let options = rutter_schema::Options { helm, schema_dir: options.schema_dir.clone() };
-    rutter_schema::validate(schema, values, &options, warnings)
+    rutter_schema::validate(schema, values, &schema_options(helm, options), warnings)
+}
+
+fn schema_options(helm: &'static HelmRelease, options: &Options) -> rutter_schema::Options {
+    rutter_schema::Options { helm, schema_dir: options.schema_dir.clone() }
 }
 
 pub(crate) fn check(
     root: &Resolved,
     values: &Map,
-    helm: &'static HelmRelease,
+    renderer: &Renderer,
     options: &Options,
     warnings: &mut Vec<Warning>,
 ) -> Result<(), Error> {
     if options.skip_schema_validation {
         return Ok(());
     }
+    let options = schema_options(renderer.helm(), options);
     let mut failures = Vec::new();
     let mut pending = vec![(root, values.clone())];
     while let Some((chart, values)) = pending.pop() {
         if let Some(schema) = chart.chart.schema() {
             let file = path::join(&chart.path, "values.schema.json");
             let mut messages = Vec::new();
-            match validate_values(schema, &values.clone().into(), helm, options, &mut messages) {
+            let schema = renderer.schema(schema, &options);
+            match schema.and_then(|schema| schema.validate(&values.clone().into(), &options, &mut messages)) {
                 Ok(()) => {}
                 Err(rutter_schema::Error::Limit(limit)) => return Err(Error::exceeded(limit, &file)),
                 Err(cause) => failures.push(SchemaFailure {

@@ -15,7 +15,8 @@ use crate::tracer::ReleaseTracer;
 use crate::{post_render, schemas};
 
 const LONGEST_RELEASE_NAME: usize = 53;
-const RELEASE_NAME_RULE: &str = r"invalid release name, must match regex ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$ and the length must not be longer than 53";
+/// Helm's words for a name that [`is_release_name`] refuses.
+pub const RELEASE_NAME_RULE: &str = r"invalid release name, must match regex ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$ and the length must not be longer than 53";
 
 impl Renderer {
     /// Renders a release with the user's values, and fails where Helm would.
@@ -63,16 +64,17 @@ impl Renderer {
             let resolved = Resolved::new(self.chart(), given, self.helm(), &mut warnings)
                 .map_err(|cause| name_failed_check(cause, "chart dependencies processing failed", self.helm()))
                 .map_err(Stage::Dependencies.error())?;
-            let sources = execute::sources(&resolved);
+            let sources = execute::sources(&resolved, &|_| true);
             compile(sources.iter().filter(|source| !source.is_of_root()).map(|source| source.text).collect());
             let values = coalesce(&resolved, given, self.helm(), options.mode, &mut warnings)?;
-            schemas::check(&resolved, &values, self.helm(), options, &mut warnings)?;
+            schemas::check(&resolved, &values, self, options, &mut warnings)?;
             Ok::<_, Error>((resolved, sources, values))
         })?;
         if options.mode == Mode::Template {
             check_kube_version(self.chart(), self.helm(), options)?;
         }
-        let mut rendering = Execution { renderer: self, options }.run(&resolved, &sources, values, tracer)?;
+        let mut rendering =
+            Execution { renderer: self, options, harness: None }.run(&resolved, &sources, values, tracer)?;
         rendering.warnings.splice(..0, warnings);
         Ok(rendering)
     }
@@ -98,12 +100,16 @@ fn check_installable(chart: &Chart, helm: &HelmRelease) -> Result<(), rutter_cha
     Ok(())
 }
 
-fn check_release_name(name: &str, helm: &HelmRelease) -> Result<(), rutter_chart::Error> {
+pub fn is_release_name(name: &str) -> bool {
     let is_label = |label: &str| {
         let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
         !label.is_empty() && !label.starts_with('-') && !label.ends_with('-') && label.bytes().all(is_allowed)
     };
-    if name.len() <= LONGEST_RELEASE_NAME && name.split('.').all(is_label) {
+    name.len() <= LONGEST_RELEASE_NAME && name.split('.').all(is_label)
+}
+
+fn check_release_name(name: &str, helm: &HelmRelease) -> Result<(), rutter_chart::Error> {
+    if is_release_name(name) {
         return Ok(());
     }
     let fault = if name.is_empty() { "no name provided" } else { RELEASE_NAME_RULE };

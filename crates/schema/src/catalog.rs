@@ -72,7 +72,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// Adds a document and all that it refers to.
-    pub fn open(&mut self, url: &str, document: Data) -> Result<Site<'a>, Error> {
+    pub fn open(&mut self, url: &str, document: &'a Data) -> Result<Site<'a>, Error> {
         let root = self.add(url, document)?;
         if self.needs_linking {
             self.link(root)?;
@@ -105,8 +105,7 @@ impl<'a> Catalog<'a> {
         format!("{url}#{}", pointer::between(root, site.schema))
     }
 
-    fn add(&mut self, url: &str, document: Data) -> Result<Site<'a>, Error> {
-        let root = &*self.storage.alloc(document);
+    fn add(&mut self, url: &str, root: &'a Data) -> Result<Site<'a>, Error> {
         let draft = self.draft(root, Draft::V2020)?;
         let site = Site { schema: root, resource: self.resources.len() };
         let id = own_id(root, draft).map_or_else(|| url.into(), |id| join(url, &id));
@@ -172,7 +171,7 @@ impl<'a> Catalog<'a> {
         }
         let url = self.resources[site.resource].draft.url();
         let mut checker = Catalog::new(self.storage, self.loader);
-        let metaschema = checker.open(url, self.loader.load(url)?)?;
+        let metaschema = checker.open(url, self.storage.alloc(self.loader.load(url)?))?;
         let Some(failure) = walk::walk(&checker, metaschema, &site.schema.to_value())? else {
             return Ok(());
         };
@@ -347,7 +346,7 @@ impl<'a> Catalog<'a> {
         limits::charge(url.len())?;
         match [Some(*document), None].iter().find_map(|document| self.by_id.get(&(*document, url.clone()))) {
             Some(&resource) => Ok(resource),
-            None => Ok(self.add(&url, self.loader.load(&url)?)?.resource),
+            None => Ok(self.add(&url, self.storage.alloc(self.loader.load(&url)?))?.resource),
         }
     }
 }

@@ -3,6 +3,8 @@ use std::time::SystemTime;
 use rutter_semver::Dialect as SemverDialect;
 use rutter_value::url;
 
+use crate::SharedSecrets;
+
 /// What the functions see of the world in one render. Set it through `Runtime::state` before executing anything.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -18,6 +20,7 @@ pub struct Environment {
     pub zone: Option<String>,
     /// Ed25519 keys stand in for those that take a search for primes. This is for output that nobody will use.
     pub quick_keys: bool,
+    pub shared_secrets: Option<SharedSecrets>,
     pub semver: SemverDialect,
     pub url_rules: url::Rules,
     /// The key identifier of a generated authority is made with SHA-1, as before Go 1.25, and not with SHA-256.

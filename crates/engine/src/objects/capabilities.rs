@@ -3,7 +3,7 @@ use rutter_template::Functions;
 use rutter_value::{List, ListType, Object, Text, Value};
 
 use super::record::{Access, Record, RecordType};
-use crate::{KubeVersion, Options};
+use crate::{Harness, KubeVersion, Options};
 
 /// The Go types of `.Capabilities` and its parts.
 struct Types {
@@ -78,19 +78,20 @@ pub(super) fn register(functions: &mut Functions, helm: &HelmRelease) {
         });
 }
 
-pub(crate) fn capabilities(helm: &HelmRelease, kube: &KubeVersion, options: &Options) -> Value {
+pub(crate) fn capabilities(helm: &HelmRelease, options: &Options, harness: Option<&Harness>) -> Value {
     let types = types(helm);
     let known =
         helm.api_versions().filter(|_| !options.replaces_api_versions).map(|name| Value::Str(Text::from_static(name)));
     let api_versions = known.chain(options.api_versions.iter().map(|name| name.as_str().into()));
     let api_versions = List::typed(&types.version_set, api_versions.collect());
-    types.capabilities.with(Access::Pointer, vec![kube_version(helm, kube), api_versions.into(), build_info(helm)])
+    let kube_version = kube_version(helm, &options.kube_version_for(helm));
+    let build_info = build_info(helm, harness.is_none());
+    types.capabilities.with(Access::Pointer, vec![kube_version, api_versions.into(), build_info])
 }
 
 fn kube_version(helm: &HelmRelease, kube: &KubeVersion) -> Value {
     let version = kube.shown(helm).into();
-    let major = kube.major().to_string().into();
-    let minor = kube.minor().to_string().into();
+    let [major, minor] = kube.spelt_parts().map(Value::from);
     if helm.keeps_kube_version_suffix {
         KUBE_VERSION_WITH_SUFFIX.with(Access::Addressable, vec![version, kube.normalized().into(), major, minor])
     } else {
@@ -98,9 +99,11 @@ fn kube_version(helm: &HelmRelease, kube: &KubeVersion) -> Value {
     }
 }
 
-fn build_info(helm: &HelmRelease) -> Value {
-    let mut fields: Vec<Value> =
-        vec![format!("v{}", helm.version).into(), helm.git_commit.into(), "clean".into(), helm.go_version.into()];
+/// Only Helm's own program is stamped with its patch and its commit. Its library knows no more than the line.
+fn build_info(helm: &HelmRelease, is_stamped: bool) -> Value {
+    let (line, _) = helm.version.rsplit_once('.').unwrap_or_default();
+    let (version, commit, tree) = if is_stamped { (helm.version, helm.git_commit, "clean") } else { (line, "", "") };
+    let mut fields: Vec<Value> = vec![format!("v{version}").into(), commit.into(), tree.into(), helm.go_version.into()];
     if !helm.names_kube_client {
         return BUILD_INFO.with(Access::Addressable, fields);
     }

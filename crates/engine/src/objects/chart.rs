@@ -1,10 +1,9 @@
 //! `.Chart`: structs in Helm 3, and in Helm 4 maps with the structs' field names.
 
-use rutter_chart::{Dependency, HelmRelease, Maintainer, Resolved};
+use rutter_chart::{Dependency, HelmRelease, Maintainer, Metadata, Resolved};
 use rutter_value::{Data, List, ListType, Map, MapType, Value};
 
 use super::record::{Access, RecordType};
-use crate::Options;
 
 static CHART: RecordType = RecordType {
     pointer: "*struct { chart.Metadata; IsRoot bool }",
@@ -49,11 +48,8 @@ struct Builder {
     as_maps: bool,
 }
 
-pub(crate) fn chart(chart: &Resolved, is_root: bool, helm: &HelmRelease, options: &Options) -> Value {
-    let own = &chart.chart.metadata;
-    let version = options.chart_version.as_ref().filter(|_| is_root).unwrap_or(&own.version);
-    let app_version = options.app_version.as_ref().filter(|_| is_root).unwrap_or(&own.app_version);
-    let metadata = Builder { as_maps: helm.chart_is_map }.metadata(chart, version, app_version);
+pub(crate) fn chart(chart: &Resolved, metadata: &Metadata, is_root: bool, helm: &HelmRelease) -> Value {
+    let metadata = Builder { as_maps: helm.chart_is_map }.metadata(chart, metadata);
     match &metadata {
         Value::Map(fields) => fields.insert("IsRoot", is_root),
         _ => return CHART.with(Access::Copy, vec![metadata, is_root.into()]),
@@ -66,8 +62,7 @@ fn text(text: &str) -> Value {
 }
 
 impl Builder {
-    fn metadata(self, chart: &Resolved, version: &str, app_version: &str) -> Value {
-        let metadata = &chart.chart.metadata;
+    fn metadata(self, chart: &Resolved, metadata: &Metadata) -> Value {
         let annotations = metadata
             .annotations
             .as_ref()
@@ -76,7 +71,7 @@ impl Builder {
             text(&chart.name),
             text(&metadata.home),
             self.strings(metadata.sources.as_deref()),
-            text(version),
+            text(&metadata.version),
             text(&metadata.description),
             self.strings(metadata.keywords.as_deref()),
             self.list(&MAINTAINERS, metadata.maintainers.as_deref(), |each| self.maintainer(each)),
@@ -84,7 +79,7 @@ impl Builder {
             text(&metadata.api_version),
             text(&metadata.condition),
             text(&metadata.tags),
-            text(app_version),
+            text(&metadata.app_version),
             metadata.deprecated.into(),
             annotations.map_or(Map::nil(MapType::STRING), |map| map.with_type(MapType::STRING)).into(),
             text(&metadata.kube_version),

@@ -11,6 +11,7 @@ use rutter_value::{List, Object, Text, Value, fmt, limits};
 
 use super::key::{Key, STEPS_FOR_RSA_2048};
 use super::pem;
+use super::shared::Slot;
 use super::x509::{self, Identity, Profile};
 use crate::encoding::decode_base64;
 use crate::environment::Environment;
@@ -105,6 +106,7 @@ fn generate(
     let profile = Rc::new(request.into_profile(runtime, random.bytes())?);
     let issuer = authority.map(|authority| authority.issuer.clone()).transpose().map_err(cannot_create)?;
     let quick_keys = runtime.state::<Environment>().quick_keys;
+    let slot = Slot::next(runtime, b"RSA-2048");
     let is_weak = matches!(&given, Some(Some(key)) if key.is_too_short());
     let key = Rc::new(match given {
         Some(Some(_)) if is_weak && issuer.is_none() => return Err(cannot_create(TOO_SHORT)),
@@ -115,7 +117,7 @@ fn generate(
         Some(None) => return Err(cannot_create(NOT_A_SIGNER)),
         None => lazy(move || {
             limits::spend(STEPS_FOR_RSA_2048);
-            if quick_keys { Key::ed25519(&random.bytes()) } else { Key::rsa_2048(&mut random) }
+            if quick_keys { Key::ed25519(&random.bytes()) } else { Key::rsa_2048(&mut random, &slot) }
         }),
     });
     let own_profile = profile.clone();

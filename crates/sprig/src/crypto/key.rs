@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 
 use super::der::{self, EXPLICIT, INTEGER, OBJECT_ID, OCTET_STRING, Reader, SEQUENCE};
 use super::pem;
+use super::shared::Slot;
 use crate::environment::Environment;
 use crate::error::Result;
 use crate::random::Random;
@@ -58,7 +59,10 @@ pub fn generate_pem(runtime: &mut Runtime, kind: Text) -> Result<Text> {
     limits::charge(if matches!(&*kind, b"" | b"rsa" | b"dsa") { STEPS_FOR_RSA_4096 } else { STEPS_FOR_CURVE })?;
     match &*kind {
         b"" | b"rsa" | b"dsa" if runtime.state::<Environment>().quick_keys => Key::ed25519(&random.bytes()).to_pem(),
-        b"" | b"rsa" => rsa_key(|| prime_2048(&ANY_FACTOR, &mut |bytes| random.fill(bytes)).into()).to_pem(),
+        b"" | b"rsa" => {
+            let make = || rsa_key(|| prime_2048(&ANY_FACTOR, &mut |bytes| random.fill(bytes)).into());
+            Key::Rsa(Slot::next(runtime, b"RSA-4096").or_make(make)).to_pem()
+        }
         b"dsa" => pem::encode("DSA PRIVATE KEY", &dsa_key(random)),
         b"ecdsa" => loop {
             if let Some(key) = EllipticKey::new(P256, &random.bytes::<32>()) {
@@ -70,11 +74,11 @@ pub fn generate_pem(runtime: &mut Runtime, kind: Text) -> Result<Text> {
     }
 }
 
-fn rsa_key(mut prime: impl FnMut() -> BoxedUint) -> Key {
+fn rsa_key(mut prime: impl FnMut() -> BoxedUint) -> Box<RsaKey> {
     loop {
         // This fails where the exponent divides one less than a prime.
         if let Ok(key) = RsaKey::from_p_q(prime(), prime(), RSA_EXPONENT.into()) {
-            return Key::Rsa(Box::new(key));
+            return Box::new(key);
         }
     }
 }
@@ -95,8 +99,8 @@ fn dsa_key(random: &mut Random) -> Vec<u8> {
 }
 
 impl Key {
-    pub fn rsa_2048(random: &mut Random) -> Key {
-        rsa_key(|| prime_1024(&mut |bytes| random.fill(bytes)).into())
+    pub(super) fn rsa_2048(random: &mut Random, slot: &Slot<Box<RsaKey>>) -> Key {
+        Key::Rsa(slot.or_make(|| rsa_key(|| prime_1024(&mut |bytes| random.fill(bytes)).into())))
     }
 
     pub fn ed25519(seed: &[u8; 32]) -> Key {

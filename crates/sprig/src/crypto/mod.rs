@@ -6,6 +6,7 @@ mod der;
 mod key;
 mod passwords;
 mod pem;
+mod shared;
 mod x509;
 
 use data_encoding::HEXLOWER;
@@ -15,6 +16,7 @@ use sha2::Digest;
 
 use crate::error::Result;
 use cost::pay_for_hashing;
+pub use shared::SharedSecrets;
 
 pub(crate) fn register(functions: &mut Functions) {
     functions

@@ -9,6 +9,7 @@ use rutter_value::{Text, limits};
 use sha2::Sha256;
 
 use super::cost::pay_for_hashing;
+use super::shared::Slot;
 use crate::encoding::{decode_base64, encode_base64};
 use crate::error::Result;
 use crate::random::Random;
@@ -33,8 +34,12 @@ fn bcrypt(runtime: &mut Runtime, password: Text) -> Result<String> {
         return Ok("failed to encrypt string with bcrypt: bcrypt: password length exceeds 72 bytes".into());
     }
     limits::charge(STEPS_FOR_BCRYPT)?;
-    let hash = bcrypt::hash_with_salt(password, BCRYPT_COST, Random::of(runtime)?.bytes());
-    Ok(hash.map_err(|error| error.to_string())?.format_for_version(bcrypt::Version::TwoA))
+    let salt = Random::of(runtime)?.bytes();
+    let hash = || {
+        bcrypt::hash_with_salt(&password, BCRYPT_COST, salt).map(|hash| hash.format_for_version(bcrypt::Version::TwoA))
+    };
+    let slot = Slot::next(runtime, &[b"bcrypt ", &*password].concat());
+    Ok(slot.or_make(|| hash().map_err(|error| error.to_string()))?)
 }
 
 fn htpasswd(runtime: &mut Runtime, user: Text, password: Text) -> Result<Text> {

@@ -4,6 +4,7 @@
 mod order;
 mod resource;
 mod scalar;
+pub(crate) mod v3;
 mod via_json;
 
 use base64::Engine;
@@ -101,6 +102,8 @@ struct Place {
 }
 
 impl Place {
+    const ROOT: Place = Place { after: After::Nothing, indent: 0, depth: 0 };
+
     fn inside(self, after: After) -> Place {
         Place { after, indent: self.indent + 2, depth: self.depth + 1 }
     }
@@ -113,9 +116,13 @@ struct Writer {
 }
 
 impl Writer {
+    fn new(library: Library) -> Writer {
+        Writer { page: Page::new(library), library, open_maps: FxHashSet::default() }
+    }
+
     fn run(value: &Value, library: Library) -> Result<Vec<u8>, WriteError> {
-        let mut writer = Writer { page: Page::new(library), library, open_maps: FxHashSet::default() };
-        writer.node(value, Place { after: After::Nothing, indent: 0, depth: 0 })?;
+        let mut writer = Writer::new(library);
+        writer.node(value, Place::ROOT)?;
         Ok(writer.page.finish())
     }
 

@@ -1,12 +1,12 @@
 //! go-yaml's order of keys: runs of digits by their value, and letters after other characters.
 
 use rutter_value::utf8::{self, is_digit, is_letter};
-use rutter_value::{Text, Value, limits};
+use rutter_value::{Text, limits};
 
 use super::Library;
 
 /// A merge sort, as the order is not transitive and the standard sorts may panic on that.
-pub(super) fn sort(entries: &mut [(Text, Value)], library: Library) {
+pub(super) fn sort<T: Default>(entries: &mut [(Text, T)], library: Library) {
     if entries.len() < 2 {
         return;
     }

@@ -1,16 +1,14 @@
 //! The flags of `template`, which `images` and each entry of a `batch` take too.
 
-use std::env;
 use std::path::Path;
 use std::sync::Arc;
 
 use rutter_chart::HelmRelease;
 use rutter_engine::{Layout, Options, PostRenderer};
-use rutter_plugin::{Program, Surroundings};
 use rutter_value::Value;
 
 use crate::cli::Failure;
-use crate::cli::flags::{ImageFlags, InstallOnly, RenderFlags, SourceFlags, ValueFlags, plugin_folders};
+use crate::cli::flags::{ImageFlags, InstallOnly, RenderFlags, SourceFlags, ValueFlags, find_post_renderer};
 
 #[derive(clap::Args, Clone, Default)]
 #[command(
@@ -124,14 +122,6 @@ impl ReleaseFlags {
         helm: &HelmRelease,
     ) -> Result<Option<Arc<dyn PostRenderer>>, Failure> {
         let Some(name) = self.post_renderer.as_deref().filter(|name| !name.is_empty()) else { return Ok(None) };
-        let surroundings = Surroundings {
-            working_folder,
-            program_folders: env::var_os("PATH").iter().flat_map(env::split_paths).collect(),
-            plugin_folders: plugin_folders(),
-            namespace,
-            own_program: env::args_os().next().unwrap_or_default().to_string_lossy().into_owned(),
-            variable: &|name| env::var(name).ok(),
-        };
-        Ok(Some(Arc::new(Program::find(name, &self.post_renderer_args, &surroundings, helm)?)))
+        Ok(Some(Arc::new(find_post_renderer(name, &self.post_renderer_args, working_folder, namespace, helm)?)))
     }
 }

@@ -1,0 +1,40 @@
+//! Runs the suites of helm-unittest, with that plugin's verdicts, snapshots and reports.
+//!
+//! A [`Runner`] loads a chart once, finds its suites (`discover`, `suite`), and runs their tests on all cores (`run`).
+//! A test lays its `values` together, has the engine render the templates that its suite selects (`render`), and holds
+//! the documents against its assertions (`assert`, `path`, `snapshot`). A failure is traced back to the line that wrote
+//! the value (`origin`). What comes out is data, a [`ChartOutcome`], which `report` writes in several forms. Files are
+//! read here, but none is written.
+//!
+//! The plugin is the specification, also where it surprises. A comment marks each such place, and where a surprise
+//! hides a fault, the outcome has a warning.
+
+mod assert;
+mod discover;
+mod glob;
+mod kubernetes;
+mod origin;
+mod outcome;
+mod parts;
+mod path;
+mod provider;
+mod render;
+mod report;
+mod run;
+mod selection;
+mod settings;
+mod snapshot;
+mod source;
+mod suite;
+mod values;
+
+pub use outcome::{ChartOutcome, Detail, Failure, Mismatch, SnapshotCounts, SuiteOutcome, TestOutcome, Verdict};
+pub use report::{Style, XmlFormat, chart_text, github_commands, printable, summary_text, xml};
+pub use run::Runner;
+pub use settings::{FindPostRenderer, Settings};
+pub use source::{Place, Remark};
+
+/// The release of helm-unittest that is followed. `skip.minimumVersion` is compared with it.
+pub const PLUGIN_VERSION: &str = "1.1.0";
+/// The release of Helm whose library that plugin renders with.
+pub const PLUGIN_HELM: &str = "3.20.2";

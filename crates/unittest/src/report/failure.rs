@@ -1,0 +1,113 @@
+//! Describes why a test failed, in lines that every report uses.
+
+use std::time::Duration;
+
+use similar::{ChangeTag, TextDiff};
+
+use super::{BOLD, FAINT, GREEN, NORMAL, RED, Style};
+use crate::outcome::{Detail, Failure, Mismatch, Verdict};
+use crate::source::{Place, Remark};
+
+/// Of a longer value, diff or list of mismatches, the rest is only counted.
+const MOST_LINES: usize = 200;
+const MOST_MISMATCHES: usize = 10;
+const LONGEST_QUOTE: usize = 160;
+const CONTEXT_LINES: usize = 3;
+/// After this long a diff is finished coarsely.
+const DIFF_TIME: Duration = Duration::from_secs(1);
+
+pub(super) fn verdict_lines(verdict: &Verdict, style: Style) -> Vec<String> {
+    match verdict {
+        Verdict::Passed => Vec::new(),
+        Verdict::Skipped(reason) => block(reason, style),
+        Verdict::Errored(remark) => remark_lines(remark, style),
+        Verdict::Failed(failures) => failures.iter().flat_map(|failure| failure_lines(failure, style)).collect(),
+    }
+}
+
+pub(super) fn remark_lines(Remark { place, message }: &Remark, style: Style) -> Vec<String> {
+    let mut lines = block(&format!("Error: {message}"), style);
+    lines.push(format!("  {}", quoted("at", place, style)));
+    lines
+}
+
+pub(super) fn failure_lines(Failure { title, place, mismatches }: &Failure, style: Style) -> Vec<String> {
+    let mut details = vec![quoted("at", place, style)];
+    details.extend(mismatches.iter().take(MOST_MISMATCHES).flat_map(|mismatch| mismatch_lines(mismatch, style)));
+    if mismatches.len() > MOST_MISMATCHES {
+        details.push(format!("and {} more mismatches", mismatches.len() - MOST_MISMATCHES));
+    }
+    [style.paint(RED, &format!("- {title}"))].into_iter().chain(indented(details)).collect()
+}
+
+fn mismatch_lines(mismatch: &Mismatch, style: Style) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(template) = &mismatch.template {
+        let document = mismatch.document.map(|index| format!(", document {index}")).unwrap_or_default();
+        lines.push(style.paint(FAINT, &format!("in {template}{document}")));
+    }
+    lines.extend(mismatch.message.lines().map(|line| style.paint(BOLD, line)));
+    let mut labelled = |label: &str, text: &str| {
+        lines.push(label.to_owned());
+        lines.extend(indented(block(text, style)));
+    };
+    match &mismatch.detail {
+        Detail::None => {}
+        Detail::Actual(actual) => labelled("actual:", actual),
+        Detail::Unequal { expected, actual } if expected == actual => labelled("both are written as:", actual),
+        Detail::Unequal { expected, actual } => lines.extend(diff(expected, actual, style)),
+        Detail::Both { expected, actual } => {
+            labelled("expected:", expected);
+            labelled("actual:", actual);
+        }
+    }
+    lines.extend(mismatch.origins.iter().map(|(role, place)| quoted(role, place, style)));
+    lines
+}
+
+/// A place, with the text of its line.
+fn quoted(role: &str, place: &Place, style: Style) -> String {
+    let text = match place.text.char_indices().nth(LONGEST_QUOTE) {
+        Some((end, _)) => format!("{}...", &place.text[..end]),
+        None => place.text.clone(),
+    };
+    let text = if text.is_empty() { text } else { style.paint(FAINT, &format!(": {text}")) };
+    format!("{role} {}{text}", style.paint(NORMAL, &place.to_string()))
+}
+
+fn diff(expected: &str, actual: &str, style: Style) -> Vec<String> {
+    let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(expected, actual);
+    let mut lines = vec![style.paint(RED, "--- expected"), style.paint(GREEN, "+++ actual")];
+    let is_end_alike = expected.ends_with('\n') == actual.ends_with('\n');
+    for (index, hunk) in diff.grouped_ops(CONTEXT_LINES).iter().enumerate() {
+        if index > 0 {
+            lines.push(style.paint(FAINT, "..."));
+        }
+        for change in hunk.iter().flat_map(|operation| diff.iter_changes(operation)) {
+            let look = match change.tag() {
+                ChangeTag::Delete => RED,
+                ChangeTag::Insert => GREEN,
+                ChangeTag::Equal => NORMAL,
+            };
+            let note = if change.missing_newline() && !is_end_alike { " (no line break at the end)" } else { "" };
+            lines.push(style.paint(look, &format!("{} {}{note}", change.tag(), change.value().trim_end_matches('\n'))));
+        }
+    }
+    cut_short(lines)
+}
+
+fn block(text: &str, style: Style) -> Vec<String> {
+    cut_short(text.lines().map(|line| style.paint(NORMAL, line)).collect())
+}
+
+fn cut_short(mut lines: Vec<String>) -> Vec<String> {
+    if lines.len() > MOST_LINES {
+        let rest = lines.split_off(MOST_LINES);
+        lines.push(format!("and {} more lines", rest.len()));
+    }
+    lines
+}
+
+fn indented(lines: Vec<String>) -> impl Iterator<Item = String> {
+    lines.into_iter().map(|line| format!("  {line}"))
+}

@@ -1,0 +1,34 @@
+//! What the command line chooses.
+
+use rutter_chart::LoadOptions;
+use rutter_engine::{Options, PostRenderer};
+
+/// Finds the program of a `postRenderer`, by its `cmd` and `args`.
+pub type FindPostRenderer = dyn Fn(&str, &[String]) -> Result<Box<dyn PostRenderer>, rutter_chart::Error> + Sync;
+
+pub struct Settings {
+    /// With the release of Helm to follow.
+    pub load: LoadOptions,
+    /// What no test chooses: limits, the seed, the time zone and the handling of schemas.
+    pub render: Options,
+    /// Globs of suite files, from the chart's folder. Without any, `tests/*_test.yaml`.
+    pub suite_patterns: Vec<String>,
+    /// Globs of values files, for every test.
+    pub values_patterns: Vec<String>,
+    /// A chart below the one under test, whose templates render to suites.
+    pub chart_tests_path: Option<String>,
+    pub with_subcharts: bool,
+    /// An unknown field in a suite is an error, not a warning.
+    pub is_strict: bool,
+    pub updates_snapshots: bool,
+    /// A chart's tests end with the first that fails.
+    pub fails_fast: bool,
+    /// Only the tests run that have this text in their own name or in their suite's.
+    pub filter: Option<String>,
+    pub measures_coverage: bool,
+    /// Each test's output is also held to Kubernetes' rules.
+    pub checks_objects: bool,
+    /// The outcome has the files that each test rendered.
+    pub keeps_rendered_files: bool,
+    pub find_post_renderer: Box<FindPostRenderer>,
+}

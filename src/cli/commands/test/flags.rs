@@ -1,0 +1,204 @@
+//! The flags of helm-unittest, and rutter's own.
+
+use std::path::{Path, PathBuf};
+
+use clap::parser::ValueSource;
+use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, ValueEnum};
+use rutter_chart::HelmRelease;
+use rutter_engine::Options;
+use rutter_unittest::{PLUGIN_HELM, Settings, XmlFormat};
+
+use crate::cli::flags::{Global, LimitFlags, find_post_renderer, source_date};
+use crate::cli::{Failure, syntax};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exits with 0 if every test passes, and otherwise with 1. It renders as Helm 3.20.2 does, like \
+    helm-unittest, unless --helm-version is on the command line.\n\nExample:\n  rutter test ./charts/web --coverage"
+)]
+pub struct Args {
+    /// Charts, as folders or .tgz files
+    #[arg(value_name = "CHART")]
+    pub charts: Vec<String>,
+    /// Suite files, as a glob from the chart's folder [default: tests/*_test.yaml]
+    #[arg(long, short, value_name = "GLOB")]
+    file: Vec<String>,
+    /// Values files for every test, as a glob that has a slash
+    #[arg(long, short, value_name = "GLOB")]
+    values: Vec<String>,
+    /// A chart within the chart, whose templates render to suites
+    #[arg(long, value_name = "DIR")]
+    chart_tests_path: Option<String>,
+    /// Run the suites of the subcharts too; switch it off with --with-subchart=false
+    #[arg(long, short = 's', value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(default_value = "true", default_missing_value = "true", hide_default_value = true)]
+    #[arg(value_parser = syntax::switch_value)]
+    with_subchart: bool,
+    /// Run only the tests that have this text in their name, or in their suite's
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Option<String>,
+    /// Refuse a suite that has an unknown field
+    #[arg(long)]
+    strict: bool,
+    /// End a chart's tests at the first that fails
+    #[arg(long, short = 'q')]
+    failfast: bool,
+    /// Store the actual values as the snapshots
+    #[arg(long, short)]
+    update_snapshot: bool,
+    /// Also fail a test whose output Kubernetes would refuse
+    #[arg(long)]
+    check: bool,
+    /// Do not check the values against values.schema.json
+    #[arg(long)]
+    skip_schema_validation: bool,
+    /// Copies of the remote schemas that a values schema refers to, as DIR/HOST/PATH
+    #[arg(long, value_name = "DIR")]
+    schema_dir: Option<PathBuf>,
+    /// Make every random function repeatable
+    #[arg(long, value_name = "TEXT")]
+    seed: Option<String>,
+    #[command(flatten)]
+    pub reports: ReportFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
+    helm_flag: HelmFlag,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reports")]
+pub struct ReportFlags {
+    /// The form of standard output
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: Format,
+    /// Write an XML report to this file
+    #[arg(long, short, value_name = "FILE")]
+    pub output_file: Option<String>,
+    /// The kind of that report
+    #[arg(long, short = 't', value_name = "KIND", value_enum, ignore_case = true, default_value = "XUnit")]
+    output_type: OutputType,
+    /// List the arms of the templates that the tests ran
+    #[arg(long)]
+    pub coverage: bool,
+    /// Write the coverage to this file, as lcov
+    #[arg(long, value_name = "FILE")]
+    pub lcov: Option<PathBuf>,
+    /// Fail if the tests ran less than this share of the arms
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub min_coverage: Option<f64>,
+    /// Write what the tests rendered to the folder .debug
+    #[arg(long = "debugPlugin", short)]
+    pub debug_plugin: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Github,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+#[value(rename_all = "verbatim")]
+enum OutputType {
+    JUnit,
+    NUnit,
+    XUnit,
+    Sonar,
+}
+
+/// Whether `--helm-version` is on the command line. The environment's is meant for Helm, not for the plugin.
+struct HelmFlag {
+    is_given: bool,
+}
+
+impl clap::Args for HelmFlag {
+    fn augment_args(command: Command) -> Command {
+        command
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        command
+    }
+}
+
+impl FromArgMatches for HelmFlag {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<HelmFlag, clap::Error> {
+        Ok(HelmFlag { is_given: matches.value_source("helm_version") == Some(ValueSource::CommandLine) })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = HelmFlag::from_arg_matches(matches)?;
+        Ok(())
+    }
+}
+
+/// The plugin's `--color` is a switch. This one takes the place of the global flag, which is given its value, and so
+/// must be there before the command's other flags are.
+pub fn colour_switch() -> Arg {
+    Arg::new("color")
+        .long("color")
+        .alias("colour")
+        .help("Use colour even if standard output is no terminal; switch it off with --color=false")
+        .value_name("WHEN")
+        .num_args(0..=1)
+        .require_equals(true)
+        .default_missing_value("always")
+        .value_parser(colour_mode)
+}
+
+fn colour_mode(text: &str) -> Result<String, String> {
+    if ["never", "auto", "always"].contains(&text) {
+        return Ok(text.to_owned());
+    }
+    Ok(if syntax::switch_value(text)? { "always" } else { "never" }.to_owned())
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse().ok();
+    number.filter(|number| (0.0..=100.0).contains(number)).ok_or("expected a number from 0 to 100")
+}
+
+impl Args {
+    pub fn settings(&self, global: &Global) -> Result<Settings, Failure> {
+        let helm = if self.helm_flag.is_given { global.helm()? } else { HelmRelease::find(PLUGIN_HELM)?.0 };
+        let mut render = Options::default();
+        render.skip_schema_validation = self.skip_schema_validation;
+        render.schema_dir = self.schema_dir.clone();
+        render.seed = self.seed.clone();
+        render.now = source_date()?;
+        render.time_zone = std::env::var("TZ").ok();
+        render.limits = self.limits.limits();
+        let reports = &self.reports;
+        let namespace = render.namespace.clone();
+        Ok(Settings {
+            load: self.limits.load_options(helm),
+            render,
+            suite_patterns: self.file.clone(),
+            values_patterns: self.values.clone(),
+            chart_tests_path: self.chart_tests_path.clone().filter(|path| !path.is_empty()),
+            with_subcharts: self.with_subchart,
+            is_strict: self.strict,
+            updates_snapshots: self.update_snapshot,
+            fails_fast: self.failfast,
+            filter: self.filter.clone(),
+            measures_coverage: reports.coverage || reports.lcov.is_some() || reports.min_coverage.is_some(),
+            checks_objects: self.check,
+            keeps_rendered_files: reports.debug_plugin,
+            find_post_renderer: Box::new(move |name, arguments| {
+                Ok(Box::new(find_post_renderer(name, arguments, Path::new(""), &namespace, helm)?))
+            }),
+        })
+    }
+}
+
+impl ReportFlags {
+    pub fn xml_format(&self) -> XmlFormat {
+        match self.output_type {
+            OutputType::JUnit => XmlFormat::JUnit,
+            OutputType::NUnit => XmlFormat::NUnit,
+            OutputType::XUnit => XmlFormat::XUnit,
+            OutputType::Sonar => XmlFormat::Sonar,
+        }
+    }
+}

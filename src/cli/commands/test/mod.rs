@@ -1,0 +1,95 @@
+//! `rutter test`, which stands in for the plugin helm-unittest.
+
+mod flags;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::{Instant, SystemTime};
+
+use rutter_coverage::Coverage;
+use rutter_unittest::{ChartOutcome, Runner, Style, chart_text, github_commands, printable, summary_text};
+
+use crate::cli::flags::Global;
+use crate::cli::output::{self, Staged};
+use crate::cli::{Failure, syntax};
+pub use flags::{Args, colour_switch};
+use flags::{Format, ReportFlags};
+
+pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
+    syntax::at_least(1, &args.charts, "test", "CHART [...] [flags]")?;
+    let start = Instant::now();
+    let reports = &args.reports;
+    let style = if reports.format == Format::Text && global.wants_colour() { Style::Coloured } else { Style::Plain };
+    let mut runner = Runner::new(args.settings(global)?);
+    let mut outcomes = Vec::new();
+    let mut coverage = Coverage::default();
+    for chart in &args.charts {
+        let mut outcome = runner.run_chart(chart);
+        print_chart(&outcome, reports.format, style)?;
+        if !Path::new(chart).exists() {
+            output::warn("`test` runs the unit tests of a chart; rutter uses no cluster, and cannot test a release");
+        }
+        write_snapshots(&outcome)?;
+        coverage.merge(outcome.coverage.take().unwrap_or_default());
+        outcomes.push(outcome);
+    }
+    let mut summary = summary_text(&outcomes, start.elapsed(), style);
+    if reports.coverage {
+        summary += &format!("\n{}", coverage.table());
+    }
+    // GitHub's runner takes `##[` anywhere in a line for a command.
+    output::print(summary.replace("##[", "## [").as_bytes())?;
+    write_reports(reports, &outcomes, &coverage)?;
+    conclude(args, &outcomes, &coverage)
+}
+
+fn print_chart(outcome: &ChartOutcome, format: Format, style: Style) -> Result<(), Failure> {
+    if format == Format::Github {
+        return output::print(github_commands(outcome).as_bytes());
+    }
+    output::print(chart_text(outcome, style).as_bytes())?;
+    for warning in &outcome.warnings {
+        output::warn(printable(&warning.to_string()));
+    }
+    Ok(())
+}
+
+fn write_snapshots(outcome: &ChartOutcome) -> Result<(), Failure> {
+    let mut staged = Staged::default();
+    for (file, bytes) in &outcome.snapshot_files {
+        staged.add(Path::new(file), bytes)?;
+    }
+    Ok(staged.commit()?)
+}
+
+fn write_reports(reports: &ReportFlags, outcomes: &[ChartOutcome], coverage: &Coverage) -> Result<(), Failure> {
+    let mut staged = Staged::default();
+    if let Some(file) = reports.output_file.as_ref().filter(|file| !file.is_empty()) {
+        let xml = rutter_unittest::xml(outcomes, reports.xml_format(), SystemTime::now());
+        staged.add(Path::new(file), &xml.map_err(|error| format!("{file}: {error}"))?)?;
+    }
+    if let Some(file) = &reports.lcov {
+        staged.add(file, coverage.lcov().as_bytes())?;
+    }
+    // Of the tests that rendered one template, the last is kept.
+    let tests = outcomes.iter().flat_map(|chart| &chart.suites).flat_map(|suite| &suite.tests);
+    let rendered: BTreeMap<_, _> =
+        tests.flat_map(|test| &test.rendered_files).map(|file| (&file.path, &file.text)).collect();
+    for (path, text) in rendered {
+        staged.add_below(Path::new(".debug"), path, text)?;
+    }
+    Ok(staged.commit()?)
+}
+
+fn conclude(args: &Args, outcomes: &[ChartOutcome], coverage: &Coverage) -> Result<(), Failure> {
+    let tally = coverage.tally();
+    if !outcomes.iter().all(ChartOutcome::has_passed) {
+        Err(Failure::silent(1))
+    } else if let Some(filter) = args.filter.as_ref().filter(|_| outcomes.iter().all(|chart| chart.suites.is_empty())) {
+        Err(format!("no test or suite has {filter:?} in its name").into())
+    } else if let Some(least) = args.reports.min_coverage.filter(|&least| tally.percent() < least) {
+        Err(format!("the tests ran {tally}, which is below --min-coverage {least}").into())
+    } else {
+        Ok(())
+    }
+}

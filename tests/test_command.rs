@@ -1,0 +1,304 @@
+//! `rutter test`: the plugin's verdicts and snapshots in `fixtures/unittest`, and what rutter adds.
+
+mod support;
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use quick_xml::events::Event;
+use support::{folder, rutter, stdout};
+use tempfile::TempDir;
+
+const TEMPLATE: (&str, &str) = (
+    "c/templates/a.yaml",
+    "kind: A\n{{- if .Values.on_ }}\nb: 1\n{{- end }}\nimage: {{ .Values.name }}:{{ .Values.tag }}\n",
+);
+const VALUES: (&str, &str) = ("c/values.yaml", "name: web\ntag: one\n");
+const SUITE: &str = "c/tests/a_test.yaml";
+const SNAPSHOT: &str = "c/tests/__snapshot__/a_test.yaml.snap";
+
+fn chart(suite: &str) -> TempDir {
+    folder(&[TEMPLATE, VALUES, (SUITE, suite)])
+}
+
+/// A suite of one test, whose one assertion stands in line 4.
+fn asserting(assertion: &str) -> String {
+    format!("tests:\n  - it: one\n    asserts:\n      - {assertion}\n")
+}
+
+/// Standard output and then standard error, of a run with this status.
+fn text(command: &mut Command, status: i32) -> String {
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(status), "{output:?}");
+    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
+}
+
+fn read(folder: &TempDir, name: &str) -> String {
+    fs::read_to_string(folder.path().join(name)).unwrap()
+}
+
+/// The `name` of each element with this tag, and the tag of its first child.
+fn elements(xml: &str, tag: &str) -> Vec<(String, String)> {
+    let mut reader = quick_xml::Reader::from_str(xml);
+    let mut found: Vec<(String, String)> = Vec::new();
+    let mut is_at_first_child = false;
+    loop {
+        match reader.read_event().unwrap() {
+            Event::Start(start) if start.name().0 == tag => {
+                let name = start.try_get_attribute("name").unwrap().unwrap();
+                found.push((quick_xml::escape::unescape(&name.value).unwrap().into_owned(), String::new()));
+                is_at_first_child = true;
+            }
+            Event::Start(child) if std::mem::take(&mut is_at_first_child) => {
+                found.last_mut().unwrap().1 = child.name().0.to_owned();
+            }
+            Event::End(_) => is_at_first_child = false,
+            Event::Eof => return found,
+            _ => {}
+        }
+    }
+}
+
+fn copy_of_fixture() -> TempDir {
+    let scratch = tempfile::tempdir().unwrap();
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/unittest");
+    assert!(Command::new("cp").arg("-R").arg(fixture).arg(scratch.path()).status().unwrap().success());
+    scratch
+}
+
+fn snapshots(scratch: &TempDir) -> Vec<String> {
+    let files = fs::read_dir(scratch.path().join("unittest/tests/__snapshot__")).unwrap();
+    let mut texts: Vec<String> = files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    texts.sort();
+    texts
+}
+
+#[test]
+fn each_test_of_the_fixture_has_the_verdict_in_its_name() {
+    let scratch = copy_of_fixture();
+    text(rutter(&scratch, "unittest unittest -t junit -o out/report.xml").env("PATH", "/usr/bin:/bin"), 1);
+    let tests = elements(&read(&scratch, "out/report.xml"), "testcase");
+    assert!(tests.len() >= 131, "only {} tests ran", tests.len());
+    let tags = [("pass:", ""), ("fail:", "failure"), ("error:", "error"), ("skip:", "skipped")];
+    let is_wrong =
+        |(name, tag): &&(String, String)| !tags.iter().any(|(start, own)| name.starts_with(start) && tag == own);
+    assert_eq!(tests.iter().filter(is_wrong).collect::<Vec<_>>(), Vec::<&(String, String)>::new());
+}
+
+#[test]
+fn an_update_writes_the_bytes_that_the_plugin_wrote() {
+    let scratch = copy_of_fixture();
+    let recorded = snapshots(&scratch);
+    fs::remove_dir_all(scratch.path().join("unittest/tests/__snapshot__")).unwrap();
+    text(&mut rutter(&scratch, "test unittest -u"), 1);
+    assert_eq!(snapshots(&scratch), recorded);
+}
+
+#[test]
+fn a_failure_names_the_assertion_the_template_and_the_value() {
+    let report = text(&mut rutter(&chart(&asserting("equal: {path: image, value: 'web:two'}")), "test c"), 1);
+    let lines =
+        ["at c/tests/a_test.yaml:4: - equal", "- web:two\n", "+ web:one\n", "written at c/templates/a.yaml:5: image:"];
+    assert_has(&report, &lines);
+    assert_has(&report, &["value from c/values.yaml:2: tag: one"]);
+
+    let suite = format!("set:\n  name: db\n{}", asserting("equal: {path: image, value: 'web:one'}"));
+    assert_has(&text(&mut rutter(&chart(&suite), "test c"), 1), &["value from c/tests/a_test.yaml:2: name: db"]);
+}
+
+#[test]
+fn an_unknown_path_suggests_the_nearest() {
+    let report = text(&mut rutter(&chart(&asserting("exists: {path: imgae}")), "test c"), 1);
+    assert_has(&report, &["unknown path imgae; the nearest is image"]);
+}
+
+#[test]
+fn the_colour_switch_takes_no_value_and_colours_the_diff() {
+    let chart = chart(&asserting("equal: {path: kind, value: B}"));
+    assert_has(&text(&mut rutter(&chart, "test --color c"), 1), &["\x1b[31m- B\x1b[0m", "\x1b[32m+ A\x1b[0m"]);
+    assert!(!text(&mut rutter(&chart, "test --color=false c"), 1).contains('\x1b'));
+}
+
+#[test]
+fn a_malformed_suite_names_its_line_and_its_cause() {
+    let table = [
+        (asserting("equals: {path: a}"), "Assertion type `equals` is invalid (did you mean `equal`?)", 4),
+        (asserting("isKind: A"), "`isKind` must be a map, not the string \"A\"", 4),
+        (asserting("equalRaw: {value: 1}"), "`value` must be a string in quotes, not `1`", 4),
+        (format!("{}---\n\ntests:\n  - it: two\n", asserting("isKind: {of: A}")), "no asserts found", 8),
+        ("suite: a\n".to_owned(), "no tests found", 1),
+        ("suite: a\ntests: [\n".to_owned(), "did not find expected node content", 2),
+        ("suite: a\nsuite: b\n".to_owned(), "mapping key \"suite\" already defined", 2),
+    ];
+    for (suite, cause, line) in table {
+        let chart = chart(&suite);
+        assert_has(&text(&mut rutter(&chart, "test c -t JUnit -o r.xml"), 1), &[cause, &format!("at {SUITE}:{line}")]);
+        assert_has(&read(&chart, "r.xml"), &["errors=\"1\""]);
+    }
+}
+
+#[test]
+fn an_unknown_field_is_a_warning_and_with_strict_an_error() {
+    let chart = chart(&format!("templats: []\n{}", asserting("isKind: {of: A}")));
+    let problem = "`templats` is not a field of a suite (did you mean `templates`?)";
+    assert_has(&text(&mut rutter(&chart, "test c"), 0), &[&format!("Warning: {SUITE}:1: {problem}")]);
+    assert_has(&text(&mut rutter(&chart, "test c --strict"), 1), &[&format!("Error: {problem}")]);
+}
+
+#[test]
+fn a_glob_that_matches_nothing_says_so() {
+    let chart = chart(&format!("templates: [a.yaml, 'b*.yaml']\n{}", asserting("isKind: {of: A}")));
+    assert_has(&text(&mut rutter(&chart, "test c"), 0), &["no template matches c/templates/b*.yaml"]);
+    assert_has(&text(&mut rutter(&chart, "test c -f x/*.yaml"), 0), &["no suite file matches x/*.yaml"]);
+    assert_has(&text(&mut rutter(&chart, "test c -v absent.yaml"), 0), &["absent.yaml: no values file matches"]);
+    assert_has(&text(&mut rutter(&chart, "test c --filter none"), 1), &["no test or suite has \"none\" in its name"]);
+}
+
+#[test]
+fn double_stars_find_suites_and_values_files_reach_every_test() {
+    let suite = asserting("equal: {path: image, value: 'web:two'}");
+    let chart =
+        folder(&[TEMPLATE, VALUES, ("c/t/x/y/a.yaml", &suite), ("c/t/b.yaml", &suite), ("v/a.yaml", "tag: two")]);
+    assert_has(&stdout(&mut rutter(&chart, "test c -f t/**/*.yaml -v v/*.yaml")), &["Tests:       2 passed"]);
+}
+
+#[test]
+fn a_chart_of_suites_is_rendered() {
+    let suites =
+        "{{ range list 1 2 }}\n---\nsuite: s{{ . }}\ntests: [{it: t, asserts: [matchSnapshot: {}]}]\n{{ end }}";
+    let chart = folder(&[TEMPLATE, VALUES, ("c/gen/Chart.yaml", support::CHART.1), ("c/gen/templates/s.yaml", suites)]);
+    assert_has(&stdout(&mut rutter(&chart, "test c --chart-tests-path gen")), &[" PASS  s1\t", " PASS  s2\t"]);
+    assert_has(&read(&chart, "c/gen/templates/__snapshot__/s.yaml_1.snap"), &["kind: A"]);
+}
+
+#[test]
+fn a_changed_snapshot_fails_until_it_is_updated() {
+    let chart = chart(&asserting("matchSnapshot: {path: image}"));
+    assert_has(&stdout(&mut rutter(&chart, "test c")), &["1 written"]);
+    fs::write(chart.path().join(VALUES.0), "name: web\ntag: two\n").unwrap();
+    assert_has(&text(&mut rutter(&chart, "test c"), 1), &["- web:one", "+ web:two", "value from c/values.yaml:2"]);
+    assert_eq!(read(&chart, SNAPSHOT), "one:\n  1: |\n    web:one\n");
+    stdout(&mut rutter(&chart, "test c -u"));
+    assert_eq!(read(&chart, SNAPSHOT), "one:\n  1: |\n    web:two\n");
+}
+
+#[test]
+fn the_snapshots_of_tests_that_did_not_run_or_render_are_kept() {
+    let test = |name| format!("  - {{it: {name}, asserts: [matchSnapshot: {{path: kind}}]}}\n");
+    let chart = chart(&format!("tests:\n{}{}", test("first"), test("second")));
+    stdout(&mut rutter(&chart, "test c"));
+    let stored = read(&chart, SNAPSHOT);
+    assert_has(&stdout(&mut rutter(&chart, "test c -u --filter second")), &["1 passed, 1 total; 1 not run"]);
+    fs::write(chart.path().join(TEMPLATE.0), "{{ fail `no` }}").unwrap();
+    text(&mut rutter(&chart, "test c"), 1);
+    assert_has(&text(&mut rutter(&chart, "test c --failfast"), 1), &["0 passed, 1 total; 1 not run"]);
+    assert_eq!(read(&chart, SNAPSHOT), stored);
+}
+
+#[test]
+fn a_malformed_snapshot_file_is_an_error_and_is_left_alone() {
+    let chart = folder(&[TEMPLATE, (SUITE, &asserting("matchSnapshot: {}")), (SNAPSHOT, "one: [1]\n")]);
+    assert_has(&text(&mut rutter(&chart, "test c -u"), 1), &[&format!("at {SNAPSHOT}:1")]);
+    assert_eq!(read(&chart, SNAPSHOT), "one: [1]\n");
+}
+
+#[test]
+fn suites_print_in_the_order_of_their_files() {
+    let names: Vec<String> = (10..40).map(|number| format!("c/tests/{number}_test.yaml")).collect();
+    let suite = asserting("isKind: {of: A}");
+    let files: Vec<(&str, &str)> =
+        names.iter().map(|name| (name.as_str(), suite.as_str())).chain([TEMPLATE, VALUES]).collect();
+    let report = stdout(&mut rutter(&folder(&files), "test c"));
+    assert_eq!(report.lines().filter_map(|line| line.strip_prefix(" PASS  \t")).collect::<Vec<_>>(), names);
+}
+
+#[test]
+fn coverage_is_listed_written_and_enforced() {
+    let chart = chart(&asserting("isKind: {of: A}"));
+    let report = stdout(&mut rutter(&chart, "test c --coverage --lcov lcov.info --min-coverage 50"));
+    assert_has(&report, &["c/templates/a.yaml  1 of 2 arms (50.0%); never at line 2 true"]);
+    assert_has(&read(&chart, "lcov.info"), &["SF:c/templates/a.yaml\nBRDA:2,0,0,0\nBRDA:2,0,1,1\n"]);
+    assert_has(&text(&mut rutter(&chart, "test c --min-coverage 51"), 1), &["below --min-coverage 51"]);
+}
+
+#[test]
+fn check_holds_the_output_to_the_rules_of_kubernetes() {
+    let template =
+        "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\ndata:\n  a: {{ .Values.a }}\n";
+    let test = |value| format!("  - {{it: {value}, set: {{a: {value}}}, asserts: [exists: {{path: data}}]}}\n");
+    let chart = folder(&[("c/templates/a.yaml", template), (SUITE, &format!("tests:\n{}{}", test("word"), test("1")))]);
+    stdout(&mut rutter(&chart, "test c"));
+    let report = text(&mut rutter(&chart, "test c --check"), 1);
+    assert_has(&report, &["would refuse the output", "written at c/templates/a.yaml:6", "1 failed, 1 passed"]);
+}
+
+#[test]
+fn every_report_keeps_a_name_as_text() {
+    let chart = chart("tests: [{it: \"<a> & \\\"b\\\"\\n::c, 1%\\e\", asserts: [isKind: {of: B}]}]");
+    for (kind, tag) in [("JUnit", "testcase"), ("NUnit", "test-case"), ("XUnit", "test"), ("Sonar", "testCase")] {
+        let report = text(&mut rutter(&chart, &format!("test c -t {kind} -o r.xml")), 1);
+        assert_has(&report, &["- <a> & \"b\"\\n::c, 1%\\u{1b}\n"]);
+        let expected = ("<a> & \"b\"\n::c, 1%\u{fffd}".to_owned(), "failure".to_owned());
+        assert_eq!(elements(&read(&chart, "r.xml"), tag), [expected], "{kind}");
+    }
+    let commands = text(&mut rutter(&chart, "test c --format github"), 1);
+    let start = format!("::error file={SUITE},line=1,title=<a> & \"b\"%0A%3A%3Ac%2C 1%25\\u{{1b}}::- asserts[0]");
+    assert!(commands.starts_with(&start), "{commands}");
+}
+
+#[test]
+fn only_the_command_line_chooses_another_helm() {
+    let template = ("c/templates/a.yaml", "helm: {{ .Capabilities.HelmVersion.Version }}");
+    let chart = folder(&[template, (SUITE, &asserting("equal: {path: helm, value: v3.20}"))]);
+    stdout(rutter(&chart, "test c").env("RUTTER_HELM_VERSION", "4.2.0"));
+    for line in ["test c --helm-version 4.2.0", "--helm-version 4.2.0 test c"] {
+        assert_has(&text(rutter(&chart, line).env("RUTTER_HELM_VERSION", "4.2.0"), 1), &["+ v4.2\n"]);
+    }
+}
+
+#[test]
+fn a_runaway_render_is_no_failure_that_a_test_can_expect() {
+    let template = ("c/templates/a.yaml", "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}");
+    let chart = folder(&[template, (SUITE, &asserting("failedTemplate: {}"))]);
+    assert_has(&text(&mut rutter(&chart, "test c --max-steps 1M"), 1), &["--max-steps", "1 errored"]);
+}
+
+#[test]
+fn a_suite_saved_on_windows_gives_the_same_verdicts() {
+    let suites = format!("---\n{}---\n{}", asserting("isKind: {of: A}"), asserting("isKind: {of: B}"));
+    let saved = format!("\u{feff}{}", suites.trim_end().replace('\n', "\r\n"));
+    assert_has(&text(&mut rutter(&chart(&saved), "test c"), 1), &["Tests:       1 failed, 1 passed", "a_test.yaml:10"]);
+}
+
+#[test]
+fn the_plugin_is_listed_and_installed_as_built_in() {
+    let home = folder(&[]);
+    for version in ["3.20", "4.2"] {
+        let list = stdout(&mut rutter(&home, &format!("plugin list --helm-version {version}")));
+        assert!(list.lines().any(|line| line.starts_with("unittest\t1.1.0") && line.contains("built in")), "{list}");
+    }
+    let install = "plugin install https://example.test/helm-unittest.git --version v1.1.0 --verify=false";
+    assert_has(&stdout(&mut rutter(&home, install)), &["built in"]);
+    assert_has(&text(&mut rutter(&home, "plugin install https://example.test/helm-diff"), 1), &["is not built in"]);
+}
+
+#[test]
+fn tests_share_their_secrets_but_those_of_one_render_differ() {
+    let template = "{{- $keys := list (genCA `a` 1).Key (genCA `a` 1).Key (bcrypt `p`) (bcrypt `p`) }}\n\
+        distinct: {{ uniq $keys | len }}\nsum: {{ join `` $keys | sha256sum | quote }}\n";
+    let test =
+        |name| format!("  - {{it: {name}, asserts: [equal: {{path: distinct, value: 4}}, matchSnapshot: {{}}]}}\n");
+    let chart = folder(&[("c/templates/a.yaml", template), (SUITE, &format!("tests:\n{}{}", test("a"), test("b")))]);
+    stdout(&mut rutter(&chart, "test c"));
+    let stored = read(&chart, SNAPSHOT);
+    let sums: Vec<&str> = stored.lines().filter(|line| line.contains("sum:")).collect();
+    assert_eq!(sums[0], sums[1]);
+}
