@@ -86,7 +86,7 @@ fn each_test_of_the_fixture_has_the_verdict_in_its_name() {
     let scratch = copy_of_fixture();
     text(rutter(&scratch, "unittest unittest -t junit -o out/report.xml").env("PATH", "/usr/bin:/bin"), 1);
     let tests = elements(&read(&scratch, "out/report.xml"), "testcase");
-    assert!(tests.len() >= 131, "only {} tests ran", tests.len());
+    assert!(tests.len() >= 134, "only {} tests ran", tests.len());
     let tags = [("pass:", ""), ("fail:", "failure"), ("error:", "error"), ("skip:", "skipped")];
     let is_wrong =
         |(name, tag): &&(String, String)| !tags.iter().any(|(start, own)| name.starts_with(start) && tag == own);
@@ -241,6 +241,19 @@ fn check_holds_the_output_to_the_rules_of_kubernetes() {
 }
 
 #[test]
+fn check_knows_the_definitions_of_the_chart_and_names_the_kinds_without_one() {
+    let definition = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nspec:\n  group: x.io\n  \
+        names: {kind: Known}\n  versions: [{name: v1, served: true, schema: {openAPIV3Schema: \
+        {type: object, properties: {size: {type: integer}}}}}]\n";
+    let object = |kind| format!("---\napiVersion: x.io/v1\nkind: {kind}\nmetadata: {{name: a}}\nsize: large\n");
+    let template = object("Known") + &object("Other");
+    let suite = asserting("exists: {path: size}");
+    let chart = folder(&[("c/crds/known.yaml", definition), ("c/templates/a.yaml", &template), (SUITE, &suite)]);
+    let report = text(&mut rutter(&chart, "test c --check"), 1);
+    assert_has(&report, &["written at c/templates/a.yaml:5: size", "there is no schema for x.io/v1 Other"]);
+}
+
+#[test]
 fn every_report_keeps_a_name_as_text() {
     let chart = chart("tests: [{it: \"<a> & \\\"b\\\"\\n::c, 1%\\e\", asserts: [isKind: {of: B}]}]");
     for (kind, tag) in [("JUnit", "testcase"), ("NUnit", "test-case"), ("XUnit", "test"), ("Sonar", "testCase")] {
@@ -269,6 +282,15 @@ fn a_runaway_render_is_no_failure_that_a_test_can_expect() {
     let template = ("c/templates/a.yaml", "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}");
     let chart = folder(&[template, (SUITE, &asserting("failedTemplate: {}"))]);
     assert_has(&text(&mut rutter(&chart, "test c --max-steps 1M"), 1), &["--max-steps", "1 errored"]);
+}
+
+#[test]
+fn huge_values_and_huge_output_meet_the_limit() {
+    let suite = format!("set: {{'a{}': 1}}\n{}", "[65536]".repeat(100), asserting("isKind: {of: A}"));
+    assert_has(&text(&mut rutter(&chart(&suite), "test c"), 1), &["cannot set `a[65536]", "--max-steps"]);
+    let template = ("c/templates/a.yaml", "a: [{{ repeat 100000 `1,` }}]");
+    let chart = folder(&[template, (SUITE, &asserting("exists: {path: a}"))]);
+    assert_has(&text(&mut rutter(&chart, "test c --max-steps 1M"), 1), &["reading the output of c/templates/a.yaml"]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use rutter_engine::{
     Error, Harness, KubeVersion, Lookup, Options, RELEASE_NAME_RULE, ReleaseTracer, RenderedFile, Renderer, Rendering,
     is_release_name,
 };
-use rutter_value::{DataMap, Text};
+use rutter_value::{DataMap, Text, limits};
 use rutter_yaml::v3::{self, Node, Value};
 
 use crate::parts::parts;
@@ -25,6 +25,9 @@ pub(crate) const RAW: &str = "raw";
 pub(crate) const POST_RENDERED_FILE: &str = "manifest.yaml";
 /// Starts each file on its way through a post-renderer.
 const FILE_MARK: &str = "---\n#### file: ";
+
+/// For the memory of a document, which may have a node for every two bytes.
+const STEPS_PER_BYTE: usize = 8;
 
 /// One test, with all that it needs.
 pub(crate) struct Job<'a> {
@@ -226,6 +229,8 @@ fn read_documents(path: &str, text: &Text) -> Result<Vec<Node>, String> {
     };
     let mut documents = Vec::new();
     for part in parts(text).into_iter().filter(|part| !text[part.clone()].trim_ascii().is_empty()) {
+        limits::charge(STEPS_PER_BYTE * part.len())
+            .map_err(|limit| format!("reading the output of {path}: {limit}"))?;
         // Each `---` has a line break put back before it.
         let own = if part.end == text.len() {
             text.slice(part.clone())

@@ -52,7 +52,11 @@ impl Source {
     }
 
     pub fn not_yaml(&self, error: &rutter_yaml::Error) -> Remark {
-        let cause = explain_yaml(&self.text, error).map(|cause| format!("; {cause}")).unwrap_or_default();
+        let mut cause = String::new();
+        if let Some(mut fault) = explain_yaml(&self.text, error) {
+            fault.line = fault.line.map(|line| self.lines_above + line);
+            cause = format!("; {fault}");
+        }
         self.remark(error.offset(), format!("{}{cause}", error.problem()))
     }
 

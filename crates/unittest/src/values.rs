@@ -1,6 +1,6 @@
 //! The values that a test passes to the chart: its suite's files and its own, and then the `set` of each.
 
-use rutter_value::{Data, DataMap};
+use rutter_value::{Data, DataMap, limits};
 use rutter_yaml::Step;
 use rutter_yaml::v3::{MAX_DEPTH, Node, Value};
 
@@ -9,6 +9,8 @@ use crate::suite::{Suite, Test};
 
 /// Helm's own bound on an index in `--set`.
 const LARGEST_INDEX: usize = 65_536;
+/// For the memory of the nulls before an index.
+const STEPS_PER_ITEM: usize = 50;
 
 /// One values file or one entry of `set`, as values of the top chart.
 pub(crate) struct Layer {
@@ -26,6 +28,9 @@ pub(crate) fn layers(suite: &Suite, test: &Test, warnings: &mut Vec<Remark>) -> 
     for (key, value) in suite.setup.set.iter().chain(&test.setup.set) {
         let invalid = |cause| suite.source.remark(key.offset, format!("cannot set `{}`: {cause}", key.spelling));
         let steps = set_path(&key.spelling.to_str()).map_err(invalid)?;
+        let skipped_items: usize =
+            steps.iter().map(|step| if let Step::Index(index) = step { *index } else { 0 }).sum();
+        limits::charge(STEPS_PER_ITEM * skipped_items).map_err(|limit| invalid(limit.to_string()))?;
         let tree = steps.into_iter().rev().fold(value.clone(), |inner, step| nested(step, inner, key.offset));
         layers.push(Layer { source: suite.source.clone(), tree: scoped(tree, &suite.route) });
     }

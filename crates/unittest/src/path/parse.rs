@@ -31,6 +31,9 @@ impl<'t> Parser<'t> {
     fn path(&mut self) -> Result<Vec<Step>, String> {
         let mut steps = Vec::new();
         if !self.take("$") && !self.rest.is_empty() && !self.rest.starts_with(['.', '[']) {
+            if self.rest.split(['.', '[']).next().is_some_and(|first| first.contains(']')) {
+                return Err("unmatched ]".into());
+            }
             steps.push(self.child()?);
         }
         steps.extend(self.steps()?);
@@ -184,7 +187,14 @@ impl<'t> Parser<'t> {
 
     fn comparison(&mut self) -> Result<Filter, String> {
         let left = self.term()?;
+        if matches!(&left, Term::Relative(steps) if steps.is_empty()) && self.rest.trim_start().starts_with(['&', '|'])
+        {
+            return Err("`@` alone cannot be joined to another condition".into());
+        }
         if self.take_spaced("=~") {
+            if matches!(&left, Term::Literal(Node { value: Value::Str(_) | Value::Float(_), .. })) {
+                return Err("literal cannot be matched using =~".into());
+            }
             return Ok(Filter::Matches(left, Box::new(self.regex()?)));
         }
         let Some((sign, comparison)) = COMPARISONS.into_iter().find(|(sign, _)| self.take_spaced(sign)) else {
