@@ -117,15 +117,20 @@ fn goes_through_a_socks_proxy() {
 #[test]
 fn gives_a_proxy_a_plain_request_without_a_tunnel() {
     let mut sandbox = published();
-    let files = files(sandbox.path("site"));
-    let proxy = Server::start(move |request| match request.path.strip_prefix("http://charts.test") {
-        Some(path) if request.method == "GET" => files(&Request { path: path.into(), ..request.clone() }),
-        _ => Response::new(403, ""),
-    });
-    sandbox.variables.insert("HTTP_PROXY", format!("http://user:se%40cret@{}", proxy.host));
-    sandbox.run("template db --repo http://charts.test").prints("db-2.0.0");
-    let headers = &proxy.requests()[1].headers;
-    assert_eq!([&headers["host"], &headers["proxy-authorization"]], ["charts.test", "Basic dXNlcjpzZUBjcmV0"]);
+    sandbox.make_certificates();
+    for tls in [None, sandbox.tls(false)] {
+        let files = files(sandbox.path("site"));
+        let proxy = Server::start_with(tls, move |request| match request.path.strip_prefix("http://charts.test") {
+            Some(path) if request.method == "GET" => files(&Request { path: path.into(), ..request.clone() }),
+            _ => Response::new(403, ""),
+        });
+        sandbox.variables.insert("HTTP_PROXY", proxy.url.replace("//", "//user:se%40cret@"));
+        sandbox.run("template db --repo http://charts.test --ca-file ca.pem").prints("db-2.0.0");
+        let headers = &proxy.requests()[1].headers;
+        assert_eq!([&headers["host"], &headers["proxy-authorization"]], ["charts.test", "Basic dXNlcjpzZUBjcmV0"]);
+    }
+    sandbox.variables.insert("HTTP_PROXY", "gopher://127.0.0.1:1".into());
+    sandbox.run("template db --repo http://charts.test").fails("invalid proxy address");
 }
 
 #[test]

@@ -137,7 +137,7 @@ impl Client {
             let absent = |error| {
                 Error::not_found(format!("the mirror {} has no {name} {}: {error}", source.url, wanted.version))
             };
-            self.index_of_folder(&source.url)?.find(name, wanted.version).map_err(absent)?
+            self.index_of_folder(&source.url, Some(name))?.find(name, wanted.version).map_err(absent)?
         } else {
             entry()?
         };

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rutter_chart::{disk, load};
 use rutter_package::files::read;
 use rutter_package::{Index, IndexEntry, IndexFormat};
+use rutter_semver::Version;
 
 use crate::{Client, Error, files, mirror, url};
 
@@ -80,13 +81,15 @@ impl Client {
         Ok(Digests::of(&folder)?.and_then(|mut digests| digests.0.remove(&name)).unwrap_or_default())
     }
 
-    /// An index of the archives in the folder. Where that has [`Digests`], they are the index's.
-    pub(crate) fn index_of_folder(&self, url: &str) -> Result<Index, Error> {
+    /// An index of the archives in the folder, or of those that may hold one chart. Where the folder has [`Digests`], they
+    /// are the index's.
+    pub(crate) fn index_of_folder(&self, url: &str, chart: Option<&str>) -> Result<Index, Error> {
         let folder = self.folder_at(url)?;
         let digests = Digests::of(&folder)?.unwrap_or_default();
         let mut entries = Vec::new();
         let names = disk::names_in(&folder).map_err(|error| Error::io("open", &folder, &error))?;
-        for name in names.iter().filter(|name| name.ends_with(".tgz") && folder.join(name).is_file()) {
+        let is_wanted = |name: &&String| name.ends_with(".tgz") && chart.is_none_or(|chart| may_hold(name, chart));
+        for name in names.iter().filter(is_wanted).filter(|name| folder.join(name).is_file()) {
             let bytes = read(&folder.join(name))?;
             match load::from_archive(&bytes[..], &self.settings.load) {
                 Ok(chart) => {
@@ -103,5 +106,24 @@ impl Client {
         }
         let text = Index::write(entries, Vec::new(), IndexFormat::Json, self.now())?;
         Ok(Index::read(&text.into(), self.helm())?)
+    }
+}
+
+/// False only for a file that is named as the archive of another chart: `NAME-VERSION.tgz`.
+fn may_hold(file_name: &str, chart: &str) -> bool {
+    let stem = file_name.trim_end_matches(".tgz");
+    let is_version = |text: &str| Version::parse_strict(text.trim_start_matches('v')).is_ok();
+    stem.starts_with(chart) || !stem.match_indices('-').any(|(dash, _)| is_version(&stem[dash + 1..]))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_another_charts_archive_is_passed_over() {
+        for (name, expected) in
+            [("db-1.0.0.tgz", true), ("download.tgz", true), ("my-copy.tgz", true), ("web-v1.0.0-rc.1.tgz", false)]
+        {
+            assert_eq!(super::may_hold(name, "db"), expected, "{name}");
+        }
     }
 }

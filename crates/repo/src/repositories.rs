@@ -252,7 +252,7 @@ impl Client {
     /// A repository's index as it is now. That of a named one is cached.
     pub(crate) fn download_index(&self, source: &Repository) -> Result<Index, Error> {
         if url::is_folder(&source.url) {
-            return self.index_of_folder(&source.url);
+            return self.index_of_folder(&source.url, None);
         }
         let fetched = self.fetch_index(source)?;
         self.cache(&source.name, &fetched)?;
