@@ -109,6 +109,10 @@ impl Comparison {
 }
 
 impl FieldChange {
+    pub fn is_in_metadata(&self) -> bool {
+        matches!(self.path.0.first(), Some(Part::Key(key)) if key == "metadata")
+    }
+
     /// The label, if this is one that only follows a chart's version. `charts` are the old and the new top chart.
     pub fn as_version_label(&self, charts: Option<[&Metadata; 2]>) -> Option<VersionLabel> {
         let [.., Part::Key(metadata), Part::Key(labels), Part::Key(name)] = &self.path.0[..] else { return None };

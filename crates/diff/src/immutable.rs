@@ -7,7 +7,7 @@ use rutter_value::Data;
 use rutter_yaml::Node;
 
 use crate::alerts::Alert;
-use crate::object::{Object, Pair};
+use crate::object::Object;
 use crate::{Concern, Side};
 
 /// A kind, the path of an immutable field, and in YAML what the field is when it is left out. `[]` in a path is each item.
@@ -40,8 +40,7 @@ const DEFAULTS: [(&str, &str, &str); 25] = [
     ("StorageClass", "volumeBindingMode", "Immediate"),
 ];
 
-pub(crate) fn alerts(pairs: &[Pair], installed: Side) -> Result<Vec<Alert>, Error> {
-    let both: Vec<_> = pairs.iter().filter_map(|[old, new]| old.as_ref().zip(new.as_ref())).collect();
+pub(crate) fn alerts(both: &[(&Object, &Object)], installed: Side) -> Result<Vec<Alert>, Error> {
     let is_custom =
         |object: &Object| object.identity.group.contains('.') && !object.identity.group.ends_with(".k8s.io");
     let mut definitions = Definitions::default();
@@ -52,7 +51,7 @@ pub(crate) fn alerts(pairs: &[Pair], installed: Side) -> Result<Vec<Alert>, Erro
         add_crds(installed.renderer.chart(), &mut definitions);
     }
     let (mut before, mut after) = (Vec::new(), Vec::new());
-    for (old, new) in &both {
+    for (old, new) in both {
         let mut stored = as_stored(old);
         // The server chose an address, which a later revision can neither name nor give up.
         if old.identity.kind == "Service"
@@ -87,6 +86,13 @@ fn add_crds(chart: &Chart, definitions: &mut Definitions) {
 
 fn as_stored(object: &Object) -> Data {
     let mut data = object.data.clone();
+    // A definition's schemas may change, and are most of a chart's text.
+    if let Data::Map(fields) = &mut data
+        && let Some(Data::Map(spec)) = fields.get_mut(&b"spec"[..])
+        && object.identity.kind == "CustomResourceDefinition"
+    {
+        spec.shift_remove(&b"versions"[..]);
+    }
     for (_, path, default) in DEFAULTS.iter().filter(|(kind, ..)| *kind == object.identity.kind) {
         fill(&mut data, &Vec::from_iter(path.split('.')), &rutter_yaml::read(&(*default).into()).unwrap_or_default());
     }

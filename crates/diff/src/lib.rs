@@ -61,6 +61,7 @@ struct ObjectChange {
     identity: Identity,
     is_hook: bool,
     action: Action,
+    goes_beyond_metadata: bool,
     /// For an object that is added or deleted, the one change is the whole object.
     fields: Vec<FieldChange>,
     /// The labels that change only because they carry a chart's version.
@@ -104,13 +105,20 @@ impl Diff {
         };
         let versions = old.zip(new).map(|(old, new)| [old, new].map(|side| &side.renderer.chart().metadata));
         let pairs = object::changed_pairs(old, new)?;
+        let mut may_be_refused = Vec::new();
         for pair in &pairs {
             let Some(change) = ObjectChange::new(pair, versions, secrets) else { continue };
             diff.alerts.extend(alerts::of_object(pair, &change));
+            // Nothing in an object's own metadata is immutable, and often a new version changes nothing else.
+            if let [Some(old), Some(new)] = pair
+                && change.goes_beyond_metadata
+            {
+                may_be_refused.push((old, new));
+            }
             diff.objects.push(change);
         }
         if let Some((old, new)) = old.zip(new) {
-            diff.alerts.extend(immutable::alerts(&pairs, old)?);
+            diff.alerts.extend(immutable::alerts(&may_be_refused, old)?);
             match alerts::unread_values(old, new) {
                 Ok(alerts) => diff.alerts.extend(alerts),
                 Err(gap) => diff.notes.push(format!("Whether each value is still read is not known, since {gap}.")),
@@ -153,6 +161,7 @@ impl ObjectChange {
         if fields.is_empty() {
             return None;
         }
+        let goes_beyond_metadata = !fields.iter().all(FieldChange::is_in_metadata);
         let mut version_labels = BTreeSet::new();
         fields.retain(|field| field.as_version_label(versions).map(|label| version_labels.insert(label)).is_none());
         if secrets == Secrets::Masked && object.identity.is_secret() {
@@ -162,6 +171,7 @@ impl ObjectChange {
             identity: object.identity.clone(),
             is_hook: object.is_hook(),
             action,
+            goes_beyond_metadata,
             fields,
             version_labels,
         })

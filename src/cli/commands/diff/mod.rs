@@ -2,6 +2,7 @@
 
 mod sides;
 
+use std::collections::BTreeSet;
 use std::time::SystemTime;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -78,6 +79,7 @@ struct Rendered<'a> {
     manifests: Text,
     renderer: &'a Renderer,
     request: Request,
+    warnings: Vec<String>,
 }
 
 /// What the comparisons of one run share.
@@ -139,6 +141,9 @@ impl Comparer<'_> {
         let [old, new] = &pair.sides;
         let (old, new) = rayon::join(|| self.render(old, "old"), || self.render(new, "new"));
         let [old, new] = [old?, new?];
+        for warning in BTreeSet::from_iter(old.iter().chain(&new).flat_map(|side| &side.warnings)) {
+            output::warn(format_args!("{}: {warning}", pair.title));
+        }
         let secrets = if self.args.show_secrets { Secrets::Shown } else { Secrets::Masked };
         Ok(Diff::new(old.as_ref().map(Rendered::side), new.as_ref().map(Rendered::side), secrets)?)
     }
@@ -162,14 +167,16 @@ impl Comparer<'_> {
         request.layout.no_hooks |= self.args.no_hooks;
         request.layout.skip_tests |= self.args.skip_tests;
         let printout = self.ration.run(&task.job, &mut request, renderer);
-        printout.warnings.iter().for_each(output::warn);
-        printout.failure.map_or(Ok(Rendered { manifests: printout.text.into(), renderer, request }), Err)
+        printout.failure.map_or(
+            Ok(Rendered { manifests: printout.text.into(), renderer, request, warnings: printout.warnings }),
+            Err,
+        )
     }
 }
 
 impl Rendered<'_> {
     fn side(&self) -> Side<'_> {
-        let Rendered { manifests, renderer, request } = self;
+        let Rendered { manifests, renderer, request, .. } = self;
         Side {
             manifests,
             renderer,
