@@ -91,3 +91,44 @@ fn a_schema_that_is_not_json_is_named_with_its_line() {
         assert_eq!(error.explanation(), Some(&*cause));
     }
 }
+
+#[test]
+fn gives_notes_crds_images_and_chosen_files_and_answers_lookups() {
+    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec: {containers: [{name: a, image: 'a/b:1'}]}";
+    let files = [
+        ("Chart.yaml", "name: c\nversion: 1.0.0"),
+        ("crds/a.yaml", "kind: A"),
+        ("templates/NOTES.txt", "Hello, {{ .Values.who }}"),
+        ("templates/a.yaml", pod),
+        ("templates/b.yaml", "found: {{ (lookup `v1` `Secret` `default` `s`).type }}"),
+    ];
+    let chart = Loader::new().load_files(files).unwrap();
+    let values = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&values, "who: you").unwrap();
+    let release =
+        Release::new("r").values_file(&values).lookup("{apiVersion: v1, kind: Secret, metadata: {name: s}, type: t}");
+    let output = chart.render(&release).unwrap();
+    assert_eq!(output.notes().unwrap(), "Hello, you");
+    assert_eq!(output.crds().unwrap(), [("c/crds/a.yaml", &b"kind: A"[..])]);
+    assert_eq!(Vec::from_iter(output.images().unwrap().names()), ["a/b:1"]);
+    let only = chart.render(&release.show_only("templates/b.yaml")).unwrap().to_string();
+    assert!(only.contains("found: t") && !only.contains("Pod"), "{only}");
+}
+
+#[test]
+#[cfg(feature = "check")]
+fn lints_and_checks_files_in_memory() {
+    let template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndate: {}";
+    let source = rutter::Source::files(
+        "c",
+        [("Chart.yaml", "apiVersion: v2\nname: c\nversion: 1.0.0"), ("templates/a.yaml", template)],
+    );
+    let release = Release::new("r");
+    assert_eq!(Loader::new().lint(&source, &release).unwrap()[0].text(), "icon is recommended");
+    let report = rutter::Checker::new().check(&source, &release).unwrap();
+    let last = report.findings().last().unwrap();
+    assert_eq!(
+        (last.rule(), last.file(), last.start(), last.end()),
+        ("unknown-field", "c/templates/a.yaml", (4, 1), (4, 5))
+    );
+}

@@ -6,8 +6,10 @@ use std::sync::LazyLock;
 
 use rutter_chart::values::UserValues;
 use rutter_chart::{File, HelmRelease, LoadOptions, load, path};
+use rutter_check::{Checker, Exploration, Format, PodSecurity};
 use rutter_dialects::{Dialect, Host, Template, Variables};
-use rutter_engine::{Options, Renderer};
+use rutter_engine::{Options, ProgramCache, Renderer};
+use rutter_lint::Subject;
 use rutter_semver::{Constraints, Version};
 use rutter_value::{Data, DataMap, Text};
 
@@ -23,6 +25,8 @@ static TARGET: LazyLock<fn(&Text)> = LazyLock::new(|| match std::env::var("FUZZ_
     Ok("printf") => |input| render(r#"{{ printf .Values.input 1 2.5 "é" .Values.map nil .Values.list 2i }}"#, input),
     Ok("regex") => |input| render(r#"{{ regexReplaceAll .Values.input "ab é\n12" "${1}$x" }}"#, input),
     Ok("data") => |input| render("{{ fromToml .Values.input | toToml }}{{ fromJson .Values.input | toJson }}", input),
+    Ok("check") => check,
+    Ok("cel") => cel,
     Ok("ansible") => |source| dialect(Dialect::Ansible, source),
     Ok("salt") => |source| dialect(Dialect::Salt, source),
     Ok("placeholder") => |source| dialect(Dialect::Placeholder, source),
@@ -82,4 +86,37 @@ fn dialect(dialect: Dialect, source: &Text) {
     limits.steps = 500_000;
     let template = Template { name: "t.j2", source, folders: Vec::new() };
     drop(rutter_dialects::render(dialect, &template, &variables, &Host::default(), limits));
+}
+
+/// A whole chart: the input is a template, and after each NUL come the values, a CRD and more of `Chart.yaml`.
+fn check(input: &Text) {
+    let mut parts = input.split(|&byte| byte == 0);
+    let mut next = || Text::from(parts.next().unwrap_or_default());
+    let files = vec![
+        File::new("templates/a.yaml", next()),
+        File::new("values.yaml", [VALUES.as_bytes(), &next()].concat()),
+        File::new("crds/a.yaml", next()),
+        File::new("Chart.yaml", [&b"apiVersion: v2\nname: c\nversion: 1.0.0\n"[..], &next()].concat()),
+    ];
+    let subject = Subject::new("c", load::ChartFiles::in_memory(files), &LoadOptions::default(), &ProgramCache::default());
+    let mut options = Options::default();
+    options.limits.steps = 200_000;
+    let mut checker = Checker::new(options, LoadOptions::default()).unwrap();
+    checker.pod_security = Some(PodSecurity::Restricted);
+    checker.exploration.insert(Exploration::default()).most_renders = 6;
+    let report = checker.check_chart(&subject, &UserValues::new(HELM));
+    drop((report.render(Format::Text), report.render(Format::Junit), report.unreached(), report.coverage.lcov()));
+}
+
+/// The input is a rule of a CRD.
+fn cel(rule: &Text) {
+    static CHECKER: LazyLock<Checker> = LazyLock::new(|| Checker::new(Options::default(), LoadOptions::default()).unwrap());
+    let rule = rutter_value::strconv::quote(&*rule.to_str());
+    let schema = format!("{{openAPIV3Schema: {{properties: {{spec: {{x-kubernetes-validations: [{{rule: {rule}}}]}}}}}}}}");
+    let text = format!(
+        "kind: CustomResourceDefinition\n\
+        spec: {{group: a.b, names: {{kind: A}}, versions: [{{name: v1, served: true, schema: {schema}}}]}}\n---\n\
+        apiVersion: a.b/v1\nkind: A\nspec: {{min: 1, max: 2.5, text: aé1, list: [a, 1], map: {{a: null}}}}"
+    );
+    drop(CHECKER.check_text("a", &text.into()));
 }

@@ -1,8 +1,13 @@
 //! `rutter check`, run on copies of `fixtures/mistakes/clean`.
 
 mod command;
+mod explore;
+mod faults;
+mod inputs;
 mod mistakes;
+mod with_template;
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -26,6 +31,15 @@ impl Scratch {
     fn new() -> Scratch {
         let scratch = Scratch(tempfile::tempdir().unwrap());
         scratch.copy(&fixtures().join("clean"), "chart");
+        scratch
+    }
+
+    /// A chart of one template, which is `a.yaml`.
+    fn with_chart(values: &str, template: &str) -> Scratch {
+        let scratch = Scratch(tempfile::tempdir().unwrap());
+        scratch.write("chart/Chart.yaml", "apiVersion: v2\nname: c\nversion: 1.0.0\nicon: https://example.com/a.png\n");
+        scratch.write("chart/values.yaml", values);
+        scratch.write("chart/templates/a.yaml", template);
         scratch
     }
 
@@ -55,15 +69,15 @@ impl Scratch {
     }
 
     fn run(&self, line: &str) -> Outcome {
+        self.run_in(self.0.path(), &Vec::from_iter(line.split_whitespace()), "")
+    }
+
+    fn run_in(&self, folder: &Path, arguments: &[impl AsRef<OsStr>], input: &str) -> Outcome {
+        self.write(".input", input);
         let mut command = Command::new(env!("CARGO_BIN_EXE_rutter"));
-        let output = command
-            .args(line.split_whitespace())
-            .current_dir(&self.0)
-            .env_clear()
-            .env("HOME", self.0.path())
-            .output()
-            .unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        command.args(arguments).current_dir(folder).env_clear().env("HOME", self.0.path());
+        let output = command.stdin(fs::File::open(self.0.path().join(".input")).unwrap()).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Outcome { status: output.status.code().unwrap(), stdout, stderr }
     }
 

@@ -118,8 +118,10 @@ impl CheckedFile<'_> {
             let mut lines = self.text[..line_at(&self.text, offset).end]
                 .rsplit(|&byte| byte == b'\n')
                 .skip(count_lines(text[..*at].trim_ascii_start()));
-            let (first, above) = (lines.next()?, lines.find(|line| !line.trim_ascii().is_empty())?);
-            let (now, wanted) = (indent_of(first), indent_of(above) + 2);
+            let first = lines.next()?;
+            let above = lines.find(|line| !line.trim_ascii().is_empty())?;
+            let now = indent_of(first);
+            let wanted = indent_of(above) + 2;
             let is_shallow =
                 above.trim_ascii_end().ends_with(b":") && now + 2 <= wanted && !first[now..].starts_with(b"-");
             is_shallow.then(|| {

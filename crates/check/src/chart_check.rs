@@ -12,9 +12,9 @@ use crate::manifests::{ObjectTemplates, Target};
 use crate::outline::{self, Template};
 use crate::reach::Reach;
 use crate::record::Record;
-use crate::release::Release;
+use crate::traced::{TracedRender, Upgrade};
 use crate::tree::ChartTree;
-use crate::values::{self, Keys, Mentions, Reads, UndefinedValues, UnusedValues, ValueSet};
+use crate::values::{self, Keys, Mentions, Reads, Schemas, UndefinedValues, UnusedValues, ValueSet};
 use crate::{Finding, Report, Rule, Severity, ignore};
 
 /// What the renders of one chart share.
@@ -28,6 +28,7 @@ pub(crate) struct ChartCheck<'a> {
     pub definitions: &'a ChartDefinitions<'a>,
     pub object_templates: &'a ObjectTemplates<'a>,
     pub undefined: &'a UndefinedValues<'a>,
+    pub schemas: &'a Schemas<'a>,
     keys: &'a Keys<'a>,
     mentions: &'a Mentions<'a>,
     record: &'a Record<'a>,
@@ -57,6 +58,7 @@ pub(crate) fn run(checker: &Checker, renderer: &Renderer, tree: &ChartTree, sets
         definitions: &ChartDefinitions::new(renderer, tree, &templates),
         object_templates: &ObjectTemplates::new(&templates),
         undefined: &UndefinedValues::new(tree, &keys, sets, &templates),
+        schemas: &Schemas::new(tree),
         keys: &keys,
         mentions: &mentions,
         record: &Record::new(tree),
@@ -65,6 +67,9 @@ pub(crate) fn run(checker: &Checker, renderer: &Renderer, tree: &ChartTree, sets
     let (mut report, of_crds) = rayon::join(|| check.check_releases(), || check.check_crd_files());
     report.absorb(of_crds);
     report.findings.splice(..0, findings);
+    if let Some(exploration) = &checker.exploration {
+        exploration.add_plain_witnesses(&check, &mut report.findings);
+    }
     report
 }
 
@@ -117,7 +122,11 @@ impl ChartCheck<'_> {
                 excuse_demands(of_defaults);
             }
             reaches.into_iter().for_each(|each| reach.merge(each));
-            report.absorb(self.checker.naming(platform, Report::sum(reports)));
+            let mut on_platform = Report::sum(reports);
+            if let Some(exploration) = &self.checker.exploration {
+                exploration.run(self, platform, &mut on_platform, &mut reach);
+            }
+            report.absorb(self.checker.naming(platform, on_platform));
         }
         reach.add_to(&mut report, self);
         report
@@ -126,8 +135,8 @@ impl ChartCheck<'_> {
     /// What the top chart sets for its subcharts is the same in every render, so only the first looks at it.
     fn check_release(&self, set: &ValueSet, platform: &Platform, is_first: bool) -> (Report, Reach) {
         let options = self.options(platform, set);
-        let release = Release::render(self.renderer, set, &options);
-        let mut report = release.judge(self, &self.target(platform));
+        let release = TracedRender::render(self.renderer, set, &options);
+        let mut report = release.judge(self, &self.target(platform), Upgrade::Checked);
         let rendering = release.rendering();
         report.renders = usize::from(release.has_started());
         report.failed_renders = usize::from(rendering.is_none() && !self.renderer.chart().is_library());

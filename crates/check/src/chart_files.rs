@@ -1,6 +1,6 @@
 //! Places what Helm's linter says of a chart's files, and the failures to load it.
 
-use rutter_chart::{Error, ErrorKind, HelmRelease, path};
+use rutter_chart::{Error, ErrorKind, HelmRelease, load, path};
 use rutter_lint::{ChartFileFault, Linter, Message, Severity, Subject, Topic};
 
 use crate::blame::CheckedFile;
@@ -24,6 +24,14 @@ impl FileLint<'_> {
         if self.subject.renderer().is_ok() {
             // Helm installs a chart that loads, whatever its linter says.
             findings.iter_mut().for_each(|finding| finding.severity = finding.severity.min(Severity::Warning));
+        }
+        // The linter reads a chart of any `apiVersion`, and `template` does not.
+        let unsupported =
+            self.helm.detects_api_version.then(|| load::check_api_version(&chart_file.text).err()).flatten();
+        if let Some(error) = unsupported.filter(|_| self.tree.is_some()) {
+            let fix = error.explanation().unwrap_or("use `apiVersion: v2`");
+            let finding = Finding::new(Rule::ChartFile, &chart_file.key(&["apiVersion"]), error.to_string(), fix);
+            findings.push(Finding { is_blocking: true, ..finding });
         }
         if let Err(error) = self.subject.renderer() {
             let file = error.file().map_or(chart_file, |file| self.source(&file.name, file.text.clone()));
@@ -118,7 +126,7 @@ pub(crate) fn lint_rendered(linter: &Linter, file: &CheckedFile, has_refused_doc
             _ => return None,
         };
         let (spot, fix) = file.join(offset).unwrap_or_else(|| (file.author(offset), fix.into()));
-        Some(from_message(Rule::HelmLint, &spot, &message, &fix))
+        Some(from_message(Rule::HelmLint, &spot, &message, &fix).with_severity(message.severity.min(Severity::Warning)))
     };
     linter.lint_rendered(&file.source.name, &file.text).into_iter().filter_map(place).collect()
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use rutter_chart::values::UserValues;
 use rutter_chart::{Error, LoadOptions, path};
-use rutter_engine::{KubeVersion, Options, ProgramCache};
+use rutter_engine::{KubeVersion, Options, ProgramCache, Renderer};
 use rutter_kube::{Cluster, Definitions, PodSecurity, Settings};
 use rutter_lint::{Linter, Subject};
 use rutter_value::Text;
@@ -16,7 +16,7 @@ use crate::manifests::{Documents, Part, Target};
 use crate::source::Source;
 use crate::tree::ChartTree;
 use crate::values::ValueSet;
-use crate::{Finding, Report, Rule, Severity, chart_check, definitions, discover, ignore};
+use crate::{Exploration, Finding, Report, Rule, Severity, chart_check, definitions, discover, ignore};
 
 /// The settings of one run. Threads can share it.
 pub struct Checker {
@@ -32,6 +32,8 @@ pub struct Checker {
     pub pod_security: Option<PodSecurity>,
     /// A kind without a schema is an error.
     pub requires_schemas: bool,
+    /// Looks for faults behind each chart's switches too.
+    pub exploration: Option<Exploration>,
 }
 
 /// One version of Kubernetes, and what templates see on it.
@@ -66,6 +68,7 @@ impl Checker {
             ignored: Vec::new(),
             pod_security: None,
             requires_schemas: false,
+            exploration: None,
         };
         checker.platforms.push(checker.platform(checker.options.kube_version.clone())?);
         Ok(checker)
@@ -209,6 +212,11 @@ impl Checker {
         });
         let ignored = ignore::by_chart(renderer.chart(), &tree.root().descriptor("Chart.yaml"), &mut report.findings);
         self.finish(report, &ignored)
+    }
+
+    /// Only renders and explores a chart, with these values and none from `ci/`. The name is for messages.
+    pub fn explore(&self, renderer: &Renderer, name: &str, given: &UserValues) -> Report {
+        chart_check::run(self, renderer, &ChartTree::new(renderer.chart(), name), &[ValueSet::new(given)])
     }
 
     /// Takes out what is switched off, and leaves one finding for each cause.

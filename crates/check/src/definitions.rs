@@ -27,7 +27,8 @@ pub(crate) fn add_files(definitions: &mut Definitions, location: &Path, helm: &H
     for file in discover::manifest_files(location)? {
         let name_of =
             |path: Option<&Path>| path.and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
-        let (folder, name) = (name_of(file.parent()), name_of(Some(&file)));
+        let folder = name_of(file.parent());
+        let name = name_of(Some(&file));
         let is_named = file == location;
         let read = move || {
             let bytes = if is_named { disk::read_input(&file) } else { disk::read_found_input(&file) };

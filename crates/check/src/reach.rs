@@ -6,7 +6,7 @@ use rutter_coverage::{ArmRuns, Coverage};
 
 use crate::Report;
 use crate::chart_check::ChartCheck;
-use crate::release::Release;
+use crate::traced::TracedRender;
 
 #[derive(Default)]
 pub(crate) struct Reach {
@@ -16,7 +16,7 @@ pub(crate) struct Reach {
 }
 
 impl Reach {
-    pub fn of(release: &Release) -> Reach {
+    pub fn of(release: &TracedRender) -> Reach {
         let mut reach = Reach::default();
         for run in release.trace.arms() {
             if let Some(file) = release.trace.file_of(run.site) {

@@ -49,6 +49,8 @@ pub struct Location {
     pub text: String,
     /// The line above that, which may hold a comment that switches a rule off.
     pub(crate) above: String,
+    /// The byte of the file at which its first line starts.
+    pub(crate) line_start: usize,
 }
 
 impl std::ops::Deref for Source {
@@ -170,6 +172,7 @@ impl Spot {
             end_line,
             end_column,
             text: self.source.line_text(line),
+            line_start: self.source.line_starts()[line - 1],
             above: self.source.line_text(line - 1),
         }
     }

@@ -113,6 +113,32 @@ impl<'c> ChartTree<'c> {
         self.charts.iter().find(|chart| chart.path == path)
     }
 
+    /// The chart that has a template, by the path that the engine gives that.
+    pub fn chart_of_file(&self, path: &str) -> Option<&ChartInTree<'c>> {
+        self.charts
+            .iter()
+            .find(|chart| path.strip_prefix(&chart.path).is_some_and(|rest| rest.starts_with("/templates/")))
+    }
+
+    /// The values in the conditions and tags of every dependency, each list with the scope of the subchart that it is for.
+    pub fn conditions(&self) -> impl Iterator<Item = (Vec<Step>, Vec<Vec<Step>>)> {
+        self.charts.iter().flat_map(|chart| {
+            chart.loaded.metadata.dependencies.iter().flatten().map(|dependency| {
+                let scoped =
+                    |names: &str| chart.scope.iter().cloned().chain(names.trim().split('.').map(Step::key)).collect();
+                let conditions = dependency.condition.split(',').filter(|names| !names.is_empty()).map(scoped);
+                let tags = dependency.tags.iter().flatten().map(|tag| vec![Step::key("tags"), Step::key(tag)]);
+                (scoped(dependency.local_name()), conditions.chain(tags).collect())
+            })
+        })
+    }
+
+    /// The values that decide whether a template's chart is rendered.
+    pub fn conditions_of_file(&self, path: &str) -> Vec<Vec<Step>> {
+        let Some(chart) = self.chart_of_file(path).filter(|chart| !chart.scope.is_empty()) else { return Vec::new() };
+        self.conditions().filter(|(scope, _)| chart.scope.starts_with(scope)).flat_map(|(_, paths)| paths).collect()
+    }
+
     pub fn root(&self) -> &ChartInTree<'c> {
         &self.charts[0]
     }

@@ -72,6 +72,11 @@ impl Cluster {
         names.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
+    /// Whether any release of Kubernetes has had this API group.
+    pub fn has_group(group: &str) -> bool {
+        kinds::all().any(|kind| kinds::group(kind.api_version) == group)
+    }
+
     pub fn minor(self) -> u32 {
         self.minor
     }
@@ -103,7 +108,8 @@ impl Cluster {
     fn walk_object(self, walk: &mut Walk, schemas: &mut Schemas) -> Option<String> {
         let root = walk.object;
         let [api_version, kind] = identity::head(walk)?;
-        let (version, name) = (api_version.text()?, kind.text()?);
+        let version = api_version.text()?;
+        let name = kind.text()?;
         for (fault, loses_block) in duplicates::find(root.node) {
             walk.lost.extend(loses_block.then_some(fault.offset));
             walk.faults.push(fault);

@@ -101,7 +101,8 @@ impl Constraint {
     }
 
     fn entry_fault(&self, entry: Field) -> Option<Fault> {
-        let (key, name) = (entry.key(), entry.name());
+        let key = entry.key();
+        let name = entry.name();
         let fault = match self {
             Constraint::FileKeys => return misnamed(key, &name, 0, Form::FileName, "key"),
             Constraint::Annotations => unqualified(key, &name.to_ascii_lowercase(), "annotation's key"),
@@ -287,7 +288,8 @@ fn keyed(list: Field, keys: &[&str], faults: &mut Vec<Fault>) {
     };
     let mut seen = FxHashMap::default();
     for item in list.items() {
-        if item.is_null() {
+        // An item that needs its key is reported for the lack of that.
+        if item.is_null() && keys.iter().all(|key| key.contains('=')) {
             faults.push(refused(item.offset(), format!("`{}` has an empty item", list.name()), "leave it out"));
             continue;
         }

@@ -68,7 +68,8 @@ fn is_slip_for(given: &str, builtin: &str) -> bool {
 
 /// Why a kind that has no type cannot be a custom resource either.
 pub(crate) fn unserved(api_version: Field, kind: Field, minor: u32) -> Option<Fault> {
-    let (version, name) = (api_version.text()?, kind.text()?);
+    let version = api_version.text()?;
+    let name = kind.text()?;
     let served = || all().filter(|each| each.minors.contains(&minor));
     let is_own_group = served().any(|each| {
         group(each.api_version) == group(version) || each.name == name && is_slip_for(version, each.api_version)

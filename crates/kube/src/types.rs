@@ -83,6 +83,18 @@ impl Struct {
     }
 }
 
+/// Of the types that workloads are made of, the first field of a name.
+pub(crate) fn first_member_named(name: &str) -> Option<&'static Member> {
+    let needle = format!(" {name}:");
+    let is_common = |line: &&str| {
+        ["core.", "apps.", "batch.", "networking.", "policy.", "autoscaling."]
+            .iter()
+            .any(|group| line.starts_with(group))
+    };
+    let (ty, _) = TYPES.lines().filter(is_common).find(|line| line.contains(&needle))?.split_once(' ')?;
+    Struct::named(ty)?.members.iter().find(|member| member.name == name)
+}
+
 impl Member {
     fn parse(text: &'static str) -> Member {
         let mut columns = text.split(':');

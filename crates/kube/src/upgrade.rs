@@ -111,7 +111,8 @@ fn custom_pairs<'n>((old, new): Pair<'n>, schema: &Data, depth: usize, pairs: &m
 
 fn change(object: &Object, (old, new): Pair) -> Option<ImmutableChange> {
     let (own, other) = old.first_difference(new, 0)?;
-    let (before, after) = (own.spelling(), other.spelling());
+    let before = own.spelling();
+    let after = other.spelling();
     let is_scalar = own.node.as_scalar().is_some() && other.node.as_scalar().is_some();
     let common = before.bytes().zip(after.bytes()).take_while(|(a, b)| a == b).count();
     Some(ImmutableChange {

@@ -1,14 +1,66 @@
-//! Each object starts with a comment that names its one problem. kube-apiserver 1.34.3 refuses those that have one.
+//! Each object starts with a comment that gives its verdict. `cargo xtask apiserver` holds them against kube-apiserver.
 
-use rutter_kube::{Cluster, Settings};
+use rutter_kube::{Cluster, Definitions, PodSecurity, Problem, Settings, Verdict};
+
+fn judge(document: &str, settings: &Settings) -> Verdict {
+    let nodes = rutter_yaml::read_nodes(&document.into()).unwrap();
+    Cluster::new(34).unwrap().check(&[&nodes[0]], settings)
+}
+
+fn comment(document: &str) -> &str {
+    document.lines().next().unwrap().trim_start_matches("# ")
+}
 
 #[test]
 fn each_object_has_the_problem_that_it_names() {
-    for document in include_str!("objects/templates/objects.yaml").split("---\n") {
-        let nodes = rutter_yaml::read_nodes(&document.into()).unwrap();
-        let faults = Cluster::new(34).unwrap().check(&[&nodes[0]], &Settings::default()).faults;
+    let custom = include_str!("objects/templates/custom.yaml");
+    let mut definitions = Definitions::default();
+    definitions.add(custom.split("---\n").next().unwrap().into());
+    let settings = Settings { definitions: vec![&definitions], ..Settings::default() };
+    for document in include_str!("objects/templates/objects.yaml").split("---\n").chain(custom.split("---\n")) {
+        let Verdict { faults, unevaluated, .. } = judge(document, &settings);
         let found: Vec<String> = faults.iter().map(|fault| format!("{:?}", fault.problem)).collect();
-        let wanted = document.lines().next().unwrap().trim_start_matches("# ");
-        assert_eq!(found.join(" "), wanted.replace("none", ""), "{document}{faults:?}");
+        assert_eq!(found.join(" "), comment(document).replace("none", ""), "{document}{faults:?}");
+        assert_eq!(unevaluated, [""; 0], "{document}");
+    }
+}
+
+#[test]
+fn each_pod_meets_the_standard_that_it_names_and_no_stricter_one() {
+    for document in include_str!("objects/templates/pod-security.yaml").split("---\n") {
+        let meets = |level| {
+            let faults = judge(document, &Settings { pod_security: Some(level), ..Settings::default() }).faults;
+            faults.iter().all(|fault| fault.problem != Problem::PodSecurity)
+        };
+        let strictest = match (meets(PodSecurity::Baseline), meets(PodSecurity::Restricted)) {
+            (_, true) => "restricted",
+            (true, false) => "baseline",
+            (false, false) => "privileged",
+        };
+        assert_eq!(strictest, comment(document), "{document}");
+    }
+}
+
+#[test]
+fn a_rule_that_cannot_be_evaluated_is_counted_and_not_passed() {
+    let nested = ("abcdefgh".chars()).fold("true".to_owned(), |inner, name| format!("self.all({name}, {inner})"));
+    let table = [
+        (&*nested, "budget"),
+        ("self.all(", "does not parse"),
+        ("unheard(self)", "`unheard`"),
+        ("a.B{c: 1} == self", "builds a message"),
+        ("lists.range(1000000000).size() > 0", "cost is not known"),
+    ];
+    for (rule, reason) in table {
+        let mut definitions = Definitions::default();
+        let schema = format!("{{properties: {{spec: {{x-kubernetes-validations: [{{rule: '{rule}'}}]}}}}}}");
+        let versions = format!("[{{name: v1, served: true, schema: {{openAPIV3Schema: {schema}}}}}]");
+        definitions.add(
+            format!("kind: CustomResourceDefinition\nspec: {{group: a.b, names: {{kind: A}}, versions: {versions}}}")
+                .into(),
+        );
+        let object = format!("apiVersion: a.b/v1\nkind: A\nmetadata: {{name: a}}\nspec: [{}]", "1, ".repeat(100));
+        let verdict = judge(&object, &Settings { definitions: vec![&definitions], ..Settings::default() });
+        assert!(verdict.faults.is_empty() && verdict.unevaluated[0].contains(reason), "{rule}: {verdict:?}");
     }
 }

@@ -63,7 +63,9 @@ fn starts_with_host(text: &str) -> bool {
 
 fn is_host_name(host: &str) -> bool {
     static UNUSUAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let (plain, wide, letter) = ("[[:alnum:]]", r"[[:alnum:]\x{a1}-\x{ffff}]", r"[[:alpha:]\x{a1}-\x{ffff}]");
+        let plain = "[[:alnum:]]";
+        let wide = r"[[:alnum:]\x{a1}-\x{ffff}]";
+        let letter = r"[[:alpha:]\x{a1}-\x{ffff}]";
         let start = format!(r"{plain}[\w-]*{plain}([-.]{plain}+)*|www\.|{plain}([-_.]?{plain})*{plain}\.{plain}+");
         Regex::new(format!(r"^({start})?({wide}+-{{0,2}})*{wide}(\.{letter}+)?$").as_bytes()).ok()
     });

@@ -65,7 +65,8 @@ fn read_json(text: &Text, shape: &Shape, documents: &mut Vec<Data>) -> Result<()
         documents.push(shape.fit(&json::decode(&rest.slice(..len)).unwrap_or_default())?);
         start += rest[..len].trim_ascii_end().len();
     };
-    let (rest, count) = (&text[start..], documents.len());
+    let rest = &text[start..];
+    let count = documents.len();
     let is_cut_short = error.offset() >= rest.len();
     let blank = rest.len() - utf8::trim_space_start(rest).len();
     let skipped = memchr::memchr(b'\n', &rest[..blank]).map_or(blank, |newline| newline + 1);

@@ -82,7 +82,8 @@ fn sieve<const L: usize>(start: &Uint<L>, step: &Uint<L>, divisors: &[u64], coun
     for group in divisors.chunks(Word::BITS as usize / DIVISOR_BITS) {
         let product = NonZero::new(Limb(group.iter().product::<u64>() as Word)).expect("primes are not zero");
         let residue = |number: &Uint<L>| u64::from(number.rem_limb(product));
-        let (start, step) = (residue(start), (!step_is_two).then(|| residue(step)));
+        let start = residue(start);
+        let step = (!step_is_two).then(|| residue(step));
         for &divisor in group {
             let inverse = step.map_or(divisor.div_ceil(2), |step| power(step % divisor, divisor - 2, divisor));
             let first = (divisor - start % divisor) * inverse % divisor;
@@ -101,7 +102,8 @@ fn power(base: u64, exponent: u64, modulus: u64) -> u64 {
 fn first_index(count: usize, test: impl Fn(usize) -> bool + Sync) -> Option<usize> {
     static THREADS: OnceLock<usize> = OnceLock::new();
     let threads = *THREADS.get_or_init(|| thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS));
-    let (next, best) = (AtomicUsize::new(0), AtomicUsize::new(count));
+    let next = AtomicUsize::new(0);
+    let best = AtomicUsize::new(count);
     let work = || {
         while let index = next.fetch_add(1, Relaxed)
             && index < best.load(Relaxed)

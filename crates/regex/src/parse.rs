@@ -242,7 +242,8 @@ impl<'a> Parser<'a> {
 
     /// Reads `(`, `(?P<name>`, `(?<name>`, `(?flags:` or `(?flags)`.
     fn open_group(&mut self) -> Result<(), Error> {
-        let (start, outer_flags) = (self.cursor, self.flags);
+        let start = self.cursor;
+        let outer_flags = self.flags;
         let named = matches!(start.0, [_, b'?', b'P', b'<', _, ..] | [_, b'?', b'<', _, ..]);
         let mut capture = None;
         if named || !self.cursor.eat("(?") {
@@ -266,7 +267,8 @@ impl<'a> Parser<'a> {
 
     /// Sets the flags that follow `(?`, and tells whether they open a group.
     fn read_flags(&mut self, start: Cursor) -> Result<bool, Error> {
-        let (mut on, mut previous) = (true, None);
+        let mut on = true;
+        let mut previous = None;
         loop {
             let letter = self.cursor.next()?;
             match letter {

@@ -104,7 +104,8 @@ impl Regex {
         if limit == 0 {
             return Ok(pieces);
         }
-        let (mut start, mut last_match) = (0, 0);
+        let mut start = 0;
+        let mut last_match = 0;
         for found in self.find_all(text)?.take(limit) {
             if pieces.len() + 1 == limit {
                 break;
@@ -112,7 +113,8 @@ impl Regex {
             if found.end > 0 {
                 pieces.push(start..found.start);
             }
-            (start, last_match) = (found.end, found.start);
+            start = found.end;
+            last_match = found.start;
         }
         if last_match < text.len() || (text.is_empty() && !self.pattern.is_empty()) {
             pieces.push(start..text.len());
@@ -189,7 +191,8 @@ fn repair(text: &[u8]) -> (Cow<'_, [u8]>, Vec<usize>) {
     if str::from_utf8(text).is_ok() {
         return (text.into(), Vec::new());
     }
-    let (mut repaired, mut repairs) = (Vec::with_capacity(text.len()), Vec::new());
+    let mut repaired = Vec::with_capacity(text.len());
+    let mut repairs = Vec::new();
     for chunk in text.utf8_chunks() {
         repaired.extend(chunk.valid().as_bytes());
         for _ in chunk.invalid() {

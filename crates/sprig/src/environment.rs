@@ -18,7 +18,8 @@ pub struct Environment {
     pub now: Option<SystemTime>,
     /// The local time zone, as the `TZ` variable names it. Without one, `/etc/localtime` is read.
     pub zone: Option<String>,
-    /// Ed25519 keys stand in for those that take a search for primes. This is for output that nobody will use.
+    /// Ed25519 keys stand in for those that take a search for primes, and bcrypt has its least cost. This is for output
+    /// that nobody will use.
     pub quick_keys: bool,
     pub shared_secrets: Option<SharedSecrets>,
     pub semver: SemverDialect,

@@ -169,12 +169,18 @@ impl Graph {
 
     /// Where in the values an origin stands, if it is one of them.
     pub fn value_path(&self, origin: Origin) -> Option<Vec<Step>> {
+        let (root, path) = self.path_to(origin);
+        (root == Graph::VALUES).then_some(path)
+    }
+
+    /// The outermost container that an origin is a member of, and the way down from that.
+    pub fn path_to(&self, origin: Origin) -> (Origin, Vec<Step>) {
         let mut members = Vec::new();
         let mut origin = self.chosen(origin);
         while let Node::Member(container, member) = self.node(origin) {
             members.push(member);
             origin = *container;
         }
-        (origin == Graph::VALUES).then(|| members.into_iter().rev().map(Member::to_step).collect())
+        (origin, members.into_iter().rev().map(Member::to_step).collect())
     }
 }

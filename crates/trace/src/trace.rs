@@ -145,6 +145,11 @@ impl Trace {
         self.files.iter().map(|(path, frame)| (path, *frame))
     }
 
+    /// The actions that printed nothing, or only an indent or quotes.
+    pub fn empty_prints(&self) -> impl Iterator<Item = Site> {
+        self.frames.iter().flat_map(|frame| &frame.empty_prints).map(|(site, _)| *site)
+    }
+
     pub fn has_called(&self, function: &str) -> bool {
         self.called.contains(function)
     }

@@ -8,7 +8,7 @@ use rutter_template::{Branch, Origin};
 use rutter_value::{Data, Text, Value};
 use rutter_yaml::Step;
 
-use crate::functions::is_named;
+use crate::functions::{Effect, is_named};
 use crate::graph::{Call, FrameId, Member, Node};
 use crate::trace::{ArmRun, Trace};
 
@@ -20,6 +20,8 @@ const DEEPEST: usize = 40;
 pub enum Wish {
     /// From the values of the top chart.
     Value(Vec<Step>, Want),
+    /// These keys lead to it from something that a function made. Some charts rebuild all their values through JSON.
+    Rebuilt(Vec<Step>, Want),
     Upgrade(bool),
     /// The cluster serves this API, or does not.
     ApiVersion(Text, bool),
@@ -117,7 +119,15 @@ impl Search<'_> {
                 (None, Node::BuiltIn("Release"), Member::Key(name)) if name == "IsUpgrade" || name == "IsInstall" => {
                     self.add(Wish::Upgrade((want.truth() == Some(true)) == (name == "IsUpgrade")));
                 }
-                _ => self.want_truth(*container, want),
+                _ => {
+                    let (root, path) = graph.path_to(origin);
+                    let is_parsed =
+                        matches!(graph.node(root), Node::Call(call) if Effect::of(call.function) == Effect::Parses);
+                    if is_parsed {
+                        self.add(Wish::Rebuilt(path, want.clone()));
+                    }
+                    self.want_truth(*container, want);
+                }
             },
             Node::Entry { value, .. } => self.want(*value, want),
             // This is `hasKey`.

@@ -9,7 +9,8 @@ fn a_value_is_three_words() {
 #[test]
 fn appending_leaves_earlier_lists_alone() {
     let base = List::new(vec!["a".into()]);
-    let (first, second) = (base.appended("b".into()), base.appended("c".into()));
+    let first = base.appended("b".into());
+    let second = base.appended("c".into());
     assert_eq!(fmt::sprint(&[base.into(), first.into(), second.into()]).unwrap(), "[a] [a b] [a c]");
 }
 

@@ -40,7 +40,9 @@ pub fn run(args: &Args) -> Result<()> {
         let output = |program| {
             args.command(program, chart).output().with_context(|| format!("cannot run {}", Path::display(program)))
         };
-        let (reference, again, ours) = (output(&args.helm)?, output(&args.helm)?, output(&args.rutter)?);
+        let reference = output(&args.helm)?;
+        let again = output(&args.helm)?;
+        let ours = output(&args.rutter)?;
         if !reference.status.success() {
             println!("{:40}Helm cannot render it", name(chart));
             continue;
@@ -61,8 +63,10 @@ pub fn run(args: &Args) -> Result<()> {
         let rounds =
             (0..args.runs.get()).map(|_| Ok((args.measure(&args.helm, chart)?, args.measure(&args.rutter, chart)?)));
         let (helm, rutter): (Vec<Cost>, Vec<Cost>) = rounds.collect::<Result<_>>()?;
-        let (helm, rutter) = (median(helm), median(rutter));
-        let (slow, fast) = (helm.milliseconds, rutter.milliseconds);
+        let helm = median(helm);
+        let rutter = median(rutter);
+        let slow = helm.milliseconds;
+        let fast = rutter.milliseconds;
         println!(
             "{:40}{slow:9.1}{fast:9.1}{:7.1}{:10.0}{:8.0}  {verdict}",
             name(chart),
@@ -118,7 +122,8 @@ fn plot(points: &[(f64, f64)]) -> Result<String> {
         writeln!(svg, r#"<text x="52" y="{:.0}" text-anchor="end">{tick}</text>"#, y(tick) + 4.0)?;
     }
     for ratio in [10.0, 20.0, 40.0] {
-        let (start, end) = (y(20.0 / ratio), y(2000.0 / ratio));
+        let start = y(20.0 / ratio);
+        let end = y(2000.0 / ratio);
         writeln!(
             svg,
             r#"<path d="M60 {start:.0}L660 {end:.0}" stroke="silver"/><text x="666" y="{:.0}">{ratio}×</text>"#,

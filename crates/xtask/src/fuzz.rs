@@ -9,7 +9,7 @@ use rutter_fixtures::Suite;
 use crate::programs::repository;
 
 /// Each target, with the word that marks the cases which seed it.
-const TARGETS: [(&str, &str); 12] = [
+const TARGETS: [(&str, &str); 14] = [
     ("template", "{{"),
     ("yaml", "fromYaml"),
     ("set", "--set"),
@@ -19,6 +19,8 @@ const TARGETS: [(&str, &str); 12] = [
     ("regex", "regex"),
     ("data", "from"),
     ("variables", "fromYaml"),
+    ("check", ""),
+    ("cel", "self"),
     ("ansible", "{"),
     ("salt", "{"),
     ("placeholder", "{"),
@@ -44,6 +46,7 @@ pub fn run(args: &Args) -> Result<()> {
     let chart_cases: Vec<_> =
         suites.iter().flat_map(|suite| &suite.cases).map(|case| case.line.replace('⏎', "\n")).collect();
     let jinja_cases = jinja_cases()?;
+    let object_cases = object_cases()?;
     let mut build = Command::new("cargo");
     // Naming the target keeps the flags away from build scripts.
     build
@@ -59,7 +62,11 @@ pub fn run(args: &Args) -> Result<()> {
     {
         let corpus = folder.join("target/corpus").join(target);
         fs::create_dir_all(&corpus)?;
-        let cases = if DIALECTS.contains(&target) { &jinja_cases } else { &chart_cases };
+        let cases = match target {
+            "check" | "cel" => &object_cases,
+            _ if DIALECTS.contains(&target) => &jinja_cases,
+            _ => &chart_cases,
+        };
         let lines = cases.iter().filter(|line| line.contains(mark));
         for (number, seed) in lines.flat_map(|line| seeds(target, line)).enumerate() {
             fs::write(corpus.join(format!("seed-{number}")), seed)?;
@@ -78,6 +85,20 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
+/// Each document of the templates that `check` is tested with.
+fn object_cases() -> Result<Vec<String>> {
+    let mut cases = Vec::new();
+    for folder in
+        ["fixtures/faults/templates", "fixtures/mistakes/clean/templates", "crates/kube/tests/objects/templates"]
+    {
+        for entry in fs::read_dir(repository().join(folder))? {
+            let text = fs::read_to_string(entry?.path()).unwrap_or_default();
+            cases.extend(text.split("---\n").chain([&*text]).map(str::to_owned));
+        }
+    }
+    Ok(cases)
+}
+
 /// The templates whose answers the tests of the dialects hold.
 fn jinja_cases() -> Result<Vec<String>> {
     let answers = fs::read_to_string(repository().join("crates/dialects/tests/data/answers.jsonl"))?;
@@ -89,7 +110,8 @@ fn jinja_cases() -> Result<Vec<String>> {
 /// A whole template, or for the other parsers, the literals and arguments in it.
 fn seeds(target: &str, line: &str) -> Vec<String> {
     match target {
-        _ if target == "template" || DIALECTS.contains(&target) => vec![line.to_owned()],
+        "template" | "check" => vec![line.to_owned()],
+        _ if DIALECTS.contains(&target) => vec![line.to_owned()],
         "set" => {
             line.split(' ').filter(|word| word.contains('=')).map(|word| word.trim_matches('\'').to_owned()).collect()
         }

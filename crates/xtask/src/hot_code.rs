@@ -23,7 +23,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (profile, mut names) = (tempfile::NamedTempFile::new()?, BTreeSet::new());
+    let profile = tempfile::NamedTempFile::new()?;
+    let mut names = BTreeSet::new();
     for chart in &args.charts {
         let mut callgrind = Command::new("valgrind");
         callgrind.args(["-q", "--tool=callgrind", "--demangle=no", "--compress-strings=no"]);

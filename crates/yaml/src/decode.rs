@@ -72,7 +72,8 @@ struct Entries {
 
 impl Decoder<'_> {
     fn value(&mut self, index: usize, depth: usize) -> Result<Data, Error> {
-        let (tape, item) = (self.tape, &self.tape.items[index]);
+        let tape = self.tape;
+        let item = &self.tape.items[index];
         self.expansion.count(item)?;
         match item.shape {
             Shape::Verbatim(_) | Shape::Wrapped(_) => self.scalar(index),
@@ -166,7 +167,8 @@ impl Decoder<'_> {
     #[cold]
     fn unsupported_entry(&mut self, key: &Scalar, key_index: usize, index: usize, depth: usize) -> Result<Data, Error> {
         let ty = if *key == Scalar::Null { "%!s(<nil>)" } else { "uint64" };
-        let (key, value) = (bare_nil(scalar_syntax(key)), self.describe(index, depth)?);
+        let key = bare_nil(scalar_syntax(key));
+        let value = self.describe(index, depth)?;
         let message = format!("unsupported map key of type: {ty}, key: {key}, value: {value}");
         self.unsupported.entry(message.clone()).or_insert(self.tape.start(key_index));
         Ok(Data::Str(message.into()))

@@ -79,7 +79,8 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn node(&mut self, index: usize, depth: usize) -> Result<Node, Error> {
-        let (tape, item) = (self.tape, &self.tape.items[index]);
+        let tape = self.tape;
+        let item = &self.tape.items[index];
         self.expansion.count(item)?;
         let mut span = item.span();
         let content = match item.shape {

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use clap::ValueEnum;
+use indicatif::{ProgressBar, ProgressFinish};
 use rutter_chart::HelmRelease;
-use rutter_chart::values::UserValues;
-use rutter_check::{Baseline, Checker, Format, Input, PodSecurity, Report, Rule, Severity};
+use rutter_chart::values::{UserValues, ValueInput};
+use rutter_check::{Baseline, Checker, Exploration, Format, Input, PodSecurity, Report, Rule, Severity};
 use rutter_engine::ProgramCache;
 use rutter_lint::Subject;
 
@@ -48,6 +49,12 @@ pub struct Args {
     /// Hold every pod to this Pod Security Standard
     #[arg(long, value_enum, value_name = "LEVEL")]
     pod_security: Option<PodSecurityFlag>,
+    /// Also derive values that reach the arms which the defaults and the ci/ files do not, and check those
+    #[arg(long)]
+    explore: bool,
+    /// How many renders to explore each chart with
+    #[arg(long, value_name = "N", requires = "explore", default_value_t = Exploration::DEFAULT_RENDERS)]
+    explore_renders: usize,
     /// Write which arms of the templates ran as lcov, or with - list those that did not
     #[arg(long, value_name = "FILE")]
     coverage: Option<String>,
@@ -206,6 +213,36 @@ impl Args {
         Ok(terminal::client_with(global.places.settings(self.render.limits.load_options(helm))?, Steps::Noted))
     }
 
+    fn exploration(&self, global: &Global, helm: &HelmRelease) -> Exploration {
+        let mut exploration = Exploration::default();
+        exploration.most_renders = self.explore_renders;
+        // Values that were given with `--set` and its like may be secret, and are not repeated.
+        let files = self.values.inputs().into_iter().filter_map(|input| match input {
+            ValueInput::File(name) if Path::new(&name).is_file() => Some(format!("--values={name}")),
+            _ => None,
+        });
+        let flags = &mut exploration.flags;
+        flags.extend(files.chain(self.crds.iter().map(|name| format!("--crds={name}"))));
+        flags.extend(self.render.api_versions.iter().map(|api| format!("--api-versions={api}")));
+        flags
+            .extend((helm.version != HelmRelease::DEFAULT.version).then(|| format!("--helm-version={}", helm.version)));
+        flags.extend(self.release_name.iter().map(|name| format!("--release-name={name}")));
+        flags.extend(
+            Some(global.namespace()).filter(|name| name != "default").map(|name| format!("--namespace={name}")),
+        );
+        flags.extend(self.render.is_upgrade.then(|| "--is-upgrade".to_owned()));
+        flags.extend(self.require_schemas.then(|| "--require-schemas".to_owned()));
+        let level = self.pod_security.and_then(|level| level.to_possible_value());
+        flags.extend(level.map(|level| format!("--pod-security={}", level.get_name())));
+        // It is drawn only on a terminal, and cleared when the checker is dropped.
+        let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+        exploration.progress = Box::new(move || {
+            spinner.inc(1);
+            spinner.set_message(format!("Exploring: {} renders", spinner.position()));
+        });
+        exploration
+    }
+
     fn checker(&self, global: &Global, helm: &'static HelmRelease) -> Result<Checker, Failure> {
         let mut each_version = self.render.for_each_kube_version().into_iter().map(|flags| flags.options(global));
         let mut options = each_version.next().unwrap_or_else(|| self.render.options(global))?;
@@ -216,6 +253,7 @@ impl Args {
                 checker.add_kube_version(version)?;
             }
         }
+        checker.exploration = self.explore.then(|| self.exploration(global, helm));
         checker.requires_schemas = self.require_schemas;
         checker.pod_security = self.pod_security.map(|level| match level {
             PodSecurityFlag::Baseline => PodSecurity::Baseline,

@@ -1,9 +1,11 @@
 //! `rutter images`.
 
 use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rutter_chart::values::{UserValues, ValueInput};
-use rutter_engine::{ProgramCache, Renderer};
+use rutter_check::{Checker, Exploration};
+use rutter_engine::{Hook, ProgramCache, Renderer, Request};
 use rutter_images::{Images, Route};
 use rutter_package::marshal::{self, list, record, text};
 use rutter_value::{Text, json};
@@ -11,7 +13,7 @@ use rutter_value::{Text, json};
 use super::template::{self, Job, ReleaseFlags};
 use crate::cli::flags::{Global, ImageFlags};
 use crate::cli::input::{self, PathBase};
-use crate::cli::{Failure, output, syntax};
+use crate::cli::{Failure, output, syntax, terminal};
 
 #[derive(clap::Args)]
 #[command(
@@ -34,6 +36,9 @@ pub struct Listing {
     /// Render once with each of these values files, after those of --values, and list the union
     #[arg(long, value_name = "FILE")]
     each: Vec<String>,
+    /// Add the images behind every switch of the chart, as `check --explore` reaches them
+    #[arg(long)]
+    explore: bool,
     /// Leave out tests
     #[arg(long)]
     skip_tests: bool,
@@ -93,8 +98,39 @@ impl Listing {
                 return Err(failure);
             }
             images.add(&printout.text.into(), search)?;
+            if self.explore {
+                for document in self.explored_documents(&request, renderer)? {
+                    images.add(&document, search)?;
+                }
+            }
         }
         Ok(())
+    }
+
+    /// Every distinct document that some choice of switches gives.
+    fn explored_documents(&self, request: &Request, renderer: &Renderer) -> Result<BTreeSet<Text>, Failure> {
+        let documents = Arc::new(Mutex::new(BTreeSet::new()));
+        let gathered = documents.clone();
+        let skips_tests = self.skip_tests;
+        let mut exploration = Exploration::default();
+        exploration.image_finder = Some(Box::new(move |rendering| {
+            let wanted = rendering.manifests.documents.iter().filter(|each| !skips_tests || each.hook != Hook::Test);
+            gathered.lock().unwrap_or_else(PoisonError::into_inner).extend(wanted.map(|each| each.text.clone()));
+        }));
+        let mut checker = Checker::new(request.options.clone(), terminal::load_options(renderer.helm()))?;
+        checker.exploration = Some(exploration);
+        let report = checker.explore(renderer, &renderer.chart().metadata.name, &request.values);
+        let arms = report.coverage.tally();
+        if arms.run < arms.all {
+            output::warn(format_args!("--explore reached {arms}; an image behind one of the others is not listed"));
+        }
+        if report.is_exploration_cut_short {
+            output::warn(format_args!(
+                "--explore stopped after {} renders, with more left to try",
+                report.explored_renders
+            ));
+        }
+        Ok(std::mem::take(&mut documents.lock().unwrap_or_else(PoisonError::into_inner)))
     }
 
     /// Says what the list lacks, and fails on that if it must be strict.

@@ -19,10 +19,10 @@ pub struct RenderFlags {
     pub kube_version: Option<String>,
     /// Further API versions in .Capabilities
     #[arg(long, short, value_name = "GROUP/VERSION")]
-    api_versions: Vec<String>,
+    pub api_versions: Vec<String>,
     /// Set .Release.IsUpgrade, not .Release.IsInstall
     #[arg(long)]
-    is_upgrade: bool,
+    pub is_upgrade: bool,
     /// Do not check the values against values.schema.json
     #[arg(long)]
     skip_schema_validation: bool,

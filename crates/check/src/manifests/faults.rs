@@ -18,7 +18,8 @@ pub(super) fn place(fault: Fault, documents: &[Document], experiments: &mut Expe
     let (spot, fix) = if let Some(cause) = in_layout {
         cause
     } else if let Some(change) = experiments.harmful_change(&fault, &trail) {
-        let (before, after) = (quote(&change.before), quote(&change.after));
+        let before = quote(&change.before);
+        let after = quote(&change.after);
         (change.spot.clone(), format!("the value is right, but `{}` turns {before} into {after}", change.function))
     } else {
         (file.culprit(&trail, offset, fault.blame, *base), fault.fix)
@@ -74,7 +75,7 @@ fn may_print_any(opener: &Spot, fields: &[String]) -> bool {
         let content = line.trim_ascii();
         if content.starts_with(b"{{") {
             let prints_block = ["toYaml", "tpl", "include", "template"].iter().any(|word| contains(content, word));
-            if prints_block && !follows_key {
+            if prints_block && !follows_key && !contains(content, ":=") && !contains(content, "/*") {
                 return true;
             }
             continue;

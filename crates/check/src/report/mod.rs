@@ -45,6 +45,7 @@ pub struct Report {
     pub silent_templates: Vec<String>,
     /// How many renders exploration took, beside the others.
     pub explored_renders: usize,
+    pub is_exploration_cut_short: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +88,7 @@ impl Report {
         self.renders += other.renders;
         self.failed_renders += other.failed_renders;
         self.explored_renders += other.explored_renders;
+        self.is_exploration_cut_short |= other.is_exploration_cut_short;
         self.objects += other.objects;
         self.unchecked += other.unchecked;
         self.ignored += other.ignored;

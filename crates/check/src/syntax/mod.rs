@@ -108,7 +108,8 @@ impl<'a> InvalidDocument<'a> {
 
     /// The document up to a line, with a block moved to start at another indent.
     fn shifted(&self, block: &Range<usize>, indent: usize, end: usize) -> Text {
-        let (old, mut shifted) = (self.indent(block.start), self.text[..self.lines[block.start].start].to_vec());
+        let old = self.indent(block.start);
+        let mut shifted = self.text[..self.lines[block.start].start].to_vec();
         for line in block.start..end {
             let own = self.indent(line);
             let spaces = if block.contains(&line) { (own + indent).saturating_sub(old) } else { own };
@@ -125,7 +126,8 @@ impl<'a> InvalidDocument<'a> {
     /// The lines that an action printed, given the one that it was followed from.
     fn block(&self, write: Option<&Write>, line: usize) -> Range<usize> {
         let Some((text, at)) = write.and_then(|write| write.printed.as_ref()) else { return line..line + 1 };
-        let (before, after) = (count_lines(text[..*at].trim_ascii_start()), count_lines(text[*at..].trim_ascii_end()));
+        let before = count_lines(text[..*at].trim_ascii_start());
+        let after = count_lines(text[*at..].trim_ascii_end());
         line.saturating_sub(before)..self.lines.len().min(line + after + 1)
     }
 
@@ -152,7 +154,8 @@ impl<'a> InvalidDocument<'a> {
     /// A map's first key without its colon reads as text, and the second key gets the error.
     fn missing_colon_above(&self) -> Option<(Spot, String)> {
         let above = self.above(self.line)?;
-        let (content, item) = (self.content(above), self.content(above).strip_prefix(b"- "));
+        let content = self.content(above);
+        let item = self.content(above).strip_prefix(b"- ");
         let is_first = item.is_some() || self.above(above).is_none_or(|opener| self.content(opener).ends_with(b":"));
         let key = self.indent(above) + if item.is_some() { 2 } else { 0 };
         let is_aligned = key == self.indent(self.line) || key + 2 == self.indent(self.line) && !content.contains(&b' ');
@@ -164,7 +167,8 @@ impl<'a> InvalidDocument<'a> {
 
     /// The line in error may be right, and the block above it out of step.
     fn misindented_above(&self, trail: &Trail) -> Option<(Spot, String)> {
-        let (above, wanted) = (self.above(self.line)?, self.indent(self.line));
+        let above = self.above(self.line)?;
+        let wanted = self.indent(self.line);
         let earlier = self.output.trail(self.start(above));
         let write = earlier.fork(trail).filter(|write| write.printed.is_some());
         let block = self.block(write, above);

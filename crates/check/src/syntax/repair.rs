@@ -14,7 +14,8 @@ const MOST_SUSPECTS: usize = 24;
 impl InvalidDocument<'_> {
     /// The line in error, the one above it, and the keys and items that those stand in or after; nearest first.
     pub(super) fn suspects(&self) -> Vec<usize> {
-        let (mut suspects, mut deepest) = (vec![self.line], usize::MAX);
+        let mut suspects = vec![self.line];
+        let mut deepest = usize::MAX;
         for line in std::iter::successors(self.above(self.line), |&line| self.above(line)) {
             // A key that has slipped in may stand level with its own children.
             if self.indent(line) < deepest || self.content(line).ends_with(b":") && self.indent(line) <= deepest + 2 {
@@ -71,7 +72,8 @@ fn oddness(text: &Text) -> Option<usize> {
         .filter(|line| line.trim_ascii().first().is_some_and(|&first| first != b'#'))
         .collect();
     let is_odd = |pair: &&[&[u8]]| {
-        let (above, below) = (pair[0].trim_ascii(), pair[1].trim_ascii());
+        let above = pair[0].trim_ascii();
+        let below = pair[1].trim_ascii();
         let inner = indent_of(pair[0]) + if above.starts_with(b"- ") { 2 } else { 0 };
         match indent_of(pair[1]).checked_sub(inner) {
             Some(2) => !b":|>-".contains(&above[above.len() - 1]),

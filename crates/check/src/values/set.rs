@@ -29,6 +29,22 @@ impl ValueSet {
         }
     }
 
+    /// Other values in place of these, as a map. Those that differ count as given by flags.
+    pub fn replaced_by(&self, values: Data) -> ValueSet {
+        ValueSet { merged: values, files: self.files.clone(), warnings: Vec::new() }
+    }
+
+    /// What a template finds at a path: what the user has set, or else a default.
+    pub fn effective<'v>(&'v self, tree: &'v ChartTree, path: &'v [Step]) -> Option<&'v Data> {
+        let replaces_defaults = |len| self.get(&path[..len]).is_some_and(|given| given.as_map().is_none());
+        let found = match self.get(path) {
+            None if (1..path.len()).any(replaces_defaults) => None,
+            None => tree.defaults(path).next(),
+            given => given,
+        };
+        found.filter(|found| **found != Data::Null)
+    }
+
     pub fn as_map(&self) -> &DataMap {
         self.merged.as_map().expect("a set is made of a map")
     }

@@ -85,7 +85,7 @@ fn forbid(owner: Field, name: &str, when: &str) -> Option<Fault> {
 
 fn unnamed_secret(item: Field) -> Option<Fault> {
     let message = "an item of `secrets` has no name, which a server-side apply refuses";
-    let is_unnamed = item.is_map() && item.find("name").is_none();
+    let is_unnamed = (item.is_map() || item.is_null()) && item.find("name").is_none();
     is_unnamed.then(|| Fault::new(Problem::ServerSideApply, item.start, message, "name it, or leave it out"))
 }
 

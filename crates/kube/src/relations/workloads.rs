@@ -28,7 +28,8 @@ pub(super) fn controller(spec: Field, faults: &mut Vec<Fault>) {
 }
 
 fn mismatch(selector: Field, wanted: Field, template: Field) -> Option<Fault> {
-    let (key, value) = (wanted.name(), wanted.spelling());
+    let key = wanted.name();
+    let value = wanted.spelling();
     let fault = |offset, pods: String| {
         let message =
             format!("the selector wants {} to be {}, but its own pods have {pods}", shown(&key), shown(&value));
@@ -66,7 +67,8 @@ fn unmet(expression: Field, template: Field) -> Option<Fault> {
 
 pub(super) fn standstill(update: Field) -> Option<Fault> {
     let zero = |name| update.get(name).filter(|field| matches!(&*field.spelling(), "0" | "0%"));
-    let (surge, unavailable) = (zero("maxSurge")?, zero("maxUnavailable")?);
+    let surge = zero("maxSurge")?;
+    let unavailable = zero("maxUnavailable")?;
     let fault = Fault::new(
         Problem::Conflict,
         unavailable.offset(),
@@ -86,7 +88,8 @@ pub(super) fn job(spec: Field) -> Option<Fault> {
 }
 
 pub(super) fn autoscaler(spec: Field) -> Option<Fault> {
-    let (least, most) = (spec.get("minReplicas")?, spec.get("maxReplicas")?);
+    let least = spec.get("minReplicas")?;
+    let most = spec.get("maxReplicas")?;
     let message = format!("minReplicas {} is above maxReplicas {}", least.spelling(), most.spelling());
     let fault = Fault::new(Problem::Conflict, least.offset(), message, "lower the one, or raise the other");
     (least.number()? > most.number().filter(|&most| most >= 1.0)?).then(|| fault.clashing(most.offset()))

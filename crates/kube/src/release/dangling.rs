@@ -33,7 +33,7 @@ pub struct Unresolved {
 /// A kind, a name and a namespace.
 type Identity<'n> = (&'n str, &'n str, &'n str);
 
-struct Release<'a, 'n> {
+struct Inventory<'a, 'n> {
     objects: &'a [Object<'n>],
     name: Option<&'a str>,
     /// A hook may have the name of another object.
@@ -60,7 +60,7 @@ pub(super) fn check(objects: &[Object], settings: &Settings, verdict: &mut Verdi
     }
     let referenced = references.iter().map(|(object, reference)| wanted_by(object, reference)).collect();
     let release =
-        Release { objects, name: settings.release_name, by_identity, referenced, made_later: OnceCell::new() };
+        Inventory { objects, name: settings.release_name, by_identity, referenced, made_later: OnceCell::new() };
     // Its name is lost under a wrong indent, and may be the one that is wanted.
     let has_unnamed_object = objects.iter().any(|object| !object.is_sound && object.name.is_empty());
     let mut parts_by_identity = FxHashMap::default();
@@ -73,10 +73,11 @@ pub(super) fn check(objects: &[Object], settings: &Settings, verdict: &mut Verdi
             faults.extend(made_too_late(object, reference, targets).filter(|_| release.name.is_some()));
         } else if has_unnamed_object || release.may_be_made_later(name) {
             continue;
-        } else if let Some(fault) = release.meant_another(reference, wanted) {
+        } else if let Some(fault) = release.meant_another(reference, wanted, object.namespace) {
             faults.push(fault);
         } else if release.name.is_some_and(|own| name.contains(own)) {
-            let (document, offset) = (object.document, reference.name.offset());
+            let document = object.document;
+            let offset = reference.name.offset();
             verdict.unresolved.push(Unresolved { document, offset, kind: kind.to_owned(), name: name.to_owned() });
         }
         verdict.faults.extend(faults.into_iter().map(|fault| Fault { document: object.document, ..fault }));
@@ -142,7 +143,7 @@ fn made_too_late(hook: &Object, reference: &Reference, targets: &[&Object]) -> O
     Some(pointing_at(target, Fault::new(Problem::HookOrder, reference.name.start, message, fix)))
 }
 
-impl<'a, 'n> Release<'a, 'n> {
+impl<'a, 'n> Inventory<'a, 'n> {
     /// Whether a custom resource or a program of the release has the name, and so may make the object when it runs.
     fn may_be_made_later(&self, name: &str) -> bool {
         let words = self.made_later.get_or_init(|| {
@@ -171,13 +172,18 @@ impl<'a, 'n> Release<'a, 'n> {
         later.take_while(move |((own, name, _), _)| *own == kind && name.starts_with(start)).take(MOST_CANDIDATES)
     }
 
-    fn meant_another(&self, reference: &Reference<'n>, (kind, name, namespace): Identity<'n>) -> Option<Fault> {
+    fn meant_another(
+        &self,
+        reference: &Reference<'n>,
+        (kind, name, namespace): Identity<'n>,
+        own_namespace: &'n str,
+    ) -> Option<Fault> {
         let fault = |field: Field, evidence: String, fix: String, other: &Object| {
             let message = format!("the release has no {kind} {}{evidence}", shown(name));
             pointing_at(other, Fault::new(Problem::DanglingReference, field.offset(), message, fix))
         };
         let alike = ALIKE.iter().filter(|kinds| kinds.contains(&kind)).flat_map(|kinds| kinds.iter());
-        let mut of_other_kind = alike.filter_map(|other| self.by_identity.get(&identity(other, name, namespace)));
+        let mut of_other_kind = alike.filter_map(|other| self.by_identity.get(&identity(other, name, own_namespace)));
         if let Some(&[other, ..]) = of_other_kind.next().map(Vec::as_slice) {
             let field = reference.kind_field.unwrap_or(reference.name);
             let evidence = format!(", but a {} of that name", other.kind);

@@ -108,7 +108,8 @@ fn lets_pods_be_patched(object: &Object) -> bool {
 }
 
 fn without_pods(selector: Field, label: Field, pod: Field) -> Option<Fault> {
-    let (key, value) = (label.name(), label.spelling());
+    let key = label.name();
+    let value = label.spelling();
     let message =
         format!("the Service selects no pod: none with its other labels has {} set to {}", shown(&key), shown(&value));
     let (offset, fix) = match label_of(pod, &key) {

@@ -11,9 +11,11 @@ use sha2::Sha256;
 use super::cost::pay_for_hashing;
 use super::shared::Slot;
 use crate::encoding::{decode_base64, encode_base64};
+use crate::environment::Environment;
 use crate::error::Result;
 use crate::random::Random;
 
+const LEAST_BCRYPT_COST: u32 = 4;
 const BCRYPT_COST: u32 = 10;
 const BCRYPT_MAX_PASSWORD: usize = 72;
 const STEPS_FOR_BCRYPT: usize = 1_200_000;
@@ -34,10 +36,10 @@ fn bcrypt(runtime: &mut Runtime, password: Text) -> Result<String> {
         return Ok("failed to encrypt string with bcrypt: bcrypt: password length exceeds 72 bytes".into());
     }
     limits::charge(STEPS_FOR_BCRYPT)?;
+    let cost = if runtime.state::<Environment>().quick_keys { LEAST_BCRYPT_COST } else { BCRYPT_COST };
     let salt = Random::of(runtime)?.bytes();
-    let hash = || {
-        bcrypt::hash_with_salt(&password, BCRYPT_COST, salt).map(|hash| hash.format_for_version(bcrypt::Version::TwoA))
-    };
+    let hash =
+        || bcrypt::hash_with_salt(&password, cost, salt).map(|hash| hash.format_for_version(bcrypt::Version::TwoA));
     let slot = Slot::next(runtime, &[b"bcrypt ", &*password].concat());
     Ok(slot.or_make(|| hash().map_err(|error| error.to_string()))?)
 }

@@ -118,7 +118,8 @@ impl Runtime<'_> {
 
     #[inline]
     fn check_arity(&self, template: &Template, function: &Function, arguments: &Arguments) -> Result<(), Error> {
-        let (name, declared) = (function.name, function.params.len());
+        let name = function.name;
+        let declared = function.params.len();
         let given = arguments.count as usize + usize::from(arguments.piped.is_some());
         let is_variadic = function.params.last().is_some_and(|last| last.variadic);
         let wanted = match is_variadic {

@@ -198,7 +198,8 @@ impl<'a> Runtime<'a> {
             limits::spend(STEPS_PER_CALL);
             return Ok(template.program.source.slice(span.range()));
         }
-        let (start, arguments) = (self.out.len(), self.arguments.len());
+        let start = self.out.len();
+        let arguments = self.arguments.len();
         let origin = if self.is_traced() {
             self.tell(Event::Began { name: &template.name, dot: &data })
         } else {

@@ -149,7 +149,8 @@ impl Runtime<'_> {
 
     /// Returns whether there was anything to range over.
     fn range(&mut self, each: &Loop) -> Result<bool, Error> {
-        let (template, over) = (each.template, &each.over.value);
+        let template = each.template;
+        let over = &each.over.value;
         let pipe = template.program.expr(each.pipe);
         let indexed = |(index, item): (usize, Value)| (Value::Int(index as i64), item);
         let shown = || {
@@ -198,7 +199,8 @@ impl Runtime<'_> {
         items: impl Iterator<Item = (Value, Value)>,
         boxed: bool,
     ) -> Result<bool, Error> {
-        let (height, mut ran) = (self.variables.len(), false);
+        let height = self.variables.len();
+        let mut ran = false;
         for (key, value) in items {
             let mut item = Slot { value, boxed, origin: Origin::UNKNOWN };
             if self.is_traced() {

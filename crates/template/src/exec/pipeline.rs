@@ -17,7 +17,8 @@ impl Runtime<'_> {
         let expr = program.expr(pipe);
         let ExprKind::Pipe { variables, assigns } = expr.kind else { return Ok(Value::Missing) };
         let first_command = pipe + 1 + u32::from(variables);
-        let (mut next, mut piped) = (first_command, None);
+        let mut next = first_command;
+        let mut piped = None;
         while next < expr.end {
             let command = program.expr(next);
             let count = if let ExprKind::Command { arguments } = command.kind { arguments } else { 0 };

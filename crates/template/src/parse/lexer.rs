@@ -161,7 +161,8 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     fn closing_token(&mut self, from: usize, braces: usize) -> Token {
-        (self.cursor.at, self.furthest) = (from, if self.cursor.open_parens == 0 { self.furthest } else { from });
+        self.cursor.at = from;
+        self.furthest = if self.cursor.open_parens == 0 { self.furthest } else { from };
         let kind =
             if self.cursor.open_parens == 0 && self.close() { Kind::Close } else { self.fail("unclosed left paren") };
         Token { kind, start: braces as u32, end: braces as u32 + 2 }
@@ -228,7 +229,8 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     fn quoted(&mut self, mark: u8, unterminated: &str) -> Kind {
-        let (mut at, mut kind) = (self.cursor.at + 1, Kind::PlainString);
+        let mut at = self.cursor.at + 1;
+        let mut kind = Kind::PlainString;
         loop {
             match self.source.get(at) {
                 None | Some(b'\n') => return self.fail(unterminated),

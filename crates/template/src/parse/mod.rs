@@ -74,7 +74,8 @@ pub(crate) fn compile(source: Text, functions: &Functions) -> Parsed<Program> {
     }
     let mut program = parser.program;
     if program.nodes.capacity().max(program.exprs.capacity()) <= LARGEST_SCRATCH {
-        let (mut nodes, mut exprs) = (std::mem::take(&mut program.nodes), std::mem::take(&mut program.exprs));
+        let mut nodes = std::mem::take(&mut program.nodes);
+        let mut exprs = std::mem::take(&mut program.exprs);
         program.nodes.append(&mut nodes);
         program.exprs.append(&mut exprs);
         SCRATCH.set((nodes, exprs));
@@ -120,7 +121,8 @@ impl Parser<'_> {
     #[inline]
     fn text_up_to_action(&mut self) -> Parsed<bool> {
         loop {
-            let (start, rest) = (self.lexer.cursor.at, self.lexer.rest());
+            let start = self.lexer.cursor.at;
+            let rest = self.lexer.rest();
             let Some(open) = find_open(rest) else {
                 self.push_text(start, rest.len());
                 self.lexer.furthest = self.lexer.source.len();
@@ -187,7 +189,8 @@ impl Parser<'_> {
             Control::With => ("with", Some(Kind::With)),
             Control::Range => ("range", None),
         };
-        let (height, in_range) = (self.scope.height(), self.in_range);
+        let height = self.scope.height();
+        let in_range = self.in_range;
         let first = self.lexer.next();
         let pipe = self.pipeline(first, keyword)?;
         let index = self.reserve_node();
@@ -247,7 +250,8 @@ impl Parser<'_> {
     }
 
     fn definition(&mut self, name: Text, clause: &str) -> Parsed<()> {
-        let (index, height) = (self.reserve_node(), self.scope.height());
+        let index = self.reserve_node();
+        let height = self.scope.height();
         let outer_floor = std::mem::replace(&mut self.scope.floor, height);
         let was_in_range = std::mem::take(&mut self.in_range);
         if let stop @ Stop::Else(_) = self.inner_nodes()? {

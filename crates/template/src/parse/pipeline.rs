@@ -20,7 +20,8 @@ impl Parser<'_> {
         let pipe = self.push(ExprKind::Nil, first.start, Span::default());
         let (mut token, assigns) = self.declarations(first, context)?;
         let variables = (self.program.exprs.len() as u32 - pipe - 1) as u8;
-        let (mut stages, mut constant_stage) = (0, None);
+        let mut stages = 0;
+        let mut constant_stage = None;
         while !matches!(token.kind, Kind::Close | Kind::RightParen) {
             if !token.kind.starts_operand() {
                 return Err(self.unexpected(token, context));
@@ -57,7 +58,8 @@ impl Parser<'_> {
             if operator == Kind::Comma && !(context == "range" && is_first) {
                 return Err(self.error(format!("too many declarations in {context}")));
             }
-            (token, is_first) = (self.lexer.next(), false);
+            token = self.lexer.next();
+            is_first = false;
             if operator != Kind::Comma {
                 return Ok((token, operator == Kind::Assign));
             }
@@ -173,6 +175,7 @@ impl Parser<'_> {
     fn finish(&mut self, id: ExprId, kind: ExprKind) {
         let end = self.program.exprs.len() as ExprId;
         let expr = &mut self.program.exprs[id as usize];
-        (expr.kind, expr.end) = (kind, end);
+        expr.kind = kind;
+        expr.end = end;
     }
 }

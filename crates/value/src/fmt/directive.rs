@@ -39,7 +39,8 @@ pub(super) fn print_format(printer: &mut Printer, format: &[u8], operands: &[Val
 impl Format<'_> {
     fn directive(&mut self, printer: &mut Printer) -> Result<(), Exceeded> {
         if let ([b's', rest @ ..], Some(Value::Str(text))) = (self.rest, self.operands.get(self.next)) {
-            (self.rest, self.next) = (rest, self.next + 1);
+            self.rest = rest;
+            self.next += 1;
             limits::string_fits(printer.out.len() + text.len())?;
             printer.write(text);
             return Ok(());

@@ -122,13 +122,15 @@ fn push_hexadecimal(out: &mut Vec<u8>, value: f64, verb: u8, precision: Option<u
     let (mut mantissa, mut exponent) = if value == 0.0 { (0, 0) } else { binary_parts(value) };
     if mantissa != 0 {
         let shift = mantissa.leading_zeros() - 11;
-        (mantissa, exponent) = (mantissa << shift, exponent - shift as i32);
+        mantissa <<= shift;
+        exponent -= shift as i32;
     }
     if let Some(kept @ 0..13) = precision {
         let unit = 1u64 << (52 - 4 * kept);
         mantissa = (mantissa + unit / 2 - 1 + u64::from(mantissa & unit != 0)) & !(unit - 1);
         if mantissa >> 53 != 0 {
-            (mantissa, exponent) = (mantissa >> 1, exponent + 1);
+            mantissa >>= 1;
+            exponent += 1;
         }
     }
     let mut fraction = format!("{:013x}", mantissa & ((1 << 52) - 1)).trim_end_matches('0').to_owned();

@@ -88,7 +88,8 @@ fn parse_hexadecimal(text: &str) -> Option<f64> {
         if mantissa >> 60 == 0 {
             mantissa = mantissa << 4 | digit;
         } else {
-            (mantissa, exponent) = (mantissa | u64::from(digit != 0), exponent + 4);
+            mantissa |= u64::from(digit != 0);
+            exponent += 4;
         }
     }
     // In two factors, since the power alone may be out of range where the product is not.

@@ -64,7 +64,8 @@ pub fn unquote(literal: &[u8]) -> Option<Vec<u8>> {
     match literal {
         [b'`', raw @ .., b'`'] if !raw.contains(&b'`') => Some(raw.iter().copied().filter(|&b| b != b'\r').collect()),
         [b'"', body @ .., b'"'] if !body.contains(&b'\n') => {
-            let (mut out, mut rest) = (Vec::with_capacity(body.len()), body);
+            let mut out = Vec::with_capacity(body.len());
+            let mut rest = body;
             while !rest.is_empty() {
                 let is_byte = matches!(rest, [b'\\', b'x' | b'0'..=b'7', ..]);
                 let (c, len) = unquote_char(rest, b'"')?;

@@ -9,7 +9,8 @@ pub fn mutate(object: &mut Data, random: &mut Rng) -> Option<String> {
     collect_paths(object, &mut Vec::new(), &mut paths);
     let path = random.choice(paths)?;
     let (&index, above) = path.split_last()?;
-    let (mut parent, mut shown) = (object, String::new());
+    let mut parent = object;
+    let mut shown = String::new();
     for &step in above {
         shown += &name(parent, step);
         parent = child(parent, step)?;

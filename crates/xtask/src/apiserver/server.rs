@@ -10,16 +10,33 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use rutter_chart::HelmRelease;
-use serde_json::Value;
+use rutter_value::Data;
+use serde_json::{Value, json};
 use ureq::Agent;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
 use super::{KUBERNETES, Object};
 use crate::programs;
 
-/// These look at what else the cluster holds, which is no property of an object.
-const UNWANTED_ADMISSION: &str =
-    "ServiceAccount,NamespaceLifecycle,Priority,RuntimeClass,ResourceQuota,LimitRanger,PodSecurity";
+/// These look at what else the cluster holds, which is no property of a chart, or would call a webhook.
+const UNWANTED_ADMISSION: &str = "NamespaceLifecycle,Priority,RuntimeClass,ResourceQuota,LimitRanger,MutatingAdmissionWebhook,ValidatingAdmissionWebhook";
+/// Those that make pods, and the accounts that pods need.
+const CONTROLLERS: &str =
+    "serviceaccount,statefulset,job,deployment,replicaset,garbagecollector,pvc-protection,pv-protection";
+const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    DryRuns,
+    /// There is a controller manager too, and a pod needs its ServiceAccount.
+    Installs,
+}
+
+pub struct Answer {
+    pub status: u16,
+    pub body: Value,
+    warnings: Vec<String>,
+}
 
 struct Process(Child);
 
@@ -36,7 +53,8 @@ pub struct Server {
     agent: Agent,
     /// By `apiVersion` and kind: the plural, and whether it has namespaces.
     resources: HashMap<(String, String), (String, bool)>,
-    _processes: [Process; 2],
+    /// The last to start is the first, and so is stopped first.
+    processes: Vec<Process>,
 }
 
 fn spawn(program: &str, arguments: &str, folder: &Path) -> Result<Process> {
@@ -48,7 +66,7 @@ fn spawn(program: &str, arguments: &str, folder: &Path) -> Result<Process> {
     ))
 }
 
-fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> Result<T> {
+pub fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> Result<T> {
     for _ in 0..480 {
         if let Some(outcome) = attempt() {
             return Ok(outcome);
@@ -59,11 +77,13 @@ fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> Result<T> 
 }
 
 impl Server {
-    pub fn start(folder: &Path) -> Result<Server> {
+    /// Leaves a `kubeconfig` in the folder.
+    pub fn start(folder: &Path, purpose: Purpose) -> Result<Server> {
         let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0"));
         let [store, peers, port] = listeners.map(|listener| listener.and_then(|free| Ok(free.local_addr()?.port())));
-        let (store, peers, port) =
-            (format!("http://127.0.0.1:{}", store?), format!("http://127.0.0.1:{}", peers?), port?);
+        let store = format!("http://127.0.0.1:{}", store?);
+        let peers = format!("http://127.0.0.1:{}", peers?);
+        let port = port?;
         let make = |source: &'static str| {
             rutter_engine::render_text(
                 "secret",
@@ -81,14 +101,16 @@ impl Server {
             --listen-peer-urls {peers} --initial-advertise-peer-urls {peers} --initial-cluster default={peers}"
         );
         let address = format!("https://127.0.0.1:{port}");
+        let accounts = if purpose == Purpose::DryRuns { ",ServiceAccount" } else { "" };
         let apiserver = format!(
             "--etcd-servers {store} --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port {port} \
             --endpoint-reconciler-type none --cert-dir certs --token-auth-file tokens.csv --authorization-mode RBAC \
             --service-account-key-file key.pem --service-account-signing-key-file key.pem \
             --service-account-issuer {address} --service-cluster-ip-range 10.96.0.0/16 --allow-privileged \
-            --disable-admission-plugins {UNWANTED_ADMISSION}"
+            --disable-admission-plugins {UNWANTED_ADMISSION}{accounts}"
         );
-        let _processes = [spawn("etcd", &etcd, folder)?, spawn("kube-apiserver", &apiserver, folder)?];
+        let etcd = spawn("etcd", &etcd, folder)?;
+        let processes = vec![spawn("kube-apiserver", &apiserver, folder)?, etcd];
         let pem = wait_for("the server's certificate", || {
             fs::read(folder.join("certs/apiserver.crt")).ok().filter(|pem| !pem.is_empty())
         })?;
@@ -103,50 +125,81 @@ impl Server {
             .http_status_as_error(false)
             .timeout_global(Some(Duration::from_secs(60)));
         let agent = config.tls_config(tls.build()).build().into();
-        let server = Server { address, token, agent, resources: HashMap::new(), _processes };
-        wait_for("the server", || server.request("/readyz", None).ok().filter(|(status, _)| *status == 200))?;
+        let kubeconfig = json!({
+            "apiVersion": "v1", "kind": "Config", "current-context": "judge",
+            "clusters": [{"name": "judge", "cluster": {"server": address, "certificate-authority": "certs/apiserver.crt"}}],
+            "users": [{"name": "judge", "user": {"token": token}}],
+            "contexts": [{"name": "judge", "context": {"cluster": "judge", "user": "judge"}}],
+        });
+        fs::write(folder.join("kubeconfig"), kubeconfig.to_string())?;
+        let mut server = Server { address, token, agent, resources: HashMap::new(), processes };
+        wait_for("the server", || server.request("GET", "/readyz", b"").ok().filter(|answer| answer.status == 200))?;
+        if purpose == Purpose::Installs {
+            let arguments =
+                format!("--kubeconfig kubeconfig --secure-port 0 --leader-elect=false --controllers {CONTROLLERS}");
+            server.processes.insert(0, spawn("kube-controller-manager", &arguments, folder)?);
+        }
         Ok(server)
     }
 
-    /// Posts YAML, or else gets.
-    fn request(&self, path: &str, body: Option<&[u8]>) -> Result<(u16, Value)> {
+    /// The body is YAML or JSON. A `PATCH` is a server-side apply.
+    pub fn request(&self, method: &str, path: &str, body: &[u8]) -> Result<Answer> {
         let request = ureq::http::Request::builder()
-            .method(if body.is_some() { "POST" } else { "GET" })
+            .method(method)
             .uri(format!("{}{path}", self.address))
             .header("Authorization", format!("Bearer {}", self.token))
-            .header("Content-Type", "application/yaml");
-        let mut response = self.agent.run(request.body(body.unwrap_or_default())?)?;
-        let answer = response.body_mut().read_to_vec()?;
-        Ok((response.status().as_u16(), serde_json::from_slice(&answer).unwrap_or_default()))
+            .header(
+                "Content-Type",
+                if method == "PATCH" { "application/apply-patch+yaml" } else { "application/yaml" },
+            );
+        let mut response = self.agent.run(request.body(body)?)?;
+        let warnings =
+            response.headers().get_all("Warning").iter().map(|each| String::from_utf8_lossy(each.as_bytes()).into());
+        Ok(Answer {
+            status: response.status().as_u16(),
+            warnings: warnings.collect(),
+            body: serde_json::from_slice(&response.body_mut().with_config().limit(1 << 30).read_to_vec()?)
+                .unwrap_or_default(),
+        })
+    }
+
+    /// The list under a key of what a path gives.
+    pub fn list(&self, path: &str, key: &str) -> Result<Vec<Value>> {
+        Ok(self.request("GET", path, b"")?.body[key].as_array().cloned().unwrap_or_default())
+    }
+
+    pub fn add_namespace(&self, name: &str, labels: &[(&str, &str)]) -> Result<()> {
+        let labels: HashMap<_, _> = labels.iter().copied().collect();
+        let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}});
+        self.request("POST", "/api/v1/namespaces", namespace.to_string().as_bytes()).map(drop)
     }
 
     /// Creates a CustomResourceDefinition, and says whether it could. One with a conversion webhook is left out, so that
     /// the server has nobody to call.
     pub fn define(&self, definition: &Object) -> Result<bool> {
-        const PATH: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-        if definition.at("spec.conversion.strategy") == "Webhook"
-            || self.request(PATH, Some(&definition.text))?.0 != 201
-        {
+        if definition.calls_out() || self.request("POST", DEFINITIONS, &definition.text)?.status != 201 {
             return Ok(false);
         }
+        let path = format!("{DEFINITIONS}/{}", definition.at("metadata.name"));
         let is_established =
-            |(_, found): &(u16, Value)| found["status"]["conditions"].to_string().contains("InitialNamesAccepted");
-        wait_for("a definition", || {
-            self.request(&format!("{PATH}/{}", definition.at("metadata.name")), None).ok().filter(is_established)
-        })?;
+            |found: &Answer| found.body["status"]["conditions"].to_string().contains("InitialNamesAccepted");
+        wait_for("a definition", || self.request("GET", &path, b"").ok().filter(is_established))?;
         Ok(true)
     }
 
+    pub fn remove_definitions(&self) -> Result<()> {
+        self.request("DELETE", DEFINITIONS, b"")?;
+        wait_for("the definitions to go", || self.list(DEFINITIONS, "items").ok().filter(Vec::is_empty)).map(drop)
+    }
+
     /// Learns which kinds it serves.
-    pub fn discovered(mut self) -> Result<Server> {
+    pub fn discover(&mut self) -> Result<()> {
         std::thread::sleep(Duration::from_secs(2));
-        let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let groups = list(&self.request("/apis", None)?.1["groups"]);
-        let versions =
-            groups.iter().flat_map(|group| list(&group["versions"])).map(|version| text(&version["groupVersion"]));
-        for version in versions.chain(["v1".to_owned()]) {
-            let resources = list(&self.request(&root(&version), None)?.1["resources"]);
+        let groups = self.list("/apis", "groups")?;
+        let versions = groups.iter().flat_map(|group| group["versions"].as_array().into_iter().flatten());
+        for version in versions.map(|version| text(&version["groupVersion"])).chain(["v1".to_owned()]) {
+            let resources = self.list(&root(&version), "resources")?;
             for resource in resources.iter().filter(|resource| !text(&resource["name"]).contains('/')) {
                 self.resources.insert(
                     (version.clone(), text(&resource["kind"])),
@@ -154,7 +207,12 @@ impl Server {
                 );
             }
         }
-        Ok(self)
+        Ok(())
+    }
+
+    /// As `.Capabilities.APIVersions` has them.
+    pub fn api_versions(&self) -> Vec<String> {
+        self.resources.keys().flat_map(|(version, kind)| [version.clone(), format!("{version}/{kind}")]).collect()
     }
 
     /// It cannot judge a custom resource whose definition no chart has, nor a `List`, which clients take apart.
@@ -170,27 +228,58 @@ impl Server {
             || is_known && !object.at("kind").ends_with("List")
     }
 
+    /// Where objects of this one's kind are created. None if the server has no such kind.
+    fn collection(&self, object: &Object, namespace: &str) -> Option<String> {
+        let version = object.at("apiVersion");
+        let (plural, has_namespace) = self.resources.get(&(version.clone(), object.at("kind")))?;
+        let scope = if *has_namespace { format!("/namespaces/{}", escaped(namespace)) } else { String::new() };
+        Some(format!("{}{scope}/{plural}", root(&version)))
+    }
+
     /// Why a strict dry run of creating the object fails.
     pub fn refusal(&self, object: &Object) -> Result<Option<String>> {
-        let (version, kind) = (object.at("apiVersion"), object.at("kind"));
-        let Some((plural, has_namespace)) = self.resources.get(&(version.clone(), kind.clone())) else {
-            return Ok(Some(format!("there is no {kind} in {version}")));
+        self.dry_run(object, "POST", "?", &object.text)
+    }
+
+    /// Why a dry run of applying the object as Helm 4 does fails.
+    pub fn refusal_to_apply(&self, object: &Object) -> Result<Option<String>> {
+        let rest = format!("/{}?fieldManager=helm&force=true&", escaped(&object.at("metadata.name")));
+        self.dry_run(object, "PATCH", &rest, &as_json(&object.data)?)
+    }
+
+    fn dry_run(&self, object: &Object, method: &str, rest: &str, body: &[u8]) -> Result<Option<String>> {
+        let namespace = Some(object.at("metadata.namespace")).filter(|name| !name.is_empty());
+        let Some(collection) = self.collection(object, namespace.as_deref().unwrap_or("default")) else {
+            return Ok(Some(format!("there is no {} in {}", object.at("kind"), object.at("apiVersion"))));
         };
-        let namespace =
-            Some(object.at("metadata.namespace")).filter(|name| !name.is_empty()).unwrap_or("default".into());
-        let escaped: String = namespace.bytes().map(|byte| format!("%{byte:02X}")).collect();
-        let scope = if *has_namespace { format!("/namespaces/{escaped}") } else { String::new() };
-        let path = format!("{}{scope}/{plural}?dryRun=All&fieldValidation=Strict", root(&version));
-        let (status, answer) = self.request(&path, Some(&object.text))?;
-        match status {
+        let path = format!("{collection}{rest}dryRun=All&fieldValidation=Strict");
+        let answer = self.request(method, &path, body)?;
+        match answer.status {
             // An object that exists already has passed validation.
-            201 | 409 => Ok(None),
+            200 | 201 | 409 => Ok(None),
             400 | 403..=405 | 413 | 422 | 500 => {
-                Ok(Some(answer["message"].as_str().unwrap_or_default().chars().take(400).collect()))
+                Ok(Some(answer.body["message"].as_str().unwrap_or_default().chars().take(400).collect()))
             }
-            _ => bail!("{path}: {status} {answer}"),
+            status => bail!("{path}: {status} {}", answer.body),
         }
     }
+
+    /// What admission says of the object's pods, in a namespace that asks for warnings.
+    pub fn pod_security_warning(&self, object: &Object, namespace: &str) -> Result<Option<String>> {
+        let Some(collection) = self.collection(object, namespace) else { return Ok(None) };
+        let mut moved: Value = serde_json::from_slice(&as_json(&object.data)?)?;
+        moved["metadata"]["namespace"] = namespace.into();
+        let answer = self.request("POST", &format!("{collection}?dryRun=All"), moved.to_string().as_bytes())?;
+        Ok(answer.warnings.into_iter().find(|warning| warning.contains("would violate PodSecurity")))
+    }
+}
+
+fn as_json(data: &Data) -> Result<Vec<u8>> {
+    Ok(rutter_value::json::encode(&data.to_value(), rutter_value::json::Style::Compact)?)
+}
+
+fn escaped(text: &str) -> String {
+    text.bytes().map(|byte| format!("%{byte:02X}")).collect()
 }
 
 fn root(api_version: &str) -> String {

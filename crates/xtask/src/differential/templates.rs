@@ -81,8 +81,8 @@ impl Generator<'_> {
     }
 
     fn node(&mut self, depth: usize) -> String {
-        let (open, close) =
-            (pick(self.rng, &["{{ ", "{{ ", "{{- ", "{{"]), pick(self.rng, &[" }}", " }}", " -}}", "}}"]));
+        let open = pick(self.rng, &["{{ ", "{{ ", "{{- ", "{{"]);
+        let close = pick(self.rng, &[" }}", " }}", " -}}", "}}"]);
         let action = match self.rng.usize(..if depth == 0 { 8 } else { 12 }) {
             0 => {
                 let value = self.pipeline('a', 2);

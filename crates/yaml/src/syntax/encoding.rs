@@ -22,7 +22,8 @@ pub(crate) struct Refusal {
 /// `None` if UTF-8 input has a fault; otherwise whether all its line breaks are line feeds.
 pub(super) fn survey(bytes: &[u8]) -> Option<bool> {
     let is_unusual = |byte: u8| (byte.wrapping_sub(b' ') > b'~' - b' ') & (byte != b'\n') & (byte != b'\t');
-    let (mut at, mut only_line_feeds) = (0, true);
+    let mut at = 0;
+    let mut only_line_feeds = true;
     while at < bytes.len() {
         if let Some(stride) = bytes[at..].first_chunk::<STRIDE>()
             && stride.iter().fold(0, |found, &byte| found | u8::from(is_unusual(byte))) == 0
@@ -52,7 +53,8 @@ pub(super) fn transcode(bytes: &[u8]) -> (Vec<u8>, Option<Refusal>) {
         _ => (0, utf8),
     };
     let mut out = Vec::with_capacity(bytes.len());
-    let (mut block_end, mut sound) = (bytes.len().min(BLOCK), 0);
+    let mut block_end = bytes.len().min(BLOCK);
+    let mut sound = 0;
     while at < bytes.len() {
         match decode(&bytes[at..block_end]).and_then(allowed) {
             Ok((c, len)) => {
@@ -60,7 +62,8 @@ pub(super) fn transcode(bytes: &[u8]) -> (Vec<u8>, Option<Refusal>) {
                 at += len;
             }
             Err(Fault::Incomplete(_)) if block_end < bytes.len() => {
-                (block_end, sound) = (bytes.len().min(at + BLOCK), out.len());
+                block_end = bytes.len().min(at + BLOCK);
+                sound = out.len();
             }
             Err(fault @ (Fault::Incomplete(problem) | Fault::Invalid(problem))) => {
                 let offset = out.len();

@@ -15,7 +15,8 @@ const MAX_KEY_LEN: usize = 1000;
 
 /// The first document. With `keep`, other top-level entries may be left out, if they would decode without an error.
 pub(crate) fn everyday(input: &Input, keep: Option<&[&str]>) -> Option<Tape> {
-    let (source, start) = (input.source(), input.start);
+    let source = input.source();
+    let start = input.start;
     if !source.only_line_feeds || source.bytes[start..].starts_with(BYTE_ORDER_MARK) {
         return None;
     }
@@ -70,7 +71,8 @@ impl Reader<'_> {
                 }
                 byte => {
                     let is_end = byte == 0 || at == line && source.is_document_marker(at);
-                    (self.at, self.rank) = (at, if is_end { 0 } else { at - line + 1 });
+                    self.at = at;
+                    self.rank = if is_end { 0 } else { at - line + 1 };
                     return;
                 }
             }

@@ -81,7 +81,8 @@ fn plain_stop(source: Source, mut at: usize, in_flow: bool) -> usize {
 pub(super) fn quoted(source: Source, start: usize) -> Result<Extent, Problem> {
     let quote = source.at(start);
     let (style, escape) = if quote == b'"' { (Style::DoubleQuoted, b'\\') } else { (Style::SingleQuoted, quote) };
-    let (mut at, mut shape) = (start + 1, Shape::Verbatim(style));
+    let mut at = start + 1;
+    let mut shape = Shape::Verbatim(style);
     loop {
         at = source.find_either(at, quote, escape);
         match source.at(at) {
@@ -135,7 +136,9 @@ pub(super) fn block(source: Source, start: usize, least_indent: usize) -> Result
 
 /// The indentation indicator, and the start of the next line.
 fn block_header(source: Source, start: usize) -> Result<(Option<usize>, usize), Problem> {
-    let (mut at, mut increment, mut chomps) = (start + 1, None, false);
+    let mut at = start + 1;
+    let mut increment = None;
+    let mut chomps = false;
     loop {
         match source.at(at) {
             b'+' | b'-' if !chomps => chomps = true,

@@ -148,7 +148,8 @@ impl<'a> Parser<'a> {
     fn properties(&mut self) -> Result<Option<usize>, Error> {
         let Token { kind: Kind::Anchor | Kind::Tag, start, .. } = self.scanner.peek()? else { return Ok(None) };
         let index = self.tape.items.len();
-        let (mut anchor, tag) = (self.take(Kind::Anchor)?, self.take(Kind::Tag)?);
+        let mut anchor = self.take(Kind::Anchor)?;
+        let tag = self.take(Kind::Tag)?;
         if anchor.is_none() {
             anchor = self.take(Kind::Anchor)?;
         }

@@ -127,7 +127,8 @@ impl<'a> Scanner<'a> {
 
     fn scan(&mut self) -> Result<(), Error> {
         self.skip_to_token();
-        let (source, at) = (self.source, self.mark.offset);
+        let source = self.source;
+        let at = self.mark.offset;
         self.demand(at + LOOKAHEAD.0)?;
         self.close_blocks(self.mark.column + 1);
         let is_indicator = self.in_flow() || source.is_gap(at + 1);
@@ -193,7 +194,9 @@ impl<'a> Scanner<'a> {
         let passed = Source { bytes: &self.source.bytes[self.mark.offset..to], ..self.source };
         let mut last_line = passed.bytes;
         for start in passed.line_starts() {
-            (self.mark.line, self.mark.column, last_line) = (self.mark.line + 1, 0, &passed.bytes[start..]);
+            self.mark.line += 1;
+            self.mark.column = 0;
+            last_line = &passed.bytes[start..];
         }
         let characters = last_line.iter().filter(|byte| byte.leading_ones() != 1).count();
         self.mark.column += characters;
@@ -273,7 +276,8 @@ impl<'a> Scanner<'a> {
     fn nominate(&mut self) -> Result<(), Error> {
         if std::mem::take(&mut self.key_allowed) {
             self.drop_candidate()?;
-            let (level, token) = (self.level(), self.next_number());
+            let level = self.level();
+            let token = self.next_number();
             let required = level == 0 && self.indents.last() == Some(&self.mark.column);
             self.candidates[level] = Candidate { alive: true, required, token, mark: self.mark };
             self.held.insert(token, level);
@@ -378,7 +382,8 @@ impl<'a> Scanner<'a> {
 
     fn property(&mut self) -> Result<(), Error> {
         self.nominate()?;
-        let (source, at) = (self.source, self.mark.offset);
+        let source = self.source;
+        let at = self.mark.offset;
         let (kind, end) = match source.at(at) {
             b'!' => {
                 let (tag, end) = self.accept(properties::tag(source, at))?;

@@ -94,7 +94,8 @@ fn block(source: Source, folds: bool, indent: usize) -> Vec<u8> {
     let indicators = &source.bytes[..source.skip_while(1, |byte| matches!(byte, b'+' | b'-' | b'1'..=b'9'))];
     let mut out = Vec::with_capacity(source.bytes.len());
     // Where the last line of text ends in `out`, without and with its break.
-    let (mut text_end, mut line_end) = (0, 0);
+    let mut text_end = 0;
+    let mut line_end = 0;
     let mut may_fold = false;
     let mut end = source.line_end(0);
     while let len @ 1.. = source.break_len(end) {
@@ -109,7 +110,8 @@ fn block(source: Source, folds: bool, indent: usize) -> Vec<u8> {
             }
             may_fold = is_flush && kept == b"\n";
             out.extend_from_slice(&source.bytes[start..end]);
-            (text_end, line_end) = (out.len(), out.len() + kept.len());
+            text_end = out.len();
+            line_end = out.len() + kept.len();
         }
         out.extend_from_slice(kept);
     }

@@ -17,21 +17,28 @@ use crate::values::{ValueSet, versions_as_numbers};
 use crate::{Finding, Report, Rule, Severity, chart_files, failures, report};
 
 /// A render with its trace, whether or not it succeeded.
-pub(crate) struct Release<'a> {
+pub(crate) struct TracedRender<'a> {
     pub set: &'a ValueSet,
     pub options: &'a Options,
     pub result: Result<Rendering, Error>,
     pub trace: Trace,
 }
 
+/// To check the next upgrade takes a second render.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Upgrade {
+    Checked,
+    Skipped,
+}
+
 /// The files of one render, by their paths, each with the way back to what wrote it.
 struct RenderedFiles<'a>(FxHashMap<&'a str, CheckedFile<'a>>);
 
-impl<'a> Release<'a> {
-    pub fn render(renderer: &Renderer, set: &'a ValueSet, options: &'a Options) -> Release<'a> {
+impl<'a> TracedRender<'a> {
+    pub fn render(renderer: &Renderer, set: &'a ValueSet, options: &'a Options) -> TracedRender<'a> {
         let mut recorder = Recorder::default();
         let result = renderer.render(set.as_map(), options, Some(&mut recorder));
-        Release { set, options, result, trace: recorder.into_trace() }
+        TracedRender { set, options, result, trace: recorder.into_trace() }
     }
 
     /// What the templates wrote, even if Helm refuses some of it.
@@ -53,11 +60,11 @@ impl<'a> Release<'a> {
     }
 
     /// What stopped the render, or else the faults of its objects and of their next upgrade.
-    pub fn judge(&self, chart: &ChartCheck, target: &Target) -> Report {
+    pub fn judge(&self, chart: &ChartCheck, target: &Target, upgrade: Upgrade) -> Report {
         let map = self.source_map(chart.tree);
         let rendering = self.rendering();
         let mut report =
-            rendering.map(|rendering| self.judge_output(rendering, &map, chart, target)).unwrap_or_default();
+            rendering.map(|rendering| self.judge_output(rendering, &map, chart, target, upgrade)).unwrap_or_default();
         if let Err(error) = &self.result {
             let blocking = |finding: Finding| Finding { is_blocking: finding.severity == Severity::Error, ..finding };
             report.findings.extend(failures::of_error(error, &map, &self.options.name).into_iter().map(blocking));
@@ -71,7 +78,14 @@ impl<'a> Release<'a> {
         report
     }
 
-    fn judge_output(&self, rendering: &Rendering, map: &SourceMap, chart: &ChartCheck, target: &Target) -> Report {
+    fn judge_output(
+        &self,
+        rendering: &Rendering,
+        map: &SourceMap,
+        chart: &ChartCheck,
+        target: &Target,
+        upgrade: Upgrade,
+    ) -> Report {
         let files = RenderedFiles::new(rendering, map);
         let manifests = &rendering.manifests;
         let refused = manifests.rejected.iter().map(|rejected| &rejected.document);
@@ -93,7 +107,7 @@ impl<'a> Release<'a> {
                 findings.extend(chart_files::lint_rendered(chart.linter, file, !manifests.rejected.is_empty()));
             }
         }
-        if manifests.rejected.is_empty() {
+        if upgrade == Upgrade::Checked && manifests.rejected.is_empty() && rendering.failures.is_empty() {
             let installed =
                 Installed { renderer: chart.renderer, options: self.options, rendering, documents: &documents, map };
             findings.extend(installed.check_upgrade(target));
@@ -149,7 +163,7 @@ pub fn explain_invalid_yaml(
     // What a post-renderer wrote has no template line, and it should not run twice.
     options.post_renderer = None;
     let set = ValueSet::new(values);
-    let release = Release::render(renderer, &set, &options);
+    let release = TracedRender::render(renderer, &set, &options);
     let rendering = release.rendering()?;
     let tree = ChartTree::new(renderer.chart(), folder);
     let map = release.source_map(&tree);

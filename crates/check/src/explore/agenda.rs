@@ -1,0 +1,156 @@
+//! The arms that are yet to be reached, and what to try for each.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use rutter_template::Branch;
+use rutter_value::{Data, Text};
+
+use super::batch::Batch;
+use super::observe::Observation;
+use super::scenario::{Choice, Path, Scenario, Setting};
+
+/// Enough to keep many cores busy, and few enough that each round profits from the last.
+const BATCHES_IN_A_ROUND: usize = 8;
+const MOST_CHANGES_FOR_AN_ARM: usize = 16;
+
+/// An arm, by its template as the engine names it and the start of its condition.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct ArmKey {
+    pub template: Text,
+    pub offset: usize,
+    pub branch: Branch,
+}
+
+/// A scenario that may reach one arm.
+#[derive(Clone)]
+pub(super) struct Attempt {
+    pub arm: ArmKey,
+    /// The template file that was being written when the arm's condition ran.
+    pub file: Text,
+    /// What it changes, and of the render that it was seen in, what the conditions around the arm read.
+    pub scenario: Scenario,
+    /// The values that those conditions read. They must stay as they are.
+    pub guards: Arc<Vec<Path>>,
+    pub change: (Setting, Choice),
+    /// All of that render, until it is needed: a variable or a shared map may hide what else the arm depends on.
+    pub origin: Option<Arc<Scenario>>,
+    pub most_in_file: usize,
+    pub most_in_batch: usize,
+}
+
+#[derive(Default)]
+struct Goal {
+    waiting: VecDeque<Attempt>,
+    /// The wishes that were taken up, as text.
+    wishes: FxHashSet<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Agenda {
+    goals: BTreeMap<ArmKey, Goal>,
+    /// The arms that ran, with output that could then be judged.
+    settled: FxHashSet<ArmKey>,
+    /// The attempts that reached their arms by a switch, in each template.
+    switches: BTreeMap<Text, Vec<Attempt>>,
+    has_mixed: bool,
+}
+
+impl ArmKey {
+    pub fn opposite(&self) -> ArmKey {
+        ArmKey { branch: if self.branch == Branch::Then { Branch::Else } else { Branch::Then }, ..self.clone() }
+    }
+}
+
+impl Agenda {
+    pub fn is_open(&self, arm: &ArmKey) -> bool {
+        !self.settled.contains(arm)
+            && self.goals.get(arm).is_none_or(|goal| goal.wishes.len() < MOST_CHANGES_FOR_AN_ARM)
+    }
+
+    pub fn has_heard(&self, arm: &ArmKey, wish: &str) -> bool {
+        self.goals.get(arm).is_some_and(|goal| goal.wishes.contains(wish))
+    }
+
+    pub fn learn(&mut self, mut batch: Batch, observation: Observation) {
+        let Observation { judged, ran, troubled_files, proposals, has_failed_whole, .. } = observation;
+        self.settled.extend(judged);
+        let attempts = std::mem::take(&mut batch.attempts);
+        let batch_size = attempts.len();
+        for mut attempt in attempts {
+            let crowd = batch.crowd_in(&attempt.file);
+            let is_troubled = troubled_files.contains(&attempt.file);
+            let has_run = ran.contains(&attempt.arm);
+            let has_condition_run = has_run || ran.contains(&attempt.arm.opposite());
+            if has_failed_whole && batch_size > 1 {
+                attempt.most_in_batch = batch_size / 2;
+            } else if crowd > 1 && attempt.most_in_file > 1 && (is_troubled || !has_condition_run) {
+                attempt.most_in_file = crowd.div_ceil(4);
+            } else if is_troubled && batch_size > 1 && attempt.most_in_batch == usize::MAX && !has_run {
+                // Another file's attempt may have set a value that this file reads too.
+                attempt.most_in_batch = batch_size.div_ceil(4);
+            } else if has_run {
+                self.settled.insert(attempt.arm.clone());
+                if matches!(attempt.change.1.data, Data::Bool(_)) && !self.has_mixed {
+                    self.switches.entry(attempt.file.clone()).or_default().push(attempt);
+                }
+                continue;
+            } else if let Some(origin) = attempt.origin.take().filter(|_| !has_condition_run) {
+                attempt.scenario = Scenario::clone(&origin);
+                attempt.scenario.set(attempt.change.0.clone(), attempt.change.1.clone());
+            } else {
+                continue;
+            }
+            self.goals.entry(attempt.arm.clone()).or_default().waiting.push_back(attempt);
+        }
+        // What a render has just shown to be the next step comes before the older ideas.
+        for (wish, attempt) in proposals.into_iter().rev() {
+            let goal = self.goals.entry(attempt.arm.clone()).or_default();
+            if goal.wishes.insert(wish) {
+                goal.waiting.push_front(attempt);
+            }
+        }
+    }
+
+    /// One attempt for each arm, as far as there is room. None are left when this is empty.
+    pub fn next_batches(&mut self) -> Vec<Batch> {
+        let mut batches: Vec<Batch> = Vec::new();
+        let mut open: Vec<_> = self.goals.iter_mut().filter(|(arm, _)| !self.settled.contains(arm)).collect();
+        // Those that tolerate the most company are the cheapest.
+        open.sort_by_key(|(_, goal)| {
+            goal.waiting.front().map(|next| std::cmp::Reverse((next.most_in_batch, next.most_in_file)))
+        });
+        for (_, goal) in open {
+            let Some(attempt) = goal.waiting.pop_front() else { continue };
+            match batches.iter().position(|batch| batch.takes(&attempt)) {
+                Some(index) => batches[index].add(attempt),
+                None if batches.len() < BATCHES_IN_A_ROUND => batches.push_mut(Batch::default()).add(attempt),
+                None => goal.waiting.push_front(attempt),
+            }
+        }
+        if batches.is_empty() && !std::mem::replace(&mut self.has_mixed, true) { self.mixes() } else { batches }
+    }
+
+    /// Two switches that were turned in one batch can hide a fault, as when a mount went away with its volume. These
+    /// batches turn each switch of a template without each other one, by the bits of their numbers.
+    fn mixes(&self) -> Vec<Batch> {
+        let most = self.switches.values().map(Vec::len).max().unwrap_or(0);
+        let mut all = Vec::new();
+        for (bit, wanted) in (0..most.next_power_of_two().ilog2()).flat_map(|bit| [(bit, 0), (bit, 1)]) {
+            let mut batches: Vec<Batch> = Vec::new();
+            let numbered =
+                self.switches.values().filter(|each| each.len() > 1 << bit).flat_map(|each| each.iter().enumerate());
+            for (_, attempt) in numbered.filter(|(number, _)| number >> bit & 1 == wanted) {
+                let attempt = Attempt { most_in_file: usize::MAX, most_in_batch: usize::MAX, ..attempt.clone() };
+                match batches.iter().position(|batch| batch.takes(&attempt)) {
+                    Some(index) => batches[index].add(attempt),
+                    None if batches.len() < BATCHES_IN_A_ROUND => batches.push_mut(Batch::default()).add(attempt),
+                    None => {}
+                }
+            }
+            all.append(&mut batches);
+        }
+        all
+    }
+}

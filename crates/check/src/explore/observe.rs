@@ -1,0 +1,233 @@
+//! Renders a batch, and reads from its trace what ran, what to try next, and which faults to follow up.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use rutter_trace::{ArmRun, FrameId};
+use rutter_value::Text;
+use rutter_yaml::Step;
+
+use super::agenda::{Agenda, ArmKey, Attempt};
+use super::batch::Batch;
+use super::remedy::Failures;
+use super::scenario::{Path, Scenario, is_true};
+use super::{Explorer, Purpose, verdict};
+use crate::reach::Reach;
+use crate::traced::TracedRender;
+use crate::{Finding, Location};
+
+/// How often a batch is rendered again with what its templates demanded.
+const MOST_REMEDIES: usize = 3;
+/// A helper's condition runs many times, each with other values.
+const MOST_RUNS_OF_AN_ARM: usize = 3;
+const MOST_WISHES_OF_A_RUN: usize = 4;
+
+pub(super) type Cause = (String, usize, Option<String>);
+
+#[derive(Default)]
+pub(super) struct Observation {
+    pub renders: usize,
+    pub reach: Reach,
+    pub ran: FxHashSet<ArmKey>,
+    /// Those of them whose file was written to its end, and is YAML.
+    pub judged: Vec<ArmKey>,
+    pub troubled_files: FxHashSet<Text>,
+    pub has_failed_whole: bool,
+    /// Each with the wish that it grants, as text.
+    pub proposals: Vec<(String, Attempt)>,
+    pub suspects: Vec<Suspect>,
+}
+
+/// A finding that may be the chart's fault.
+pub(super) struct Suspect {
+    pub finding: Finding,
+    /// Parts of the scenario that showed it, from the smallest that is likely to do so, up to the whole.
+    pub scenarios: Vec<Scenario>,
+}
+
+/// One render under study.
+struct Study<'s, 'a, 'c> {
+    explorer: &'s Explorer<'a, 'c>,
+    release: &'s TracedRender<'s>,
+    scenario: Arc<Scenario>,
+    files: FxHashMap<FrameId, &'s Text>,
+    /// By the index of the run.
+    guards: FxHashMap<usize, Arc<Vec<Path>>>,
+}
+
+impl Explorer<'_, '_> {
+    pub(super) fn observe(&self, batch: &Batch, agenda: &Agenda, known: &FxHashSet<Cause>) -> Observation {
+        let mut observation = Observation::default();
+        let mut scenario = batch.scenario.clone();
+        while observation.renders <= MOST_REMEDIES {
+            observation.renders += 1;
+            let remedies = self.render(&scenario, Purpose::Search, |release, findings| {
+                let files = release.trace.files().map(|(path, frame)| (frame, path)).collect();
+                let scenario = Arc::new(scenario.clone());
+                let mut study = Study { explorer: self, release, scenario, files, guards: FxHashMap::default() };
+                study.note_arms(agenda, &mut observation);
+                let failures = self.failures(release, &study.scenario);
+                for finding in findings.into_iter().chain(failures) {
+                    if !known.contains(&finding.cause()) && self.may_be_charts_fault(&finding, release, &study.scenario)
+                    {
+                        observation.suspects.push(study.suspect(finding));
+                    }
+                }
+                self.remedies(release, &study.scenario, Failures::All)
+            });
+            if remedies.is_empty() {
+                break;
+            }
+            scenario.0.extend(remedies);
+        }
+        observation
+    }
+}
+
+impl Study<'_, '_, '_> {
+    /// None in a template that is not explored.
+    fn key(&self, run: &ArmRun, edited: &mut FxHashMap<Text, bool>) -> Option<ArmKey> {
+        let template = self.release.trace.file_of(run.site)?;
+        let tree = self.explorer.chart.tree;
+        let is_edited = || tree.chart_of_file(&template.to_str()).is_some_and(|chart| self.explorer.explores(chart));
+        let key = ArmKey { template: template.clone(), offset: run.site.offset, branch: run.branch };
+        edited.entry(template.clone()).or_insert_with(is_edited).then_some(key)
+    }
+
+    fn note_arms(&mut self, agenda: &Agenda, observation: &mut Observation) {
+        let release = self.release;
+        observation.reach.merge(Reach::of(release));
+        observation.has_failed_whole = release.rendering().is_none();
+        observation.troubled_files.clear();
+        if let Some(rendering) = release.rendering() {
+            let refused = rendering.manifests.rejected.iter().map(|rejected| &rejected.document.path);
+            let paths = rendering.failures.iter().map(|(path, _)| path).chain(refused);
+            observation.troubled_files.extend(paths.map(|path| Text::from(path.as_str())));
+        }
+        let mut edited = FxHashMap::default();
+        let mut runs = Vec::new();
+        for (index, run) in release.trace.arms().iter().enumerate() {
+            let (Some(key), Some(&file)) = (self.key(run, &mut edited), self.files.get(&run.file)) else { continue };
+            if !observation.has_failed_whole && !observation.troubled_files.contains(file) && agenda.is_open(&key) {
+                observation.judged.push(key.clone());
+            }
+            runs.push((index, key.opposite(), file));
+            observation.ran.insert(key);
+        }
+        let judged: FxHashSet<&ArmKey> = observation.judged.iter().collect();
+        let mut counts = FxHashMap::<ArmKey, usize>::default();
+        for (index, wanted, file) in
+            runs.into_iter().filter(|(_, wanted, _)| agenda.is_open(wanted) && !judged.contains(wanted))
+        {
+            let count = counts.entry(wanted.clone()).or_default();
+            if *count < MOST_RUNS_OF_AN_ARM {
+                let proposals = self.proposals(index, &wanted, file, agenda);
+                *count += usize::from(!proposals.is_empty());
+                observation.proposals.extend(proposals);
+            }
+        }
+    }
+
+    fn proposals(&mut self, index: usize, wanted: &ArmKey, file: &Text, agenda: &Agenda) -> Vec<(String, Attempt)> {
+        let Study { explorer, release, .. } = *self;
+        let run = &release.trace.arms()[index];
+        let wishes = release.trace.ways_to_turn(run).into_iter().map(|wish| (format!("{wish:?}"), wish));
+        let fresh = wishes.filter(|(text, _)| !agenda.has_heard(wanted, text));
+        let changes = fresh.filter_map(|(text, wish)| Some((text, explorer.grant(&wish, release, run)?)));
+        let mut proposals = Vec::new();
+        for (text, change) in changes.take(MOST_WISHES_OF_A_RUN) {
+            let guards = self.guards(index);
+            let mut scenario = self.reduced_to(&guards);
+            scenario.set(change.0.clone(), change.1.clone());
+            let attempt = Attempt {
+                arm: wanted.clone(),
+                file: file.clone(),
+                scenario,
+                guards,
+                change,
+                origin: Some(self.scenario.clone()).filter(|origin| !origin.0.is_empty()),
+                most_in_file: usize::MAX,
+                most_in_batch: usize::MAX,
+            };
+            proposals.push((text, attempt));
+        }
+        proposals
+    }
+
+    /// The values that a run's condition read, and those of the arms around it, and of its subchart's condition.
+    fn guards(&mut self, index: usize) -> Arc<Vec<Path>> {
+        let trace = &self.release.trace;
+        let tree = self.explorer.chart.tree;
+        let mut unknown = Vec::new();
+        let mut next = Some(index);
+        while let Some(index) = next.filter(|index| !self.guards.contains_key(index)) {
+            unknown.push(index);
+            next = trace.arms()[index].outer;
+        }
+        let of_file = || {
+            Arc::new(
+                self.files
+                    .get(&trace.arms()[index].file)
+                    .map_or(Vec::new(), |file| tree.conditions_of_file(&file.to_str())),
+            )
+        };
+        let mut guards = next.map_or_else(of_file, |known| self.guards[&known].clone());
+        for index in unknown.into_iter().rev() {
+            let wishes = trace.ways_to_turn(&trace.arms()[index]);
+            let own = wishes.iter().filter_map(|wish| self.explorer.path_of(wish, self.release, &trace.arms()[index]));
+            guards = Arc::new(Vec::from_iter(guards.iter().cloned().chain(own).collect::<BTreeSet<_>>()));
+            self.guards.insert(index, guards.clone());
+        }
+        guards
+    }
+
+    /// The part of the scenario that gives these values what they have.
+    fn reduced_to(&self, wanted: &[Path]) -> Scenario {
+        let chart = self.explorer.chart;
+        let is_filled_by = |guard: &Path, path: &[Step]| {
+            path.starts_with(guard) && !chart.sets[0].effective(chart.tree, guard).is_some_and(is_true)
+        };
+        self.scenario.keeping(|path, _| wanted.iter().any(|guard| guard.starts_with(path) || is_filled_by(guard, path)))
+    }
+
+    fn suspect(&mut self, finding: Finding) -> Suspect {
+        let trace = &self.release.trace;
+        let tree = self.explorer.chart.tree;
+        let places: Vec<&Location> =
+            [&finding.location].into_iter().chain(finding.related.iter().map(|(at, _)| at)).collect();
+        let mut near: Vec<Path> = finding.basis.value.iter().map(|path| tree.unscoped(path).to_vec()).collect();
+        let mut wider = Vec::new();
+        for (path, _) in trace.files().filter(|(path, _)| {
+            places.iter().any(|at| tree.file(&path.to_str()).is_some_and(|file| file.name == at.file))
+        }) {
+            near.extend(tree.conditions_of_file(&path.to_str()));
+        }
+        for place in places {
+            let mut in_file = FxHashMap::default();
+            let mut last_before = None;
+            for (index, run) in trace.arms().iter().enumerate() {
+                let Some(path) = trace.file_of(run.site) else { continue };
+                if *in_file
+                    .entry(path)
+                    .or_insert_with(|| tree.file(&path.to_str()).is_some_and(|file| file.name == place.file))
+                {
+                    wider.extend(self.guards(index).iter().cloned());
+                    if run.site.offset <= place.line_start + place.text.len() {
+                        last_before = Some(index);
+                    }
+                }
+            }
+            near.extend(last_before.iter().flat_map(|index| Vec::clone(&self.guards(*index))));
+        }
+        wider.extend(near.iter().cloned());
+        wider.sort_unstable();
+        wider.dedup();
+        let mut scenarios = vec![self.reduced_to(&near), self.reduced_to(&wider), Scenario::clone(&self.scenario)];
+        for scenario in &mut scenarios {
+            *scenario = scenario.keeping(|_, choice| verdict::may_rest_on(&finding, choice));
+        }
+        scenarios.dedup();
+        Suspect { finding, scenarios }
+    }
+}

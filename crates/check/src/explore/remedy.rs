@@ -1,0 +1,77 @@
+//! Gets a template past what stops it.
+
+use rutter_template::{Cause, ErrorKind, Frame};
+use rutter_trace::Failure;
+use rutter_value::{Data, DataMap};
+
+use super::Explorer;
+use super::place::Place;
+use super::scenario::{Choice, Provenance, Scenario, Setting, is_true};
+use crate::traced::TracedRender;
+
+/// Which failures to get past.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Failures {
+    /// Each, but without leaving the arm of one that the chart did not mean: that arm is yet to be judged.
+    All,
+    /// So many of the first, by any means.
+    First(usize),
+}
+
+impl Explorer<'_, '_> {
+    /// A further setting for each template that failed, as far as there is one.
+    pub(super) fn remedies(
+        &self,
+        release: &TracedRender,
+        scenario: &Scenario,
+        which: Failures,
+    ) -> Vec<(Setting, Choice)> {
+        let errors = release.rendering().into_iter().flat_map(|rendering| &rendering.failures);
+        let count = if let Failures::First(count) = which { count } else { usize::MAX };
+        let mut remedies = Vec::new();
+        for ((_, error), failure) in errors.zip(release.trace.failures()).take(count) {
+            let supply = || self.supply(error, failure, release, scenario);
+            let go_around = || self.way_around(failure, release, scenario);
+            remedies.extend(match (error.cause(), which) {
+                (Cause::Raised(_), _) => supply().or_else(go_around),
+                (_, Failures::All) => supply(),
+                (_, Failures::First(_)) => go_around().or_else(supply),
+            });
+        }
+        remedies
+    }
+
+    fn supply(
+        &self,
+        error: &rutter_template::Error,
+        failure: &Failure,
+        release: &TracedRender,
+        scenario: &Scenario,
+    ) -> Option<(Setting, Choice)> {
+        let tree = self.chart.tree;
+        let mut paths = failure.values.iter().map(|path| tree.unscoped(path)).filter(|path| !path.is_empty());
+        let path = paths.find(|path| {
+            !release.set.effective(tree, path).is_some_and(is_true)
+                && !scenario.0.contains_key(&Setting::Value(path.to_vec()))
+        })?;
+        let place = Place::new(b"", 0, path);
+        let is_last_field = |frame: &Frame| matches!(frame, Frame::Node { node, .. } if node.ends_with(place.name));
+        let data = match error.kind() {
+            ErrorKind::NilReceiver if !error.frames().into_iter().any(is_last_field) => Data::Map(DataMap::default()),
+            _ => self.sample(path, release.set.effective(tree, path), &place).data,
+        };
+        Some((Setting::Value(path.to_vec()), Choice::new(data, Provenance::Demanded)))
+    }
+
+    /// Turns the innermost condition around the failure that the scenario has left alone.
+    fn way_around(&self, failure: &Failure, release: &TracedRender, scenario: &Scenario) -> Option<(Setting, Choice)> {
+        let arms = release.trace.arms();
+        std::iter::successors(failure.arm, |index| arms[*index].outer).find_map(|index| {
+            let wishes = release.trace.ways_to_turn(&arms[index]);
+            let mut changes = wishes.iter().filter_map(|wish| self.grant(wish, release, &arms[index]));
+            let (setting, choice) = changes.find(|(setting, _)| !scenario.0.contains_key(setting))?;
+            let is_offered = choice.provenance == Provenance::Offered;
+            Some((setting, if is_offered { choice } else { Choice::new(choice.data, Provenance::Demanded) }))
+        })
+    }
+}

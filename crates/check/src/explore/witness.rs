@@ -1,0 +1,158 @@
+//! Shrinks the scenario that showed a fault to the least that still does, and writes that as a command.
+
+use rutter_value::json::Style;
+use rutter_value::{Data, DataMap};
+use rutter_yaml::{Step, show_path};
+
+use super::observe::Suspect;
+use super::remedy::Failures;
+use super::scenario::{Choice, Scenario, Setting};
+use super::{Explorer, Purpose};
+use crate::report::json;
+use crate::{Finding, Witness};
+
+/// For one suspect. A witness that is found within them is valid, though it may not be the smallest.
+const MOST_RENDERS: usize = 48;
+const MOST_REMEDIES: usize = 6;
+
+/// The search for one finding's witness.
+struct Shrinker<'s, 'a, 'c> {
+    explorer: &'s Explorer<'a, 'c>,
+    wanted: &'s Finding,
+    renders: usize,
+}
+
+/// A finding as a plain check gives it, and all that is set for that.
+struct Shown {
+    finding: Finding,
+    scenario: Scenario,
+}
+
+enum Outcome {
+    Shown(Box<Finding>),
+    NotShown,
+    /// Another template fails, and these settings may get past it.
+    Blocked(Vec<(Setting, Choice)>),
+}
+
+impl Explorer<'_, '_> {
+    /// The finding with its witness, if it holds up. Also returns how many renders that took.
+    pub(super) fn follow_up(&self, suspect: &Suspect) -> (Option<Finding>, usize) {
+        let mut shrinker = Shrinker { explorer: self, wanted: &suspect.finding, renders: 0 };
+        let start = suspect.scenarios.iter().find_map(|scenario| Some((scenario.clone(), shrinker.show(scenario)?)));
+        let shown = start.map(|(scenario, shown)| shrinker.shrink(scenario, shown));
+        let with_witness = |Shown { finding, scenario }| Finding {
+            witness: Some(self.witness(&scenario)),
+            is_blocking: false,
+            ..finding
+        };
+        (shown.map(with_witness), shrinker.renders)
+    }
+
+    pub(super) fn witness(&self, scenario: &Scenario) -> Witness {
+        let values = scenario.laid_over(DataMap::default(), &self.chart.sets[0], self.chart.tree);
+        let mut flags = Vec::new();
+        if scenario.turns_upgrade() {
+            flags.push("--is-upgrade".to_owned());
+        }
+        let chosen = self.platform.options.kube_version.as_ref().map(|_| self.platform.cluster.minor());
+        flags.extend(scenario.kube_minor().or(chosen).map(|minor| format!("--kube-version=1.{minor}")));
+        flags.extend(scenario.api_versions().map(|api| format!("--api-versions={api}")));
+        let mut words = vec!["rutter".to_owned(), "check".to_owned(), self.chart.tree.root().folder.clone()];
+        words.extend(self.settings.flags.iter().chain(&flags).cloned());
+        let assignments: Option<Vec<String>> =
+            scenario.values().map(|(path, choice)| assignment(path, &choice.data)).collect();
+        let mut input = String::new();
+        match assignments {
+            Some(assignments) => words.extend(assignments.into_iter().flat_map(|each| ["--set".to_owned(), each])),
+            None => {
+                input = format!("printf %s {} | ", quoted(&json::encode(&values.to_value(), Style::Compact)));
+                words.extend(["-f".to_owned(), "-".to_owned()]);
+            }
+        }
+        let command = input + &words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
+        Witness { values, flags, command }
+    }
+}
+
+/// As `--set` takes it, where that gives the same as a values file would. Numbers get another type there.
+fn assignment(path: &[Step], data: &Data) -> Option<String> {
+    let is_word = |text: &str| {
+        text.starts_with(char::is_alphabetic) && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+    };
+    let value = match data {
+        Data::Bool(flag) => flag.to_string(),
+        Data::Str(text)
+            if is_word(&text.to_str()) && !["true", "false", "null"].contains(&&*text.to_str().to_lowercase()) =>
+        {
+            text.to_string()
+        }
+        _ => return None,
+    };
+    path.iter()
+        .all(|step| matches!(step, Step::Key(key) if is_word(key)))
+        .then(|| format!("{}={value}", show_path(path)))
+}
+
+/// As one word of a POSIX shell.
+fn quoted(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=:,".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+impl Shrinker<'_, '_, '_> {
+    /// Leaves out halves, then quarters, and so on down to single settings.
+    fn shrink(&mut self, mut core: Scenario, mut best: Shown) -> Shown {
+        let mut size = core.0.len().div_ceil(2);
+        while size > 0 {
+            let settings: Vec<Setting> = core.0.keys().cloned().collect();
+            for part in settings.chunks(size) {
+                let mut smaller = core.clone();
+                smaller.0.retain(|setting, _| !part.contains(setting));
+                if let Some(shown) = self.show(&smaller).filter(|shown| shown.scenario.0.len() < best.scenario.0.len())
+                {
+                    core = smaller;
+                    best = shown;
+                }
+            }
+            size = if size == 1 { 0 } else { size.min(core.0.len()).div_ceil(2) };
+        }
+        best
+    }
+
+    /// Whether a plain check shows the finding, once it has what the other templates demand.
+    fn show(&mut self, core: &Scenario) -> Option<Shown> {
+        let mut scenario = core.clone();
+        for _ in 0..MOST_REMEDIES {
+            if self.renders >= MOST_RENDERS {
+                break;
+            }
+            self.renders += 1;
+            match self.render(&scenario) {
+                Outcome::Shown(finding) => return Some(Shown { finding: *finding, scenario }),
+                Outcome::Blocked(remedies) if !remedies.is_empty() => scenario.0.extend(remedies),
+                _ => break,
+            }
+        }
+        None
+    }
+
+    /// A plain check stops at the first failure, and then looks at no output.
+    fn render(&self, scenario: &Scenario) -> Outcome {
+        let Shrinker { explorer, wanted, .. } = *self;
+        explorer.render(scenario, Purpose::Confirm(wanted.rule), |release, findings| {
+            let is_wanted = |finding: &Finding| {
+                finding.rule == wanted.rule
+                    && finding.cause() == wanted.cause()
+                    && explorer.may_be_charts_fault(finding, release, scenario)
+            };
+            let failures = explorer.failures(release, scenario);
+            let obstacles = failures.iter().position(is_wanted).unwrap_or(failures.len());
+            match failures.into_iter().chain(findings).find(is_wanted) {
+                None if obstacles == 0 => Outcome::NotShown,
+                Some(finding) if obstacles == 0 => Outcome::Shown(Box::new(finding)),
+                _ => Outcome::Blocked(explorer.remedies(release, scenario, Failures::First(obstacles))),
+            }
+        })
+    }
+}

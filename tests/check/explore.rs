@@ -1,0 +1,135 @@
+//! `check --explore`.
+
+use std::process::Command;
+
+use crate::{Scratch, at};
+
+const POD: &str = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers: [{name: a, image: a}]\n";
+
+/// A pod with more lines in its `spec`, which start at line 6.
+fn pod_with(values: &str, lines: &str) -> Scratch {
+    Scratch::with_chart(values, &format!("{POD}{lines}\n"))
+}
+
+#[test]
+fn each_kind_of_guard_is_passed_with_the_least_that_it_takes() {
+    let table = [
+        (
+            "a: false\nb: true\nc: false",
+            "and .Values.a (not .Values.b) (or .Values.c .Values.a)",
+            "map[a:true b:false]",
+        ),
+        ("a: {kind: x}", r#"eq .Values.a.kind "NodePort""#, "map[a:map[kind:NodePort]]"),
+        ("count: 1", "gt (int .Values.count) 2", "map[count:3]"),
+        ("mode: a", r#"has .Values.mode (list "b" "c")"#, "map[mode:b]"),
+        ("a: false", r#"include "on" ."#, "map[a:true]"),
+        ("list: [{a: false}]", "(index .Values.list 0).a", "map[list:[map[a:true]]]"),
+        ("", ".Release.IsUpgrade", "map[] [--is-upgrade]"),
+        ("", r#".Capabilities.APIVersions.Has "a.example/v1""#, "map[] [--api-versions=a.example/v1]"),
+        ("", r#"semverCompare "<1.27-0" .Capabilities.KubeVersion.Version"#, "map[] [--kube-version=1.25]"),
+    ];
+    for (values, condition, witness) in table {
+        let scratch = pod_with(values, &format!("{{{{- if {condition} }}}}\n  hostname2: a\n{{{{- end }}}}"));
+        scratch.write("chart/templates/_a.tpl", r#"{{ define "on" }}{{ if .Values.a }}yes{{ end }}{{ end }}"#);
+        assert_eq!(scratch.findings(""), [""; 0], "{condition}");
+        assert_eq!(scratch.findings("--explore"), ["unknown-field templates/a.yaml:7"], "{condition}");
+        let report = scratch.json("check chart --explore --format json");
+        let found = format!("{} {}", at(&report, "findings.0.witness"), at(&report, "findings.0.witnessFlags"));
+        assert_eq!(found.trim_end_matches(" []"), witness);
+    }
+}
+
+#[test]
+fn an_empty_default_gets_a_sample_that_shows_a_wrong_indent() {
+    let lines = |indent| {
+        format!(
+            "  {{{{- with .Values.mine }}}}\n  nodeSelector:\n    {{{{- toYaml . | nindent {indent} }}}}\n  {{{{- end }}}}"
+        )
+    };
+    for (values, ci, sample) in [
+        ("mine: {}", "", "map[example.com/first:one example.com/second:two]"),
+        ("mine: {}\n  # disk: ssd\n", "", "map[disk:ssd]"),
+        ("## e.g.\n## mine:\n##   zone: a\nmine: {}", "", "map[zone:a]"),
+        ("mine: {}", "mine: {arch: arm}", "map[arch:arm]"),
+    ] {
+        let scratch = pod_with(values, &lines(2));
+        scratch.write("chart/ci/a-values.yaml", ci);
+        let report = scratch.json("check chart --explore --format json");
+        assert_eq!([at(&report, "findings.0.line"), at(&report, "findings.0.witness.mine")], ["8", sample]);
+        assert_eq!(pod_with(values, &lines(4)).findings("--explore"), [""; 0]);
+    }
+}
+
+#[test]
+fn what_is_left_to_the_user_is_no_finding() {
+    let table = [
+        r#"  hostname: {{ required "name it" .Values.name }}"#,
+        r#"  {{- fail "not yet" }}"#,
+        "  hostname: {{ .Values.unset | b64enc | lower | trunc 4 }}",
+        "  volumes: [{name: v, secret: {secretName: {{ .Values.name | quote }} }}]",
+        "  dnsPolicy: {{ .Values.name | default `Default` }}",
+    ];
+    for line in table {
+        let scratch =
+            pod_with("a: false\nname: ''\nunset:", &format!("{{{{- if .Values.a }}}}\n{line}\n{{{{- end }}}}"));
+        assert_eq!(scratch.findings("--explore"), [""; 0], "{line}");
+    }
+}
+
+#[test]
+fn a_failure_hides_nothing_behind_it_and_the_command_can_be_pasted() {
+    let lines = "{{- if .Values.a }}\n  hostname: {{ .Values.lost.name }}\n{{- end }}\n{{- if .Values.b }}\n  \
+        subdomain: {{ required `it's needed` (index .Values `it's`) }}\n  hostname2: a\n{{- end }}";
+    let scratch = pod_with("a: false\nb: false\nit's: ''", lines);
+    assert_eq!(scratch.findings("--explore"), ["render-error templates/a.yaml:7", "unknown-field templates/a.yaml:11"]);
+    let report = scratch.json("check chart --explore --format json");
+    assert_eq!(at(&report, "findings.0.witnessCommand"), "rutter check chart --set a=true");
+    let command = at(&report, "findings.1.witnessCommand")
+        .replace("rutter check", concat!(env!("CARGO_BIN_EXE_rutter"), " check"));
+    let output = Command::new("sh").args(["-c", &command]).current_dir(&scratch.0).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("--> chart/templates/a.yaml:11:3"), "{command}");
+}
+
+#[test]
+fn a_subchart_that_is_off_is_switched_on() {
+    let scratch = pod_with("db: {enabled: false}", "");
+    scratch.edit("Chart.yaml", "", "dependencies: [{name: db, version: 1.0.0, condition: db.enabled}]");
+    scratch.write("chart/charts/db/Chart.yaml", "name: db\nversion: 1.0.0");
+    scratch.write(
+        "chart/charts/db/templates/a.yaml",
+        "{{ if .Values.enableOld }}\napiVersion: batch/v1beta1\nkind: CronJob\n{{ end }}",
+    );
+    assert_eq!(
+        at(&scratch.json("check chart --explore --format json"), "findings.0.witness"),
+        "map[db:map[enableOld:true enabled:true]]"
+    );
+}
+
+#[test]
+fn coverage_is_counted_listed_and_written_and_a_small_budget_is_said() {
+    let scratch = pod_with("a: false", "{{- if .Values.a }}\n  hostname: a\n{{- end }}");
+    scratch.write("chart/templates/b.yaml", "{{ if false }}{{ end }}");
+    let listed = scratch.run("check chart --coverage -").stdout;
+    assert!(
+        listed.starts_with(
+            "chart/templates/b.yaml: never gave output\nchart/templates/a.yaml:6: never true: .Values.a\n"
+        ),
+        "{listed}"
+    );
+    assert!(listed.ends_with("Coverage: 2 of 4 arms (50.0%) ran, and 1 template never gave output\n"));
+    assert!(scratch.run("check chart --explore --coverage a.info").stdout.contains("Coverage: 3 of 4 arms"));
+    assert!(std::fs::read_to_string(scratch.0.path().join("a.info")).unwrap().contains("BRDA:6,0,0,1\n"));
+    assert_eq!(scratch.findings("--explore --explore-renders 1"), ["not-checked Chart.yaml:1"]);
+}
+
+#[test]
+fn images_are_listed_behind_switches_and_none_is_made_up() {
+    let lines = "  initContainers:\n{{- if and .Values.a (eq .Values.mode `x`) }}\n  - {name: b, image: 'b:1'}\n{{- end }}\n\
+        {{- if .Values.certificates }}\n  - {name: c, image: 'c:1{{ with .Values.digest }}@{{ . }}{{ end }}'}\n{{- end }}\n\
+        {{- with .Values.initContainers }}{{ toYaml . | nindent 2 }}{{ end }}";
+    let scratch = pod_with("a: false\nmode: w\ncertificates: []\ndigest: ''\ninitContainers: []", lines);
+    assert_eq!(scratch.run("images chart").stdout, "a\n");
+    let explored = scratch.run("images chart --explore");
+    assert_eq!(explored.stdout, "a\nb:1\nc:1\n");
+    assert!(explored.stderr.contains("--explore reached 6 of 8 arms"), "{}", explored.stderr);
+}

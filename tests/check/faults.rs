@@ -1,0 +1,36 @@
+//! The cases in `fixtures/faults`, which `cargo xtask apiserver --install` also gives to the real Helm.
+
+use std::fs;
+
+use crate::{Scratch, at, fixtures};
+
+fn faults() -> Scratch {
+    let scratch = Scratch(tempfile::tempdir().unwrap());
+    scratch.copy(&fixtures().join("../faults"), "chart");
+    scratch
+}
+
+#[test]
+fn each_case_has_the_findings_that_it_names() {
+    let mut wanted = Vec::new();
+    for entry in fs::read_dir(fixtures().join("../faults/templates")).unwrap().map(Result::unwrap) {
+        for (index, line) in fs::read_to_string(entry.path()).unwrap().lines().enumerate() {
+            if let Some((_, rule)) = line.split_once("# expect: ") {
+                wanted.push(format!("{rule} templates/{}:{}", entry.file_name().display(), index + 1));
+            }
+        }
+    }
+    let mut found = faults().findings("--kube-version 1.34");
+    wanted.sort();
+    found.sort();
+    assert_eq!(found, wanted);
+}
+
+#[test]
+fn what_only_a_server_side_apply_refuses_is_a_warning_for_helm_3() {
+    let scratch = faults();
+    for (helm, severity) in [("4.2.0", "error"), ("3.19.0", "warning")] {
+        let report = scratch.json(&format!("check chart --set case=env-twice --format json --helm-version {helm}"));
+        assert_eq!(at(&report, "findings.0.severity"), severity);
+    }
+}
