@@ -3,6 +3,7 @@
 mod apiserver;
 mod bench;
 mod differential;
+mod explore;
 mod fuzz;
 mod hot_code;
 mod judge;
@@ -25,6 +26,8 @@ enum Task {
     Judge(judge::Args),
     /// Compare rutter with Helm on generated templates, values, --set strings and YAML
     Differential(differential::Args),
+    /// Measure what `check --explore` reaches and finds in any charts
+    Explore(explore::Args),
     /// Fuzz the parsers
     Fuzz(fuzz::Args),
     /// Time any charts with rutter and with Helm
@@ -40,6 +43,7 @@ fn main() -> anyhow::Result<()> {
         Task::Record(args) => record::run(&args),
         Task::Judge(args) => judge::run(&args),
         Task::Differential(args) => differential::run(&args),
+        Task::Explore(args) => explore::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),
         Task::HotCode(args) => hot_code::run(&args),
         Task::Bench(args) => bench::run(&args),

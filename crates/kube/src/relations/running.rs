@@ -3,7 +3,6 @@
 use crate::fault::{Fault, Problem, shown, suggest};
 use crate::field::Field;
 use crate::formats::is_port_name;
-use crate::image;
 use crate::names::MOST_CANDIDATES;
 use crate::object::containers;
 
@@ -27,7 +26,7 @@ pub(super) fn container(container: Field, faults: &mut Vec<Fault>) {
 
 fn invalid_image(field: Field) -> Option<Fault> {
     let text = field.text()?;
-    let misfit = image::check(text).err()?;
+    let misfit = rutter_images::grammar::check(text).err()?;
     let message = format!("no node can pull the image {}: {}", shown(text), misfit.cause);
     let fix = "write it as [REGISTRY/]NAME[:TAG][@DIGEST]";
     Some(Fault::new(Problem::InvalidImage, field.offset_of(misfit.offset), message, fix))
