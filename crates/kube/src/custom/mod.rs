@@ -8,6 +8,7 @@ mod definitions;
 mod formats;
 mod json_schema;
 mod keywords;
+mod parse;
 mod rules;
 mod structure;
 

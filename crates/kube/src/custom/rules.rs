@@ -6,18 +6,17 @@ use std::sync::Arc;
 use base64::Engine;
 use kube_cel::KubeCelExt;
 use kube_cel::cel::objects::{Key, Map};
-use kube_cel::cel::parser::Parser;
 use kube_cel::cel::{self, Context, ExecutionError, IdedExpr, Value};
 use rustc_hash::FxHashMap;
 use rutter_value::Data;
 use rutter_value::limits::with_stack;
 
 use super::cost::{self, Bounds};
+use super::parse::parse;
 use super::{member, property, text};
 use crate::fault::{Fault, Problem, shown};
 use crate::field::Field;
 
-const LONGEST_RULE: usize = 8 << 10;
 const MOST_STEPS_OF_A_RULE: f64 = 2e7;
 const MOST_STEPS_OF_A_RELEASE: f64 = 2e8;
 /// The parser and the interpreter recurse without a guard. This is enough for any rule within the other limits.
@@ -44,9 +43,7 @@ impl Evaluator {
 
     fn holds(&mut self, rule: &Data, field: Field, schema: &Data) -> Result<bool, String> {
         let source = text(rule, "rule");
-        let parse = || Parser::new().enable_optional_syntax(true).parse(source).ok();
-        let parsed =
-            self.parsed.entry(source.to_owned()).or_insert_with(|| (source.len() <= LONGEST_RULE).then(parse)?);
+        let parsed = self.parsed.entry(source.to_owned()).or_insert_with(|| parse(source));
         let expression = parsed.as_ref().ok_or("a rule does not parse, or is too long")?;
         // A rule that compares with the old object is for updates, unless it says that there need be none.
         if source.contains("oldSelf") && !rule.is_set("optionalOldSelf") {

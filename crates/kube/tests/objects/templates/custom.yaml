@@ -16,6 +16,7 @@ spec:
           properties:
             spec:
               type: object
+              x-kubernetes-validations: [{rule: "self.?source.?ref.orValue('main') != 'HEAD'"}]
               properties:
                 source:
                   type: object
@@ -198,3 +199,15 @@ apiVersion: example.com/v1
 kind: Gadget
 metadata: {name: g22}
 spec: {endpoint: "http://example.com"}
+---
+# CelRule
+apiVersion: example.com/v1
+kind: Gadget
+metadata: {name: ref-is-head}
+spec: {source: {git: a, ref: HEAD}}
+---
+# none
+apiVersion: example.com/v1
+kind: Gadget
+metadata: {name: ref-is-absent}
+spec: {source: {git: a}}
