@@ -160,7 +160,7 @@ fn a_batch_in_utf16_keeps_its_flags() {
 #[test]
 fn a_malformed_batch_renders_nothing() {
     let table = [
-        ("- chart: c\n- chart: c\n  nmae: x", "list.yaml:2: unknown key `nmae`"),
+        ("- chart: c\n- chart: c\n  nmae: x", "list.yaml:3: unknown key `nmae`; did you mean `name`?"),
         (
             "- {chart: c, output: a}\n- {chart: c, output: ./a}",
             "list.yaml:2: the release on line 1 has the same output",

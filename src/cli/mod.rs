@@ -11,13 +11,14 @@ mod syntax;
 mod table;
 mod terminal;
 mod threads;
+mod work;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use failure::Failure;
-use flags::Global;
+use flags::{Global, Taken};
 use syntax::Lazy;
 
 /// Renders and checks Helm charts, byte for byte as Helm does, with no Go and no cluster.
@@ -52,6 +53,8 @@ enum Command {
     Images(Lazy<commands::images::Args>),
     /// Show what would change in the cluster between two renders of a release
     Diff(Lazy<commands::diff::Args>),
+    /// List the charts and releases that differ from a git revision
+    Changed(Lazy<commands::changed::Args>),
     /// Print the final values of a release, or say where one is set and read
     Values(Lazy<commands::values::Args>),
     /// Gather the archives and the list of images that charts need behind an air gap
@@ -87,6 +90,8 @@ enum Command {
     Env(Lazy<commands::env::Args>),
     /// Print the Helm release that rutter follows
     Version(Lazy<commands::version::Args>),
+    /// Print the JSON Schema of rutter.yaml
+    Schema(Lazy<commands::schema::Args>),
     /// Print a shell's completion script
     Completion(Lazy<commands::completion::Args>),
 }
@@ -98,7 +103,20 @@ pub fn run() -> ExitCode {
     }
 }
 
-fn dispatch(Cli { command, global }: Cli) -> Result<(), Failure> {
+fn dispatch(Cli { command, mut global }: Cli) -> Result<(), Failure> {
+    match command {
+        Command::Completion(_) | Command::Schema(_) => {}
+        Command::Check(_) | Command::Diff(_) => {
+            global.read_settings(Taken::All).map_err(|failure| failure.with_status(commands::check::COULD_NOT_RUN))?;
+        }
+        Command::Test(_)
+        | Command::Batch(_)
+        | Command::Images(_)
+        | Command::Changed(_)
+        | Command::Values(_)
+        | Command::Bundle(_) => global.read_settings(Taken::All)?,
+        _ => global.read_settings(Taken::ReleaseAndMirrors)?,
+    }
     if !matches!(command, Command::Template(_) | Command::Values(_) | Command::Diff(_)) {
         expect_many_renders();
     }
@@ -118,6 +136,8 @@ fn dispatch(Cli { command, global }: Cli) -> Result<(), Failure> {
         Command::Bundle(args) => commands::bundle::run(&args, &global),
         Command::Values(args) => commands::values::run(&args, &global),
         Command::Diff(args) => commands::diff::run(&args, &global),
+        Command::Changed(args) => commands::changed::run(&args, &global),
+        Command::Schema(_) => commands::schema::run(),
         Command::Images(args) => commands::images::run(&args, &global),
         Command::Dependency(command) => commands::dependency::run(&command, &global),
         Command::Package(args) => commands::package::run(&args, &global),

@@ -1,6 +1,7 @@
 //! The settings of a run, and the charts and files that it goes over.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rutter_chart::values::UserValues;
@@ -26,8 +27,11 @@ pub struct Checker {
     /// As they were given.
     options: Options,
     load: LoadOptions,
-    definitions: Definitions,
+    definitions: Arc<Definitions>,
     ignored: Vec<Rule>,
+    severities: Vec<(Rule, Severity)>,
+    /// A baseline names a file outside its chart from this folder, and without one as the file was given.
+    pub baseline_folder: Option<PathBuf>,
     /// The Pod Security Standard that every pod must meet.
     pub pod_security: Option<PodSecurity>,
     /// A kind without a schema is an error.
@@ -52,6 +56,17 @@ pub enum Input {
     Manifests(String, Text),
 }
 
+/// One way in which a chart is rendered.
+pub struct ChartUse<'a> {
+    /// It has the release's name and its versions of Kubernetes.
+    pub checker: &'a Checker,
+    pub values: &'a UserValues,
+    /// Each `ci/*-values.yaml` is laid over the values too, in a render of its own.
+    pub takes_ci_files: bool,
+    /// What findings call it, if it is a listed release.
+    pub release: Option<&'a str>,
+}
+
 impl Checker {
     /// Templates see the API versions of a real cluster of the chosen Kubernetes, and those in `options`.
     /// Fails for a Kubernetes that the tables do not cover.
@@ -64,14 +79,30 @@ impl Checker {
             linter: Linter::new(load.clone(), options.clone()),
             options,
             load,
-            definitions: Definitions::default(),
+            definitions: Arc::default(),
             ignored: Vec::new(),
+            severities: Vec::new(),
+            baseline_folder: None,
             pod_security: None,
             requires_schemas: false,
             exploration: None,
         };
         checker.platforms.push(checker.platform(checker.options.kube_version.clone())?);
         Ok(checker)
+    }
+
+    /// A checker with this one's definitions and rules, for another release. It does not explore.
+    pub fn for_release(&self, mut options: Options, load: LoadOptions) -> Result<Checker, Error> {
+        options.api_versions.extend(self.definitions.api_versions());
+        Ok(Checker {
+            definitions: self.definitions.clone(),
+            ignored: self.ignored.clone(),
+            severities: self.severities.clone(),
+            baseline_folder: self.baseline_folder.clone(),
+            pod_security: self.pod_security,
+            requires_schemas: self.requires_schemas,
+            ..Checker::new(options, load)?
+        })
     }
 
     pub(crate) fn platform(&self, version: Option<KubeVersion>) -> Result<Platform, Error> {
@@ -101,13 +132,18 @@ impl Checker {
         self.ignored.push(rule);
     }
 
+    /// Gives a rule's findings this severity. One that the rule itself has made a mere note stays a note.
+    pub fn set_severity(&mut self, rule: Rule, severity: Severity) {
+        self.severities.push((rule, severity));
+    }
+
     /// Adds the CustomResourceDefinitions of a chart, or those and kubeconform's JSON schemas in a file or below a folder.
     pub fn add_definitions(&mut self, location: &Path) -> Result<(), Error> {
         let name = location.to_string_lossy();
         if discover::is_chart(location) {
             return self.add_definitions_of(&Subject::open(&name, &self.load, &ProgramCache::default())?);
         }
-        if !definitions::add_files(&mut self.definitions, location, self.load.helm)? {
+        if !definitions::add_files(unshared(&mut self.definitions)?, location, self.load.helm)? {
             return Err(Error::invalid(format!("{name} holds no CustomResourceDefinition")));
         }
         self.serve_definitions();
@@ -117,8 +153,8 @@ impl Checker {
     /// Adds the CustomResourceDefinitions that a chart installs with its defaults.
     pub fn add_definitions_of(&mut self, chart: &Subject) -> Result<(), Error> {
         let renderer = chart.renderer().map_err(Error::clone);
-        let added =
-            renderer.and_then(|it| definitions::add_chart(&mut self.definitions, it, &self.platforms[0].options));
+        let known = unshared(&mut self.definitions)?;
+        let added = renderer.and_then(|it| definitions::add_chart(known, it, &self.platforms[0].options));
         let advice = "render it with the values that it needs, and give that output to --crds";
         if !added.map_err(|error| error.context(chart.name()).explained(advice))? {
             return Err(
@@ -189,29 +225,55 @@ impl Checker {
     /// Checks a chart with the given values. If none are given, it does so with its defaults and with each
     /// `ci/*-values.yaml`.
     pub fn check_chart(&self, subject: &Subject, given: &UserValues) -> Report {
+        let takes_ci_files = given.files().is_empty() && given.as_map().is_empty();
+        self.check_uses(subject, &[ChartUse { checker: self, values: given, takes_ci_files, release: None }])
+    }
+
+    /// Checks a chart's files once, and its renders for each use. A fault that several uses share is one finding.
+    pub fn check_uses(&self, subject: &Subject, uses: &[ChartUse]) -> Report {
         let lint_files = |tree| FileLint { subject, tree, helm: self.load.helm }.run(&self.linter);
         let mut report = Report { charts: 1, ..Report::default() };
         let Ok(renderer) = subject.renderer() else {
             return self.finish(Report { findings: lint_files(None), failed_renders: 1, ..report }, &[]);
         };
         let tree = ChartTree::new(renderer.chart(), subject.name());
-        let mut sets = vec![ValueSet::new(given)];
-        if given.files().is_empty() && given.as_map().is_empty() {
-            sets.extend(self.ci_value_sets(subject, &tree, &mut report));
-        }
-        let (linted, rendered) =
-            rayon::join(|| lint_files(Some(&tree)), || chart_check::run(self, renderer, &tree, &sets));
+        let check_use = |ChartUse { checker, values, takes_ci_files, release }: &ChartUse| {
+            let mut report = Report::default();
+            let mut sets = vec![ValueSet::new(values)];
+            if *takes_ci_files {
+                sets.extend(self.ci_value_sets(subject, &tree, values, &mut report));
+            }
+            report.absorb(chart_check::run(checker, renderer, &tree, &sets));
+            for finding in &mut report.findings {
+                finding.releases.extend(release.map(str::to_owned));
+            }
+            report
+        };
+        let (linted, rendered) = rayon::join(
+            || lint_files(Some(&tree)),
+            || uses.par_iter().map(check_use).reduce_with(Report::with_other_use),
+        );
         report.findings.extend(linted);
-        report.absorb(rendered);
+        report.absorb(rendered.unwrap_or_default());
         let root = format!("{}/", tree.root().folder);
         report.findings.retain_mut(|finding| {
             let within_chart = finding.location.file.strip_prefix(&root).unwrap_or(&finding.location.file);
-            finding.stable_file = path::join(&renderer.chart().metadata.name, within_chart);
+            let outside = self.name_outside_chart(&finding.location.file, &root);
+            finding.stable_file =
+                path::join(&renderer.chart().metadata.name, outside.as_deref().unwrap_or(within_chart));
             // Nobody edits a packed subchart, so only what breaks the release is worth saying of one.
             finding.severity == Severity::Error || finding.rule == Rule::NotChecked || !within_chart.contains(".tgz/")
         });
         let ignored = ignore::by_chart(renderer.chart(), &tree.root().descriptor("Chart.yaml"), &mut report.findings);
         self.finish(report, &ignored)
+    }
+
+    fn name_outside_chart(&self, file: &str, chart_folder: &str) -> Option<String> {
+        let absolute = |name: &Path| path::absolute(name).ok();
+        let folder = absolute(self.baseline_folder.as_ref()?)?;
+        let chart_folder = absolute(chart_folder.as_ref())?;
+        let file = absolute(file.as_ref()).filter(|file| file.exists() && !file.starts_with(chart_folder))?;
+        Some(file.strip_prefix(folder).ok()?.to_string_lossy().into_owned())
     }
 
     /// Only renders and explores a chart, with these values and none from `ci/`. The name is for messages.
@@ -228,6 +290,12 @@ impl Checker {
         };
         let mut off = Report { findings: report.findings.extract_if(.., is_off).collect(), ..Report::default() };
         off.merge_causes();
+        for finding in &mut report.findings {
+            let is_excused = finding.severity == Severity::Info && finding.rule.severity() > Severity::Info;
+            if let Some((_, chosen)) = self.severities.iter().rfind(|(rule, _)| *rule == finding.rule && !is_excused) {
+                finding.severity = *chosen;
+            }
+        }
         report.merge_causes();
         Report { ignored: off.findings.len(), ..report }
     }
@@ -259,7 +327,13 @@ impl Checker {
     }
 
     /// A file that cannot be read adds a finding in place of a set.
-    fn ci_value_sets(&self, subject: &Subject, tree: &ChartTree, report: &mut Report) -> Vec<ValueSet> {
+    fn ci_value_sets(
+        &self,
+        subject: &Subject,
+        tree: &ChartTree,
+        below: &UserValues,
+        report: &mut Report,
+    ) -> Vec<ValueSet> {
         let helm = self.load.helm;
         let mut add_finding = |error: &Error| {
             let faulty = error.file().map(|file| Source::saved(&file.name, file.text.clone()));
@@ -268,11 +342,15 @@ impl Checker {
             report.failed_renders += 1;
         };
         let read = |name: &String| {
-            let mut values = UserValues::new(helm);
+            let mut values = below.clone();
             values.add_file(&path::join(&tree.root().folder, name), &subject.read(name)?)?;
             Ok(ValueSet::new(&values))
         };
         let names = discover::ci_values(subject.files()).inspect_err(&mut add_finding).unwrap_or_default();
         names.iter().filter_map(|name| read(name).inspect_err(&mut add_finding).ok()).collect()
     }
+}
+
+fn unshared(definitions: &mut Arc<Definitions>) -> Result<&mut Definitions, Error> {
+    Arc::get_mut(definitions).ok_or_else(|| Error::invalid("definitions cannot be added once releases share them"))
 }

@@ -35,6 +35,8 @@ pub struct Finding {
     pub object: Option<String>,
     /// The values that it takes to show it, if the defaults do not.
     pub values: Option<String>,
+    /// The listed releases that show it.
+    pub releases: Vec<String>,
     /// The first version of Kubernetes that shows it, if several were checked.
     pub kube_version: Option<String>,
     /// There is one where the chart was explored.
@@ -86,6 +88,7 @@ impl Finding {
             rendered: None,
             object: None,
             values: None,
+            releases: Vec::new(),
             kube_version: None,
             witness: None,
             is_blocking: false,

@@ -79,6 +79,7 @@ rules! {
     AbsentFile "absent-file" Warning "A template prints a file that the chart does not have.",
     VersionAsNumber "version-as-number" Warning "A tag such as 1.10 is read as a number, and loses a digit.",
     UnknownCondition "unknown-condition" Warning "A dependency's condition names no value.",
+    VersionBump "version-bump" Error "A chart has changed, and --require-version-bump asks for a higher version.",
     UnknownRule "unknown-rule" Warning "A comment or an annotation switches off a rule that does not exist.",
     NotChecked "not-checked" Info "A part of the check could not be done.",
 }
@@ -104,6 +105,7 @@ impl Rule {
                 | UnknownRule
                 | NotChecked
                 | ReleaseSize
+                | VersionBump
         )
     }
 }

@@ -51,6 +51,8 @@ pub struct Diff {
     /// The release's name and namespace.
     name: String,
     namespace: String,
+    /// What the report calls it in place of those, where it is only a chart that is compared.
+    pub chart: Option<String>,
     objects: Vec<ObjectChange>,
     alerts: Vec<Alert>,
     /// What was not compared.
@@ -99,6 +101,7 @@ impl Diff {
         let mut diff = Diff {
             name: options.name,
             namespace: options.namespace,
+            chart: None,
             objects: Vec::new(),
             alerts: Vec::new(),
             notes: Vec::new(),

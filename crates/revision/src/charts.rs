@@ -1,9 +1,9 @@
-//! Gives an earlier revision's chart the dependencies that git does not keep.
+//! Finds an earlier revision's charts, and gives them the dependencies that git does not keep.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::PoisonError;
 
-use rutter_chart::{Chart, Dependency, Error, LoadOptions, load};
+use rutter_chart::{Chart, Dependency, Error, HelmRelease, LoadOptions, Metadata, disk, load};
 use rutter_package::files::{Staged, read};
 use rutter_package::{Lock, archive};
 use rutter_repo::{Client, DependencyOptions};
@@ -19,6 +19,42 @@ pub struct Fetching<'a> {
 }
 
 impl Revision {
+    /// What the chart at a path said of itself, if that can be read.
+    pub fn metadata(&self, chart: &Path) -> Result<Option<Metadata>, Error> {
+        Ok(self.read(&chart.join("Chart.yaml"))?.and_then(|text| Metadata::read(&text, HelmRelease::DEFAULT).ok()))
+    }
+
+    /// The folders that held a chart and no longer do. A subchart is part of its parent.
+    pub fn deleted_charts(&self) -> Vec<PathBuf> {
+        let descriptors = self.modes.keys().map(Path::new).filter(|name| name.ends_with("Chart.yaml"));
+        let is_chart = |folder: &Path| self.modes.contains_key(&*folder.join("Chart.yaml").to_string_lossy());
+        let charts = descriptors.filter_map(Path::parent).filter(|folder| !folder.ancestors().skip(1).any(is_chart));
+        charts
+            .map(|folder| self.work_tree.0.join(folder))
+            .filter(|folder| !folder.join("Chart.yaml").exists())
+            .collect()
+    }
+
+    /// Whether a folder held a chart.
+    pub fn has_chart(&self, folder: &Path) -> bool {
+        self.work_tree.name_of(&folder.join("Chart.yaml")).is_some_and(|name| self.modes.contains_key(&name))
+    }
+
+    /// Where a chart of the work tree was, if it has moved: it is new there, and a deleted one has its name.
+    pub fn former_place(&self, chart: &Path) -> Result<Option<PathBuf>, Error> {
+        if self.has_chart(chart) {
+            return Ok(None);
+        }
+        let text = disk::read_found_input(&chart.join("Chart.yaml"));
+        let Ok(now) = text.and_then(|text| Metadata::read(&text, HelmRelease::DEFAULT)) else { return Ok(None) };
+        for folder in self.deleted_charts() {
+            if self.metadata(&folder)?.is_some_and(|earlier| earlier.name == now.name) {
+                return Ok(Some(folder));
+            }
+        }
+        Ok(None)
+    }
+
     /// The chart that stood at a path, with its dependencies.
     ///
     /// One in a `file://` folder comes from this revision too. Any other is taken from the work tree's `charts/` if that

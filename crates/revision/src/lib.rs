@@ -1,8 +1,10 @@
 //! Reads charts and files as an earlier git revision has them.
 //!
 //! A [`Revision`] has the `git` program copy what is asked for into a temporary folder, through an index of its own, so
-//! neither the work tree nor the repository changes. `charts` then gives a copied chart its dependencies.
+//! neither the work tree nor the repository changes. `charts` then gives a copied chart its dependencies,
+//! and `changes` lists the files in which the work tree differs.
 
+mod changes;
 mod charts;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -11,8 +13,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 
-use rutter_chart::{Error, describe_io, path};
+use rutter_chart::{Error, describe_io, disk, path};
+use rutter_value::Text;
 
+pub use changes::Changes;
 pub use charts::Fetching;
 
 /// The mode of a symbolic link in git's index.
@@ -23,7 +27,8 @@ const SUBMODULE_MODE: &str = "160000";
 pub struct Revision {
     /// As the user named it.
     name: String,
-    work_tree: PathBuf,
+    commit: String,
+    work_tree: WorkTree,
     /// Holds the index, and the copies in `tree/`.
     scratch: tempfile::TempDir,
     /// The mode of each file, by its path from the root.
@@ -44,8 +49,9 @@ pub enum Found {
 }
 
 impl Revision {
-    /// The merge base of `HEAD` and a revision, in the repository that holds a folder.
-    pub fn merge_base(name: &str, folder: &Path) -> Result<Revision, Error> {
+    /// The merge base of `HEAD` and a revision, in the repository that holds a path.
+    pub fn merge_base(name: &str, within: &Path) -> Result<Revision, Error> {
+        let folder = within.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
         let scratch = tempfile::tempdir().map_err(|error| Error::io("mkdir", &std::env::temp_dir(), &error))?;
         let work_tree =
             PathBuf::from(output(git(folder).args(["rev-parse", "--show-toplevel"]))?.trim_end_matches('\n'));
@@ -59,7 +65,8 @@ impl Revision {
         })?;
         let mut revision = Revision {
             name: name.to_owned(),
-            work_tree: real_path(&work_tree),
+            commit: base.trim().to_owned(),
+            work_tree: WorkTree(real_path(&work_tree)),
             scratch,
             modes: BTreeMap::new(),
             copied: Mutex::default(),
@@ -78,29 +85,25 @@ impl Revision {
 
     /// The file or the folder that stood at a path.
     pub fn find(&self, path: &Path) -> Result<Found, Error> {
-        let Some(inside) = self.inside(path) else { return Ok(Found::Outside) };
+        let Some(inside) = self.work_tree.name_of(path) else { return Ok(Found::Outside) };
         self.copy(vec![inside.clone()])?;
         let copy = self.tree().join(inside);
         Ok(if copy.exists() { Found::Copy(copy) } else { Found::Absent })
     }
 
+    /// The file that stood at a path, if one did.
+    pub fn read(&self, path: &Path) -> Result<Option<Text>, Error> {
+        let Found::Copy(copy) = self.find(path)? else { return Ok(None) };
+        disk::read_found_input(&copy).map(Some)
+    }
+
     /// Copies much at once, which saves a run of git for each later [`find`](Revision::find).
     pub fn copy_ahead(&self, paths: impl IntoIterator<Item = PathBuf>) -> Result<(), Error> {
-        self.copy(paths.into_iter().filter_map(|path| self.inside(&path)).collect())
+        self.copy(paths.into_iter().filter_map(|path| self.work_tree.name_of(&path)).collect())
     }
 
     fn tree(&self) -> PathBuf {
         self.scratch.path().join("tree")
-    }
-
-    /// A path from the root of the work tree.
-    fn inside(&self, path: &Path) -> Option<String> {
-        let written = PathBuf::from(path::clean(&path::absolute(path).ok()?.to_string_lossy()));
-        // A link within the work tree may have led elsewhere then, so links are followed only to get into it.
-        let ancestors: Vec<_> = written.ancestors().collect();
-        let entrance = ancestors.into_iter().rev().find(|part| real_path(part).starts_with(&self.work_tree))?;
-        let real = real_path(entrance).join(written.strip_prefix(entrance).ok()?);
-        Some(real.strip_prefix(&self.work_tree).ok()?.to_string_lossy().trim_end_matches('/').to_owned())
     }
 
     /// Copies what lies at or below some paths, and what the links among that lead to.
@@ -109,7 +112,7 @@ impl Revision {
         while !wanted.is_empty() {
             let mut new = BTreeMap::new();
             for path in wanted.drain(..) {
-                new.extend(self.entries_for(&path).filter(|(name, _)| !copied.contains(*name)));
+                new.extend(entries_for(&self.modes, &path).filter(|(name, _)| !copied.contains(*name)));
             }
             if let Some((name, _)) = new.iter().find(|(_, mode)| **mode == SUBMODULE_MODE) {
                 return Err(Error::invalid(format!("{name} is a submodule in {}, and those are not read", self.name)));
@@ -123,14 +126,6 @@ impl Revision {
             }
         }
         Ok(())
-    }
-
-    /// The entries at and below a path, and any link or submodule on the way to it.
-    fn entries_for(&self, path: &str) -> impl Iterator<Item = (&String, &String)> {
-        let folder = if matches!(path, "" | ".") { String::new() } else { format!("{path}/") };
-        let on_the_way: Vec<_> =
-            folder.match_indices('/').filter_map(|(end, _)| self.modes.get_key_value(&folder[..end])).collect();
-        self.modes.range(folder.clone()..).take_while(move |(name, _)| name.starts_with(&folder)).chain(on_the_way)
     }
 
     fn check_out<'a>(&self, names: impl Iterator<Item = &'a str>) -> Result<(), Error> {
@@ -148,11 +143,38 @@ impl Revision {
     }
 
     fn git(&self) -> Command {
-        let mut command = git(&self.work_tree);
+        let mut command = git(&self.work_tree.0);
         // A split index would leave its shared part in the repository.
         command.env("GIT_INDEX_FILE", self.scratch.path().join("index")).args(["-c", "core.splitIndex=false"]);
         command
     }
+}
+
+/// The real path of a work tree's root.
+#[derive(Clone)]
+struct WorkTree(PathBuf);
+
+impl WorkTree {
+    /// A path from the root, unless it lies outside.
+    fn name_of(&self, path: &Path) -> Option<String> {
+        let written = path::absolute(path).ok()?;
+        // A link within the work tree may have led elsewhere then, so links are followed only to get into it.
+        let ancestors: Vec<_> = written.ancestors().collect();
+        let entrance = ancestors.into_iter().rev().find(|part| real_path(part).starts_with(&self.0))?;
+        let real = real_path(entrance).join(written.strip_prefix(entrance).ok()?);
+        Some(real.strip_prefix(&self.0).ok()?.to_string_lossy().trim_end_matches('/').to_owned())
+    }
+}
+
+/// The entries at and below a path from the root, and any link or submodule on the way to it.
+fn entries_for<'a, T>(
+    all: &'a BTreeMap<String, T>,
+    path: &str,
+) -> impl Iterator<Item = (&'a String, &'a T)> + use<'a, T> {
+    let folder = if matches!(path, "" | ".") { String::new() } else { format!("{path}/") };
+    let on_the_way: Vec<_> =
+        folder.match_indices('/').filter_map(|(end, _)| all.get_key_value(&folder[..end])).collect();
+    all.range(folder.clone()..).take_while(move |(name, _)| name.starts_with(&folder)).chain(on_the_way)
 }
 
 fn real_path(path: &Path) -> PathBuf {

@@ -8,11 +8,11 @@ use rutter_engine::ProgramCache;
 use rutter_images::Images;
 use rutter_repo::Bundle;
 
-use super::batch;
 use super::images::Listing;
 use super::template::{Job, ReleaseFlags};
 use crate::cli::flags::{Global, Location, Purpose};
-use crate::cli::{Failure, input, output};
+use crate::cli::work::{self, Planned, Planner};
+use crate::cli::{Failure, output};
 
 #[derive(clap::Args)]
 #[command(
@@ -67,7 +67,8 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
         gatherer.add(args.listing.job(release, &global)?).map_err(|failure| format!("{chart}: {failure}"))?;
     }
     for file in &args.releases {
-        for (title, task) in batch::plan(file, &input::read_text(file)?, &args.listing.images, &global)? {
+        let list = work::read_list(file)?;
+        for Planned { title, task, .. } in Planner::of_list(&list, &args.listing.images, &global)?.plan(&list.entries) {
             task.and_then(|task| gatherer.add(task.job)).map_err(|failure| format!("{title}: {failure}"))?;
         }
     }

@@ -2,6 +2,7 @@
 
 pub mod batch;
 pub mod bundle;
+pub mod changed;
 pub mod check;
 pub mod completion;
 pub mod dependency;
@@ -16,6 +17,7 @@ pub mod push;
 pub mod registry;
 pub mod render;
 pub mod repo;
+pub mod schema;
 pub mod search;
 pub mod show;
 pub mod template;

@@ -1,10 +1,12 @@
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::Args;
 use rutter_chart::HelmRelease;
+use rutter_settings::Settings;
 
 use super::places::Places;
-use crate::cli::{Failure, kubeconfig, output};
+use crate::cli::{Failure, input, kubeconfig, output};
 
 /// The flags that every command takes.
 #[derive(Args, Clone, Default)]
@@ -33,11 +35,55 @@ pub struct Global {
     /// When to use colour
     #[arg(long, alias = "colour", global = true, value_name = "WHEN", value_parser = ["never", "auto", "always"])]
     pub color: Option<String>,
+    /// The file of settings [default: the nearest rutter.yaml at or above the working folder]
+    #[arg(long, global = true, env = "RUTTER_CONFIG", value_name = "FILE")]
+    config: Option<String>,
+    /// Read no file of settings
+    #[arg(long, global = true)]
+    no_config: bool,
     #[command(flatten)]
     pub places: Places,
+    /// As much of the file as the command takes.
+    #[arg(skip)]
+    pub settings: Arc<Settings>,
+}
+
+/// What a command takes from `rutter.yaml`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Taken {
+    All,
+    /// Helm's own commands must otherwise give what Helm gives.
+    ReleaseAndMirrors,
 }
 
 impl Global {
+    pub fn read_settings(&mut self, taken: Taken) -> Result<(), Failure> {
+        let found = match given(&self.config) {
+            _ if self.no_config => None,
+            Some(file) => Some(Settings::parse(file, &input::read(file)?)?),
+            None => Settings::find()?,
+        };
+        let Some(mut settings) = found else { return Ok(()) };
+        self.places.take_mirrors_of(&settings);
+        if taken == Taken::ReleaseAndMirrors {
+            let helm_version = settings.general.helm_version;
+            settings = Settings::default();
+            settings.general.helm_version = helm_version;
+        }
+        self.settings = Arc::new(settings);
+        Ok(())
+    }
+
+    /// The flag that makes another run read the same settings, if it needs one.
+    pub fn settings_flag(&self) -> Option<String> {
+        if self.no_config { Some("--no-config".into()) } else { Some(format!("--config={}", given(&self.config)?)) }
+    }
+
+    /// Whether a flag or a variable names the Helm release.
+    pub fn names_helm(&self) -> bool {
+        given(&self.helm_version).is_some()
+    }
+
     /// The release in force. It warns of an inexact one, so ask once.
     pub fn helm(&self) -> Result<&'static HelmRelease, Failure> {
         let (release, warning) = self.find_helm()?;
@@ -53,7 +99,8 @@ impl Global {
     }
 
     fn find_helm(&self) -> Result<(&'static HelmRelease, Option<String>), String> {
-        given(&self.helm_version).map_or(Ok((HelmRelease::DEFAULT, None)), HelmRelease::find)
+        let wanted = given(&self.helm_version).or(self.settings.general.helm_version.as_deref());
+        wanted.map_or(Ok((HelmRelease::DEFAULT, None)), HelmRelease::find)
     }
 
     /// Fixes the Helm release and the namespace, so that the entries of a `batch` neither warn nor read the kubeconfig

@@ -30,6 +30,19 @@ pub struct LimitFlags {
 }
 
 impl LimitFlags {
+    /// These, with others that win over them.
+    pub fn below(&self, given: &LimitFlags) -> LimitFlags {
+        LimitFlags {
+            no_symlinks: given.no_symlinks || self.no_symlinks,
+            max_chart_size: given.max_chart_size.or(self.max_chart_size),
+            max_output_size: given.max_output_size.or(self.max_output_size),
+            max_string_size: given.max_string_size.or(self.max_string_size),
+            max_list_items: given.max_list_items.or(self.max_list_items),
+            max_depth: given.max_depth.or(self.max_depth),
+            max_steps: given.max_steps.or(self.max_steps),
+        }
+    }
+
     pub fn limits(&self) -> Limits {
         let mut limits = Limits::DEFAULT;
         limits.output_size = self.max_output_size.unwrap_or(limits.output_size);

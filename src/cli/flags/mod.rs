@@ -8,9 +8,10 @@ mod places;
 mod post_renderer;
 mod remote;
 mod render;
+mod selection;
 mod values;
 
-pub use global::Global;
+pub use global::{Global, Taken};
 pub use images::ImageFlags;
 pub use install_only::InstallOnly;
 pub use limits::LimitFlags;
@@ -18,7 +19,8 @@ pub use places::{Places, plugin_folders};
 pub use post_renderer::find_post_renderer;
 pub use remote::{AccessFlags, KeyringFlag, Location, Purpose, SourceFlags, TlsFlags};
 pub use render::{RenderFlags, source_date};
-pub use values::ValueFlags;
+pub use selection::SelectionFlags;
+pub use values::{ValueFlags, files_in};
 
 /// The items of a flag that Helm reads as lines of CSV: `-f a.yaml,b.yaml`.
 pub fn split_lists(lists: &[String]) -> Vec<String> {

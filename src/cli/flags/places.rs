@@ -26,9 +26,39 @@ pub struct Places {
     content_cache: Option<String>,
     #[arg(long, global = true, hide = true)]
     registry_config: Option<String>,
+    /// The rules in `rutter.yaml`, as FROM and TO, and that file's name.
+    #[arg(skip)]
+    file_mirrors: Vec<(String, String)>,
+    #[arg(skip)]
+    settings_file: String,
 }
 
 impl Places {
+    pub fn take_mirrors_of(&mut self, settings: &rutter_settings::Settings) {
+        let folder = settings.folder().as_path();
+        let rule = |(from, to): &(String, String)| (from.clone(), target_from(folder, to));
+        self.file_mirrors = settings.general.mirrors.iter().map(rule).collect();
+        self.settings_file = settings.file().to_owned();
+    }
+
+    /// The first flag that says where Helm's files are.
+    pub fn flag_for_helms_files(&self) -> Option<&'static str> {
+        let flags = [
+            ("--registry-config", &self.registry_config),
+            ("--repository-config", &self.repository_config),
+            ("--repository-cache", &self.repository_cache),
+        ];
+        flags.into_iter().find(|(_, file)| file.is_some()).map(|(flag, _)| flag)
+    }
+
+    /// Makes the mirrors that an entry of `rutter.yaml` has rank as that file's.
+    pub fn demote_mirrors(&mut self, folder: &Path) {
+        for list in std::mem::take(&mut self.mirror) {
+            let rules = list.split(',').map(|rule| rule.split_once('=').unwrap_or((rule, "")));
+            self.file_mirrors.extend(rules.map(|(from, to)| (from.to_owned(), target_from(folder, to))));
+        }
+    }
+
     /// These, with the flags of a `batch` entry over them. The entry's paths start from `folder`.
     pub fn with_entry(&self, mut entry: Places, folder: &Path) -> Places {
         for (own, inherited) in [
@@ -46,6 +76,8 @@ impl Places {
             *rule = rule.split(',').map(|rule| folder_from(folder, rule)).collect::<Vec<_>>().join(",");
         }
         entry.mirror.splice(..0, self.mirror.iter().cloned());
+        entry.file_mirrors.splice(..0, self.file_mirrors.iter().cloned());
+        entry.settings_file.clone_from(&self.settings_file);
         entry
     }
 
@@ -85,12 +117,21 @@ impl Places {
         Ok(settings)
     }
 
-    /// The flags' rules come last, and so win over the variable's.
+    /// The flags' rules come last, and so win over the variable's. Both win over the file's, even over a longer one.
     fn mirrors(&self) -> Result<Vec<Mirror>, Failure> {
         let from_variable = variable("RUTTER_MIRROR");
         let rules = from_variable.iter().chain(&self.mirror).flat_map(|list| list.split([',', '\n']));
-        let parse = |rule: &str| rule.parse().map_err(|fault| format!("invalid mirror {rule:?}: {fault}").into());
-        rules.filter(|rule| !rule.trim().is_empty()).map(parse).collect()
+        let rules: Vec<_> = rules.filter(|rule| !rule.trim().is_empty()).collect();
+        let is_overruled = |from: &str| {
+            let mut given = rules.iter().filter_map(|rule| rule.split_once('='));
+            given.any(|(given, _)| format!("{from}/").starts_with(&format!("{}/", given.trim().trim_end_matches('/'))))
+        };
+        let of_file = self.file_mirrors.iter().filter(|(from, _)| !is_overruled(from)).map(|(from, to)| {
+            Mirror::new(from, to)
+                .map_err(|fault| format!("{}: invalid mirror of {from:?}: {fault}", self.settings_file))
+        });
+        let parse = |rule: &&str| rule.parse().map_err(|fault| format!("invalid mirror {rule:?}: {fault}"));
+        Ok(of_file.chain(rules.iter().map(parse)).collect::<Result<_, _>>()?)
     }
 }
 
@@ -108,10 +149,12 @@ pub fn default_keyring(helm: &HelmRelease) -> PathBuf {
 
 /// Makes the folder in a mirror's rule, if it has one, start from another.
 fn folder_from(base: &Path, rule: &str) -> String {
-    match rule.split_once('=') {
-        Some((from, to)) if !to.contains("://") => format!("{from}={}", base.join(to.trim()).display()),
-        _ => rule.to_owned(),
-    }
+    rule.split_once('=').map_or_else(|| rule.to_owned(), |(from, to)| format!("{from}={}", target_from(base, to)))
+}
+
+fn target_from(base: &Path, to: &str) -> String {
+    let folder = to.trim().strip_prefix("file://").unwrap_or(to.trim());
+    if folder.contains("://") { to.to_owned() } else { base.join(folder).display().to_string() }
 }
 
 /// The credential helper that Docker and Helm would choose on this system, if it is installed.

@@ -1,10 +1,11 @@
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use clap::Args;
 use rutter_engine::{KubeVersion, Options, SavedObjects};
+use rutter_settings::Folder;
 
 use super::{Global, LimitFlags, split_lists};
 use crate::cli::Failure;
@@ -44,20 +45,47 @@ impl RenderFlags {
         self.options_at(&PathBase::CommandLine, global)
     }
 
-    /// These flags once for each version, where `--kube-version` is a list.
-    pub fn for_each_kube_version(&self) -> Vec<RenderFlags> {
-        let versions = split_lists(self.kube_version.as_slice()).into_iter();
-        versions.map(|version| RenderFlags { kube_version: Some(version.trim().into()), ..self.clone() }).collect()
+    /// The versions in `--kube-version`, which may be a list, or else those of the settings.
+    pub fn kube_versions(&self, global: &Global) -> Vec<String> {
+        let given = Vec::from_iter(split_lists(self.kube_version.as_slice()).iter().map(|each| each.trim().to_owned()));
+        if given.is_empty() { global.settings.general.kube_versions.clone() } else { given }
+    }
+
+    /// The flags of a listed release, whose paths start from `folder`, with those of the command line over them.
+    pub fn below(&self, given: &RenderFlags, folder: &Folder) -> RenderFlags {
+        let from_folder = |path: &Path| folder.way_to_given(&path.to_string_lossy());
+        RenderFlags {
+            kube_version: given.kube_version.clone().or_else(|| self.kube_version.clone()),
+            api_versions: [&self.api_versions[..], &given.api_versions].concat(),
+            is_upgrade: given.is_upgrade || self.is_upgrade,
+            skip_schema_validation: given.skip_schema_validation || self.skip_schema_validation,
+            schema_dir: given.schema_dir.as_deref().map(|dir| from_folder(dir).into()).or(self.schema_dir.clone()),
+            lookup: self
+                .lookup
+                .iter()
+                .cloned()
+                .chain(given.lookup.iter().map(|file| from_folder(file.as_ref())))
+                .collect(),
+            seed: given.seed.clone().or_else(|| self.seed.clone()),
+            limits: self.limits.below(&given.limits),
+        }
+    }
+
+    /// The files and folders that these flags name.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.lookup.iter().map(Path::new).chain(self.schema_dir.as_deref())
     }
 
     /// Relative paths start from `base`.
     pub fn options_at(&self, base: &PathBase, global: &Global) -> Result<Options, Failure> {
         let mut options = Options::default();
-        if let Some(text) = self.kube_version.as_deref().filter(|text| !text.is_empty()) {
+        let general = &global.settings.general;
+        if let Some(text) = self.kube_version.as_ref().filter(|text| !text.is_empty()).or(general.kube_versions.first())
+        {
             options.kube_version = Some(KubeVersion::parse_as(text, global.helm_without_warning()?)?);
         }
         options.namespace = global.namespace();
-        options.api_versions = split_lists(&self.api_versions);
+        options.api_versions = [general.api_versions.clone(), split_lists(&self.api_versions)].concat();
         options.is_upgrade = self.is_upgrade;
         options.skip_schema_validation = self.skip_schema_validation;
         options.schema_dir = self.schema_dir.as_ref().map(|folder| base.folder().join(folder));

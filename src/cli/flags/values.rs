@@ -1,7 +1,9 @@
 use clap::Args;
 use rutter_chart::values::ValueInput;
+use rutter_settings::Folder;
 
 use super::split_lists;
+use crate::cli::{Failure, input};
 
 #[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Values")]
@@ -38,4 +40,33 @@ impl ValueFlags {
         ValueInput::sort_as_helm(&mut inputs);
         inputs
     }
+
+    /// As [`ValueFlags::inputs`], for the releases of a list whose paths start from `folder`.
+    pub fn inputs_within(&self, folder: &Folder) -> Result<Vec<ValueInput>, Failure> {
+        let moved = |name: &str| if rutter_repo::is_http(name) { name.to_owned() } else { folder.way_to_given(name) };
+        let moved_assignment = |assignment: &str| match assignment.split_once('=') {
+            Some((key, name)) => format!("{key}={}", moved(name)),
+            None => assignment.to_owned(),
+        };
+        let within = |input| {
+            Ok(match input {
+                ValueInput::File(name) if name.trim() == "-" => ValueInput::Text { text: input::read(&name)?, name },
+                ValueInput::File(name) => ValueInput::File(moved(&name)),
+                ValueInput::SetFile(list) => {
+                    ValueInput::SetFile(Vec::from_iter(list.split(',').map(moved_assignment)).join(","))
+                }
+                other => other,
+            })
+        };
+        self.inputs().into_iter().map(within).collect()
+    }
+}
+
+/// The names of the files that some values are read from.
+pub fn files_in(inputs: &[ValueInput]) -> impl Iterator<Item = &str> {
+    inputs.iter().flat_map(|input| match input {
+        ValueInput::File(name) => vec![name.as_str()],
+        ValueInput::SetFile(list) => list.split(',').filter_map(|each| Some(each.split_once('=')?.1)).collect(),
+        _ => Vec::new(),
+    })
 }

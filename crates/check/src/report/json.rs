@@ -92,5 +92,8 @@ fn finding(finding: &Finding) -> Value {
         let flags = list(flags.iter().map(|flag| flag.as_str().into()));
         [("witness", values.to_value()), ("witnessFlags", flags), ("witnessCommand", command.as_str().into())]
     });
-    object(texts.chain(place(&finding.location)).chain([("related", list(related))]).chain(rendered).chain(witness))
+    let releases = Some(&finding.releases).filter(|names| !names.is_empty());
+    let releases = releases.map(|names| ("releases", list(names.iter().map(|name| name.as_str().into()))));
+    let always = texts.chain(place(&finding.location)).chain([("related", list(related))]);
+    object(always.chain(releases).chain(rendered).chain(witness))
 }

@@ -66,12 +66,27 @@ pub enum Format {
 
 impl Report {
     /// The findings and the counts of several reports, in their order.
-    pub(crate) fn sum(parts: impl IntoIterator<Item = Report>) -> Report {
+    pub fn sum(parts: impl IntoIterator<Item = Report>) -> Report {
         let mut sum = Report::default();
         for part in parts {
             sum.absorb(part);
         }
         sum
+    }
+
+    /// As one report, in which a cause that several have is one finding.
+    pub fn merged(parts: impl IntoIterator<Item = Report>) -> Report {
+        let mut sum = Report::sum(parts);
+        sum.merge_causes();
+        sum
+    }
+
+    /// Adds other renders of the same chart.
+    pub(crate) fn with_other_use(mut self, mut other: Report) -> Report {
+        let also_silent = std::mem::take(&mut other.silent_templates);
+        self.silent_templates.retain(|name| also_silent.contains(name));
+        self.absorb(other);
+        self
     }
 
     pub(crate) fn absorb(&mut self, mut other: Report) {
@@ -100,6 +115,11 @@ impl Report {
 
     pub(crate) fn ignore(&mut self, mut is_ignored: impl FnMut(&Finding) -> bool) {
         self.ignored += self.findings.extract_if(.., |finding| is_ignored(finding)).count();
+    }
+
+    /// Takes out the findings in some files, but for the reason that a chart was not rendered.
+    pub fn ignore_files(&mut self, is_ignored: impl Fn(&str) -> bool) {
+        self.ignore(|finding| !finding.is_blocking && is_ignored(&finding.location.file));
     }
 
     /// Takes out the notes, which then count as ignored.
@@ -161,7 +181,9 @@ impl Report {
 }
 
 /// A lesser finding on the same line may say why the graver one came about.
-fn explain(kept: &mut Finding, lesser: Finding) {
+fn explain(kept: &mut Finding, mut lesser: Finding) {
+    lesser.releases.retain(|release| !kept.releases.contains(release));
+    kept.releases.append(&mut lesser.releases);
     match lesser.rule {
         Rule::UndefinedValue => kept.fix = lesser.fix,
         Rule::UndefinedTemplate if kept.rule == Rule::RenderError => {

@@ -40,6 +40,7 @@ fn with_body<'a>(group: Group<'a>, finding: &'a Finding) -> Group<'a> {
     let version = finding.kube_version.iter().map(|version| format!("on Kubernetes {version}"));
     let witness = finding.witness.iter().map(|witness| format!("to see it: {}", witness.command));
     let notes = object
+        .chain(releases(&finding.releases))
         .chain(values)
         .chain(version)
         .chain(related)
@@ -50,6 +51,16 @@ fn with_body<'a>(group: Group<'a>, finding: &'a Finding) -> Group<'a> {
         .element(snippet.annotation(AnnotationKind::Primary.span(underlined)))
         .elements(notes.map(|note| Level::NOTE.message(note)))
         .element(Level::HELP.message(printable(&finding.fix)))
+}
+
+fn releases(names: &[String]) -> Option<String> {
+    const MOST_NAMED: usize = 3;
+    let more = if names.len() > MOST_NAMED { ", ..." } else { "" };
+    match names {
+        [] => None,
+        [only] => Some(format!("in the release {only}")),
+        _ => Some(format!("in {} releases: {}{more}", names.len(), names[..names.len().min(MOST_NAMED)].join(", "))),
+    }
 }
 
 /// The bytes of a location within its first line.

@@ -18,13 +18,17 @@ fn release(diff: &Diff) -> Value {
         .alerts
         .iter()
         .map(|alert| json!({"concern": alert.concern.name(), "subject": alert.subject, "message": alert.message}));
-    json!({
+    let mut release = json!({
         "name": diff.name,
         "namespace": diff.namespace,
         "alerts": Vec::from_iter(alerts),
         "objects": Vec::from_iter(diff.objects.iter().map(object)),
         "notes": diff.notes,
-    })
+    });
+    if let Some(chart) = &diff.chart {
+        release["chart"] = chart.as_str().into();
+    }
+    release
 }
 
 fn object(change: &ObjectChange) -> Value {

@@ -88,7 +88,7 @@ impl Action {
 
 impl Diff {
     fn title(&self) -> String {
-        format!("{}/{}", self.namespace, self.name)
+        self.chart.clone().unwrap_or_else(|| format!("{}/{}", self.namespace, self.name))
     }
 
     fn summary(&self) -> String {

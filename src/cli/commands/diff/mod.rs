@@ -1,5 +1,6 @@
-//! `rutter diff`. `sides` makes the pairs of renders that the flags ask for.
+//! `rutter diff`. `sides` makes the pairs of renders that the flags ask for, and `listed` those of a list.
 
+mod listed;
 mod sides;
 
 use std::collections::BTreeSet;
@@ -10,16 +11,16 @@ use rutter_diff::{Concern, Diff, Format, Secrets, Side};
 use rutter_engine::{ProgramCache, Renderer, Request};
 use rutter_value::Text;
 
-use super::batch::{self, Ration, Task};
 use super::check::COULD_NOT_RUN;
 use super::template::ReleaseFlags;
-use crate::cli::flags::{Global, ImageFlags};
+use crate::cli::flags::{Global, ImageFlags, SelectionFlags};
+use crate::cli::work::{self, Ration, Task};
 use crate::cli::{Failure, input, output, threads};
 use sides::{OldFlags, Pair};
 
 #[derive(clap::Args)]
 #[command(
-    override_usage = "rutter diff OLD NEW [OPTIONS]\n       rutter diff CHART --base REF|--old-... [OPTIONS]\n       rutter diff --releases FILE --base REF [OPTIONS]",
+    override_usage = "rutter diff OLD NEW [OPTIONS]\n       rutter diff CHART --base REF|--old-... [OPTIONS]\n       rutter diff --releases FILE --base REF [OPTIONS]\n       rutter diff [--base REF] [OPTIONS]   (for what rutter.yaml lists)",
     after_help = "Example:\n  rutter diff ./charts/web --old-set replicas=1 --set replicas=3 --fail-on immutable\n\nThe status is 0 for no change, 1 for changes and 2 for trouble.",
     mut_arg("positionals", |charts| charts.value_name("CHART").help(
         "The old and the new chart, or the one for both sides: a folder, a .tgz, REPOSITORY/NAME or a URL"
@@ -54,6 +55,8 @@ pub struct Args {
     release: ReleaseFlags,
     #[command(flatten)]
     old: OldFlags,
+    #[command(flatten)]
+    selection: SelectionFlags,
     #[command(flatten)]
     images: ImageFlags,
 }
@@ -94,11 +97,12 @@ impl Args {
     /// Prints the report, unless a release could not be compared: a report without it would mislead.
     fn report(&self, global: &Global) -> Result<Vec<Diff>, Failure> {
         input::remember_files();
-        if self.releases.is_some() {
+        let is_listed = self.release.positionals.is_empty();
+        if is_listed {
             crate::cli::expect_many_renders();
         }
         let mut pairs = self.pairs(global)?;
-        batch::share_charts(pairs.iter_mut().flat_map(|pair| &mut pair.sides).flatten().flatten());
+        work::share_charts(pairs.iter_mut().flat_map(|pair| &mut pair.sides).flatten().flatten());
         let count = pairs.len();
         let workers = threads::cores().min(count);
         let comparer = Comparer {
@@ -108,7 +112,7 @@ impl Args {
             now: SystemTime::now(),
         };
         let mut diffs = Vec::new();
-        if self.releases.is_none() {
+        if !is_listed {
             diffs = pairs.iter().map(|pair| comparer.compare(pair)).collect::<Result<_, _>>()?;
         } else {
             let compare = |pair: Pair| comparer.compare(&pair).map_err(|failure| format!("{}: {failure}", pair.title));
@@ -145,7 +149,9 @@ impl Comparer<'_> {
             output::warn(format_args!("{}: {warning}", pair.title));
         }
         let secrets = if self.args.show_secrets { Secrets::Shown } else { Secrets::Masked };
-        Ok(Diff::new(old.as_ref().map(Rendered::side), new.as_ref().map(Rendered::side), secrets)?)
+        let mut diff = Diff::new(old.as_ref().map(Rendered::side), new.as_ref().map(Rendered::side), secrets)?;
+        diff.chart = pair.is_listed_chart.then(|| pair.title.clone());
+        Ok(diff)
     }
 
     fn render<'a>(

@@ -4,12 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rutter_revision::{Found, Revision};
+use rutter_settings::{Folder, Settings};
 
 use super::Args;
-use crate::cli::commands::batch::{self, Task};
 use crate::cli::commands::template::{self, Job, ReleaseFlags};
 use crate::cli::flags::Global;
-use crate::cli::input::{self, PathBase};
+use crate::cli::input::PathBase;
+use crate::cli::work::{self, Selector, Task};
 use crate::cli::{Failure, output};
 
 /// Each takes the place of the flag without `old-`, on the old side.
@@ -23,11 +24,11 @@ pub struct OldFlags {
     #[arg(long, value_name = "X.Y[.Z]")]
     old_helm_version: Option<String>,
     #[command(flatten)]
-    release: OldReleaseFlags,
+    pub(super) release: OldReleaseFlags,
 }
 
 #[derive(clap::Args, Default, PartialEq)]
-struct OldReleaseFlags {
+pub(super) struct OldReleaseFlags {
     /// In place of --version
     #[arg(long, value_name = "VERSION")]
     old_version: Option<String>,
@@ -48,12 +49,15 @@ struct OldReleaseFlags {
 /// One release. A side is `None` if the release does not exist there.
 pub struct Pair {
     pub title: String,
+    pub is_listed_chart: bool,
     /// The old and the new.
     pub sides: [Option<Result<Task, Failure>>; 2],
 }
 
 impl OldReleaseFlags {
-    fn apply(&self, flags: &mut ReleaseFlags) {
+    /// The flags of the old side.
+    pub(super) fn applied_to(&self, flags: &ReleaseFlags) -> ReleaseFlags {
+        let mut flags = flags.clone();
         for (old, flag) in [
             (&self.old_version, &mut flags.source.version),
             (&self.old_repo, &mut flags.source.repo),
@@ -68,108 +72,110 @@ impl OldReleaseFlags {
                 *flag = old.iter().filter(|text| !text.is_empty()).cloned().collect();
             }
         }
+        flags
     }
 }
 
 impl Args {
     pub(super) fn pairs(&self, global: &Global) -> Result<Vec<Pair>, Failure> {
-        let mut old_global = global.settled()?;
-        let new_global = old_global.clone();
-        if self.old.old_helm_version.is_some() {
-            old_global.helm_version.clone_from(&self.old.old_helm_version);
-            old_global = old_global.settled()?;
-        }
-        let given = &self.release.positionals;
-        if self.old == OldFlags::default() && given.len() < 2 {
+        if self.old == OldFlags::default() && self.release.positionals.len() < 2 && self.base(global).is_none() {
             return Err("diff needs two charts, or else --base or an --old- flag to say what the old side is".into());
         }
-        match (&self.releases, &given[..]) {
-            (Some(file), _) => self.listed_pairs(file, [&old_global, &new_global]),
-            (None, [old, new] | [old @ new]) => {
-                let mut flags = self.release.clone();
-                self.old.release.apply(&mut flags);
-                let mut old_job = Some(self.job(flags, old, &old_global)?);
-                if let (Some(revision), Some(job)) = (self.revision(old)?, &mut old_job)
-                    && !job.go_back_to(&revision)?
-                {
-                    output::warn(format_args!("{old} is not in {}, so all its objects are new", revision.name()));
-                    old_job = None;
-                }
-                let new_job = self.job(self.release.clone(), new, &new_global)?;
-                Ok(vec![Pair {
-                    title: new.clone(),
-                    sides: [old_job, Some(new_job)].map(|job| job.map(Task::new).map(Ok)),
-                }])
-            }
+        match (&self.releases, &self.release.positionals[..]) {
+            (Some(file), _) => self.pairs_of_list(file, global),
+            (None, []) => self.pairs_of_settings(global),
+            (None, [old, new] | [old @ new]) => self.pair_of_charts(old, new, global).map(Vec::from_iter),
             _ => Err("diff takes one chart or two; give the release's name with --name".into()),
         }
     }
 
-    fn job(&self, mut release: ReleaseFlags, chart: &str, global: &Global) -> Result<Job, Failure> {
+    /// Where nothing says what the old side is, it is the revision of `--since`. Without that, what `rutter.yaml` lists is
+    /// compared with the last commit, as by `git diff`.
+    fn base(&self, global: &Global) -> Option<&str> {
+        let charts = self.release.positionals.len();
+        if self.old != OldFlags::default() || charts > 1 {
+            return self.old.base.as_deref();
+        }
+        let is_of_settings = charts == 0 && self.releases.is_none() && !global.settings.file().is_empty();
+        self.selection.since.as_deref().or(is_of_settings.then_some("HEAD"))
+    }
+
+    /// That of the old side, in the repository that a path is in.
+    pub(super) fn revision(
+        &self,
+        within: &Path,
+        global: &Global,
+        selector: &Selector,
+    ) -> Result<Option<Arc<Revision>>, Failure> {
+        let Some(name) = self.base(global) else { return Ok(None) };
+        Ok(Some(match selector.since.as_ref().filter(|since| since.revision().name() == name) {
+            Some(since) => since.revision().clone(),
+            None => Arc::new(Revision::merge_base(name, within)?),
+        }))
+    }
+
+    /// The old side has the settings of its revision, but for the mirrors, which must serve today.
+    pub(super) fn old_global(&self, global: &Global, revision: Option<&Revision>) -> Result<Global, Failure> {
+        let mut old = global.clone();
+        if self.old.old_helm_version.is_some() {
+            old.helm_version.clone_from(&self.old.old_helm_version);
+        }
+        let file = global.settings.file();
+        if let Some(revision) = revision.filter(|_| !file.is_empty())
+            && let Some(settings) = earlier_file(revision, file, Settings::parse)?
+        {
+            old.settings = Arc::new(settings);
+        }
+        Ok(old)
+    }
+
+    fn pair_of_charts(&self, old: &str, new: &str, global: &Global) -> Result<Option<Pair>, Failure> {
+        let new_job = self.job(self.release.clone(), new, global, [new, old])?;
+        let selector = Selector::of_paths(&self.selection, &global.settings, new.as_ref(), &new_job.input_paths())?;
+        let is_taken = selector.takes_chart(new);
+        selector.tell();
+        if !is_taken {
+            return Ok(None);
+        }
+        let revision = self.revision(old.as_ref(), global, &selector)?;
+        let former = revision.as_ref().map(|revision| revision.former_place(old.as_ref())).transpose()?.flatten();
+        let old = &former.map_or_else(|| old.to_owned(), |former| Folder::default().name_of(&former));
+        let old_global = self.old_global(global, revision.as_deref())?;
+        let mut old_job = self.job(self.old.release.applied_to(&self.release), old, &old_global, [old, new])?;
+        let [mut has_old, mut has_new] = [true; 2];
+        if let Some(revision) = &revision {
+            has_old = old_job.go_back_to(revision)?;
+            has_new = Path::new(new).exists() || !revision.has_chart(new.as_ref());
+            if !has_old {
+                output::warn(format_args!("{old} is not in {}, so all its objects are new", revision.name()));
+            }
+        }
+        let sides = [(has_old, old_job), (has_new, new_job)].map(|(exists, job)| exists.then(|| Ok(Task::new(job))));
+        Ok(Some(Pair { title: new.to_owned(), is_listed_chart: false, sides }))
+    }
+
+    /// It gets the `values` of the first of the charts for which the settings have any.
+    fn job(&self, mut release: ReleaseFlags, chart: &str, global: &Global, charts: [&str; 2]) -> Result<Job, Failure> {
         release.positionals = self.name.iter().cloned().chain([chart.to_owned()]).collect();
         let flags = template::Args { release, images: self.images.clone(), ..template::Args::default() };
-        Job::new(flags, global, global.helm()?, PathBase::default())
-    }
-
-    /// That of `--base`, in the repository that a path is in.
-    fn revision(&self, path: &str) -> Result<Option<Arc<Revision>>, Failure> {
-        let Some(name) = &self.old.base else { return Ok(None) };
-        let folder = Path::new(path).ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
-        Ok(Some(Arc::new(Revision::merge_base(name, folder)?)))
-    }
-
-    fn listed_pairs(&self, file: &str, [old_global, new_global]: [&Global; 2]) -> Result<Vec<Pair>, Failure> {
-        if self.old.release != OldReleaseFlags::default() || self.release != ReleaseFlags::default() {
-            return Err(
-                "a list has the values and flags of its releases; with --releases, use --base or --old-helm-version"
-                    .into(),
-            );
-        }
-        let text = input::read_text(file)?;
-        let new = batch::plan(file, &text, &self.images, new_global)?;
-        let Some(revision) = self.revision(file)? else {
-            return Ok(pair_off(batch::plan(file, &text, &self.images, old_global)?, new));
-        };
-        let old_text = match revision.find(file.as_ref())? {
-            Found::Copy(copy) => input::read_text(&copy.to_string_lossy())?,
-            Found::Absent | Found::Outside => {
-                output::warn(format_args!("{file} is not in {}, so both sides have it as it is now", revision.name()));
-                text
-            }
-        };
-        let mut old = batch::plan(file, &old_text, &self.images, old_global)
-            .map_err(|failure| format!("in {}: {failure}", revision.name()))?;
-        revision.copy_ahead(old.iter().flat_map(|(_, task)| task).flat_map(|task| task.job.paths()))?;
-        old.retain_mut(|(_, planned)| match planned.as_mut().map(|task| task.job.go_back_to(&revision)) {
-            Ok(Ok(existed)) => existed,
-            Ok(Err(failure)) => {
-                *planned = Err(failure);
-                true
-            }
-            Err(_) => true,
-        });
-        Ok(pair_off(old, new))
+        let mut job = Job::new(flags, global, global.helm()?, PathBase::default())?;
+        let [own, other] = charts.map(|chart| work::values_of_chart(&global.settings, chart));
+        let own = own?;
+        job.values.splice(..0, if own.is_empty() { other? } else { own });
+        Ok(job)
     }
 }
 
-/// A release is the same one if it has the same name and namespace. Where several have, the same output or chart tells.
-fn pair_off(old: Vec<batch::Planned>, new: Vec<batch::Planned>) -> Vec<Pair> {
-    let marks = |task: &Result<Task, Failure>| {
-        let Task { job, output, written_chart, .. } = task.as_ref().ok()?;
-        let output = output.as_ref().map(|output| output.display().to_string()).unwrap_or_default();
-        Some([job.options.name.clone(), job.options.namespace.clone(), output, written_chart.clone()])
+/// A file of ours as a revision has it, if it does.
+pub(super) fn earlier_file<T>(
+    revision: &Revision,
+    file: &str,
+    parse: fn(&str, &[u8]) -> Result<T, rutter_chart::Error>,
+) -> Result<Option<T>, Failure> {
+    let Found::Copy(copy) = revision.find(file.as_ref())? else {
+        output::warn(format_args!("{file} is not in {}, so both sides have it as it is now", revision.name()));
+        return Ok(None);
     };
-    let mut unmatched: Vec<_> = old.into_iter().map(|(title, task)| (marks(&task), title, task)).collect();
-    let mut pairs: Vec<_> = new.into_iter().map(|(title, task)| Pair { title, sides: [None, Some(task)] }).collect();
-    for compared in [4, 3, 2] {
-        for pair in pairs.iter_mut().filter(|pair| pair.sides[0].is_none()) {
-            let Some(own) = pair.sides[1].as_ref().and_then(marks) else { continue };
-            let agrees = |other: &[String; 4]| other[..compared] == own[..compared];
-            if let Some(position) = unmatched.iter().position(|(marks, ..)| marks.as_ref().is_some_and(agrees)) {
-                pair.sides[0] = Some(unmatched.remove(position).2);
-            }
-        }
-    }
-    pairs.extend(unmatched.into_iter().map(|(_, title, task)| Pair { title, sides: [Some(task), None] }));
-    pairs
+    let parsed = parse(file, &rutter_chart::disk::read_found_input(&copy)?);
+    Ok(Some(parsed.map_err(|error| error.context(format_args!("in {}", revision.name())))?))
 }

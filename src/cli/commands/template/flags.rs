@@ -95,6 +95,21 @@ impl ReleaseFlags {
         self.positionals.last().map_or("", |chart| chart.trim())
     }
 
+    pub fn names_program(&self) -> bool {
+        self.post_renderer.as_ref().is_some_and(|name| !name.is_empty())
+    }
+
+    /// Whether these are only flags that make sense for every release of a list.
+    pub fn suits_any_release(&self) -> bool {
+        let shared = ReleaseFlags {
+            dependency_update: self.dependency_update,
+            values: self.values.clone(),
+            render: self.render.clone(),
+            ..ReleaseFlags::default()
+        };
+        *self == shared
+    }
+
     /// The release's name, unless it is left to the default.
     pub fn name(&self, helm: &HelmRelease, options: &Options) -> Result<Option<String>, Failure> {
         match &self.positionals[..] {

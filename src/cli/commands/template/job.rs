@@ -2,19 +2,20 @@
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rutter_chart::values::{UserValues, ValueInput};
 use rutter_chart::{HelmRelease, LoadOptions, load, path};
 use rutter_engine::{Error, Layout, Options, Outcome, ProgramCache, Renderer, Request};
+use rutter_lint::Subject;
 use rutter_repo::{Client, DependencyOptions};
 use rutter_revision::{Fetching, Found, Revision};
 use rutter_value::Text;
 
 use super::flags::{Args, OutputFlags, ReleaseFlags};
 use super::folder;
-use crate::cli::flags::{Global, ImageFlags, Location, Places, Purpose};
+use crate::cli::flags::{Global, ImageFlags, Location, Places, Purpose, files_in};
 use crate::cli::input::{self, PathBase};
 use crate::cli::terminal::{self, Steps};
 use crate::cli::{Failure, output, syntax};
@@ -76,23 +77,34 @@ impl Job {
         })
     }
 
-    /// Where the chart and the values files would be, if they are on this machine.
-    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        let files = self
-            .values
-            .iter()
-            .filter_map(|input| if let ValueInput::File(name) = input { Some(&**name) } else { None });
-        files.chain([self.flags.chart()]).map(|name| self.base.folder().join(name))
+    /// Where the chart would be, unless it is named as a remote one.
+    pub fn chart_path(&self) -> Option<PathBuf> {
+        let chart = self.flags.chart();
+        (!self.flags.source.names_repository() && !chart.contains("://")).then(|| self.base.folder().join(chart))
+    }
+
+    /// The other files and folders that it reads on this machine.
+    pub fn input_paths(&self) -> Vec<PathBuf> {
+        let files = files_in(&self.values).filter(|name| !rutter_repo::is_http(name)).map(Path::new);
+        files.chain(self.flags.render.paths()).map(|name| self.base.folder().join(name)).collect()
+    }
+
+    /// Whether the chart is a folder with a library chart, which has nothing to render.
+    pub fn is_library(&self) -> bool {
+        let metadata = self.chart_path().and_then(|folder| rutter_settings::metadata_of(&folder));
+        metadata.is_some_and(|metadata| metadata.chart_type == "library")
+    }
+
+    /// The versions of Kubernetes that a check of this release is for.
+    pub fn kube_versions(&self, global: &Global) -> Vec<String> {
+        self.flags.render.kube_versions(global)
     }
 
     /// Takes the chart and the values files from an earlier revision. Says whether the release existed then.
     pub fn go_back_to(&mut self, revision: &Arc<Revision>) -> Result<bool, Failure> {
         self.revision = Some(revision.clone());
+        let Some(path) = self.chart_path() else { return Ok(true) };
         let chart = self.flags.chart();
-        if self.flags.source.names_repository() || chart.contains("://") {
-            return Ok(true);
-        }
-        let path = self.base.folder().join(chart);
         let fetching =
             Fetching { client: &self.client()?, options: &self.dependency_options(), load: &self.load_options() };
         match revision
@@ -145,6 +157,20 @@ impl Job {
             chart = load().map_err(|error| error.context("failed reloading chart after repo update"))?;
         }
         Ok(Renderer::with_cache(chart, self.helm, programs))
+    }
+
+    /// The chart as `check` takes it, which need not load. `name` is what findings call it.
+    pub fn subject(&self, name: &str, programs: &ProgramCache) -> Result<Subject, Failure> {
+        let location = self.locate()?;
+        if self.flags.dependency_update {
+            self.load(&location, programs)?;
+        }
+        Ok(match location {
+            Location::Path(_) => Subject::open(name, &self.load_options(), programs)?,
+            Location::Archive(download) => {
+                Subject::from_archive(self.flags.chart(), &download.archive[..], &self.load_options(), programs)?
+            }
+        })
     }
 
     /// Reads the values.
@@ -224,7 +250,7 @@ impl Job {
         failure
     }
 
-    fn load_options(&self) -> LoadOptions {
+    pub fn load_options(&self) -> LoadOptions {
         self.flags.render.limits.load_options(self.helm)
     }
 

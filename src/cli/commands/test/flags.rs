@@ -8,7 +8,7 @@ use rutter_chart::HelmRelease;
 use rutter_engine::Options;
 use rutter_unittest::{PLUGIN_HELM, Settings, XmlFormat};
 
-use crate::cli::flags::{Global, LimitFlags, find_post_renderer, source_date};
+use crate::cli::flags::{Global, LimitFlags, SelectionFlags, find_post_renderer, source_date};
 use crate::cli::{Failure, syntax};
 
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ use crate::cli::{Failure, syntax};
     helm-unittest, unless --helm-version is on the command line.\n\nExample:\n  rutter test ./charts/web --coverage"
 )]
 pub struct Args {
-    /// Charts, as folders or .tgz files
+    /// Charts, as folders or .tgz files [default: those in rutter.yaml]
     #[arg(value_name = "CHART")]
     pub charts: Vec<String>,
     /// Suite files, as a glob from the chart's folder [default: tests/*_test.yaml]
@@ -25,7 +25,7 @@ pub struct Args {
     file: Vec<String>,
     /// Values files for every test, as a glob that has a slash
     #[arg(long, short, value_name = "GLOB")]
-    values: Vec<String>,
+    pub values: Vec<String>,
     /// A chart within the chart, whose templates render to suites
     #[arg(long, value_name = "DIR")]
     chart_tests_path: Option<String>,
@@ -58,6 +58,8 @@ pub struct Args {
     /// Make every random function repeatable
     #[arg(long, value_name = "TEXT")]
     seed: Option<String>,
+    #[command(flatten)]
+    pub selection: SelectionFlags,
     #[command(flatten)]
     pub reports: ReportFlags,
     #[command(flatten)]

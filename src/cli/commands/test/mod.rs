@@ -11,19 +11,20 @@ use rutter_unittest::{ChartOutcome, Runner, Style, chart_text, github_commands, 
 
 use crate::cli::flags::Global;
 use crate::cli::output::{self, Staged};
+use crate::cli::work::{self, Selector};
 use crate::cli::{Failure, syntax};
 pub use flags::{Args, colour_switch};
 use flags::{Format, ReportFlags};
 
 pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
-    syntax::at_least(1, &args.charts, "test", "CHART [...] [flags]")?;
+    let charts = charts(args, global)?;
     let start = Instant::now();
     let reports = &args.reports;
     let style = if reports.format == Format::Text && global.wants_colour() { Style::Coloured } else { Style::Plain };
     let mut runner = Runner::new(args.settings(global)?);
     let mut outcomes = Vec::new();
     let mut coverage = Coverage::default();
-    for chart in &args.charts {
+    for chart in &charts {
         let mut outcome = runner.run_chart(chart);
         print_chart(&outcome, reports.format, style)?;
         if !Path::new(chart).exists() {
@@ -41,6 +42,25 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     output::print(summary.replace("##[", "## [").as_bytes())?;
     write_reports(reports, &outcomes, &coverage)?;
     conclude(args, &outcomes, &coverage)
+}
+
+fn charts(args: &Args, global: &Global) -> Result<Vec<String>, Failure> {
+    let settings = &*global.settings;
+    if settings.file().is_empty() && !args.selection.is_given() {
+        syntax::at_least(1, &args.charts, "test", "CHART [...] [flags]")?;
+    }
+    let mut charts = if args.charts.is_empty() { work::listed_chart_paths(settings)? } else { args.charts.clone() };
+    let first = charts.first().ok_or_else(|| format!("{} lists no chart on this machine", settings.file()))?;
+    let first = if args.charts.is_empty() { settings.folder().as_path() } else { first.as_ref() };
+    // A glob stands for all that is in the folder before its first wildcard.
+    let before_wildcard = |glob: &String| {
+        Path::new(glob).iter().take_while(|part| !part.to_string_lossy().contains(['*', '?', '['])).collect()
+    };
+    let values = Vec::from_iter(args.values.iter().map(before_wildcard));
+    let selector = Selector::of_paths(&args.selection, settings, first, &values)?;
+    charts.retain(|chart| selector.takes_chart(chart));
+    selector.tell();
+    Ok(charts)
 }
 
 fn print_chart(outcome: &ChartOutcome, format: Format, style: Style) -> Result<(), Failure> {
@@ -83,7 +103,9 @@ fn write_reports(reports: &ReportFlags, outcomes: &[ChartOutcome], coverage: &Co
 
 fn conclude(args: &Args, outcomes: &[ChartOutcome], coverage: &Coverage) -> Result<(), Failure> {
     let tally = coverage.tally();
-    if !outcomes.iter().all(ChartOutcome::has_passed) {
+    if outcomes.is_empty() {
+        Ok(())
+    } else if !outcomes.iter().all(ChartOutcome::has_passed) {
         Err(Failure::silent(1))
     } else if let Some(filter) = args.filter.as_ref().filter(|_| outcomes.iter().all(|chart| chart.suites.is_empty())) {
         Err(format!("no test or suite has {filter:?} in its name").into())

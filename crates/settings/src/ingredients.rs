@@ -1,0 +1,68 @@
+//! What a chart is made of, beside the files in its folder.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use rutter_chart::{Dependency, path};
+use rutter_revision::Changes;
+use walkdir::WalkDir;
+
+use crate::charts::read_metadata;
+
+/// The files that can list dependencies.
+const DESCRIPTORS: [&str; 2] = ["Chart.yaml", "requirements.yaml"];
+
+/// The changes to a chart's own files, or to any other file or folder.
+pub(crate) struct Ingredients {
+    pub has_changed: bool,
+    /// The folders of its `file://` dependencies, and of its subcharts'.
+    pub dependencies: Vec<PathBuf>,
+}
+
+impl Ingredients {
+    /// What a link leads to counts as standing in the link's place.
+    pub fn of(start: &Path, changes: &Changes) -> Ingredients {
+        let mut ingredients = Ingredients { has_changed: false, dependencies: Vec::new() };
+        let mut pending = vec![start.to_owned()];
+        let mut seen = HashSet::new();
+        while let Some(root) = pending.pop() {
+            if !changes.is_in_work_tree(&root) || !seen.insert(path::absolute(&root).unwrap_or_default()) {
+                continue;
+            }
+            let is_source = |(file, is_untracked): (PathBuf, bool)| !(is_untracked && is_built(&file));
+            ingredients.has_changed |= changes.at(&root).any(is_source);
+            // A link may be on the way to it.
+            pending.extend(root.canonicalize());
+            let walk = WalkDir::new(&root).follow_root_links(false).into_iter();
+            for entry in walk.filter_entry(|entry| entry.file_name() != ".git").flatten() {
+                let Some(folder) = entry.path().parent() else { continue };
+                if entry.file_type().is_symlink() {
+                    let real_folder = Path::new(".").join(folder).canonicalize();
+                    pending.extend(real_folder.and_then(|folder| Ok(folder.join(entry.path().read_link()?))));
+                }
+                if DESCRIPTORS.iter().any(|name| entry.file_name() == *name) {
+                    let local =
+                        |dependency: Dependency| Some(folder.join(dependency.repository.strip_prefix("file://")?));
+                    ingredients.dependencies.extend(dependencies_in(entry.path()).filter_map(local));
+                }
+            }
+        }
+        ingredients
+    }
+}
+
+fn dependencies_in(file: &Path) -> impl Iterator<Item = Dependency> + use<> {
+    read_metadata(file).and_then(|metadata| metadata.dependencies).into_iter().flatten()
+}
+
+/// Whether `dependency build` writes this file. A repository that does not ignore those would otherwise see every chart
+/// change as soon as it can be rendered.
+fn is_built(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let chart = file.parent().filter(|folder| folder.ends_with("charts")).and_then(Path::parent);
+    let is_listed = |chart: &Path| {
+        let mut listed = DESCRIPTORS.iter().flat_map(|descriptor| dependencies_in(&chart.join(descriptor)));
+        listed.any(|dependency| !dependency.repository.is_empty() && name.starts_with(&format!("{}-", dependency.name)))
+    };
+    matches!(&*name, "Chart.lock" | "requirements.lock") || name.ends_with(".tgz") && chart.is_some_and(is_listed)
+}
