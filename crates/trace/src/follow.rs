@@ -7,7 +7,7 @@ use rutter_yaml::Step;
 
 use crate::functions::Effect;
 use crate::graph::{Call, FrameId, Member, Node, Site, Snapshot};
-use crate::offsets::{self, ArgumentByte, printed};
+use crate::offsets::{self, ArgumentByte, IndentedLines, printed};
 use crate::trace::{TextKind, Trace};
 
 const NO_VALUE: &str = "<no value>";
@@ -223,7 +223,7 @@ impl Trace {
             },
             (Effect::Parses, ..) => self.in_parsed(call, &cursor).map(in_last),
             (Effect::Splits, ..) => in_split(call, &cursor).map(in_last),
-            (Effect::LaysOut, ..) => offsets::before_layout(call, &output, at).map(in_last),
+            (Effect::LaysOut, ..) => self.before_layout(call, &cursor, &output, at).map(in_last),
             (Effect::Prints, ..) => offsets::in_printed(call, &output, at),
             (Effect::Alters, ..) => {
                 let is_constant = |index: usize| matches!(self.graph.node(call.origins[index]), Node::Constant(_));
@@ -240,6 +240,14 @@ impl Trace {
             Some(byte) => cursor.into_argument(call, byte),
             None => cursor.end(RootKind::Call(call.site)),
         }
+    }
+
+    fn before_layout(&self, call: &Call, cursor: &Cursor, output: &[u8], at: usize) -> Option<usize> {
+        let Some(Value::Str(input)) = call.arguments.last().filter(|_| call.function != "toString") else {
+            return Some(at);
+        };
+        let mut indented = self.indented.borrow_mut();
+        indented.entry(cursor.origin).or_insert_with(|| IndentedLines::new(input, output)).before_indenting(at)
     }
 
     fn with_parsed<T>(&self, call: Origin, text: &Text, look: impl FnOnce(&rutter_yaml::Node) -> T) -> Option<T> {

@@ -21,17 +21,30 @@ pub(crate) fn printed(value: &Value) -> Option<Text> {
     }
 }
 
-/// For `indent` and `nindent`, which put spaces before each line. A byte of those counts as the first of its line.
-pub(crate) fn before_layout(call: &Call, output: &[u8], at: usize) -> Option<usize> {
-    let Some(Value::Str(input)) = call.arguments.last().filter(|_| call.function != "toString") else {
-        return Some(at);
-    };
-    let added_lines = usize::from(call.function == "nindent");
-    let line = memchr::memchr_iter(b'\n', &output[..at]).count().checked_sub(added_lines)?;
-    let to_line_end = memchr::memchr(b'\n', &output[at..]).unwrap_or(output.len() - at);
-    let end = memchr::memchr_iter(b'\n', input).nth(line).unwrap_or(input.len());
-    let start = memchr::memrchr(b'\n', &input[..end]).map_or(0, |newline| newline + 1);
-    Some(end.saturating_sub(to_line_end).max(start))
+/// Where each line starts, in what `indent` or `nindent` was given and in what it gave.
+pub(crate) struct IndentedLines {
+    input: Vec<usize>,
+    output: Vec<usize>,
+}
+
+impl IndentedLines {
+    /// Each list ends with where a further line would start.
+    pub fn new(input: &[u8], output: &[u8]) -> IndentedLines {
+        let starts = |text: &[u8]| {
+            let later = memchr::memchr_iter(b'\n', text).map(|newline| newline + 1);
+            [0].into_iter().chain(later).chain([text.len() + 1]).collect()
+        };
+        IndentedLines { input: starts(input), output: starts(output) }
+    }
+
+    /// A byte of the added spaces counts as the first of its line. The line break that `nindent` adds has no place.
+    pub fn before_indenting(&self, at: usize) -> Option<usize> {
+        let added_lines = self.output.len().checked_sub(self.input.len())?;
+        let output_line = self.output.partition_point(|&start| start <= at) - 1;
+        let input_line = output_line.checked_sub(added_lines)?;
+        let to_next_line = self.output.get(output_line + 1)? - at;
+        Some(self.input[input_line + 1].saturating_sub(to_next_line).max(self.input[input_line]))
+    }
 }
 
 /// For the functions that print their arguments in turn. What stands between two counts as the end of the first.

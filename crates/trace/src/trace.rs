@@ -9,6 +9,7 @@ use rutter_value::{Text, Value};
 use rutter_yaml::Step;
 
 use crate::graph::{FrameId, Graph, Node, Site};
+use crate::offsets::IndentedLines;
 
 /// What a [`Recorder`](crate::Recorder) saw of one render, whether or not that succeeded.
 #[derive(Default)]
@@ -28,6 +29,8 @@ pub struct Trace {
     /// The YAML texts that trails went through, by the origin of the call that wrote or read each, so that many
     /// findings in one block parse it once.
     pub(crate) parsed: RefCell<FxHashMap<Origin, Vec<rutter_yaml::Node>>>,
+    /// Likewise the lines of the texts that were indented.
+    pub(crate) indented: RefCell<FxHashMap<Origin, IndentedLines>>,
 }
 
 /// The source of a program that ran.
