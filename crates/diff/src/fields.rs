@@ -9,7 +9,7 @@ use rutter_value::limits::with_stack;
 use crate::{VersionLabel, lists};
 
 /// An empty map under one of these keys is the same as none. Under others, such as `emptyDir`, it means something.
-const MAY_BE_EMPTY: [&str; 8] =
+pub(crate) const MAY_BE_EMPTY: [&str; 8] =
     ["annotations", "labels", "data", "nodeSelector", "resources", "limits", "requests", "affinity"];
 const VERSION_LABELS: [&str; 3] = ["helm.sh/chart", "chart", "app.kubernetes.io/version"];
 const SECRET_FIELDS: [&str; 2] = ["data", "stringData"];

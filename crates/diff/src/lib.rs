@@ -1,7 +1,7 @@
 //! Says what would change in a cluster if one render of a release took the place of another.
 //!
 //! `object` reads each side's documents, and pairs them by their identity. `fields` compares a pair, with `lists` to match
-//! items by their keys. `alerts` and `immutable` pick out what a reviewer must not miss, and `report` lays all of it out. A Secret's
+//! items by their keys. `alerts`, `immutable` and `transitions` pick out what a reviewer must not miss, and `report` lays all of it out. A Secret's
 //! values are masked before they enter a [`Diff`], so no format can show them by mistake.
 
 mod alerts;
@@ -10,6 +10,7 @@ mod immutable;
 mod lists;
 mod object;
 mod report;
+mod transitions;
 
 use std::collections::BTreeSet;
 

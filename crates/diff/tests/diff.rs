@@ -176,15 +176,19 @@ fn patched(data: &Data, patch: &Data) -> Data {
 fn an_upgrade_is_said_to_be_refused_where_the_server_refuses_it() {
     let read = |text: &str| rutter_yaml::read(&text.into()).unwrap();
     let write = |data: &Data| String::from_utf8(rutter_yaml::write(&data.to_value()).unwrap()).unwrap();
+    let mut wrong = Vec::new();
     for row in read(include_str!("upgrades.yaml")).as_list().unwrap() {
         let old = patched(row.get("object").unwrap(), &read("metadata: {name: a}"));
         for (list, is_refused) in [("refused", true), ("accepted", false)] {
             for patch in row.get_list(list) {
                 let diff = diff_with(&write(&old), &write(&patched(&old, patch)), Secrets::Masked);
-                assert_eq!(diff.has(Concern::Immutable), is_refused, "{}{}", write(&old), write(patch));
+                if diff.has(Concern::Immutable) != is_refused {
+                    wrong.push(format!("{list} for a {}:\n{}", old.get_string("kind"), write(patch)));
+                }
             }
         }
     }
+    assert!(wrong.is_empty(), "{}", wrong.concat());
 }
 
 #[test]

@@ -13,7 +13,11 @@ fn split_quantity(text: &str) -> (&str, &str) {
 
 /// The amount of `100m`, `1.5Gi` or a plain number.
 pub(crate) fn quantity(field: Field) -> Option<f64> {
-    let Some(text) = field.text() else { return field.number() };
+    field.text().map_or_else(|| field.number(), parse_quantity)
+}
+
+/// The amount of a quantity such as `100m` or `1.5Gi`.
+pub fn parse_quantity(text: &str) -> Option<f64> {
     let (digits, suffix) = split_quantity(Some(text.trim()).filter(|text| !text.is_empty())?);
     // Kubernetes reads a suffix alone as zero.
     let number = if ["", "+", "-", "."].contains(&digits) { 0.0 } else { digits.parse::<f64>().ok()? };

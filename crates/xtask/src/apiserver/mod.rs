@@ -1,7 +1,8 @@
 //! Compares the verdicts of `rutter check` with those of a real Kubernetes control plane on 127.0.0.1.
 //!
 //! `objects` sends single objects as dry runs. `install` has the real Helm install and upgrade whole releases, from a
-//! copy of each chart that has no webhooks (`copy`), while `kubelet` lets the pods of hooks end.
+//! copy of each chart that has no webhooks (`copy`), while `kubelet` lets the pods of hooks end. `upgrades` confirms which
+//! changes to an object are refused.
 
 mod copy;
 mod install;
@@ -9,6 +10,7 @@ mod kubelet;
 mod mutate;
 mod objects;
 mod server;
+mod upgrades;
 
 use std::path::PathBuf;
 
@@ -21,7 +23,7 @@ const DEFINITION: &str = "CustomResourceDefinition";
 #[derive(clap::Args)]
 pub struct Args {
     /// Folders with charts below them. For dry runs, one with a cases.jsonl has its `template` cases run
-    #[arg(required = true)]
+    #[arg(required_unless_present = "upgrades")]
     folders: Vec<PathBuf>,
     #[arg(long, default_value = "target/release/rutter")]
     rutter: PathBuf,
@@ -42,10 +44,17 @@ pub struct Args {
     /// Install the witness of each error that `check --explore` adds
     #[arg(long, requires = "install")]
     explore: bool,
+    /// In place of charts, ask about each change in this table: crates/diff/tests/upgrades.yaml
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["folders", "install"])]
+    upgrades: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    if args.install { install::run(args) } else { objects::run(args) }
+    match &args.upgrades {
+        Some(table) => upgrades::run(table),
+        None if args.install => install::run(args),
+        None => objects::run(args),
+    }
 }
 
 struct Object {

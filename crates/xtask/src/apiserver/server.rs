@@ -238,21 +238,30 @@ impl Server {
 
     /// Why a strict dry run of creating the object fails.
     pub fn refusal(&self, object: &Object) -> Result<Option<String>> {
-        self.dry_run(object, "POST", "?", &object.text)
+        self.submit(object, "POST", "?dryRun=All&", &object.text)
     }
 
     /// Why a dry run of applying the object as Helm 4 does fails.
     pub fn refusal_to_apply(&self, object: &Object) -> Result<Option<String>> {
-        let rest = format!("/{}?fieldManager=helm&force=true&", escaped(&object.at("metadata.name")));
-        self.dry_run(object, "PATCH", &rest, &as_json(&object.data)?)
+        self.apply_with(object, "dryRun=All&")
     }
 
-    fn dry_run(&self, object: &Object, method: &str, rest: &str, body: &[u8]) -> Result<Option<String>> {
+    /// Applies the object as Helm 4 does, and says why that fails if it does.
+    pub fn apply(&self, object: &Object) -> Result<Option<String>> {
+        self.apply_with(object, "")
+    }
+
+    fn apply_with(&self, object: &Object, query: &str) -> Result<Option<String>> {
+        let rest = format!("/{}?fieldManager=helm&force=true&{query}", escaped(&object.at("metadata.name")));
+        self.submit(object, "PATCH", &rest, &as_json(&object.data)?)
+    }
+
+    fn submit(&self, object: &Object, method: &str, rest: &str, body: &[u8]) -> Result<Option<String>> {
         let namespace = Some(object.at("metadata.namespace")).filter(|name| !name.is_empty());
         let Some(collection) = self.collection(object, namespace.as_deref().unwrap_or("default")) else {
             return Ok(Some(format!("there is no {} in {}", object.at("kind"), object.at("apiVersion"))));
         };
-        let path = format!("{collection}{rest}dryRun=All&fieldValidation=Strict");
+        let path = format!("{collection}{rest}fieldValidation=Strict");
         let answer = self.request(method, &path, body)?;
         match answer.status {
             // An object that exists already has passed validation.
@@ -274,7 +283,7 @@ impl Server {
     }
 }
 
-fn as_json(data: &Data) -> Result<Vec<u8>> {
+pub fn as_json(data: &Data) -> Result<Vec<u8>> {
     Ok(rutter_value::json::encode(&data.to_value(), rutter_value::json::Style::Compact)?)
 }
 
