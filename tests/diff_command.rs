@@ -56,6 +56,7 @@ fn each_old_flag_changes_only_the_old_side() {
     let seen = "a: {{ .Release.Name }} {{ .Chart.Version }} {{ .Values.a }} {{ .Capabilities.KubeVersion }} {{ .Capabilities.HelmVersion.Version }}";
     write_chart(&sandbox, "app", &[], seen);
     sandbox.write("old.yaml", "a: old");
+    sandbox.write("old.txt", "text");
     sandbox
         .shell("rutter package app -d site; rutter package app -d site --version 0.9.0; rutter repo index site")
         .succeeds();
@@ -66,6 +67,8 @@ fn each_old_flag_changes_only_the_old_side() {
         (format!("app --old-repo {url} --old-version 0.9.0"), "0.9.0 new v1.33.0 v4.2.0"),
         ("app --old-values old.yaml".into(), "1.0.0 old v1.33.0 v4.2.0"),
         ("app --old-values ''".into(), "1.0.0  v1.33.0 v4.2.0"),
+        ("app --old-set-string a=x".into(), "1.0.0 x v1.33.0 v4.2.0"),
+        ("app --old-set-file a=old.txt -s templates/a.yaml --create-namespace".into(), "1.0.0 text v1.33.0 v4.2.0"),
         ("app --old-kube-version 1.30.0".into(), "1.0.0 new v1.30.0 v4.2.0"),
         ("app --old-helm-version 3.19".into(), "1.0.0 new v1.33.0 v3.19.0"),
     ] {
@@ -73,6 +76,13 @@ fn each_old_flag_changes_only_the_old_side() {
             changes(&sandbox, &format!("echo 'a: new' | rutter diff {arguments} --name r -f - --kube-version 1.33.0"));
         assert!(printed.ends_with(&format!("-   r {old}\n+   r 1.0.0 new v1.33.0 v4.2.0\n")), "{arguments}: {printed}");
     }
+}
+
+#[test]
+fn takes_a_name_before_one_chart() {
+    let sandbox = Sandbox::new();
+    write_chart(&sandbox, "app", &[], "a: {{ .Release.Name }}{{ .Values.a }}");
+    assert!(changes(&sandbox, "rutter diff blog app --old-set a=1").ends_with("-   blog1\n+   blog\n"));
 }
 
 #[test]

@@ -135,7 +135,7 @@ fn dispatch(Cli { command, mut global }: Cli) -> Result<(), Failure> {
         Command::Render(args) => commands::render::run(&args, &global),
         Command::Bundle(args) => commands::bundle::run(&args, &global),
         Command::Values(args) => commands::values::run(&args, &global),
-        Command::Diff(args) => commands::diff::run(&args, &global),
+        Command::Diff(args) => commands::diff::run(*args.0, &global),
         Command::Changed(args) => commands::changed::run(&args, &global),
         Command::Schema(_) => commands::schema::run(),
         Command::Images(args) => commands::images::run(&args, &global),

@@ -125,6 +125,22 @@ fn since_limits_each_command() {
 }
 
 #[test]
+fn warns_of_a_copy_that_hides_the_change_to_a_dependency() {
+    let sandbox = branched();
+    let update = |chart| sandbox.run(&format!("dependency update charts/{chart}")).succeeds();
+    update("mid");
+    update("top");
+    sandbox.write("charts/a/values.yaml", "note: new\ntag: one\nport: 80\n");
+    for command in ["check charts/top --since main", "diff charts/top --base main"] {
+        sandbox.run(command).warns("charts/mid is rendered with a copy of charts/a that differs from it");
+    }
+    update("mid");
+    sandbox.run("images --since main").warns("charts/top is rendered with a copy of charts/mid");
+    update("top");
+    assert_eq!(sandbox.run("diff charts/top --base main").finds(&["+   new "]).stderr, "");
+}
+
+#[test]
 fn a_changed_chart_needs_a_higher_version() {
     let sandbox = branched();
     let version = |chart, version| format!("sed -i.old 's/^version: .*/version: {version}/' charts/{chart}/Chart.yaml");

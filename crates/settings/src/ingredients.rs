@@ -40,10 +40,8 @@ impl Ingredients {
                     let real_folder = Path::new(".").join(folder).canonicalize();
                     pending.extend(real_folder.and_then(|folder| Ok(folder.join(entry.path().read_link()?))));
                 }
-                if DESCRIPTORS.iter().any(|name| entry.file_name() == *name) {
-                    let local =
-                        |dependency: Dependency| Some(folder.join(dependency.repository.strip_prefix("file://")?));
-                    ingredients.dependencies.extend(dependencies_in(entry.path()).filter_map(local));
+                if entry.file_name() == "Chart.yaml" {
+                    ingredients.dependencies.extend(local_dependencies(folder));
                 }
             }
         }
@@ -51,8 +49,13 @@ impl Ingredients {
     }
 }
 
-fn dependencies_in(file: &Path) -> impl Iterator<Item = Dependency> + use<> {
-    read_metadata(file).and_then(|metadata| metadata.dependencies).into_iter().flatten()
+fn dependencies_of(chart: &Path) -> impl Iterator<Item = Dependency> {
+    DESCRIPTORS.iter().filter_map(|name| read_metadata(&chart.join(name))?.dependencies).flatten()
+}
+
+/// The folders of a chart's own `file://` dependencies.
+pub(crate) fn local_dependencies(chart: &Path) -> Vec<PathBuf> {
+    dependencies_of(chart).filter_map(|each| Some(chart.join(each.repository.strip_prefix("file://")?))).collect()
 }
 
 /// Whether `dependency build` writes this file. A repository that does not ignore those would otherwise see every chart
@@ -61,8 +64,7 @@ fn is_built(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let chart = file.parent().filter(|folder| folder.ends_with("charts")).and_then(Path::parent);
     let is_listed = |chart: &Path| {
-        let mut listed = DESCRIPTORS.iter().flat_map(|descriptor| dependencies_in(&chart.join(descriptor)));
-        listed.any(|dependency| !dependency.repository.is_empty() && name.starts_with(&format!("{}-", dependency.name)))
+        dependencies_of(chart).any(|each| !each.repository.is_empty() && name.starts_with(&format!("{}-", each.name)))
     };
     matches!(&*name, "Chart.lock" | "requirements.lock") || name.ends_with(".tgz") && chart.is_some_and(is_listed)
 }

@@ -2,7 +2,8 @@
 //!
 //! [`Settings`] is the file. `read` takes it apart through `field`, which knows each value's line, and `releases` reads the
 //! list that it shares with `batch`. `charts` finds the charts that it lists. [`Since`] then keeps what differs from a git
-//! revision, by what a chart is made of (`ingredients`), and [`Shard`] keeps one share of that.
+//! revision, by what a chart is made of (`ingredients`), and [`Shard`] keeps one share of that. `stale` finds
+//! the copies of dependencies that would hide a change.
 
 mod charts;
 mod field;
@@ -12,6 +13,7 @@ mod read;
 mod releases;
 mod shard;
 mod since;
+mod stale;
 mod values;
 
 use std::path::{Path, PathBuf};
@@ -25,6 +27,7 @@ pub use folder::Folder;
 pub use releases::{Entry, ReleaseList};
 pub use shard::Shard;
 pub use since::{Reason, Since};
+pub use stale::{StaleCopy, stale_copies};
 pub use values::Values;
 
 pub const FILE_NAME: &str = "rutter.yaml";

@@ -6,7 +6,7 @@ use rutter_package::marshal;
 use rutter_value::{Value, json};
 
 use super::template::{self, Job, ReleaseFlags};
-use crate::cli::flags::Global;
+use crate::cli::flags::{Global, InstallOnly};
 use crate::cli::input::{self, PathBase};
 use crate::cli::{Failure, output, syntax};
 
@@ -24,10 +24,18 @@ pub struct Args {
     output: Option<String>,
     #[command(flatten)]
     release: ReleaseFlags,
+    /// These let a command line of `template` be explained as it is. They choose among manifests, and change no value.
+    #[arg(long = "include-crds", hide = true, aliases = ["no-hooks", "skip-tests"])]
+    ignored_switch_of_output: bool,
+    #[arg(long, short, hide = true)]
+    show_only: Vec<String>,
+    #[command(flatten)]
+    install_only: InstallOnly,
 }
 
 pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     syntax::at_least(1, &args.release.positionals, "values", "[NAME] CHART [flags]")?;
+    args.install_only.check()?;
     let key = args.explain.as_deref().map(parse_key).transpose()?;
     input::remember_files();
     let flags = template::Args { release: args.release.clone(), ..template::Args::default() };

@@ -16,16 +16,16 @@ pub struct ValueFlags {
     pub set: Vec<String>,
     /// Set values, as strings
     #[arg(long, value_name = "KEY=VALUE")]
-    set_string: Vec<String>,
+    pub set_string: Vec<String>,
     /// Set values from JSON
     #[arg(long, value_name = "KEY=JSON")]
-    set_json: Vec<String>,
+    pub set_json: Vec<String>,
     /// Set values to the contents of files
     #[arg(long, value_name = "KEY=FILE")]
-    set_file: Vec<String>,
+    pub set_file: Vec<String>,
     /// Set one value to a string, with no escapes
     #[arg(long, value_name = "KEY=TEXT")]
-    set_literal: Vec<String>,
+    pub set_literal: Vec<String>,
 }
 
 impl ValueFlags {

@@ -1,15 +1,15 @@
 //! `--since` and `--shard`.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rutter_revision::Revision;
-use rutter_settings::{Entry, Reason, ReleaseList, Settings, Shard, Since};
+use rutter_settings::{Entry, Reason, ReleaseList, Settings, Shard, Since, StaleCopy};
 
 use super::Planned;
 use crate::cli::flags::SelectionFlags;
-use crate::cli::{Failure, terminal};
+use crate::cli::{Failure, output, terminal};
 
 /// Says of each piece of work whether this run does it, and counts them.
 pub struct Selector<'a> {
@@ -20,6 +20,7 @@ pub struct Selector<'a> {
     earlier_entries: Option<Vec<Entry>>,
     offered: Cell<usize>,
     taken: Cell<usize>,
+    taken_charts: RefCell<Vec<PathBuf>>,
 }
 
 impl<'a> Selector<'a> {
@@ -52,17 +53,23 @@ impl<'a> Selector<'a> {
             earlier_entries: None,
             offered: Cell::new(0),
             taken: Cell::new(0),
+            taken_charts: RefCell::default(),
         })
     }
 
     pub fn takes_chart(&self, chart: &str) -> bool {
         // One that is not there is remote or misspelt, and neither must pass in silence.
         let has_changed = |since: &Since| !Path::new(chart).exists() || since.of_chart(chart.as_ref()).is_some();
-        self.takes(&self.settings.chart_at(chart.as_ref()).key(), has_changed)
+        let is_taken = self.takes(&self.settings.chart_at(chart.as_ref()).key(), has_changed);
+        self.taken_charts.borrow_mut().extend(is_taken.then(|| chart.into()));
+        is_taken
     }
 
     pub fn takes_planned(&self, planned: &Planned) -> bool {
-        self.takes(&planned.entry.key(), |_| self.reason_for(planned).is_some())
+        let is_taken = self.takes(&planned.entry.key(), |_| self.reason_for(planned).is_some());
+        let tasks = planned.task.iter().filter(|_| is_taken);
+        self.taken_charts.borrow_mut().extend(tasks.filter_map(|task| task.job.chart_path()));
+        is_taken
     }
 
     /// `key` picks the shard.
@@ -88,8 +95,20 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// Says how much was left out.
+    /// For the charts that were taken, and only once.
+    pub fn warn_of_stale_copies(&self) {
+        for StaleCopy { chart, dependency } in rutter_settings::stale_copies(self.taken_charts.take()) {
+            output::warn(format_args!(
+                "{chart} is rendered with a copy of {dependency} that differs from it; run `rutter dependency update` there"
+            ));
+        }
+    }
+
+    /// Says how much was left out, and what would hide a change.
     pub fn tell(&self) {
+        if self.since.is_some() {
+            self.warn_of_stale_copies();
+        }
         let since = self.since.as_ref().map(|since| format!("--since {}", since.revision().name()));
         let flags = Vec::from_iter(since.into_iter().chain(self.shard.map(|shard| format!("--shard {shard}"))));
         if !flags.is_empty() {

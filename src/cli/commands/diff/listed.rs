@@ -117,6 +117,7 @@ fn into_pairs(
     });
     selector.tell();
     if let Some(revision) = revision {
+        selector.warn_of_stale_copies();
         let jobs = entries.iter().flat_map(|[old, _]| old).flat_map(|old| &old.task).map(|task| &task.job);
         revision.copy_ahead(jobs.flat_map(|job| job.chart_path().into_iter().chain(job.input_paths())))?;
         for [old, _] in &mut entries {

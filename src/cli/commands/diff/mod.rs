@@ -13,14 +13,14 @@ use rutter_value::Text;
 
 use super::check::COULD_NOT_RUN;
 use super::template::ReleaseFlags;
-use crate::cli::flags::{Global, ImageFlags, SelectionFlags};
+use crate::cli::flags::{Global, ImageFlags, InstallOnly, SelectionFlags};
 use crate::cli::work::{self, Ration, Task};
 use crate::cli::{Failure, input, output, threads};
 use sides::{OldFlags, Pair};
 
 #[derive(clap::Args)]
 #[command(
-    override_usage = "rutter diff OLD NEW [OPTIONS]\n       rutter diff CHART --base REF|--old-... [OPTIONS]\n       rutter diff --releases FILE --base REF [OPTIONS]\n       rutter diff [--base REF] [OPTIONS]   (for what rutter.yaml lists)",
+    override_usage = "rutter diff OLD NEW [OPTIONS]\n       rutter diff [NAME] CHART --base REF|--old-... [OPTIONS]\n       rutter diff --releases FILE --base REF [OPTIONS]\n       rutter diff [--base REF] [OPTIONS]   (for what rutter.yaml lists)",
     after_help = "Example:\n  rutter diff ./charts/web --old-set replicas=1 --set replicas=3 --fail-on immutable\n\nThe status is 0 for no change, 1 for changes and 2 for trouble.",
     mut_arg("positionals", |charts| charts.value_name("CHART").help(
         "The old and the new chart, or the one for both sides: a folder, a .tgz, REPOSITORY/NAME or a URL"
@@ -42,6 +42,9 @@ pub struct Args {
     /// Print the values of Secrets
     #[arg(long)]
     show_secrets: bool,
+    /// Compare only what these templates give, on both sides: templates/service.yaml
+    #[arg(long, short, value_name = "PATTERN")]
+    show_only: Vec<String>,
     /// Compare the files in crds/ too
     #[arg(long)]
     include_crds: bool,
@@ -59,6 +62,8 @@ pub struct Args {
     selection: SelectionFlags,
     #[command(flatten)]
     images: ImageFlags,
+    #[command(flatten)]
+    install_only: InstallOnly,
 }
 
 fn concern() -> impl TypedValueParser<Value = Concern> {
@@ -67,7 +72,8 @@ fn concern() -> impl TypedValueParser<Value = Concern> {
     PossibleValuesParser::new(Concern::ALL.map(Concern::name)).map(named)
 }
 
-pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
+pub fn run(mut args: Args, global: &Global) -> Result<(), Failure> {
+    args.find_name();
     match args.report(global) {
         Ok(diffs) if args.fail_on.iter().any(|&concern| diffs.iter().any(|diff| diff.has(concern))) => {
             Err(Failure::silent(1))
@@ -96,6 +102,7 @@ struct Comparer<'a> {
 impl Args {
     /// Prints the report, unless a release could not be compared: a report without it would mislead.
     fn report(&self, global: &Global) -> Result<Vec<Diff>, Failure> {
+        self.install_only.check()?;
         input::remember_files();
         let is_listed = self.release.positionals.is_empty();
         if is_listed {
@@ -170,6 +177,7 @@ impl Comparer<'_> {
         rutter_diff::fix_chance(&mut request.options, self.now);
         request.layout.as_files = false;
         request.layout.include_crds |= self.args.include_crds;
+        request.layout.show_only.extend(self.args.show_only.iter().cloned());
         request.layout.no_hooks |= self.args.no_hooks;
         request.layout.skip_tests |= self.args.skip_tests;
         let printout = self.ration.run(&task.job, &mut request, renderer);

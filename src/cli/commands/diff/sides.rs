@@ -44,6 +44,21 @@ pub(super) struct OldReleaseFlags {
     /// In place of all --set; '' for none
     #[arg(long, value_name = "KEY=VALUE")]
     old_set: Vec<String>,
+    /// In place of all --set-string
+    #[arg(long, value_name = "KEY=VALUE")]
+    old_set_string: Vec<String>,
+    /// In place of all --set-json
+    #[arg(long, value_name = "KEY=JSON")]
+    old_set_json: Vec<String>,
+    /// In place of all --set-file
+    #[arg(long, value_name = "KEY=FILE")]
+    old_set_file: Vec<String>,
+    /// In place of all --set-literal
+    #[arg(long, value_name = "KEY=TEXT")]
+    old_set_literal: Vec<String>,
+    /// In place of all --api-versions
+    #[arg(long, value_name = "GROUP/VERSION")]
+    old_api_versions: Vec<String>,
 }
 
 /// One release. A side is `None` if the release does not exist there.
@@ -67,7 +82,15 @@ impl OldReleaseFlags {
                 flag.clone_from(old);
             }
         }
-        for (old, flag) in [(&self.old_values, &mut flags.values.files), (&self.old_set, &mut flags.values.set)] {
+        for (old, flag) in [
+            (&self.old_values, &mut flags.values.files),
+            (&self.old_set, &mut flags.values.set),
+            (&self.old_set_string, &mut flags.values.set_string),
+            (&self.old_set_json, &mut flags.values.set_json),
+            (&self.old_set_file, &mut flags.values.set_file),
+            (&self.old_set_literal, &mut flags.values.set_literal),
+            (&self.old_api_versions, &mut flags.render.api_versions),
+        ] {
             if !old.is_empty() {
                 *flag = old.iter().filter(|text| !text.is_empty()).cloned().collect();
             }
@@ -77,6 +100,21 @@ impl OldReleaseFlags {
 }
 
 impl Args {
+    /// Takes `NAME CHART` as `template` does, where the first cannot be the old chart and a flag says what the old side is.
+    pub(super) fn find_name(&mut self) {
+        let has_old_side = self.old != OldFlags::default() || self.selection.since.is_some();
+        if let [first, _] = &self.release.positionals[..]
+            && has_old_side
+            && self.name.is_none()
+            && !self.release.source.names_repository()
+            && self.old.release.old_repo.is_none()
+            && first.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+            && !Path::new(first).join("Chart.yaml").exists()
+        {
+            self.name = Some(self.release.positionals.remove(0));
+        }
+    }
+
     pub(super) fn pairs(&self, global: &Global) -> Result<Vec<Pair>, Failure> {
         if self.old == OldFlags::default() && self.release.positionals.len() < 2 && self.base(global).is_none() {
             return Err("diff needs two charts, or else --base or an --old- flag to say what the old side is".into());
@@ -144,6 +182,7 @@ impl Args {
         let mut old_job = self.job(self.old.release.applied_to(&self.release), old, &old_global, [old, new])?;
         let [mut has_old, mut has_new] = [true; 2];
         if let Some(revision) = &revision {
+            selector.warn_of_stale_copies();
             has_old = old_job.go_back_to(revision)?;
             has_new = Path::new(new).exists() || !revision.has_chart(new.as_ref());
             if !has_old {
