@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use glob::{MatchOptions, Pattern};
-use rutter_chart::{Error, HelmRelease, Metadata, disk, path};
+use rutter_chart::{Error, HelmRelease, Metadata, disk};
 
-use crate::field::Field;
+use crate::pattern::PathPattern;
 use crate::{Entry, Settings, Values};
 
 #[derive(Default)]
@@ -15,36 +14,6 @@ pub(crate) struct Listing {
     pub excluded: Vec<PathPattern>,
     /// By the chart's path.
     pub values: Vec<(String, Values)>,
-}
-
-/// A path or a glob, which stands for all that lies below it too.
-pub(crate) struct PathPattern {
-    pattern: Pattern,
-    line: usize,
-}
-
-impl PathPattern {
-    pub fn read(field: Field) -> Result<PathPattern, Error> {
-        let written = field.word()?;
-        if written.is_empty() || Path::new(&written).has_root() || written.starts_with('!') {
-            return Err(field.must_be("paths or globs that start from this file's folder, such as charts/*"));
-        }
-        let pattern = Pattern::new(&path::clean(&written));
-        let pattern = pattern.map_err(|error| field.fault(format_args!("{written:?} is no glob: {}", error.msg)))?;
-        Ok(PathPattern { pattern, line: field.source.line_at(field.node.span.start).0 })
-    }
-
-    /// The part before any wildcard.
-    fn root(&self) -> String {
-        let parts = self.pattern.as_str().split('/').take_while(|part| !part.contains(['*', '?', '[']));
-        path::clean(&Vec::from_iter(parts).join("/"))
-    }
-
-    fn covers(&self, name: &str) -> bool {
-        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        let mut at_or_above = Path::new(name).ancestors().filter(|part| !part.as_os_str().is_empty());
-        self.pattern.as_str() == "." || at_or_above.any(|part| self.pattern.matches_path_with(part, options))
-    }
 }
 
 /// What a chart's folder says of itself, if that can be read.
@@ -80,7 +49,7 @@ impl Settings {
             let mut found = below(&listed.root()).map_err(|error| error.context(&place))?;
             found.retain(|name| listed.covers(name));
             if found.is_empty() {
-                return Err(Error::invalid(format!("{place}: no chart matches {}", listed.pattern)));
+                return Err(Error::invalid(format!("{place}: no chart matches {}", listed.written)));
             }
             names.extend(found);
         }

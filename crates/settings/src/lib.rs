@@ -1,7 +1,7 @@
 //! Reads `rutter.yaml`, and picks the charts and releases that a run works on.
 //!
 //! [`Settings`] is the file. `read` takes it apart through `field`, which knows each value's line, and `releases` reads the
-//! list that it shares with `batch`. `charts` finds the charts that it lists. [`Since`] then keeps what differs from a git
+//! list that it shares with `batch`. `charts` finds the charts that it lists, by `pattern`. [`Since`] then keeps what differs from a git
 //! revision, by what a chart is made of (`ingredients`), and [`Shard`] keeps one share of that. `stale` finds
 //! the copies of dependencies that would hide a change.
 
@@ -9,6 +9,7 @@ mod charts;
 mod field;
 mod folder;
 mod ingredients;
+mod pattern;
 mod read;
 mod releases;
 mod shard;

@@ -8,7 +8,7 @@ use rutter_semver::Version;
 use rutter_value::Data;
 use rutter_yaml::Node;
 
-use crate::charts::PathPattern;
+use crate::pattern::PathPattern;
 use crate::field::{Field, Source};
 use crate::{Folder, Settings, Values, releases};
 

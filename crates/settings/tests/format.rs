@@ -128,6 +128,14 @@ fn a_fault_is_named_with_its_line_and_the_schema_agrees() {
     }
 }
 
+#[test]
+fn a_glob_of_many_stars_is_matched_without_trying_every_way() {
+    let settings = parse(&format!("exclude: ['{}b/x', '{}b']", "*a".repeat(20), "**/a/".repeat(20)));
+    assert!(!settings.excludes(format!("{}/x", "a".repeat(200)).as_ref()));
+    assert!(!settings.excludes("a/".repeat(100).as_ref()));
+    assert!(settings.excludes(format!("{}b/c", "a/".repeat(100)).as_ref()));
+}
+
 /// A job that runs a newer rutter than its neighbours must not skip or repeat their work.
 #[test]
 fn a_key_stays_in_its_shard() {
