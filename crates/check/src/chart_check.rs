@@ -1,8 +1,10 @@
 //! Checks one loaded chart: its sources, and a render for each set of values on each version of Kubernetes.
 
 use std::cell::OnceCell;
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use rutter_engine::{Options, Renderer};
 use rutter_lint::Linter;
 
@@ -12,6 +14,7 @@ use crate::manifests::{ObjectTemplates, Target};
 use crate::outline::{self, Template};
 use crate::reach::Reach;
 use crate::record::Record;
+use crate::source::Source;
 use crate::traced::{TracedRender, Upgrade};
 use crate::tree::ChartTree;
 use crate::values::{self, Keys, Mentions, Reads, Schemas, UndefinedValues, UnusedValues, ValueSet};
@@ -32,22 +35,53 @@ pub(crate) struct ChartCheck<'a> {
     keys: &'a Keys<'a>,
     mentions: &'a Mentions<'a>,
     record: &'a Record<'a>,
+    crd_reports: &'a CrdReports,
 }
 
-pub(crate) fn run(checker: &Checker, renderer: &Renderer, tree: &ChartTree, sets: &[ValueSet]) -> Report {
-    let (templates, all_compile) = outline::read(renderer, tree, checker.platforms[0].options.limits);
+/// By the file's name and the minor version of Kubernetes.
+type CrdReports = Mutex<FxHashMap<(String, u32), Report>>;
+
+/// What is the same for every release of one chart, and costly.
+pub(crate) struct Prepared<'a> {
+    renderer: &'a Renderer,
+    tree: &'a ChartTree<'a>,
+    templates: Vec<Template<'a>>,
+    all_compile: bool,
+    definitions: ChartDefinitions<'a>,
+    record: Record<'a>,
+    crd_reports: CrdReports,
+}
+
+impl<'a> Prepared<'a> {
+    pub fn new(checker: &Checker, renderer: &'a Renderer, tree: &'a ChartTree<'a>) -> Prepared<'a> {
+        let (templates, all_compile) = outline::read(renderer, tree, checker.platforms[0].options.limits);
+        let definitions = ChartDefinitions::new(renderer, tree, &templates);
+        Prepared {
+            renderer,
+            tree,
+            templates,
+            all_compile,
+            definitions,
+            record: Record::new(tree),
+            crd_reports: CrdReports::default(),
+        }
+    }
+}
+
+pub(crate) fn run(checker: &Checker, chart: &Prepared, sets: &[ValueSet]) -> Report {
+    let Prepared { renderer, tree, ref templates, all_compile, ref definitions, ref record, ref crd_reports } = *chart;
     let keys = Keys::new(tree);
-    let mut findings = in_files(tree, sets, &templates);
+    let mut findings = in_files(tree, sets, templates);
     // They are needed only where somebody sets values: a user, or a chart for its subchart.
     let sets_values = tree.charts.len() > 1 || sets.iter().any(|set| !set.as_map().is_empty());
-    let mut mentions = if sets_values { Mentions::new(&templates, tree) } else { Mentions::default() };
+    let mut mentions = if sets_values { Mentions::new(templates, tree) } else { Mentions::default() };
     for (finding, meant) in values::unknown_conditions(tree, &keys, sets) {
         findings.push(finding);
         mentions.add(meant);
     }
     // Without its dependencies a chart lacks their helpers, and every call of one would be reported.
     if all_compile && renderer.chart().missing_dependencies().is_empty() {
-        findings.extend(outline::undefined_templates(&templates, tree));
+        findings.extend(outline::undefined_templates(templates, tree));
     }
     let check = ChartCheck {
         checker,
@@ -55,13 +89,14 @@ pub(crate) fn run(checker: &Checker, renderer: &Renderer, tree: &ChartTree, sets
         linter: &checker.linter,
         tree,
         sets,
-        definitions: &ChartDefinitions::new(renderer, tree, &templates),
-        object_templates: &ObjectTemplates::new(&templates),
-        undefined: &UndefinedValues::new(tree, &keys, sets, &templates),
+        definitions,
+        crd_reports,
+        object_templates: &ObjectTemplates::new(templates),
+        undefined: &UndefinedValues::new(tree, &keys, sets, templates),
         schemas: &Schemas::new(tree),
         keys: &keys,
         mentions: &mentions,
-        record: &Record::new(tree),
+        record,
     };
     findings.extend(check.undefined.in_sources());
     let (mut report, of_crds) = rayon::join(|| check.check_releases(), || check.check_crd_files());
@@ -104,10 +139,21 @@ impl ChartCheck<'_> {
         let files = self.definitions.installed_files(self.sets);
         let on_platform = |platform: &Platform| {
             let target = self.target(platform);
-            let reports: Vec<_> = files.par_iter().map(|file| self.checker.check_files(&[file], &target)).collect();
+            let reports: Vec<_> = files.par_iter().map(|file| self.check_crd_file(file, &target)).collect();
             self.checker.naming(platform, Report::sum(reports))
         };
         Report::sum(self.checker.platforms.iter().map(on_platform))
+    }
+
+    fn check_crd_file(&self, file: &Source, target: &Target) -> Report {
+        let known = || self.crd_reports.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (file.name.clone(), target.cluster.minor());
+        if let Some(report) = known().get(&key) {
+            return report.clone();
+        }
+        let report = self.checker.check_files(&[file], target);
+        known().insert(key, report.clone());
+        report
     }
 
     fn check_releases(&self) -> Report {

@@ -12,6 +12,7 @@ use rutter_lint::{Linter, Subject};
 use rutter_value::Text;
 
 use crate::blame::CheckedFile;
+use crate::chart_check::Prepared;
 use crate::chart_files::{self, FileLint};
 use crate::manifests::{Documents, Part, Target};
 use crate::source::Source;
@@ -237,22 +238,23 @@ impl Checker {
             return self.finish(Report { findings: lint_files(None), failed_renders: 1, ..report }, &[]);
         };
         let tree = ChartTree::new(renderer.chart(), subject.name());
-        let check_use = |ChartUse { checker, values, takes_ci_files, release }: &ChartUse| {
+        let check_use = |prepared: &Prepared, ChartUse { checker, values, takes_ci_files, release }: &ChartUse| {
             let mut report = Report::default();
             let mut sets = vec![ValueSet::new(values)];
             if *takes_ci_files {
                 sets.extend(self.ci_value_sets(subject, &tree, values, &mut report));
             }
-            report.absorb(chart_check::run(checker, renderer, &tree, &sets));
+            report.absorb(chart_check::run(checker, prepared, &sets));
             for finding in &mut report.findings {
                 finding.releases.extend(release.map(str::to_owned));
             }
             report
         };
-        let (linted, rendered) = rayon::join(
-            || lint_files(Some(&tree)),
-            || uses.par_iter().map(check_use).reduce_with(Report::with_other_use),
-        );
+        let check_all_uses = || {
+            let prepared = Prepared::new(self, renderer, &tree);
+            uses.par_iter().map(|each| check_use(&prepared, each)).reduce_with(Report::with_other_use)
+        };
+        let (linted, rendered) = rayon::join(|| lint_files(Some(&tree)), check_all_uses);
         report.findings.extend(linted);
         report.absorb(rendered.unwrap_or_default());
         let root = format!("{}/", tree.root().folder);
@@ -278,7 +280,8 @@ impl Checker {
 
     /// Only renders and explores a chart, with these values and none from `ci/`. The name is for messages.
     pub fn explore(&self, renderer: &Renderer, name: &str, given: &UserValues) -> Report {
-        chart_check::run(self, renderer, &ChartTree::new(renderer.chart(), name), &[ValueSet::new(given)])
+        let tree = ChartTree::new(renderer.chart(), name);
+        chart_check::run(self, &Prepared::new(self, renderer, &tree), &[ValueSet::new(given)])
     }
 
     /// Takes out what is switched off, and leaves one finding for each cause.

@@ -1,5 +1,6 @@
 //! What a reviewer must not miss.
 
+use rutter_chart::{Chart, File};
 use rutter_explain::Usage;
 use rutter_value::limits::with_stack;
 use rutter_value::{Data, DataMap};
@@ -103,7 +104,13 @@ fn loss(object: &Object) -> Option<&'static str> {
 /// is not known.
 pub(crate) fn unread_values(old: Side, new: Side) -> Result<Vec<Alert>, String> {
     let mut keys = Vec::new();
-    add_leaves(new.values, &mut Vec::new(), &mut keys);
+    // Most releases of a repository are untouched by a change, and a trace costs more than both renders.
+    if old.manifests != new.manifests
+        || old.values != new.values
+        || !reads_alike(old.renderer.chart(), new.renderer.chart())
+    {
+        add_leaves(new.values, &mut Vec::new(), &mut keys);
+    }
     // The old side is traced only if some value is in question.
     for (side, must_be_read) in [(new, false), (old, true)] {
         if keys.is_empty() {
@@ -121,6 +128,13 @@ pub(crate) fn unread_values(old: Side, new: Side) -> Result<Vec<Alert>, String> 
         message: "is set, but no longer read".into(),
     };
     Ok(keys.iter().map(alert).collect())
+}
+
+/// Whether two charts have the same templates, defaults and dependencies.
+fn reads_alike(old: &Chart, new: &Chart) -> bool {
+    (&old.metadata, &old.values, old.subcharts.len()) == (&new.metadata, &new.values, new.subcharts.len())
+        && old.templates.iter().map(File::text).eq(new.templates.iter().map(File::text))
+        && old.subcharts.iter().zip(&new.subcharts).all(|(old, new)| reads_alike(old, new))
 }
 
 fn add_leaves(values: &DataMap, path: &mut Vec<Step>, leaves: &mut Vec<Vec<Step>>) {

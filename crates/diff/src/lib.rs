@@ -92,6 +92,7 @@ pub fn fix_chance(options: &mut Options, now: std::time::SystemTime) {
     if options.seed.is_none() {
         options.seed = Some("diff".into());
         options.repeats_draws = true;
+        options.quick_keys = true;
     }
 }
 

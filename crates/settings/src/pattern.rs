@@ -21,7 +21,8 @@ impl PathPattern {
         if written.is_empty() || Path::new(&written).has_root() || written.starts_with('!') {
             return Err(field.must_be("paths or globs that start from this file's folder, such as charts/*"));
         }
-        let parts: Result<_, _> = path::clean(&written).split('/').filter(|part| *part != ".").map(Pattern::new).collect();
+        let parts: Result<_, _> =
+            path::clean(&written).split('/').filter(|part| *part != ".").map(Pattern::new).collect();
         let parts = parts.map_err(|error| field.fault(format_args!("{written:?} is no glob: {}", error.msg)))?;
         Ok(PathPattern { written, line: field.source.line_at(field.node.span.start).0, parts })
     }

@@ -8,8 +8,8 @@ use rutter_semver::Version;
 use rutter_value::Data;
 use rutter_yaml::Node;
 
-use crate::pattern::PathPattern;
 use crate::field::{Field, Source};
+use crate::pattern::PathPattern;
 use crate::{Folder, Settings, Values, releases};
 
 const KEYS: [&str; 17] = [
