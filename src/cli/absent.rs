@@ -39,10 +39,16 @@ const ABSENT: &[(&str, &[&str], &str)] = &[
     ),
     (
         "rutter",
-        &["cm-push", "s3", "gcs"],
+        &["cm-push", "nexus-push", "push-artifactory", "s3", "gcs"],
         "is a Helm plugin, which rutter does not run; `rutter push` uploads to a registry, and `rutter repo index` indexes a folder",
     ),
     ("rutter", &["schema", "schema-gen", "sigstore", "git"], "is a Helm plugin, which rutter does not run"),
+    (
+        "plugin",
+        &["uninstall", "remove", "rm"],
+        "has nothing to remove: rutter installs no plugins, and unittest is built in",
+    ),
+    ("plugin", &["package", "verify"], "is for the plugins of Helm itself; rutter installs none"),
     (
         "search",
         &["hub"],

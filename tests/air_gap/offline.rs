@@ -114,6 +114,8 @@ fn says_why_a_command_is_absent_or_what_was_meant() {
     for (arguments, reason) in [
         ("create web", "no starter chart"),
         ("plugin install diff", "runs no plugins"),
+        ("plugin uninstall unittest", "nothing to remove"),
+        ("plugin verify diff", "installs none"),
         ("secrets template web", "sops -d"),
         ("search hub web", "Artifact Hub"),
     ] {

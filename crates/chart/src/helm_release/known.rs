@@ -38,6 +38,7 @@ pub(super) static RELEASES: &[HelmRelease] = &[
     HelmRelease::new("3.21.2", "go1.26.8", "125963406833fe0525be91f46c8b5b0f22fb9e32"),
     HelmRelease::new("3.21.3", "go1.26.8", "1ad6e68924fdf6fb0c7dcef8e9e1dfc0f36eaed6"),
     HelmRelease::new("3.21.4", "go1.26.8", "813176c51bb5c181dbbd7901298ddcc104cd3417"),
+    HelmRelease::new("3.22.0", "go1.26.8", ""),
     HelmRelease::new("3.22.1", "go1.26.8", ""),
     HelmRelease::new("3.22.2", "go1.26.8", ""),
     HelmRelease::new("4.0.0", "go1.25.4", "99cd1964357c793351be481d55abbe21c6b2f4ec"),
