@@ -278,6 +278,36 @@ fn only_the_command_line_chooses_another_helm() {
 }
 
 #[test]
+fn the_rules_are_those_of_the_chosen_release_of_the_plugin() {
+    let suite = "\
+templates: [a.yaml, b.yaml]
+tests:
+  - {it: nested, template: a.yaml, asserts: [equal: {path: list, value: [{text: \"x\\ny\"}]}]}
+  - {it: across, documentSelector: {path: kind, value: B}, asserts: [isKind: {of: B}]}
+  - {it: nowhere, documentSelector: {path: kind, value: C}, asserts: [notExists: {path: x}]}
+  - {it: helm, template: b.yaml, asserts: [equal: {path: helm, value: v3.21}]}
+---
+skip: {minimumVersion: 1.1.2}
+tests: [{it: newer, asserts: [exists: {path: kind}]}]
+";
+    let chart = folder(&[
+        ("c/templates/a.yaml", "kind: A\nlist: [{text: \"\\nx \\ny\"}]"),
+        ("c/templates/b.yaml", "kind: B\nhelm: {{ .Capabilities.HelmVersion.Version }}"),
+        (SUITE, suite),
+    ]);
+    let passed = |flags: &str, variable: &str| {
+        text(rutter(&chart, &format!("test c -t junit -o r.xml{flags}")).env("RUTTER_UNITTEST_VERSION", variable), 1);
+        let tests = elements(&read(&chart, "r.xml"), "testcase");
+        Vec::from_iter(tests.into_iter().filter(|(_, verdict)| verdict.is_empty()).map(|(name, _)| name))
+    };
+    assert_eq!(passed("", ""), [""; 0]);
+    assert_eq!(passed("", "v1.1.2"), ["nested", "across", "helm", "newer"]);
+    assert_eq!(passed(" --unittest-version 1.1.0", "1.1.2"), [""; 0]);
+    let refusal = text(rutter(&chart, "plugin list").env("RUTTER_UNITTEST_VERSION", "0.5"), 1);
+    assert_has(&refusal, &["RUTTER_UNITTEST_VERSION", "give 1.1.0 or 1.1.2"]);
+}
+
+#[test]
 fn a_runaway_render_is_no_failure_that_a_test_can_expect() {
     let template = ("c/templates/a.yaml", "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}");
     let chart = folder(&[template, (SUITE, &asserting("failedTemplate: {}"))]);

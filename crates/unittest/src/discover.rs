@@ -119,7 +119,12 @@ impl Finder<'_> {
             }
             self.unmatched.retain(|other| *other != pattern);
         }
-        let reader = SuiteReader { route, is_strict: self.settings.is_strict, values_files: &self.values_files };
+        let reader = SuiteReader {
+            route,
+            is_strict: self.settings.is_strict,
+            plugin_version: self.settings.plugin.version,
+            values_files: &self.values_files,
+        };
         let read = |file: &String| {
             let mut warnings = Vec::new();
             (Source::read(&from_working_folder(file)).and_then(|source| reader.read(&source, &mut warnings)), warnings)

@@ -17,6 +17,7 @@ mod origin;
 mod outcome;
 mod parts;
 mod path;
+mod plugin_release;
 mod provider;
 mod render;
 mod report;
@@ -29,12 +30,8 @@ mod suite;
 mod values;
 
 pub use outcome::{ChartOutcome, Detail, Failure, Mismatch, SnapshotCounts, SuiteOutcome, TestOutcome, Verdict};
+pub use plugin_release::PluginRelease;
 pub use report::{Style, XmlFormat, chart_text, github_commands, printable, summary_text, xml};
 pub use run::Runner;
 pub use settings::{FindPostRenderer, Settings};
 pub use source::{Place, Remark};
-
-/// The release of helm-unittest that is followed. `skip.minimumVersion` is compared with it.
-pub const PLUGIN_VERSION: &str = "1.1.0";
-/// The release of Helm whose library that plugin renders with.
-pub const PLUGIN_HELM: &str = "3.20.2";

@@ -3,10 +3,13 @@
 use rutter_chart::LoadOptions;
 use rutter_engine::{Options, PostRenderer};
 
+use crate::PluginRelease;
+
 /// Finds the program of a `postRenderer`, by its `cmd` and `args`.
 pub type FindPostRenderer = dyn Fn(&str, &[String]) -> Result<Box<dyn PostRenderer>, rutter_chart::Error> + Sync;
 
 pub struct Settings {
+    pub plugin: &'static PluginRelease,
     /// With the release of Helm to follow.
     pub load: LoadOptions,
     /// What no test chooses: limits, the seed, the time zone and the handling of schemas.

@@ -1,13 +1,14 @@
 //! `rutter plugin`: tells the scripts that look for helm-unittest, or install it, that it is there.
 
 use clap::Subcommand;
-use rutter_unittest::PLUGIN_VERSION;
+use rutter_unittest::PluginRelease;
 
 use crate::cli::flags::Global;
 use crate::cli::syntax::{self, Lazy};
 use crate::cli::{Failure, output, table};
 
 const NAME: &str = "unittest";
+const VERSION_VARIABLE: &str = "RUTTER_UNITTEST_VERSION";
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -42,33 +43,47 @@ pub struct InstallArgs {
     ignored_switch: bool,
 }
 
+/// The release of helm-unittest that the environment asks for, or else the default.
+pub fn followed_release() -> Result<&'static PluginRelease, Failure> {
+    match std::env::var(VERSION_VARIABLE).ok().filter(|wanted| !wanted.is_empty()) {
+        Some(wanted) => Ok(PluginRelease::find(&wanted).map_err(|cause| format!("{VERSION_VARIABLE}: {cause}"))?),
+        None => Ok(PluginRelease::DEFAULT),
+    }
+}
+
 pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
+    let version = followed_release()?.version;
     match command {
-        Command::List => list(global),
+        Command::List => list(version, global),
         Command::Install(args) => {
             let [source] = syntax::exactly(&args.sources, "plugin install", "<path|url> [flags]")?;
             if !is_unittest(source) {
                 return Err(not_built_in(source));
             }
             let helm = global.helm()?;
-            if let Some(wanted) = args.version.as_ref().filter(|wanted| !helm.is_in_range(PLUGIN_VERSION, wanted)) {
-                output::warn(format!("version {wanted} of {NAME} is asked for, and rutter follows {PLUGIN_VERSION}"));
+            if let Some(wanted) = args.version.as_ref().filter(|wanted| !helm.is_in_range(version, wanted)) {
+                output::warn(format!(
+                    "version {wanted} of {NAME} is asked for, and rutter follows {version}; {VERSION_VARIABLE} chooses another"
+                ));
             }
-            say_built_in()
+            say_built_in(version)
         }
         Command::Update { names } => {
             syntax::at_least(1, names, "plugin update", "<plugin>... [flags]")?;
-            names.iter().find(|name| *name != NAME).map_or_else(say_built_in, |other| Err(not_built_in(other)))
+            match names.iter().find(|name| *name != NAME) {
+                Some(other) => Err(not_built_in(other)),
+                None => say_built_in(version),
+            }
         }
     }
 }
 
-fn list(global: &Global) -> Result<(), Failure> {
+fn list(version: &str, global: &Global) -> Result<(), Failure> {
     let text = if global.helm()?.has_typed_plugins {
         let head = ["NAME", "VERSION", "TYPE", "APIVERSION", "PROVENANCE", "SOURCE"];
-        table::table(&[head, [NAME, PLUGIN_VERSION, "cli/v1", "v1", "unknown", "built in"]], 0)
+        table::table(&[head, [NAME, version, "cli/v1", "v1", "unknown", "built in"]], 0)
     } else {
-        table::table(&[["NAME", "VERSION", "DESCRIPTION"], [NAME, PLUGIN_VERSION, "built in: `rutter test`"]], 0)
+        table::table(&[["NAME", "VERSION", "DESCRIPTION"], [NAME, version, "built in: `rutter test`"]], 0)
     };
     output::print(text.as_bytes())
 }
@@ -78,8 +93,8 @@ fn is_unittest(source: &str) -> bool {
     source.split(['/', ':', '.', '-', '_']).any(|word| word == NAME)
 }
 
-fn say_built_in() -> Result<(), Failure> {
-    output::print_line(format!("Plugin {NAME} {PLUGIN_VERSION} is built in; there is nothing to install"))
+fn say_built_in(version: &str) -> Result<(), Failure> {
+    output::print_line(format!("Plugin {NAME} {version} is built in; there is nothing to install"))
 }
 
 fn not_built_in(plugin: &str) -> Failure {

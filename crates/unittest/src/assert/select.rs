@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rutter_yaml::v3::Node;
 
 use super::text::shown;
+use crate::PluginRelease;
 use crate::outcome::Mismatch;
 use crate::render::{Job, Output, POST_RENDERED_FILE};
 use crate::selection::template_path;
@@ -33,7 +34,7 @@ pub(super) fn select<'o>(
     let selector = assertion.selector.as_ref().or(job.test.selector.as_ref());
     let index = job.test.document_index.or(assertion.document_index).filter(|&index| index != -1);
     if let Some(selector) = selector.filter(|selector| !selector.path.text.is_empty()) {
-        apply_selector(selector, &mut templates)?;
+        apply_selector(selector, job.settings.plugin, &mut templates)?;
     } else if let Some(index) = index {
         for template in &mut templates {
             let count = template.chosen.len();
@@ -63,11 +64,16 @@ fn template_paths(Job { suite, test, .. }: &Job, output: &Output, assertion: &As
     }
 }
 
-fn apply_selector(selector: &Selector, templates: &mut Vec<Selected>) -> Result<(), Box<Mismatch>> {
+fn apply_selector(
+    selector: &Selector,
+    plugin: &PluginRelease,
+    templates: &mut Vec<Selected>,
+) -> Result<(), Box<Mismatch>> {
     let wanted = || match &selector.value {
         any if any.is_null() => format!("{}", selector.path),
         value => format!("{} = {}", selector.path, shown(value).trim_end()),
     };
+    let not_found = || format!("document not found: none has {}", wanted());
     let mut count = 0;
     for template in templates.iter_mut() {
         let mut matching = Vec::new();
@@ -78,13 +84,16 @@ fn apply_selector(selector: &Selector, templates: &mut Vec<Selected>) -> Result<
             }
         }
         count += matching.len();
-        if matching.is_empty() && !selector.skips_empty_templates {
-            return Err(template.mismatch(format!("document not found: none has {}", wanted())));
+        if matching.is_empty() && !selector.skips_empty_templates && !plugin.selects_across_templates {
+            return Err(template.mismatch(not_found()));
         }
         if count > 1 && !selector.matches_many {
             return Err(template.mismatch(format!("multiple indexes found: several documents have {}", wanted())));
         }
         template.chosen = matching;
+    }
+    if count == 0 && !selector.skips_empty_templates && plugin.selects_across_templates {
+        return Err(Box::new(Mismatch::new(not_found())));
     }
     templates.retain(|template| !template.chosen.is_empty());
     Ok(())

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use rutter_regex::Regex;
 use rutter_value::Text;
-use rutter_yaml::v3::Node;
+use rutter_yaml::v3::{Node, Value};
 
 use crate::snapshot::to_yaml;
 
@@ -28,6 +28,19 @@ pub(super) fn tidied(text: &[u8]) -> Text {
     }
     let breaks = tidy.iter().take_while(|&&byte| byte == b'\n').count();
     tidy.split_off(breaks).into()
+}
+
+/// With every string [`tidied`], apart from the keys.
+pub(super) fn tidied_throughout(node: &Node) -> Node {
+    let value = match &node.value {
+        Value::Str(text) => Value::Str(tidied(text)),
+        Value::List(items) => Value::List(items.iter().map(tidied_throughout).collect()),
+        Value::Map(entries) => {
+            Value::Map(entries.iter().map(|(key, value)| (key.clone(), tidied_throughout(value))).collect())
+        }
+        _ => return node.clone(),
+    };
+    Node::new(value, node.offset)
 }
 
 /// Go's decoder skips line breaks, and does not mind stray bits at the end.

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use rutter_value::Text;
 use rutter_yaml::v3::{self, Node, Value};
 
-use super::text::{decode_base64, is_match, shown, tidied};
+use super::text::{decode_base64, is_match, shown, tidied, tidied_throughout};
 use super::{Judge, expected};
 use crate::outcome::{Detail, Mismatch};
 use crate::path::Path;
@@ -88,6 +88,7 @@ impl Judge<'_> {
                     Some(text) => {
                         Cow::Owned(Node::new(Value::Str(tidied(&decoded(text, *decodes_base64)?)), value.offset))
                     }
+                    None if self.job.settings.plugin.tidies_nested_strings => Cow::Owned(tidied_throughout(value)),
                     None => Cow::Borrowed(value),
                 };
                 mismatch_if(assertion, *wanted == *actual, || {

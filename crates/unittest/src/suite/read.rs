@@ -8,7 +8,6 @@ use rutter_yaml::v3::{self, Node, Value};
 
 use super::fields::{Fields, Reading};
 use super::{Assertion, Selector, Setup, Suite, Test};
-use crate::PLUGIN_VERSION;
 use crate::parts::parts;
 use crate::provider::{Provider, Resource};
 use crate::selection::Selection;
@@ -25,6 +24,7 @@ const CAPABILITY_FIELDS: &[&str] = &["majorVersion", "minorVersion", "apiVersion
 pub(crate) struct SuiteReader<'a> {
     pub route: &'a str,
     pub is_strict: bool,
+    pub plugin_version: &'a str,
     /// Those of the command line.
     pub values_files: &'a [String],
 }
@@ -82,7 +82,8 @@ impl SuiteReader<'_> {
         setup.kube_minor = capabilities.string("minorVersion")?;
         setup.api_versions = Some(capabilities.strings("apiVersions")?);
         let skip = fields.section("skip", &["reason", "minimumVersion"])?;
-        setup.skip_reason = too_new(&skip.string("minimumVersion")?).unwrap_or(skip.string("reason")?);
+        setup.skip_reason =
+            too_new(&skip.string("minimumVersion")?, self.plugin_version).unwrap_or(skip.string("reason")?);
         let tests: Vec<Test> =
             fields.list("tests")?.iter().map(|node| test(reading, node)).collect::<Result<_, _>>()?;
         if tests.is_empty() {
@@ -118,13 +119,10 @@ fn with_even_backslashes(text: &[u8]) -> Vec<u8> {
 }
 
 /// The reason to skip a suite that asks for this version of the plugin.
-fn too_new(minimum: &str) -> Option<String> {
-    let is_met =
-        matches!((Version::parse(PLUGIN_VERSION), Version::parse(minimum)), (Ok(own), Ok(least)) if own >= least);
+fn too_new(minimum: &str, current: &str) -> Option<String> {
+    let is_met = matches!((Version::parse(current), Version::parse(minimum)), (Ok(own), Ok(least)) if own >= least);
     (!minimum.is_empty() && !is_met).then(|| {
-        format!(
-            "Test suite requires minimum unittest plugin version {minimum}, but current version is {PLUGIN_VERSION}"
-        )
+        format!("Test suite requires minimum unittest plugin version {minimum}, but current version is {current}")
     })
 }
 

@@ -6,15 +6,16 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, ValueEnum};
 use rutter_chart::HelmRelease;
 use rutter_engine::Options;
-use rutter_unittest::{PLUGIN_HELM, Settings, XmlFormat};
+use rutter_unittest::{PluginRelease, Settings, XmlFormat};
 
+use crate::cli::commands::plugin::followed_release;
 use crate::cli::flags::{Global, LimitFlags, SelectionFlags, find_post_renderer, source_date};
 use crate::cli::{Failure, syntax};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Exits with 0 if every test passes, and otherwise with 1. It renders as Helm 3.20.2 does, like \
-    helm-unittest, unless --helm-version is on the command line.\n\nExample:\n  rutter test ./charts/web --coverage"
+    after_help = "Exits with 0 if every test passes, and otherwise with 1. It renders as helm-unittest does, with \
+    Helm 3.20.2 for 1.1.0, unless --helm-version is on the command line.\n\nExample:\n  rutter test ./charts/web --coverage"
 )]
 pub struct Args {
     /// Charts, as folders or .tgz files [default: those in rutter.yaml]
@@ -49,6 +50,9 @@ pub struct Args {
     /// Also fail a test whose output Kubernetes would refuse
     #[arg(long)]
     check: bool,
+    /// The release of helm-unittest to follow: 1.1.0 or 1.1.2 [default: 1.1.0] [env: RUTTER_UNITTEST_VERSION]
+    #[arg(long, value_name = "X.Y.Z", value_parser = PluginRelease::find)]
+    unittest_version: Option<&'static PluginRelease>,
     /// Do not check the values against values.schema.json
     #[arg(long)]
     skip_schema_validation: bool,
@@ -163,7 +167,8 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 
 impl Args {
     pub fn settings(&self, global: &Global) -> Result<Settings, Failure> {
-        let helm = if self.helm_flag.is_given { global.helm()? } else { HelmRelease::find(PLUGIN_HELM)?.0 };
+        let plugin = self.unittest_version.map_or_else(followed_release, Ok)?;
+        let helm = if self.helm_flag.is_given { global.helm()? } else { HelmRelease::find(plugin.helm)?.0 };
         let mut render = Options::default();
         render.skip_schema_validation = self.skip_schema_validation;
         render.schema_dir = self.schema_dir.clone();
@@ -174,6 +179,7 @@ impl Args {
         let reports = &self.reports;
         let namespace = render.namespace.clone();
         Ok(Settings {
+            plugin,
             load: self.limits.load_options(helm),
             render,
             suite_patterns: self.file.clone(),
