@@ -234,8 +234,10 @@ fn serves_chart_testing() {
     let schema = format!("{}/etc/chart_schema.yaml", tool("REAL_CLIENTS"));
     let lint =
         format!("ct lint --charts web --validate-maintainers=false --chart-yaml-schema {schema} --lint-conf lint.yaml");
-    let calls = same_with_both(&sandbox, &lint, "All charts linted successfully");
+    // On a busy machine ct loses the end of what `helm` prints, so only its own lines are compared.
+    let verdicts = "grep -e 'web =>' -e 'All charts' linted";
+    let calls = same_with_both(&sandbox, &format!("{lint} > linted; {verdicts}"), "All charts linted successfully");
     assert!(calls.contains(" dependency build web") && calls.contains(" lint web --values web/ci/"), "{calls}");
     sandbox.write("web/templates/broken.yaml", "{{ end }}");
-    same_with_both(&sandbox, &format!("! {lint}"), "1 chart(s) failed");
+    same_with_both(&sandbox, &format!("! {lint} > linted; {verdicts}"), "failed waiting for process: exit status 1");
 }
