@@ -32,7 +32,7 @@ pub(crate) struct ChartCheck<'a> {
     pub object_templates: &'a ObjectTemplates<'a>,
     pub undefined: &'a UndefinedValues<'a>,
     pub schemas: &'a Schemas<'a>,
-    keys: &'a Keys<'a>,
+    pub keys: &'a Keys<'a>,
     mentions: &'a Mentions<'a>,
     record: &'a Record<'a>,
     crd_reports: &'a CrdReports,

@@ -14,6 +14,7 @@ use crate::trace::{ArmRun, Trace};
 
 const MOST_VISITS: usize = 300;
 const DEEPEST: usize = 40;
+const TEXT_SEARCHES: [&str; 4] = ["contains", "hasPrefix", "hasSuffix", "regexMatch"];
 
 /// A change to what a render is given. It may hold already.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +38,8 @@ pub enum Want {
     False,
     Absent,
     Equal(Data),
+    /// This passes the test, though it is only a part or a pattern of the text that is meant.
+    Like(Text),
     /// Anything but this.
     Other(Data),
     /// Of this kind, as `kindOf` names it.
@@ -58,7 +61,7 @@ impl Want {
             other => other.to_value().is_true(),
         };
         match self {
-            Want::True | Want::Holding(_) => Some(true),
+            Want::True | Want::Like(_) | Want::Holding(_) => Some(true),
             Want::False | Want::Absent => Some(false),
             Want::Equal(data) => Some(truth_of(data)),
             Want::Other(data) => Some(!truth_of(data)),
@@ -154,9 +157,14 @@ impl Search<'_> {
             (_, &[source, _]) if call.function == "tpl" => self.want(source, want),
             _ if let Some(frame) = call.frame => self.helper(frame, want),
             (_, &[operand]) if is(&["not", "empty"]) => self.want(operand, &Want::of(!truth)),
-            _ if is(&["eq", "deepEqual", "contains", "hasPrefix", "hasSuffix", "regexMatch"]) => {
-                self.compare(call, truth)
+            ([Value::Str(part), Value::Str(whole)], &[of_part, of_whole]) if truth && is(&TEXT_SEARCHES) => {
+                // Charts write `contains "NodePort" .Values.type` where they mean `eq`.
+                let is_word = part.iter().all(u8::is_ascii_alphanumeric);
+                let for_whole = if is_word { Want::Equal(Data::Str(part.clone())) } else { Want::Like(part.clone()) };
+                self.want(of_whole, &for_whole);
+                self.want(of_part, &Want::Like(whole.clone()));
             }
+            _ if is(&["eq", "deepEqual"]) || is(&TEXT_SEARCHES) => self.compare(call, truth),
             _ if is(&["ne"]) => self.compare(call, !truth),
             _ if is(&["lt", "le", "gt", "ge"]) => self.order(call, truth),
             ([Value::Str(kind), _], &[_, operand]) if is(&["kindIs", "typeIs", "typeIsLike"]) => {

@@ -99,7 +99,11 @@ impl Explorer<'_, '_> {
             Want::False if is_true_now => now.map(emptied),
             Want::Absent | Want::Equal(Data::Null) => now.map(|_| Choice::new(Data::Null, Provenance::Emptied)),
             // A switch that went into a text does not become that text.
-            Want::Equal(Data::Str(_)) if matches!(now, Some(Data::Bool(_))) => None,
+            Want::Equal(Data::Str(_)) | Want::Like(_) if matches!(now, Some(Data::Bool(_))) => None,
+            Want::Like(text) => {
+                let data = Data::Str(text.clone());
+                (now != Some(&data)).then(|| Choice::new(data, Provenance::Guess))
+            }
             Want::Equal(wanted) if !is_same(now, wanted) => {
                 let is_offered = is_true(wanted) || matches!(wanted, Data::Bool(_));
                 Some(Choice::new(wanted.clone(), if is_offered { Provenance::Offered } else { Provenance::Emptied }))

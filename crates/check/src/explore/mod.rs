@@ -3,8 +3,8 @@
 //! A `scenario` is some values and flags. Each render is traced, and `observe` reads from the trace which arms ran, and
 //! what would turn each condition whose other arm has not; `choices` and `samples` make values of that. Those attempts
 //! wait in the `agenda`, which packs the ones that do not disturb each other into one `batch` and so one render. A fault
-//! that is the chart's own (`verdict`) is then shrunk to its `witness`. The work is done in rounds whose contents do not
-//! depend on the number of threads, so the findings are the same on any machine.
+//! that is the chart's own (`verdict`) is then shrunk to its `witness`, by one `trial` after another. The work is done in
+//! rounds whose contents do not depend on the number of threads, so the findings are the same on any machine.
 
 mod agenda;
 mod batch;
@@ -15,6 +15,7 @@ mod place;
 mod remedy;
 mod samples;
 mod scenario;
+mod trial;
 mod verdict;
 mod witness;
 
@@ -34,6 +35,7 @@ use agenda::Agenda;
 use batch::Batch;
 use observe::Suspect;
 use scenario::Scenario;
+use trial::Trials;
 
 /// How often a suspect is followed up, each time from another render that shows it.
 const MOST_FOLLOW_UPS: usize = 3;
@@ -72,12 +74,25 @@ struct Explorer<'a, 'c> {
     platform: &'a Platform,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Purpose {
     /// To find anything. The chart's schema is skipped, since one value that it refuses would waste a whole batch.
     Search,
-    /// To see whether a plain check has a finding of this rule.
-    Confirm(Rule),
+    /// To see whether a plain check fails. Its output is not judged.
+    ConfirmFailure,
+    /// To see whether a plain check faults the output. The upgrade is not rendered.
+    ConfirmInstall,
+    ConfirmUpgrade,
+}
+
+impl Purpose {
+    fn to_confirm(rule: Rule) -> Purpose {
+        match rule {
+            Rule::RenderError => Purpose::ConfirmFailure,
+            Rule::ImmutableField => Purpose::ConfirmUpgrade,
+            _ => Purpose::ConfirmInstall,
+        }
+    }
 }
 
 impl Exploration {
@@ -95,6 +110,7 @@ impl Exploration {
             report.findings.iter().filter(is_of_first_set).filter(is_grave).map(Finding::cause).collect();
         let mut follow_ups = BTreeMap::<_, usize>::new();
         let mut agenda = Agenda::default();
+        let trials = Trials::default();
         let mut batches = explorer.first_batches();
         let mut renders = 0;
         let mut is_cut_short = false;
@@ -124,11 +140,11 @@ impl Exploration {
                     is_cut_short = true;
                     break;
                 }
-                for (finding, spent) in some.par_iter().map(|suspect| explorer.follow_up(suspect)).collect::<Vec<_>>() {
-                    renders += spent;
-                    known.extend(finding.as_ref().map(Finding::cause));
-                    found.extend(finding);
-                }
+                let tried_before = trials.renders();
+                let confirmed: Vec<_> = some.par_iter().filter_map(|each| explorer.follow_up(each, &trials)).collect();
+                renders += trials.renders() - tried_before;
+                known.extend(confirmed.iter().map(Finding::cause));
+                found.extend(confirmed);
             }
             batches = agenda.next_batches();
         }
@@ -192,9 +208,9 @@ impl Explorer<'_, '_> {
                 release.rendering().into_iter().for_each(finder);
                 Vec::new()
             }
-            Purpose::Confirm(Rule::RenderError) if release.rendering().is_some() => Vec::new(),
-            Purpose::Search | Purpose::Confirm(Rule::ImmutableField) => judge(Upgrade::Checked),
-            Purpose::Confirm(_) => judge(Upgrade::Skipped),
+            Purpose::ConfirmFailure if release.rendering().is_some() => Vec::new(),
+            Purpose::Search | Purpose::ConfirmUpgrade => judge(Upgrade::Checked),
+            Purpose::ConfirmFailure | Purpose::ConfirmInstall => judge(Upgrade::Skipped),
         };
         look(&release, findings)
     }

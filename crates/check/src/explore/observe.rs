@@ -10,7 +10,7 @@ use rutter_yaml::Step;
 
 use super::agenda::{Agenda, ArmKey, Attempt};
 use super::batch::Batch;
-use super::remedy::Failures;
+use super::remedy::Means;
 use super::scenario::{Path, Scenario, is_true};
 use super::{Explorer, Purpose, verdict};
 use crate::reach::Reach;
@@ -74,12 +74,12 @@ impl Explorer<'_, '_> {
                         observation.suspects.push(study.suspect(finding));
                     }
                 }
-                self.remedies(release, &study.scenario, Failures::All)
+                self.remedies(release, &study.scenario, Means::WithinArm)
             });
-            if remedies.is_empty() {
+            if remedies.iter().all(Option::is_none) {
                 break;
             }
-            scenario.0.extend(remedies);
+            scenario.0.extend(remedies.into_iter().flatten());
         }
         observation
     }

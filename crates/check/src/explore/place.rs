@@ -88,7 +88,13 @@ impl<'s> Place<'s> {
                 self.source[..start].rsplit(|&byte| byte == b'\n').take(3).filter_map(|line| str::from_utf8(line).ok());
             let mut earlier = lines[..index].iter().rev().copied().chain(above).filter(|line| !line.trim().is_empty());
             let opener = earlier.find(|line| !is_control(line)).filter(|line| line.trim_end().ends_with(':'));
-            return Use::Block { key: opener.and_then(key_of), is_serialized };
+            // Without any of these it is the whole text of a helper, such as a name.
+            let is_block = is_serialized || opener.is_some() || line.contains("indent");
+            return if is_block {
+                Use::Block { key: opener.and_then(key_of), is_serialized }
+            } else {
+                Use::Inline { key: None }
+            };
         }
         Use::Tested
     }

@@ -9,33 +9,28 @@ use super::place::Place;
 use super::scenario::{Choice, Provenance, Scenario, Setting, is_true};
 use crate::traced::TracedRender;
 
-/// Which failures to get past.
+/// How to get past a failure that the chart did not mean.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Failures {
-    /// Each, but without leaving the arm of one that the chart did not mean: that arm is yet to be judged.
-    All,
-    /// So many of the first, by any means.
-    First(usize),
+pub(super) enum Means {
+    /// Only without leaving its arm, which is yet to be judged.
+    WithinArm,
+    Any,
 }
 
+pub(super) type Remedy = (Setting, Choice);
+
 impl Explorer<'_, '_> {
-    /// A further setting for each template that failed, as far as there is one.
-    pub(super) fn remedies(
-        &self,
-        release: &TracedRender,
-        scenario: &Scenario,
-        which: Failures,
-    ) -> Vec<(Setting, Choice)> {
+    /// For each template that failed, in order, a further setting if there is one.
+    pub(super) fn remedies(&self, release: &TracedRender, scenario: &Scenario, means: Means) -> Vec<Option<Remedy>> {
         let errors = release.rendering().into_iter().flat_map(|rendering| &rendering.failures);
-        let count = if let Failures::First(count) = which { count } else { usize::MAX };
         let mut remedies = Vec::new();
-        for ((_, error), failure) in errors.zip(release.trace.failures()).take(count) {
+        for ((_, error), failure) in errors.zip(release.trace.failures()) {
             let supply = || self.supply(error, failure, release, scenario);
             let go_around = || self.way_around(failure, release, scenario);
-            remedies.extend(match (error.cause(), which) {
+            remedies.push(match (error.cause(), means) {
                 (Cause::Raised(_), _) => supply().or_else(go_around),
-                (_, Failures::All) => supply(),
-                (_, Failures::First(_)) => go_around().or_else(supply),
+                (_, Means::WithinArm) => supply(),
+                (_, Means::Any) => go_around().or_else(supply),
             });
         }
         remedies
@@ -47,7 +42,7 @@ impl Explorer<'_, '_> {
         failure: &Failure,
         release: &TracedRender,
         scenario: &Scenario,
-    ) -> Option<(Setting, Choice)> {
+    ) -> Option<Remedy> {
         let tree = self.chart.tree;
         let mut paths = failure.values.iter().map(|path| tree.unscoped(path)).filter(|path| !path.is_empty());
         let path = paths.find(|path| {
@@ -64,7 +59,7 @@ impl Explorer<'_, '_> {
     }
 
     /// Turns the innermost condition around the failure that the scenario has left alone.
-    fn way_around(&self, failure: &Failure, release: &TracedRender, scenario: &Scenario) -> Option<(Setting, Choice)> {
+    fn way_around(&self, failure: &Failure, release: &TracedRender, scenario: &Scenario) -> Option<Remedy> {
         let arms = release.trace.arms();
         std::iter::successors(failure.arm, |index| arms[*index].outer).find_map(|index| {
             let wishes = release.trace.ways_to_turn(&arms[index]);

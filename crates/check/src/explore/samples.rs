@@ -126,8 +126,9 @@ fn by_usage(empty: Option<&Data>, place: &Place) -> Choice {
     }
 }
 
-fn is_named_as_switch(name: &str) -> bool {
-    ["enable", "create", "use", "disable"].iter().any(|start| name.starts_with(start)) || name.ends_with("Enabled")
+pub(super) fn is_named_as_switch(name: &str) -> bool {
+    let first_word = name.split(|c: char| !c.is_lowercase()).next().unwrap_or_default();
+    ["enable", "enabled", "create", "use", "disable", "disabled"].contains(&first_word) || name.ends_with("Enabled")
 }
 
 fn scalar(name: &str) -> Data {

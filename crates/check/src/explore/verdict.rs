@@ -6,6 +6,7 @@ use rutter_value::Data;
 use rutter_yaml::Step;
 
 use super::Explorer;
+use super::samples::is_named_as_switch;
 use super::scenario::{Choice, Provenance, Scenario, is_true, overlap};
 use crate::finding::FLAGS;
 use crate::traced::TracedRender;
@@ -14,6 +15,10 @@ use crate::{Finding, Rule, Severity, failures};
 fn made_up_at(scenario: &Scenario, path: &[Step]) -> Option<Provenance> {
     let touching = scenario.values().filter(|(own, _)| overlap(own, path)).map(|(_, choice)| choice.provenance);
     touching.filter(|provenance| *provenance != Provenance::Offered).max_by_key(|each| *each != Provenance::Sample)
+}
+
+fn is_switched_on(scenario: &Scenario, path: &[Step]) -> bool {
+    scenario.values().any(|(own, choice)| own == path && choice.data == Data::Bool(true))
 }
 
 impl Explorer<'_, '_> {
@@ -38,10 +43,17 @@ impl Explorer<'_, '_> {
     ) -> bool {
         let tree = self.chart.tree;
         let is_empty = |path: &[Step]| !release.set.effective(tree, path).is_some_and(is_true);
-        // An empty default says that the user is to fill it. A key that a filled map lacks was forgotten.
+        // An empty default or a commented-out key is for the user to fill. Any other that a map lacks was forgotten.
         let is_left_to_user = |path: &[Step]| {
             let nearest = (1..=path.len()).rev().find_map(|len| tree.defaults(&path[..len]).next());
-            nearest.is_some_and(|default| !is_true(default)) || path.iter().any(|step| matches!(step, Step::Index(_)))
+            let first_absent = (1..=path.len()).find(|&len| tree.defaults(&path[..len]).next().is_none());
+            nearest.is_some_and(|default| !is_true(default))
+                || first_absent.is_some_and(|len| self.chart.keys.is_documented(&path[..len]))
+                || path.iter().any(|step| matches!(step, Step::Index(_)))
+        };
+        // A default of `false` may stand for "none", as in `password: false`.
+        let stands_for_text = |path: &[Step]| {
+            is_switched_on(scenario, path) && matches!(path.last(), Some(Step::Key(key)) if !is_named_as_switch(key))
         };
         let mut paths = failure.values.iter().map(|path| tree.unscoped(path)).filter(|path| !path.is_empty());
         match (error.cause(), error.kind()) {
@@ -49,7 +61,7 @@ impl Explorer<'_, '_> {
             (_, ErrorKind::NilReceiver) => {
                 paths.any(|path| made_up_at(scenario, path).is_some() || is_left_to_user(path))
             }
-            _ => paths.any(|path| made_up_at(scenario, path).is_some() || is_empty(path)),
+            _ => paths.any(|path| made_up_at(scenario, path).is_some() || is_empty(path) || stands_for_text(path)),
         }
     }
 
@@ -145,6 +157,7 @@ pub(super) fn may_rest_on(finding: &Finding, choice: &Choice) -> bool {
         ) => provenance == Provenance::Offered && !matches!(choice.data, Data::List(_) | Data::Map(_)),
         (_, Provenance::Offered) | (Rule::RenderError | Rule::InvalidYaml, Provenance::Sample) => true,
         (Rule::RenderError, _) | (Rule::InvalidYaml, Provenance::Guess) => false,
+        (Rule::WrongType, Provenance::Guess) if matches!(choice.data, Data::List(_) | Data::Map(_)) => false,
         // What a template spells out is its own fault, however its arm was reached.
         _ if !basis.is_printed => true,
         (_, provenance) => provenance == Provenance::Sample && (basis.is_layout || basis.value.is_some()),
@@ -153,11 +166,9 @@ pub(super) fn may_rest_on(finding: &Finding, choice: &Choice) -> bool {
 
 /// A default of `false` may stand for "none" where a text is wanted, so `true` there is not what the chart offers.
 fn is_switch_taken_for_text(finding: &Finding, scenario: &Scenario) -> bool {
-    let is_switched =
-        |path: &Vec<Step>| scenario.values().any(|(own, choice)| own == path && choice.data == Data::Bool(true));
     let is_free_text =
         |field: &String| [".env[", "annotations", "labels", "data", "args"].iter().any(|part| field.contains(part));
     finding.rule == Rule::WrongType
-        && finding.basis.value.as_ref().is_some_and(is_switched)
+        && finding.basis.value.as_ref().is_some_and(|path| is_switched_on(scenario, path))
         && !finding.object.as_ref().is_some_and(is_free_text)
 }

@@ -4,10 +4,10 @@ use rutter_value::json::Style;
 use rutter_value::{Data, DataMap};
 use rutter_yaml::{Step, show_path};
 
+use super::Explorer;
 use super::observe::Suspect;
-use super::remedy::Failures;
-use super::scenario::{Choice, Scenario, Setting};
-use super::{Explorer, Purpose};
+use super::scenario::{Scenario, Setting};
+use super::trial::{Outcome, Trials};
 use crate::report::json;
 use crate::{Finding, Witness};
 
@@ -18,6 +18,7 @@ const MOST_REMEDIES: usize = 6;
 /// The search for one finding's witness.
 struct Shrinker<'s, 'a, 'c> {
     explorer: &'s Explorer<'a, 'c>,
+    trials: &'s Trials,
     wanted: &'s Finding,
     renders: usize,
 }
@@ -28,17 +29,10 @@ struct Shown {
     scenario: Scenario,
 }
 
-enum Outcome {
-    Shown(Box<Finding>),
-    NotShown,
-    /// Another template fails, and these settings may get past it.
-    Blocked(Vec<(Setting, Choice)>),
-}
-
 impl Explorer<'_, '_> {
-    /// The finding with its witness, if it holds up. Also returns how many renders that took.
-    pub(super) fn follow_up(&self, suspect: &Suspect) -> (Option<Finding>, usize) {
-        let mut shrinker = Shrinker { explorer: self, wanted: &suspect.finding, renders: 0 };
+    /// The finding with its witness, if it holds up.
+    pub(super) fn follow_up(&self, suspect: &Suspect, trials: &Trials) -> Option<Finding> {
+        let mut shrinker = Shrinker { explorer: self, trials, wanted: &suspect.finding, renders: 0 };
         let start = suspect.scenarios.iter().find_map(|scenario| Some((scenario.clone(), shrinker.show(scenario)?)));
         let shown = start.map(|(scenario, shown)| shrinker.shrink(scenario, shown));
         let with_witness = |Shown { finding, scenario }| Finding {
@@ -46,7 +40,7 @@ impl Explorer<'_, '_> {
             is_blocking: false,
             ..finding
         };
-        (shown.map(with_witness), shrinker.renders)
+        shown.map(with_witness)
     }
 
     pub(super) fn witness(&self, scenario: &Scenario) -> Witness {
@@ -128,31 +122,12 @@ impl Shrinker<'_, '_, '_> {
                 break;
             }
             self.renders += 1;
-            match self.render(&scenario) {
+            match self.trials.outcome(self.explorer, &scenario, self.wanted) {
                 Outcome::Shown(finding) => return Some(Shown { finding: *finding, scenario }),
                 Outcome::Blocked(remedies) if !remedies.is_empty() => scenario.0.extend(remedies),
                 _ => break,
             }
         }
         None
-    }
-
-    /// A plain check stops at the first failure, and then looks at no output.
-    fn render(&self, scenario: &Scenario) -> Outcome {
-        let Shrinker { explorer, wanted, .. } = *self;
-        explorer.render(scenario, Purpose::Confirm(wanted.rule), |release, findings| {
-            let is_wanted = |finding: &Finding| {
-                finding.rule == wanted.rule
-                    && finding.cause() == wanted.cause()
-                    && explorer.may_be_charts_fault(finding, release, scenario)
-            };
-            let failures = explorer.failures(release, scenario);
-            let obstacles = failures.iter().position(is_wanted).unwrap_or(failures.len());
-            match failures.into_iter().chain(findings).find(is_wanted) {
-                None if obstacles == 0 => Outcome::NotShown,
-                Some(finding) if obstacles == 0 => Outcome::Shown(Box::new(finding)),
-                _ => Outcome::Blocked(explorer.remedies(release, scenario, Failures::First(obstacles))),
-            }
-        })
     }
 }

@@ -1,0 +1,94 @@
+//! Tries whether a plain check of a scenario has a finding.
+//!
+//! The suspects of one render often lead to the same scenarios, so each is rendered once.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::remedy::{Means, Remedy};
+use super::scenario::Scenario;
+use super::{Explorer, Purpose};
+use crate::Finding;
+use crate::traced::TracedRender;
+
+pub(super) enum Outcome {
+    Shown(Box<Finding>),
+    NotShown,
+    /// A template fails first, and these settings may get past it.
+    Blocked(Vec<Remedy>),
+}
+
+/// What one render showed.
+struct Trial {
+    failures: Vec<Obstacle>,
+    /// In the output of the other templates, those that may be the chart's fault.
+    findings: Vec<Finding>,
+}
+
+/// A template that failed.
+struct Obstacle {
+    file: Option<String>,
+    /// If it may be the chart's fault.
+    finding: Option<Finding>,
+    remedy: Option<Remedy>,
+}
+
+/// By the scenario and the purpose, as text.
+#[derive(Default)]
+pub(super) struct Trials(Mutex<FxHashMap<String, Arc<Trial>>>);
+
+impl Trials {
+    fn known(&self) -> MutexGuard<'_, FxHashMap<String, Arc<Trial>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Two threads may make the same render at once. That counts as one, so that the count is the same on any machine.
+    pub fn renders(&self) -> usize {
+        self.known().len()
+    }
+
+    /// A plain check stops at the first failure, and then looks at no output.
+    pub fn outcome(&self, explorer: &Explorer, scenario: &Scenario, wanted: &Finding) -> Outcome {
+        let Trial { failures, findings } = &*self.trial(explorer, scenario, Purpose::to_confirm(wanted.rule));
+        let is_wanted = |finding: &&Finding| finding.rule == wanted.rule && finding.cause() == wanted.cause();
+        let own = failures.iter().position(|failure| failure.finding.as_ref().is_some_and(|it| is_wanted(&it)));
+        let obstacles = &failures[..own.unwrap_or(failures.len())];
+        let found = failures.iter().flat_map(|failure| &failure.finding).chain(findings).find(is_wanted);
+        let may_hide_it = |obstacle: &Obstacle| {
+            let mut places = [&wanted.location].into_iter().chain(wanted.related.iter().map(|(at, _)| at));
+            places.any(|at| obstacle.file.as_ref() == Some(&at.file))
+        };
+        match found {
+            Some(finding) if obstacles.is_empty() => Outcome::Shown(Box::new(finding.clone())),
+            None if !obstacles.iter().any(may_hide_it) => Outcome::NotShown,
+            _ => Outcome::Blocked(obstacles.iter().filter_map(|obstacle| obstacle.remedy.clone()).collect()),
+        }
+    }
+
+    fn trial(&self, explorer: &Explorer, scenario: &Scenario, purpose: Purpose) -> Arc<Trial> {
+        let key = format!("{purpose:?} {scenario:?}");
+        if let Some(trial) = self.known().get(&key) {
+            return trial.clone();
+        }
+        let read = |release: &TracedRender, findings| Trial::read(explorer, scenario, release, findings);
+        let trial = Arc::new(explorer.render(scenario, purpose, read));
+        self.known().insert(key, trial.clone());
+        trial
+    }
+}
+
+impl Trial {
+    fn read(explorer: &Explorer, scenario: &Scenario, release: &TracedRender, mut findings: Vec<Finding>) -> Trial {
+        let is_charts_fault = |finding: &Finding| explorer.may_be_charts_fault(finding, release, scenario);
+        findings.retain(is_charts_fault);
+        let paths = release.rendering().into_iter().flat_map(|rendering| &rendering.failures).map(|(path, _)| path);
+        let remedies = explorer.remedies(release, scenario, Means::Any);
+        let mut failures = Vec::new();
+        for ((path, finding), remedy) in paths.zip(explorer.failures(release, scenario)).zip(remedies) {
+            let file = explorer.chart.tree.file(path).map(|file| file.name.clone());
+            failures.push(Obstacle { file, finding: Some(finding).filter(is_charts_fault), remedy });
+        }
+        Trial { failures, findings }
+    }
+}
