@@ -77,6 +77,21 @@ fn what_is_left_to_the_user_is_no_finding() {
 }
 
 #[test]
+fn what_lies_in_a_made_up_or_commented_out_value_is_no_finding() {
+    let table = [
+        (
+            "password: false",
+            "{{- if .Values.password }}\n  hostname: a{{ .Values.password | b64enc | len }}\n{{- end }}",
+        ),
+        ("most: '1'", "{{- if contains `%` .Values.most }}\n  hostname: {{ .Values.most }}\n{{- end }}"),
+        ("a: false\n# s3:\n#   region: eu\n", "{{- if .Values.a }}\n  hostname: {{ .Values.s3.region }}\n{{- end }}"),
+    ];
+    for (values, lines) in table {
+        assert_eq!(pod_with(values, lines).findings("--explore"), [""; 0], "{lines}");
+    }
+}
+
+#[test]
 fn a_failure_hides_nothing_behind_it_and_the_command_can_be_pasted() {
     let lines = "{{- if .Values.a }}\n  hostname: {{ .Values.lost.name }}\n{{- end }}\n{{- if .Values.b }}\n  \
         subdomain: {{ required `it's needed` (index .Values `it's`) }}\n  hostname2: a\n{{- end }}";
