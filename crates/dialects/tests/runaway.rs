@@ -158,6 +158,33 @@ fn nesting_never_overflows_the_stack() {
 }
 
 #[test]
+fn a_statement_never_overflows_the_stack() {
+    let nested = format!("{}a{}", "(".repeat(100_000), ",)".repeat(100_000));
+    for source in [
+        format!("{{% set {nested} = 1 %}}"),
+        format!("{{% for {nested} in [] %}}{{% endfor %}}"),
+        format!("{{% set a{} = 1 %}}", ".b".repeat(100_000)),
+        format!("{{% raw %}}{{% endraw_ %}}{{#{{% endraw %}}{{{{ 1{} }}}}#}}", " + 1".repeat(100_000)),
+    ] {
+        assert_stops(BOTH, &source, "nested too deep");
+    }
+    let chain = |elifs: usize, last: &str| {
+        format!("{{% if 0 %}}{}{{% else %}}{last}{{% endif %}}", "{% elif 0 %}".repeat(elifs))
+    };
+    assert_stops(BOTH, &chain(100_000, ""), "more than 1000 `elif`s");
+    assert_stops(BOTH, &chain(600, &chain(600, "")), "more than 1000 `elif`s");
+    let sum = format!("{{{{ 1{} }}}}", " + 1".repeat(990));
+    assert_eq!(render(Dialect::Salt, &chain(1000, &sum).repeat(2)).as_deref(), Ok("991991"));
+}
+
+#[test]
+fn a_large_indent_or_margin_is_kept_or_refused() {
+    assert_eq!(render(Dialect::Ansible, "{{ [1] | to_nice_json(indent=2000) | length }}").as_deref(), Ok("2005"));
+    assert_stops(&[Dialect::Ansible], "{{ [1] | to_nice_json(indent=9000000000) }}", "--max-string-size");
+    assert_stops(&[Dialect::Ansible], "{{ 'a' | comment(prefix_count=9000000000) }}", "raises the limit");
+}
+
+#[test]
 fn a_search_pays_for_its_backtracking() {
     assert_stops(BOTH, "{{ ('a' * 99) | regex_search('(a|aa)+(?=b)\\\\1') }}", "--max-steps");
 }

@@ -51,7 +51,7 @@ pub(super) fn json(input: &Value, arguments: &Arguments, defaults: JsonDefaults)
         Ok::<_, minijinja::Error>((text(&pair.get_item_by_index(0)?)?, text(&pair.get_item_by_index(1)?)?))
     });
     let style = JsonStyle {
-        indent: arguments.number(indent_position, "indent")?.or(indent).map(|indent| indent.clamp(0, 1000) as usize),
+        indent: arguments.number(indent_position, "indent")?.or(indent).map(|indent| indent.max(0) as usize),
         sort_keys: arguments.flag(NAMED, "sort_keys", sort_keys),
         ascii: arguments.flag(NAMED, "ensure_ascii", true),
         separators: separators.transpose()?,

@@ -145,8 +145,9 @@ fn comment(input: &Value, arguments: &Arguments) -> Result {
     // The lines above or below the text.
     let margin = |name, count_name| -> Result<Vec<String>> {
         let line = setting(name, decoration.trim_end())?;
-        let count = arguments.number(NAMED, count_name)?.unwrap_or(1).clamp(0, 1000) as usize;
-        python::string_fits(line.len() * count)?;
+        let count = arguments.number(NAMED, count_name)?.unwrap_or(1).max(0) as usize;
+        python::list_fits(count)?;
+        python::string_fits(line.len().saturating_mul(count))?;
         Ok(vec![line; count])
     };
     let mut lines = vec![setting("beginning", beginning)?];

@@ -75,14 +75,14 @@ impl<'a> Scanner<'a> {
         out += keyword;
         match keyword {
             "set" => {
-                out += self.targets(|rest| rest.starts_with(['=', '|']));
+                out += self.targets(|rest| rest.starts_with(['=', '|']))?;
                 if self.rest.starts_with('=') {
                     out += self.take(1);
                     out += &self.perhaps_tuple()?;
                 }
             }
             "for" => {
-                out += self.targets(|rest| first_word(rest) == "in");
+                out += self.targets(|rest| first_word(rest) == "in")?;
                 out += self.take(self.peek_word().len());
                 out += &self.looped_over()?;
             }
@@ -96,12 +96,14 @@ impl<'a> Scanner<'a> {
     }
 
     /// Copies whole words and single characters until `is_end` holds of the rest.
-    fn targets(&mut self, is_end: fn(&str) -> bool) -> &'a str {
+    fn targets(&mut self, is_end: fn(&str) -> bool) -> Rewritten<&'a str> {
         let start = self.rest;
         while !self.ends_at(self.rest) && !is_end(self.rest) {
-            self.take_token();
+            if matches!(self.take_token(), "(" | ".") {
+                self.link()?;
+            }
         }
-        self.since(start)
+        Ok(self.since(start))
     }
 
     fn perhaps_tuple(&mut self) -> Rewritten {

@@ -7,6 +7,8 @@ use crate::python::{self, Result, failure};
 
 /// Mostly for the memory of minijinja's syntax tree and instructions.
 const STEPS_PER_BYTE_OF_CODE: usize = 4;
+/// In all the `if`s that are open. minijinja reads each `elif` as an `if` within the one before it, by recursion.
+const MAX_ELIFS: usize = 1000;
 
 #[derive(Clone)]
 pub(crate) struct Rewriter {
@@ -32,6 +34,8 @@ impl Rewriter {
         let mut out = String::with_capacity(source.len());
         let mut rest = source.as_str();
         let mut in_raw = false;
+        let mut elifs_of_open_ifs: Vec<usize> = Vec::new();
+        let mut open_elifs = 0;
         while let Some((kind, inside)) = self.next_tag(rest) {
             out += &rest[..rest.len() - inside.len()];
             rest = inside;
@@ -39,8 +43,25 @@ impl Rewriter {
             let keyword = rest.trim_start().split(|c: char| !c.is_alphabetic()).next();
             let is_statement = |wanted| kind == TagKind::Block && keyword == Some(wanted);
             if in_raw || is_statement("raw") {
-                in_raw = !is_statement("endraw");
+                in_raw = !(is_statement("endraw") && is_alone_in_tag("endraw", rest, close));
                 continue;
+            }
+            let too_deep = |cause: &str| {
+                let line = source[..source.len() - inside.len()].matches('\n').count() + 1;
+                failure(format!("line {line} of {name}: {cause}"))
+            };
+            if is_statement("if") {
+                elifs_of_open_ifs.push(0);
+            } else if is_statement("endif") {
+                open_elifs -= elifs_of_open_ifs.pop().unwrap_or_default();
+            } else if is_statement("elif")
+                && let Some(elifs) = elifs_of_open_ifs.last_mut()
+            {
+                *elifs += 1;
+                open_elifs += 1;
+                if open_elifs > MAX_ELIFS {
+                    return Err(too_deep(&format!("an `if` has more than {MAX_ELIFS} `elif`s")));
+                }
             }
             let options = Options {
                 chains_undefined: self.chains_undefined,
@@ -57,10 +78,7 @@ impl Rewriter {
                     continue;
                 }
             };
-            let rewritten = rewritten.map_err(|TooDeep| {
-                let line = source[..source.len() - rest.len()].matches('\n').count() + 1;
-                failure(format!("line {line} of {name}: an expression is nested too deep"))
-            })?;
+            let rewritten = rewritten.map_err(|TooDeep| too_deep("an expression is nested too deep"))?;
             python::charge(rewritten.len() * STEPS_PER_BYTE_OF_CODE)?;
             out += &rewritten;
             rest = scanner.rest;
@@ -94,4 +112,10 @@ impl Rewriter {
             None => statement,
         }
     }
+}
+
+/// Whether the tag whose inside starts this text closes right after its keyword.
+fn is_alone_in_tag(keyword: &str, inside: &str, close: &str) -> bool {
+    let after = inside.trim_start().strip_prefix(keyword).unwrap_or_default().trim_start();
+    after.strip_prefix(['-', '+']).unwrap_or(after).starts_with(close)
 }

@@ -63,6 +63,7 @@ impl JsonStyle {
         members: Vec<(Option<Value>, Value)>,
         depth: usize,
     ) -> Result<()> {
+        string_fits(self.indent.unwrap_or_default().saturating_mul(depth + 1))?;
         let default = (if self.indent.is_some() { "," } else { ", " }, ": ");
         let (comma, colon) = self.separators.as_ref().map_or(default, |(comma, colon)| (comma, colon));
         let line =

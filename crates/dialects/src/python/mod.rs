@@ -16,7 +16,7 @@ mod yaml_dump;
 mod yaml_load;
 
 pub(crate) use arguments::{Arguments, NAMED};
-pub(crate) use budget::{Result, charge, descend, failure, string_fits};
+pub(crate) use budget::{Result, charge, descend, failure, list_fits, string_fits};
 pub(crate) use containers::{Dict, List, adopt, map_leaves};
 pub(crate) use datetime::{DateTime, strftime};
 pub(crate) use format::check_format;
