@@ -27,10 +27,16 @@ fn each_case_has_the_findings_that_it_names() {
 }
 
 #[test]
-fn what_only_a_server_side_apply_refuses_is_a_warning_for_helm_3() {
+fn what_only_one_major_release_of_helm_refuses_is_a_warning_for_the_other() {
     let scratch = faults();
-    for (helm, severity) in [("4.2.0", "error"), ("3.19.0", "warning")] {
-        let report = scratch.json(&format!("check chart --set case=env-twice --format json --helm-version {helm}"));
-        assert_eq!(at(&report, "findings.0.severity"), severity);
+    let table = [
+        ("env-twice", "4.2.0", "error"),
+        ("env-twice", "3.19.0", "warning"),
+        ("object-twice", "4.2.0", "warning"),
+        ("object-twice", "3.19.0", "error"),
+    ];
+    for (case, helm, severity) in table {
+        let report = scratch.json(&format!("check chart --set case={case} --format json --helm-version {helm}"));
+        assert_eq!(at(&report, "findings.0.severity"), severity, "{case} {helm}");
     }
 }

@@ -60,8 +60,12 @@ impl<'a> Target<'a> {
         let mut bytes = 0;
         let count = faults.len();
         for fault in faults {
-            let is_tolerated =
-                fault.is_tolerated || fault.problem == Problem::ServerSideApply && !self.applies_server_side;
+            let is_tolerated = match fault.problem {
+                Problem::ServerSideApply if !self.applies_server_side => true,
+                // The second is applied over the first.
+                Problem::DuplicateObject if self.applies_server_side => true,
+                _ => fault.is_tolerated,
+            };
             let mut finding = faults::place(fault, documents, experiments);
             if is_tolerated {
                 finding.severity = Severity::Warning;
