@@ -32,7 +32,10 @@ impl Walk<'_> {
                 continue;
             }
             let opener = earlier.iter().rfind(|entry| entry.node.span.is_empty() || is_unknown(entry));
-            let opener = opener.filter(|entry| !is_unknown(entry) && self.could_hold(ty, entry, &name));
+            let opener = opener.filter(|entry| !is_unknown(entry) && self.could_hold(ty, entry, &name)).copied();
+            // No field is named like `example.com/team`, so it has slipped out of the labels or annotations above it.
+            let is_qualified = name.contains(['.', '/']);
+            let opener = opener.or_else(|| self.map_at_end(ty?, *earlier.last().filter(|_| is_qualified)?));
             let title = ty.map_or_else(
                 || format!("`{}`", owner.name()),
                 |ty| ty.name.rsplit('.').next().unwrap_or_default().to_owned(),
@@ -65,6 +68,15 @@ impl Walk<'_> {
         let Some(member) = ty.and_then(|ty| ty.member(&opener.name(), self.minor)) else { return true };
         member.ty.starts_with('{')
             || Struct::named(member.ty).is_some_and(|inner| inner.member(name, self.minor).is_some())
+    }
+
+    /// The map with keys of the user's choice that a field of `ty` is, or ends with.
+    fn map_at_end<'f>(&self, ty: &Struct, field: Field<'f>) -> Option<Field<'f>> {
+        let member = ty.member(&field.name(), self.minor)?;
+        if member.ty.starts_with('{') {
+            return Some(field);
+        }
+        self.map_at_end(Struct::named(member.ty)?, *field.entries().last()?)
     }
 
     fn other_release(&self, ty: Option<&Struct>, name: &str) -> Option<String> {

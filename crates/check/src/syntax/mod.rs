@@ -162,7 +162,10 @@ impl<'a> InvalidDocument<'a> {
         let is_text = !contains(content, ": ")
             && !content.ends_with(b":")
             && item.unwrap_or(content).first().is_some_and(u8::is_ascii_alphabetic);
-        (is_first && is_aligned && is_text).then(|| (self.output.author(self.start(above)), COLON_ADVICE.into()))
+        // `toYaml` forgets no colon.
+        let is_typed = || self.output.trail(self.start(above)).data.is_none_or(|data| !data.is_serialized);
+        (is_first && is_aligned && is_text && is_typed())
+            .then(|| (self.output.author(self.start(above)), COLON_ADVICE.into()))
     }
 
     /// The line in error may be right, and the block above it out of step.
