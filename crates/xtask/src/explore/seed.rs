@@ -2,6 +2,7 @@
 //!
 //! They are chosen by the text of a template alone, never by what `check` can see. Only templates of Kubernetes' own kinds
 //! get them, since a misspelt key in a ConfigMap's file or in an unknown custom resource is no fault that could be known.
+//! The same goes for the beta versions of those kinds, which Kubernetes has all removed.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -39,6 +40,10 @@ pub fn possible_faults(chart: &Path, templates: &OwnTemplates) -> Result<Vec<Fau
         let lines: Vec<&str> = source.lines().collect();
         let mut kinds = lines.iter().filter_map(|line| line.strip_prefix("kind: ")).peekable();
         if kinds.peek().is_none() || !kinds.all(|kind| KINDS.split(' ').any(|known| known == kind.trim())) {
+            continue;
+        }
+        let mut versions = lines.iter().filter(|line| line.starts_with("apiVersion: ")).peekable();
+        if versions.peek().is_some() && versions.all(|version| version.contains("beta")) {
             continue;
         }
         for &line in unreached {
@@ -99,9 +104,9 @@ fn outdented(line: &str) -> Option<String> {
     Some(format!("{before}indent {}{rest}", width.checked_sub(4)?))
 }
 
-/// Only where the default is a number or a boolean, since a text mostly does without quotes.
+/// Only where a number or a boolean is printed as it is, since a text mostly does without quotes.
 fn unquoted(line: &str, defaults: &Data) -> Option<String> {
-    let (_, reference) = line.split_once(".Values.")?;
+    let (_, reference) = line.split_once("{{ .Values.")?;
     let path = reference.split(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '_').next()?;
     let default = path.split('.').try_fold(defaults, |data, key| data.get(key))?;
     if !matches!(default, Data::Bool(_) | Data::Int(_) | Data::Float(_)) || key_of(line) != Some("value") {
