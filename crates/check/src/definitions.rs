@@ -36,7 +36,8 @@ pub(crate) fn add_files(definitions: &mut Definitions, location: &Path, helm: &H
         };
         // A catalogue has thousands. One that cannot be read leaves its kind without a schema, which the summary says.
         if Definitions::is_json_schema_name(&name) {
-            definitions.add_json_schema(&folder, &name, move || rutter_yaml::read(&read().ok()?.text).ok());
+            let load = move || rutter_yaml::read(&read().ok()?.text).ok().filter(|data| data.as_map().is_some());
+            definitions.add_json_schema(&folder, &name, load);
             has_any = true;
             continue;
         }

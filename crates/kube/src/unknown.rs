@@ -36,10 +36,11 @@ impl Walk<'_> {
             // No field is named like `example.com/team`, so it has slipped out of the labels or annotations above it.
             let is_qualified = name.contains(['.', '/']);
             let opener = opener.or_else(|| self.map_at_end(ty?, *earlier.last().filter(|_| is_qualified)?));
-            let title = ty.map_or_else(
-                || format!("`{}`", owner.name()),
-                |ty| ty.name.rsplit('.').next().unwrap_or_default().to_owned(),
-            );
+            let title = match ty {
+                Some(ty) => ty.name.rsplit('.').next().unwrap_or_default().to_owned(),
+                None if owner.name().is_empty() => "the object".to_owned(),
+                None => format!("`{}`", owner.name()),
+            };
             let fault = |fix: String| {
                 Fault::new(Problem::UnknownField, field.start, format!("{title} has no field {}", shown(&name)), fix)
             };
