@@ -61,6 +61,12 @@ fn an_empty_default_gets_a_sample_that_shows_a_wrong_indent() {
 }
 
 #[test]
+fn a_misspelt_kind_counts_whatever_value_leads_to_it() {
+    let template = "{{ if .Values.extra }}\napiVersion: v1\nkind: Pods\nmetadata: {name: a}\n{{ end }}\n";
+    assert_eq!(Scratch::with_chart("extra: {}", template).findings("--explore"), ["unknown-kind templates/a.yaml:3"]);
+}
+
+#[test]
 fn what_is_left_to_the_user_is_no_finding() {
     let table = [
         r#"  hostname: {{ required "name it" .Values.name }}"#,

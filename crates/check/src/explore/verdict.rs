@@ -138,6 +138,7 @@ pub(super) fn may_rest_on(finding: &Finding, choice: &Choice) -> bool {
     match (rule, choice.provenance) {
         (_, Provenance::Demanded)
         | (Rule::RemovedApi | Rule::DeprecatedApi | Rule::UndefinedValue | Rule::UnknownHook, _) => true,
+        (Rule::UnknownKind, _) if finding.severity == Severity::Error && !basis.is_printed => true,
         // These depend on several values at once, which a user sets to agree. A list in ci/ goes with other values there.
         (
             Rule::DanglingReference
