@@ -5,7 +5,7 @@
 use std::sync::LazyLock;
 
 use rutter_chart::values::UserValues;
-use rutter_chart::{File, HelmRelease, LoadOptions, load, path};
+use rutter_chart::{File, HelmRelease, LoadOptions, Pattern, load};
 use rutter_check::{Checker, Exploration, Format, PodSecurity};
 use rutter_dialects::{Dialect, Host, Template, Variables};
 use rutter_engine::{Options, ProgramCache, Renderer};
@@ -75,7 +75,7 @@ fn range(text: &Text) {
 }
 
 fn glob(pattern: &Text) {
-    path::Pattern::new(&pattern.to_str()).matches("files/é.txt");
+    Pattern::new(&pattern.to_str()).matches("files/é.txt");
     render("{{ len (.Files.Glob .Values.input) }}", pattern);
 }
 
