@@ -96,7 +96,7 @@ impl Purpose {
 }
 
 impl Exploration {
-    pub const DEFAULT_RENDERS: usize = 400;
+    pub const DEFAULT_RENDERS: usize = 600;
 
     /// Adds to the report of a chart's own sets of values.
     pub(crate) fn run(&self, chart: &ChartCheck, platform: &Platform, report: &mut Report, reach: &mut Reach) {

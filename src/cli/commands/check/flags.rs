@@ -42,7 +42,7 @@ pub struct Args {
     /// Also derive values that reach the arms which the defaults and the ci/ files do not, and check those
     #[arg(long)]
     pub explore: Option<bool>,
-    /// How many renders to explore each chart with [default: 400]
+    /// How many renders to explore each chart with [default: 600]
     #[arg(long, value_name = "N")]
     pub explore_renders: Option<usize>,
     /// Write which arms of the templates ran as lcov, or with - list those that did not
