@@ -3,9 +3,9 @@
 mod apiserver;
 mod bench;
 mod differential;
+mod dist;
 mod explore;
 mod fuzz;
-mod hot_code;
 mod judge;
 mod kubernetes_data;
 mod programs;
@@ -30,10 +30,12 @@ enum Task {
     Explore(explore::Args),
     /// Fuzz the parsers
     Fuzz(fuzz::Args),
-    /// Time any charts with rutter and with Helm
+    /// Compare the output, time and memory of rutter and Helm on any charts
     Bench(bench::Args),
-    /// List the functions that `template` runs, for the linker
-    HotCode(hot_code::Args),
+    /// Build the tuned binary, and write what users install to dist/
+    Dist(dist::Args),
+    /// Install each artefact in dist/ outside the checkout, and run it there
+    VerifyDist(dist::verify::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -45,7 +47,8 @@ fn main() -> anyhow::Result<()> {
         Task::Differential(args) => differential::run(&args),
         Task::Explore(args) => explore::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),
-        Task::HotCode(args) => hot_code::run(&args),
         Task::Bench(args) => bench::run(&args),
+        Task::Dist(args) => dist::run(&args),
+        Task::VerifyDist(args) => dist::verify::run(&args),
     }
 }

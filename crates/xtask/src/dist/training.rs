@@ -1,0 +1,152 @@
+//! The work that the tuned build learns from. All of it is on the project's own charts, and none on a benchmark's.
+//!
+//! Code that never runs here is compiled for size, so every kind of work whose speed matters needs a command here.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Result, ensure};
+use walkdir::WalkDir;
+
+use crate::programs::repository;
+
+/// How many subcharts the umbrella chart has, and how many of them are packed.
+const SUBCHARTS: usize = 8;
+const PACKED_SUBCHARTS: usize = 2;
+/// How many switched-off copies of its largest template each subchart has. Most of a real chart is only parsed.
+const IDLE_COPIES: usize = 6;
+
+/// In the order in which their functions are linked.
+#[derive(Clone, Copy)]
+pub enum Stage {
+    SmallChart,
+    LargeChart,
+    Lint,
+    Check,
+    Rest,
+}
+
+impl Stage {
+    pub const ALL: [Stage; 5] = [Stage::SmallChart, Stage::LargeChart, Stage::Lint, Stage::Check, Stage::Rest];
+
+    /// Where its counts go.
+    pub fn folder(self, counts: &Path) -> PathBuf {
+        counts.join(format!("stage-{}", self as u8))
+    }
+
+    /// Each command, with how often it runs.
+    fn commands(self) -> &'static [(usize, &'static str)] {
+        match self {
+            Stage::SmallChart => &[(40, "template r web"), (10, "template r shop -n shop --set orders.replicas=3")],
+            Stage::LargeChart => &[
+                (40, "template r training"),
+                (10, "template r training -f training/ci/all-roles-values.yaml --include-crds"),
+                (25, "template r umbrella --include-crds"),
+            ],
+            Stage::Lint => &[(10, "lint web"), (10, "lint training"), (5, "lint umbrella")],
+            Stage::Check => &[(5, "check training"), (3, "check umbrella"), (1, "check training shop web --explore")],
+            Stage::Rest => &[
+                (3, "test training web"),
+                (1, "batch releases.yaml"),
+                (2, "images umbrella"),
+                (2, "diff web training"),
+                (1, "values training"),
+                (1, "package umbrella -d site"),
+                (1, "repo index site"),
+                (3, "render pod.yaml.j2 --dialect ansible --set name=web"),
+                (1, "template r training --set auth.selfSigned=true --seed training"),
+            ],
+        }
+    }
+}
+
+pub fn run(binary: &Path, counts: &Path) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let folder = scratch.path();
+    let rutter = |stage: Stage, line: &str| {
+        let mut command = Command::new(binary);
+        command.args(line.split(' ')).current_dir(folder).env_clear().env("HOME", folder).stdout(Stdio::null());
+        let output = command.env("LLVM_PROFILE_FILE", stage.folder(counts).join("%m.profraw")).output()?;
+        let has_differences = line.starts_with("diff") && output.status.code() == Some(1);
+        ensure!(
+            output.status.success() || has_differences,
+            "rutter {line}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        Ok(())
+    };
+    copy(&repository().join("charts"), folder)?;
+    copy(&repository().join("fixtures/training"), &folder.join("training"))?;
+    write_umbrella(folder)?;
+    for index in 0..PACKED_SUBCHARTS {
+        rutter(Stage::Rest, &format!("package umbrella/charts/part{index} -d umbrella/charts"))?;
+        fs::remove_dir_all(folder.join(format!("umbrella/charts/part{index}")))?;
+    }
+    for stage in Stage::ALL {
+        for (times, line) in stage.commands() {
+            (0..*times).try_for_each(|_| rutter(stage, line))?;
+        }
+    }
+    Ok(())
+}
+
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    for entry in WalkDir::new(from) {
+        let entry = entry?;
+        let target = to.join(entry.path().strip_prefix(from)?);
+        if entry.file_type().is_dir() { fs::create_dir_all(target)? } else { _ = fs::copy(entry.path(), target)? }
+    }
+    Ok(())
+}
+
+/// Many copies of the training chart, and a large CRD.
+fn write_umbrella(folder: &Path) -> Result<()> {
+    let (original, umbrella) = (folder.join("training"), folder.join("umbrella"));
+    let read = |name: &str| fs::read_to_string(original.join(name));
+    let mut descriptor = "apiVersion: v2\nname: umbrella\nversion: 1.0.0\ndependencies:\n".to_owned();
+    let mut values = "global:\n  registry: mirror.example.com\n".to_owned();
+    for index in 0..SUBCHARTS {
+        let name = format!("part{index}");
+        let subchart = umbrella.join("charts").join(&name);
+        copy(&original, &subchart)?;
+        fs::write(
+            subchart.join("Chart.yaml"),
+            read("Chart.yaml")?.replace("name: training", &format!("name: {name}")),
+        )?;
+        let mut own_values = read("values.yaml")?;
+        for copy in 0..IDLE_COPIES {
+            let key = format!("{name}idle{copy}");
+            let template =
+                format!("{{{{- if .Values.{key}.enabled }}}}\n{}{{{{- end }}}}\n", read("templates/roles.yaml")?);
+            fs::write(subchart.join(format!("templates/idle{copy}.yaml")), template)?;
+            own_values += &format!("{key}:\n  enabled: false\n");
+            own_values.extend(read("values.yaml")?.lines().map(|line| format!("  {line}\n")));
+        }
+        fs::write(subchart.join("values.yaml"), own_values)?;
+        descriptor += &format!("  - name: {name}\n    version: 2.x\n    condition: {name}.enabled\n");
+        values += &format!("{name}:\n  enabled: {}\n  defaults:\n    replicas: {index}\n", index % 4 != 3);
+    }
+    fs::write(umbrella.join("Chart.yaml"), descriptor)?;
+    fs::write(umbrella.join("values.yaml"), values)?;
+    fs::create_dir(umbrella.join("templates"))?;
+    Ok(fs::write(umbrella.join("templates/definition.yaml"), large_definition())?)
+}
+
+fn large_definition() -> String {
+    let field = |index: usize| {
+        format!(
+            "pool{index}:\n  description: |-\n    The workers of pool {index}. They start in the order of their names,\n    \
+             and each waits until the one before it is ready.\n  type: object\n  required:\n  - size\n  properties:\n    \
+             size:\n      description: How many there are. It may be raised while the pool is running, and is\n        \
+             lowered only when it is idle.\n      format: int32\n      type: integer\n    zones:\n      items:\n        \
+             type: string\n      type: array\n"
+        )
+    };
+    let fields: String = (0..400).map(field).collect();
+    let head = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata:\n  name: queues.example.com\n\
+                spec:\n  group: example.com\n  scope: Namespaced\n  names: {kind: Queue, plural: queues}\n  versions:\n  \
+                - name: v1\n    served: true\n    storage: true\n    schema:\n      openAPIV3Schema:\n        type: object\n        \
+                properties:\n";
+    head.to_owned() + &fields.lines().map(|line| format!("          {line}\n")).collect::<String>()
+}
