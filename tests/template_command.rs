@@ -3,6 +3,7 @@
 mod support;
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
@@ -45,6 +46,7 @@ fn an_output_folder_is_written_whole_or_not_at_all() {
     assert_eq!(names_in(&folder.path().join("out/c/templates")), ["b"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn nothing_is_written_outside_the_output_folder() {
     let folder = folder(&[("c/templates/a.yaml", "a: 1"), ("elsewhere/keep", ""), ("out/keep", "")]);
@@ -56,6 +58,7 @@ fn nothing_is_written_outside_the_output_folder() {
     assert!(!folder.path().join("templates").exists());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_chart_reads_outside_itself_only_through_a_link() {
     let template = r#"a: {{ .Files.Get "link" }}{{ .Files.Get "../outside" }}"#;

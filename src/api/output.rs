@@ -3,7 +3,7 @@ use std::fmt;
 
 use rutter_engine::{Document, Hook, Layout, Outcome};
 use rutter_images::Search;
-use rutter_value::{Blob, Text};
+use rutter_value::{Blob, Text, json};
 
 use crate::{Chart, Error, ErrorKind};
 
@@ -113,6 +113,18 @@ impl Manifest {
     /// Its YAML.
     pub fn as_bytes(&self) -> &[u8] {
         &self.0.text
+    }
+
+    /// The object as Kubernetes receives it from Helm, in which `yes` is true and `0644` is 420. Its keys are sorted. A
+    /// document of comments alone is `null`.
+    pub fn to_json(&self) -> Result<String, Error> {
+        let failed = |error: rutter_chart::Error| Error::from_chart(ErrorKind::Manifest, &error.context(self.source()));
+        let options = rutter_yaml::Options { keep_integers: true, ..Default::default() };
+        let data = rutter_yaml::read_with(&self.0.text, options)
+            .map_err(|error| failed(rutter_chart::Error::yaml(&self.0.text, &error)))?;
+        let json = json::encode(&data.to_value(), json::Style::Compact);
+        let json = json.map_err(|error| failed(rutter_chart::Error::invalid(error.to_string())))?;
+        Ok(String::from_utf8_lossy(&json).into_owned())
     }
 }
 

@@ -6,6 +6,7 @@ mod failure;
 mod flags;
 mod input;
 mod kubeconfig;
+mod name_service;
 mod output;
 mod syntax;
 mod table;
@@ -97,6 +98,10 @@ enum Command {
 }
 
 pub fn run() -> ExitCode {
+    // Without it, the home folder is looked up among the users.
+    if std::env::var_os("HOME").is_none_or(|home| home.is_empty()) {
+        name_service::use_built_in_sources();
+    }
     match syntax::parse::<Cli>(std::env::args_os().collect()).and_then(dispatch) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),
@@ -117,11 +122,18 @@ fn dispatch(Cli { command, mut global }: Cli) -> Result<(), Failure> {
         | Command::Bundle(_) => global.read_settings(Taken::All)?,
         _ => global.read_settings(Taken::ReleaseAndMirrors)?,
     }
-    if !matches!(command, Command::Template(_) | Command::Values(_) | Command::Diff(_)) {
+    let is_one_render = match &command {
+        Command::Template(_) | Command::Values(_) => true,
+        Command::Lint(args) => args.is_for_one_chart(),
+        _ => false,
+    };
+    // `check` knows better once it has found its charts.
+    if !is_one_render && !matches!(command, Command::Diff(_) | Command::Check(_)) {
         expect_many_renders();
     }
     // Left to itself, rayon would start a global pool, and panic where the system allows no more threads.
     match command {
+        _ if is_one_render => threads::start_for_one_chart(),
         Command::Batch(_) => threads::start(1),
         Command::Check(_) | Command::Test(_) => threads::start(usize::MAX),
         _ => threads::start(threads::FOR_ONE_CHART),

@@ -3,6 +3,7 @@
 use std::error::Error as _;
 use std::ffi::OsString;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Parser};
@@ -55,9 +56,17 @@ pub fn parse<T: Parser>(mut words: Vec<OsString>) -> Result<T, Failure> {
     let path = move_commands_first(&root, &mut words);
     // To `check` and `diff`, the status 1 means findings.
     let status = if path == ["check"] || path == ["diff"] { super::commands::check::COULD_NOT_RUN } else { 1 };
-    Reader { root: like_helm(root, &path), path, parsed: PhantomData }
-        .parse(words)
-        .map_err(|failure| failure.with_status(status))
+    let root = like_helm(without_other_commands(root, path.first()), &path);
+    // The process is short, and its end frees the flags faster.
+    let mut reader = ManuallyDrop::new(Reader { root, path, parsed: PhantomData });
+    reader.parse(words).map_err(|failure| failure.with_status(status))
+}
+
+/// Clap would copy every global flag into every command, which takes longer than rendering a small chart.
+fn without_other_commands(root: Command, chosen: Option<&String>) -> Command {
+    let Some(chosen) = chosen.and_then(|name| root.find_subcommand(name)) else { return root };
+    let lean = Command::new("rutter").bin_name("rutter").disable_help_subcommand(!chosen.has_subcommands());
+    lean.args(root.get_arguments()).subcommand(chosen)
 }
 
 /// Reads any number of command lines of one command.

@@ -33,6 +33,7 @@ struct Terminal {
 }
 
 pub fn client_with(settings: Settings, steps: Steps) -> Client {
+    super::name_service::use_built_in_sources();
     let registry_lines = settings.load.helm.registry_lines;
     Client::new(settings, Terminal { steps, registry_lines, bars: MultiProgress::new() })
 }

@@ -20,6 +20,23 @@ pub fn start(most: usize) {
     std::mem::forget(rayon::ThreadPoolBuilder::new().num_threads(count).use_current_thread().build());
 }
 
+/// As [`start`] for one chart, but the other threads start only if the chart turns out to be large.
+pub fn start_for_one_chart() {
+    let mut workers = Vec::new();
+    let put_off = |worker| {
+        workers.push(worker);
+        Ok(())
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(FOR_ONE_CHART).use_current_thread();
+    std::mem::forget(pool.spawn_handler(put_off).build());
+    rutter_value::helpers::start_when_wanted(move || {
+        for worker in workers.into_iter().take(cores() - 1) {
+            // The threads that run do the share of one that does not.
+            _ = thread::Builder::new().spawn(|| worker.run());
+        }
+    });
+}
+
 /// Runs tasks on so many threads, each task on one, and hands the results to `report` in the order of the tasks.
 pub fn run_in_order<Task: Send, Done: Send>(
     tasks: Vec<Task>,

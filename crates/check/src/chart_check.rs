@@ -182,12 +182,17 @@ impl ChartCheck<'_> {
     fn check_release(&self, set: &ValueSet, platform: &Platform, is_first: bool) -> (Report, Reach) {
         let options = self.options(platform, set);
         let release = TracedRender::render(self.renderer, set, &options);
-        let mut report = release.judge(self, &self.target(platform), Upgrade::Checked);
         let rendering = release.rendering();
+        let mut oversize = None;
+        // A trace cannot leave its thread, so another measures the record meanwhile.
+        let mut report = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| oversize = rendering.and_then(|rendering| self.record.check(rendering, set)));
+            release.judge(self, &self.target(platform), Upgrade::Checked)
+        });
         report.renders = usize::from(release.has_started());
         report.failed_renders = usize::from(rendering.is_none() && !self.renderer.chart().is_library());
         report.findings.splice(..0, self.undefined.in_render(&release.source_map(self.tree)));
-        report.findings.extend(rendering.and_then(|rendering| self.record.check(rendering, set)));
+        report.findings.extend(oversize);
         let has_subcharts = is_first && self.tree.charts.len() > 1;
         if release.has_started() && !release.trace.is_cut_short() && (has_subcharts || !set.as_map().is_empty()) {
             let unused = UnusedValues {

@@ -1,6 +1,6 @@
 //! Places what Helm's linter says of a chart's files, and the failures to load it.
 
-use rutter_chart::{Error, ErrorKind, HelmRelease, load, path};
+use rutter_chart::{Error, ErrorKind, HelmRelease, load, native};
 use rutter_lint::{ChartFileFault, Linter, Message, Severity, Subject, Topic};
 
 use crate::blame::CheckedFile;
@@ -47,7 +47,7 @@ impl FileLint<'_> {
     }
 
     fn source(&self, name: &str, text: rutter_value::Text) -> Source {
-        Source::saved(&path::join(self.subject.name(), name), text)
+        Source::saved(&native::join(self.subject.name(), name), text)
     }
 
     /// The linter names a template or a CRD without the subchart that it is in.

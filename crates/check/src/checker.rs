@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rutter_chart::values::UserValues;
-use rutter_chart::{Error, LoadOptions, path};
+use rutter_chart::{Error, LoadOptions, native, path};
 use rutter_engine::{KubeVersion, Options, ProgramCache, Renderer};
 use rutter_kube::{Cluster, Definitions, PodSecurity, Settings};
 use rutter_lint::{Linter, Subject};
@@ -271,11 +271,11 @@ impl Checker {
     }
 
     fn name_outside_chart(&self, file: &str, chart_folder: &str) -> Option<String> {
-        let absolute = |name: &Path| path::absolute(name).ok();
+        let absolute = |name: &Path| native::absolute(name).ok();
         let folder = absolute(self.baseline_folder.as_ref()?)?;
         let chart_folder = absolute(chart_folder.as_ref())?;
         let file = absolute(file.as_ref()).filter(|file| file.exists() && !file.starts_with(chart_folder))?;
-        Some(file.strip_prefix(folder).ok()?.to_string_lossy().into_owned())
+        Some(native::slashed(file.strip_prefix(folder).ok()?))
     }
 
     /// Only renders and explores a chart, with these values and none from `ci/`. The name is for messages.
@@ -346,7 +346,7 @@ impl Checker {
         };
         let read = |name: &String| {
             let mut values = below.clone();
-            values.add_file(&path::join(&tree.root().folder, name), &subject.read(name)?)?;
+            values.add_file(&native::join(&tree.root().folder, name), &subject.read(name)?)?;
             Ok(ValueSet::new(&values))
         };
         let names = discover::ci_values(subject.files()).inspect_err(&mut add_finding).unwrap_or_default();

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::OnceLock;
 
-use rutter_chart::{Chart, Error, HelmRelease, Resolved, disk};
+use rutter_chart::{Chart, Error, HelmRelease, Resolved, disk, native};
 use rutter_engine::{Options, Renderer, split_documents};
 use rutter_kube::Definitions;
 use rutter_value::limits::{Budget, Limits};
@@ -32,7 +32,7 @@ pub(crate) fn add_files(definitions: &mut Definitions, location: &Path, helm: &H
         let is_named = file == location;
         let read = move || {
             let bytes = if is_named { disk::read_input(&file) } else { disk::read_found_input(&file) };
-            Source::decoded(&file.to_string_lossy(), &bytes?)
+            Source::decoded(&native::slashed(&file), &bytes?)
         };
         // A catalogue has thousands. One that cannot be read leaves its kind without a schema, which the summary says.
         if Definitions::is_json_schema_name(&name) {

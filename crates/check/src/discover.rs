@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rutter_chart::load::ChartFiles;
-use rutter_chart::{Error, disk, path};
+use rutter_chart::{Error, disk, native};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Input;
@@ -36,7 +36,7 @@ pub fn find_inputs(paths: &[&str]) -> Result<Vec<Input>, Error> {
             return Err(Error::invalid(format!("there is no Chart.yaml in or below {root}, and no manifest")));
         }
         charts.extend(found);
-        files.extend(manifests.into_iter().map(|file| (path::clean(&file.to_string_lossy()), file == Path::new(root))));
+        files.extend(manifests.into_iter().map(|file| (native::name(&file), file == Path::new(root))));
     }
     charts.sort();
     charts.dedup();
@@ -69,7 +69,7 @@ fn charts_below(root: &str) -> Result<Vec<String>, Error> {
         let entry = entry.map_err(|error| failed(error, Path::new(root)))?;
         let is_archive = entry.depth() == 0 && is_archive(entry.path());
         if is_archive || !entry.file_type().is_file() && entry.path().join("Chart.yaml").exists() {
-            charts.push(path::clean(&entry.path().to_string_lossy()));
+            charts.push(native::name(entry.path()));
             if entry.file_type().is_dir() || entry.depth() == 0 {
                 walk.skip_current_dir();
             }

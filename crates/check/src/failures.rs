@@ -1,6 +1,6 @@
 //! Places what stops a render, and what Helm warns of on the way.
 
-use rutter_chart::{Concern, Warning, path};
+use rutter_chart::{Concern, Warning, native};
 use rutter_engine::{Error, SchemaFailure, Stage, TPL_FILE};
 use rutter_template::{Cause, ErrorKind, Frame, Place};
 use rutter_trace::Failure;
@@ -69,7 +69,7 @@ pub(crate) fn of_warning(warning: &Warning, map: &SourceMap) -> Option<Finding> 
         Concern::Metadata(field) => (chart_file.key(&[field]), "correct this field, unless it is meant so"),
         Concern::File(name) => {
             let given = map.values.files.iter().find(|file| file.name == *name).cloned();
-            let file = given.or_else(|| map.tree.descriptor(&path::join(&root.folder, name))).unwrap_or(chart_file);
+            let file = given.or_else(|| map.tree.descriptor(&native::join(&root.folder, name))).unwrap_or(chart_file);
             (file.at(0), "correct this file")
         }
         _ => (chart_file.at(0), "correct what it names"),

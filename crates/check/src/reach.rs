@@ -1,7 +1,7 @@
 //! How much of a chart's templates its renders have reached.
 
 use rustc_hash::FxHashSet;
-use rutter_chart::path;
+use rutter_chart::{native, path};
 use rutter_coverage::{ArmRuns, Coverage};
 
 use crate::Report;
@@ -42,7 +42,7 @@ impl Reach {
         let mut writers = Vec::new();
         for chart in tree.charts.iter().filter(|chart| chart.is_edited(tree)) {
             for file in &chart.loaded.templates {
-                let name = path::join(&chart.folder, &file.name);
+                let name = native::join(&chart.folder, &file.name);
                 if self.files_with_output.contains(&chart.path_of(file)) {
                     with_output.insert(name.clone());
                 }

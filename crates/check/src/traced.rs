@@ -1,7 +1,7 @@
 //! One traced render, and the faults in what it gave.
 
 use rustc_hash::FxHashMap;
-use rutter_chart::path;
+use rutter_chart::native;
 use rutter_chart::values::UserValues;
 use rutter_engine::{Document, Error, Options, Renderer, Rendering, Stage};
 use rutter_trace::{Recorder, Trace};
@@ -101,7 +101,7 @@ impl<'a> TracedRender<'a> {
         let warnings = rendering.warnings.iter().chain(&self.set.warnings);
         findings.extend(warnings.filter_map(|warning| failures::of_warning(warning, map)));
         findings.extend(chart.undefined.blanks(map, files.0.values().filter_map(|file| Some(file.map?.1))));
-        let own_templates = path::join(&chart.tree.root().folder, "templates");
+        let own_templates = native::join(&chart.tree.root().folder, "templates");
         for file in rendering.files.iter().filter_map(|file| files.0.get(file.path.as_str())) {
             if file.source.name.starts_with(&own_templates) {
                 findings.extend(chart_files::lint_rendered(chart.linter, file, !manifests.rejected.is_empty()));

@@ -1,7 +1,7 @@
 //! A chart and all its subcharts, enabled or not, under the names that the user, the values and the engine know.
 
 use rustc_hash::FxHashMap;
-use rutter_chart::{Chart, File, path};
+use rutter_chart::{Chart, File, native, path};
 use rutter_value::{Data, Text};
 use rutter_yaml::{Step, data_at};
 
@@ -48,7 +48,7 @@ impl<'c> ChartInTree<'c> {
             *room -= names.len() * size;
             for name in names {
                 let scope = [&self.scope[..], &[Step::key(name)]].concat();
-                let folder = path::join(&self.folder, &format!("charts/{}", subchart.entry));
+                let folder = native::join(&self.folder, &format!("charts/{}", subchart.entry));
                 subcharts.push(ChartInTree::new(subchart, scope, format!("{}/charts/{name}", self.path), folder));
             }
         }
@@ -56,7 +56,7 @@ impl<'c> ChartInTree<'c> {
     }
 
     pub fn source(&self, file: &File) -> Source {
-        Source::new(path::join(&self.folder, &file.name), file.text().clone())
+        Source::new(native::join(&self.folder, &file.name), file.text().clone())
     }
 
     /// The path that the engine gives one of its files.
@@ -86,13 +86,13 @@ impl<'c> ChartInTree<'c> {
 }
 
 fn descriptor(chart: &Chart, folder: &str, name: &str) -> Source {
-    Source::new(path::join(folder, name), chart.descriptor(name).map_or(Text::EMPTY, |file| file.text().clone()))
+    Source::new(native::join(folder, name), chart.descriptor(name).map_or(Text::EMPTY, |file| file.text().clone()))
 }
 
 impl<'c> ChartTree<'c> {
     /// `folder` is the top chart's path as the user gave it.
     pub fn new(root: &'c Chart, folder: &str) -> ChartTree<'c> {
-        let mut charts = vec![ChartInTree::new(root, Vec::new(), root.metadata.name.clone(), path::clean(folder))];
+        let mut charts = vec![ChartInTree::new(root, Vec::new(), root.metadata.name.clone(), native::name(folder))];
         let mut room = MOST_FILES;
         let mut next = 0;
         while let Some(parent) = charts.get(next) {
@@ -146,7 +146,7 @@ impl<'c> ChartTree<'c> {
     /// A file that describes one of the charts, by where it lies.
     pub fn descriptor(&self, location: &str) -> Option<Source> {
         let name = path::base(location);
-        let chart = self.charts.iter().find(|chart| path::join(&chart.folder, name) == location)?;
+        let chart = self.charts.iter().find(|chart| native::join(&chart.folder, name) == location)?;
         Some(chart.descriptor(name))
     }
 

@@ -30,14 +30,18 @@ pub(crate) struct Installed<'a> {
 
 impl Installed<'_> {
     pub fn check_upgrade(&self, target: &Target) -> Vec<Finding> {
-        let upgraded = match self.renderer.render(self.map.values.as_map(), &self.next_options(), None) {
-            Ok(rendering) => rendering,
-            Err(error) => return vec![self.not_checked(&error)],
-        };
+        let upgraded =
+            match self.renderer.render_changes(self.rendering, self.map.values.as_map(), &self.next_options()) {
+                Ok(rendering) => rendering,
+                Err(error) => return vec![self.not_checked(&error)],
+            };
         let unchanged: FxHashSet<_> = self.rendering.manifests.documents.iter().map(|each| &each.text).collect();
         let changed = upgraded.manifests.documents.iter().filter(|each| !unchanged.contains(&each.text));
         let after: Vec<Node> =
             changed.flat_map(|each| rutter_yaml::read_nodes(&each.text).unwrap_or_default()).collect();
+        if after.is_empty() {
+            return Vec::new();
+        }
         let definitions = self.documents.definitions();
         let settings = target.with(&definitions).settings;
         let changes = rutter_kube::immutable_changes(&self.documents.roots(), &Vec::from_iter(&after), &settings);

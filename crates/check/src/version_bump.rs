@@ -1,6 +1,6 @@
 //! The rule that a changed chart has a higher version.
 
-use rutter_chart::{Error, disk, path};
+use rutter_chart::{Error, disk, native};
 
 use crate::source::Source;
 use crate::{Finding, Report, Rule, Severity};
@@ -18,7 +18,7 @@ pub struct VersionBump<'a> {
 impl VersionBump<'_> {
     pub fn report(&self) -> Result<Report, Error> {
         let VersionBump { folder, revision, earlier_version, dependency } = self;
-        let name = path::join(folder, "Chart.yaml");
+        let name = native::join(folder, "Chart.yaml");
         let file = Source::saved(&name, disk::read_found_input(name.as_ref())?);
         let (subject, severity) = match dependency {
             Some(dependency) => (format!("its dependency {dependency}"), Severity::Info),

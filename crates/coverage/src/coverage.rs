@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use rutter_chart::{Chart, File, path};
+use rutter_chart::{Chart, File, native, path};
 use rutter_engine::Renderer;
 use rutter_template::{Arm, Branch};
 use rutter_value::Text;
@@ -62,12 +62,12 @@ impl Coverage {
             for file in &chart.templates {
                 let _budget = Budget::begin(limits);
                 let location = path::join(&below_root, &file.name);
-                coverage.add_file(renderer, file, path::join(folder, &location), runs.get(&location));
+                coverage.add_file(renderer, file, native::join(folder, &location), runs.get(&location));
             }
             for subchart in &chart.subcharts {
                 let location = path::join(&below_root, &format!("charts/{}", subchart.entry));
                 if subchart.entry.ends_with(".tgz") {
-                    coverage.left_out.push((path::join(folder, &location), "it is packed"));
+                    coverage.left_out.push((native::join(folder, &location), "it is packed"));
                 } else {
                     pending.push((subchart, location));
                 }

@@ -13,6 +13,7 @@ use crate::error::{Error, Stage};
 use crate::functions::{self, State, TPL_FILE};
 use crate::harness::Harness;
 use crate::manifests::RenderedFile;
+use crate::memo::Memo;
 use crate::objects;
 use crate::options::Options;
 use crate::renderer::Renderer;
@@ -136,16 +137,19 @@ impl Execution<'_> {
             runtime.state::<State>().lookup = harness.lookup.clone();
             runtime.state::<Environment>().shared_secrets = Some(self.renderer.secrets.clone());
         }
-        if let Some(tracer) = tracer {
-            runtime.set_tracer(tracer);
+        match tracer {
+            Some(tracer) => runtime.set_tracer(tracer),
+            None => runtime.state::<State>().memo = Some(Memo::new()),
         }
+        let mut template = Map::new();
         let mut files = Vec::new();
         let mut failures = Vec::new();
         let mut output_size = 0;
         for Source { path, chart, .. } in sources.iter().filter(|source| !is_partial(&source.path)) {
             let (dot, base_path) = &dots.by_chart[*chart];
-            let template = Map::from_iter([("Name", path.as_str().into()), ("BasePath", base_path.clone())]);
-            dot.insert("Template", template.with_type(objects::values_type(helm)));
+            let next = Map::from_iter([("Name", path.as_str().into()), ("BasePath", base_path.clone())]);
+            let previous = std::mem::replace(&mut template, next.with_type(objects::values_type(helm)).passing());
+            replace_template(dot, &previous, &template, runtime.state::<State>().memo.as_mut());
             let dot = dot.clone().with_type(objects::values_type(helm));
             let text = match runtime.execute(path, dot.into()) {
                 Ok(text) => text,
@@ -200,6 +204,16 @@ impl Execution<'_> {
             subcharts.insert(subchart.name.as_str(), self.add_dot(subchart, depth + 1, values, dots));
         }
         dot
+    }
+}
+
+/// Sets `.Template`. No output in the memo has read the previous one, but any may have read what a chart put there.
+fn replace_template(dot: &Map, previous: &Map, next: &Map, memo: Option<&mut Memo>) {
+    let is_previous = |held: &Value| held.as_map().is_some_and(|held| held.address() == previous.address());
+    let write = || dot.insert("Template", next.clone());
+    match memo {
+        Some(memo) if dot.inspect(b"Template", is_previous) == Some(true) => memo.overlook(write),
+        _ => write(),
     }
 }
 

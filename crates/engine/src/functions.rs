@@ -9,8 +9,9 @@ use rutter_sprig::Environment;
 use rutter_template::{Cause, Error, Functions, MissingKey, Runtime, TemplateSet};
 use rutter_value::limits::{self, Budget};
 use rutter_value::strconv::quote;
-use rutter_value::{CycleSweep, Map, Text, Value};
+use rutter_value::{CycleSweep, Map, Text, Value, changes};
 
+use crate::memo::Memo;
 use crate::{Lookup, Mode, Options, objects};
 
 /// Errors and tracers give this name to the texts that `tpl` evaluates, in place of a file's.
@@ -18,12 +19,16 @@ pub const TPL_FILE: &str = "gotpl";
 
 /// How deep Helm lets `include` recurse into one name.
 const MAX_INCLUDE_RECURSION: usize = 1000;
+/// Deeper calls are not kept in the memo, so that one from there cannot hide that limit.
+const MAX_DEPTH_FOR_MEMO: usize = 32;
 const NO_VALUE: &[u8] = b"<no value>";
 
 /// What these functions keep during a render.
 #[derive(Default)]
 pub(crate) struct State {
     included: Vec<Text>,
+    /// A traced render has none, since the tracer must see every call.
+    pub memo: Option<Memo>,
     mode: Mode,
     pub lookup: Option<Arc<dyn Lookup>>,
     pub warnings: Vec<Warning>,
@@ -101,7 +106,7 @@ pub fn render_text(
 }
 
 fn include(runtime: &mut Runtime, name: Text, data: Value) -> Result<Text, Error> {
-    let included = &mut runtime.state::<State>().included;
+    let State { included, memo, .. } = runtime.state();
     if included.len() > MAX_INCLUDE_RECURSION {
         limits::spend(included.len());
         if included.iter().filter(|outer| **outer == name).count() > MAX_INCLUDE_RECURSION {
@@ -110,9 +115,22 @@ fn include(runtime: &mut Runtime, name: Text, data: Value) -> Result<Text, Error
             );
         }
     }
+    if included.len() > MAX_DEPTH_FOR_MEMO {
+        changes::note_unrepeatable();
+    }
+    let running = match memo.as_mut().filter(|_| included.len() <= MAX_DEPTH_FOR_MEMO).map(|it| it.begin(&name, &data))
+    {
+        Some(Ok(known)) => return Ok(known),
+        Some(Err(running)) => Some(running),
+        None => None,
+    };
     included.push(name.clone());
     let output = runtime.execute(name, data);
-    runtime.state::<State>().included.pop();
+    let State { included, memo, .. } = runtime.state();
+    included.pop();
+    if let (Some(memo), Some(running)) = (memo, running) {
+        memo.end(running, output.as_ref().ok());
+    }
     output
 }
 
@@ -126,9 +144,13 @@ fn tpl(runtime: &mut Runtime, source: Text, data: Value) -> Result<Text, Error> 
         error.context(|| format!("{what} {source}"))
     };
     let program = runtime.compile(&source).map_err(|error| explain(error, "cannot parse template"))?;
-    let output =
-        runtime.evaluate(program, data).map_err(|error| explain(error, "error during tpl function execution for"))?;
-    Ok(without_no_value(output))
+    // While the text runs, its definitions hide those that the memo's outputs came from.
+    let set_aside = program.has_definitions().then(|| runtime.state::<State>().memo.take());
+    let output = runtime.evaluate(program, data);
+    if let Some(memo) = set_aside {
+        runtime.state::<State>().memo = memo;
+    }
+    Ok(without_no_value(output.map_err(|error| explain(error, "error during tpl function execution for"))?))
 }
 
 /// Go prints `<no value>` for nil even when told not to, so Helm deletes those words, wherever they came from.
@@ -162,6 +184,7 @@ fn fail(runtime: &mut Runtime, message: Text) -> Result<Value, Error> {
         return Err(Cause::Raised(message.to_string()).into());
     }
     limits::spend(10 + message.len() / 4);
+    changes::note_unrepeatable();
     state.warnings.push(Warning::new(Concern::Template, message.to_string()));
     Ok(Text::EMPTY.into())
 }

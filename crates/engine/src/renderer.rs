@@ -72,14 +72,15 @@ impl Renderer {
 
     pub fn with_cache(chart: Chart, helm: &'static HelmRelease, cache: &ProgramCache) -> Renderer {
         let mut cache = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut slots = FxHashMap::default();
+        let mut sources = Vec::new();
         let mut pending = vec![&chart];
         while let Some(chart) = pending.pop() {
-            for source in chart.templates.iter().map(File::text) {
-                slots.insert(address(source), cache.slot(helm, source));
-            }
+            sources.extend(chart.templates.iter().map(File::text));
             pending.extend(&chart.subcharts);
         }
+        // To grow, the table would hash every text again.
+        cache.slots.reserve(sources.len());
+        let slots = sources.into_iter().map(|source| (address(source), cache.slot(helm, source))).collect();
         cache.drop_unused();
         Renderer { chart, helm, slots, secrets: SharedSecrets::default(), schemas: Mutex::default() }
     }

@@ -7,7 +7,7 @@ use rutter_value::{CycleSweep, DataMap, Map};
 
 use crate::error::{Error, Stage};
 use crate::execute::{self, Execution};
-use crate::manifests::Manifests;
+use crate::manifests::{Manifests, RenderedFile};
 use crate::options::{Mode, Options};
 use crate::renderer::Renderer;
 use crate::rendering::Rendering;
@@ -29,6 +29,21 @@ impl Renderer {
         options: &Options,
         tracer: Option<&mut dyn ReleaseTracer>,
     ) -> Result<Rendering, Error> {
+        self.render_without(&[], values, options, tracer)
+    }
+
+    /// As [`Renderer::render`], but leaves out the files that an earlier rendering has too, and so does not parse them.
+    pub fn render_changes(&self, earlier: &Rendering, values: &DataMap, options: &Options) -> Result<Rendering, Error> {
+        self.render_without(&earlier.files, values, options, None)
+    }
+
+    fn render_without(
+        &self,
+        known: &[RenderedFile],
+        values: &DataMap,
+        options: &Options,
+        tracer: Option<&mut dyn ReleaseTracer>,
+    ) -> Result<Rendering, Error> {
         if options.mode == Mode::Lint {
             return self.render_files(values, options, tracer, self.chart().warnings.clone());
         }
@@ -42,6 +57,9 @@ impl Renderer {
             rendering.files = post_render::filter_files(post_renderer.as_ref(), &rendering.files, helm)
                 .map_err(Stage::PostRender.error())?;
         }
+        rendering.files.retain(|file| {
+            !known.binary_search_by(|other| other.path.cmp(&file.path)).is_ok_and(|at| known[at].text == file.text)
+        });
         rendering.manifests = Manifests::read(&rendering.files, helm).map_err(Stage::Documents.error())?;
         rendering.warnings.extend(rendering.manifests.warnings());
         if rendering.manifests.rejected.is_empty() { Ok(rendering) } else { Err(Error::Manifest(Box::new(rendering))) }

@@ -19,7 +19,8 @@ pub(crate) fn find(root: &Node) -> Vec<(Fault, bool)> {
     let mut seen = FxHashMap::default();
     while let Some(node) = pending.pop() {
         seen.clear();
-        for entry in node.entries().iter().filter(|(key, _)| !key.is_merge_key()).map(Field::entry) {
+        let suspects = if node.may_repeat_keys() { node.entries() } else { &[] };
+        for entry in suspects.iter().filter(|(key, _)| !key.is_merge_key()).map(Field::entry) {
             let Some(first) = seen.insert(entry.name(), entry) else { continue };
             let starts_object =
                 holds_two_objects && std::ptr::eq(node, root) && matches!(&*entry.name(), "apiVersion" | "kind");

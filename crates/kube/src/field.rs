@@ -71,8 +71,10 @@ impl<'n> Field<'n> {
     /// The entries that count: merged through `<<`, and the last of each name.
     pub fn entries(self) -> Vec<Field<'n>> {
         let mut entries: Vec<_> = self.node.entries_by_precedence().map(Field::entry).collect();
-        let mut seen = FxHashSet::with_capacity_and_hasher(entries.len(), Default::default());
-        entries.retain(|entry| seen.insert(entry.name()));
+        if self.node.may_repeat_keys() {
+            let mut seen = FxHashSet::with_capacity_and_hasher(entries.len(), Default::default());
+            entries.retain(|entry| seen.insert(entry.name()));
+        }
         entries.reverse();
         entries
     }

@@ -21,6 +21,8 @@ impl Linter {
     pub fn new(load: LoadOptions, mut options: Options) -> Linter {
         options.name = "test-release".into();
         options.mode = Mode::Lint;
+        // Nobody sees what the linter renders.
+        options.quick_keys = true;
         Linter { load, options }
     }
 

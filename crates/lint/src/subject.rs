@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use rutter_chart::load::{ChartFiles, EntryKind};
-use rutter_chart::{Chart, Error, LoadOptions, Metadata, path};
+use rutter_chart::{Chart, Error, LoadOptions, Metadata, native, path};
 use rutter_engine::{ProgramCache, Renderer};
 use rutter_value::Text;
 use rutter_value::strconv::quote;
@@ -29,14 +29,14 @@ impl Subject {
     /// lint.
     pub fn open(given: &str, options: &LoadOptions, programs: &ProgramCache) -> Result<Subject, Error> {
         let location = Path::new(given);
-        let absolute = path::absolute(location).map_err(|error| Error::io("getwd", location, &error))?;
+        let absolute = native::absolute(location).map_err(|error| Error::io("getwd", location, &error))?;
         let absolute_name = absolute.to_string_lossy().into_owned();
         if is_archive(given) {
             let archive = fs::File::open(location)
                 .map_err(|error| Error::io("open", location, &error).context("unable to open tarball"))?;
             return Ok(Subject { absolute_name, ..Subject::from_archive(given, archive, options, programs)? });
         }
-        let descriptor = PathBuf::from(path::join(given, "Chart.yaml"));
+        let descriptor = PathBuf::from(native::join(given, "Chart.yaml"));
         if let Err(error) = descriptor.metadata() {
             return Err(Error::io("stat", &descriptor, &error).context("unable to check Chart.yaml file in chart"));
         }
@@ -119,9 +119,9 @@ fn unpack(name: &str, mut archive: impl Read, options: &LoadOptions) -> Result<C
 
 /// The folders and archives that `--with-subcharts` adds for a chart.
 pub fn nested_charts(chart: &str) -> Vec<String> {
-    let walk = walkdir::WalkDir::new(path::join(chart, "charts")).follow_root_links(false).sort_by_file_name();
+    let walk = walkdir::WalkDir::new(native::join(chart, "charts")).follow_root_links(false).sort_by_file_name();
     let chart_at = |entry: walkdir::DirEntry| {
-        let location = entry.path().to_string_lossy();
+        let location = native::slashed(entry.path());
         location.strip_suffix("/Chart.yaml").or(is_archive(&location).then_some(&location)).map(str::to_owned)
     };
     walk.into_iter().flatten().filter_map(chart_at).collect()

@@ -1,15 +1,18 @@
 //! Runs a post-renderer, with Helm's words for its failures.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use rutter_chart::{Error, HelmRelease, PostRendering, describe_io, path};
+use rutter_chart::{Error, HelmRelease, PostRendering, describe_io, native};
 use rutter_engine::PostRenderer;
 use rutter_value::strconv::quote;
 
 use crate::installed::{self, CommandLine};
 use crate::surroundings::Surroundings;
+
+/// What may follow a program's name in the name of its file. Those for Windows are Go's defaults.
+const PROGRAM_ENDINGS: &[&str] = if cfg!(windows) { &[".com", ".exe", ".bat", ".cmd", ""] } else { &[""] };
 
 /// A post-renderer that has been found. It is started anew for each release.
 #[derive(Debug)]
@@ -60,10 +63,14 @@ impl Program {
 }
 
 fn find_on_disk(name: &str, around: &Surroundings) -> Option<CommandLine> {
+    let find_in = |folder: &Path| {
+        let mut names = PROGRAM_ENDINGS.iter().map(|ending| folder.join(format!("{name}{ending}")));
+        names.find(|location| location.is_file())
+    };
     let location = if name.contains(std::path::is_separator) {
-        path::absolute(&around.working_folder.join(name)).ok().filter(|location| location.is_file())?
+        native::absolute(&find_in(around.working_folder)?).ok()?
     } else {
-        around.program_folders.iter().map(|folder| folder.join(name)).find(|location| location.is_file())?
+        around.program_folders.iter().find_map(|folder| find_in(folder))?
     };
     Some(CommandLine { words: vec![location.to_string_lossy().into_owned()], variables: Vec::new() })
 }

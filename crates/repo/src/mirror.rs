@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::url;
+use rutter_chart::native;
 
 /// Fetches what lies below one URL from another place. The first is a chart repository or a registry; the second may
 /// also be a folder.
@@ -26,9 +27,9 @@ impl Mirror {
         } else if is_remote(to) {
             Ok(Mirror { from, to: to.trim_end_matches('/').to_owned(), folder: None })
         } else if Path::new(path).is_dir() {
-            let folder = Path::new(path).canonicalize().map_err(|error| error.to_string())?;
+            let folder = native::real(path).map_err(|error| error.to_string())?;
             let to =
-                format!("{}{}", url::FOLDER_SCHEME, url::escape(&url::escape_file_name(&folder.to_string_lossy())));
+                format!("{}{}", url::FOLDER_SCHEME, url::escape(&url::escape_file_name(&native::slashed(&folder))));
             Ok(Mirror { from, to, folder: Some(folder) })
         } else {
             Err(format!("there is no folder {path}; {EXPECTED}"))

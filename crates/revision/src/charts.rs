@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::PoisonError;
 
-use rutter_chart::{Chart, Dependency, Error, HelmRelease, LoadOptions, Metadata, disk, load};
+use rutter_chart::{Chart, Dependency, Error, HelmRelease, LoadOptions, Metadata, disk, load, native};
 use rutter_package::files::{Staged, read};
 use rutter_package::{Lock, archive};
 use rutter_repo::{Client, DependencyOptions};
@@ -27,7 +27,7 @@ impl Revision {
     /// The folders that held a chart and no longer do. A subchart is part of its parent.
     pub fn deleted_charts(&self) -> Vec<PathBuf> {
         let descriptors = self.modes.keys().map(Path::new).filter(|name| name.ends_with("Chart.yaml"));
-        let is_chart = |folder: &Path| self.modes.contains_key(&*folder.join("Chart.yaml").to_string_lossy());
+        let is_chart = |folder: &Path| self.modes.contains_key(&native::slashed(folder.join("Chart.yaml")));
         let charts = descriptors.filter_map(Path::parent).filter(|folder| !folder.ancestors().skip(1).any(is_chart));
         charts
             .map(|folder| self.work_tree.0.join(folder))

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 
-use rutter_chart::{Error, describe_io, disk, path};
+use rutter_chart::{Error, describe_io, disk, native, path};
 use rutter_value::Text;
 
 pub use changes::Changes;
@@ -121,7 +121,7 @@ impl Revision {
             for (name, mode) in new {
                 copied.insert(name.clone());
                 if let Some(target) = self.tree().join(name).read_link().ok().filter(|_| mode == LINK_MODE) {
-                    wanted.push(path::join(&path::join(name, ".."), &target.to_string_lossy()));
+                    wanted.push(path::join(&path::join(name, ".."), &native::slashed(target)));
                 }
             }
         }
@@ -138,7 +138,7 @@ impl Revision {
             file.rewind().map(|()| file)
         });
         let input = input.map_err(|error| Error::io("write", &std::env::temp_dir(), &error))?;
-        let prefix = format!("--prefix={}/", self.tree().display());
+        let prefix = format!("--prefix={}/", native::slashed(self.tree()));
         output(self.git().args(["checkout-index", "--force", "-z", "--stdin", &prefix]).stdin(input)).map(drop)
     }
 
@@ -157,12 +157,12 @@ struct WorkTree(PathBuf);
 impl WorkTree {
     /// A path from the root, unless it lies outside.
     fn name_of(&self, path: &Path) -> Option<String> {
-        let written = path::absolute(path).ok()?;
+        let written = native::absolute(path).ok()?;
         // A link within the work tree may have led elsewhere then, so links are followed only to get into it.
         let ancestors: Vec<_> = written.ancestors().collect();
         let entrance = ancestors.into_iter().rev().find(|part| real_path(part).starts_with(&self.0))?;
         let real = real_path(entrance).join(written.strip_prefix(entrance).ok()?);
-        Some(real.strip_prefix(&self.0).ok()?.to_string_lossy().trim_end_matches('/').to_owned())
+        Some(native::slashed(real.strip_prefix(&self.0).ok()?).trim_end_matches('/').to_owned())
     }
 }
 
@@ -178,7 +178,7 @@ fn entries_for<'a, T>(
 }
 
 fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    native::real(path).unwrap_or_else(|_| path.to_owned())
 }
 
 fn git(folder: &Path) -> Command {

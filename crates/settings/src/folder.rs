@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use rutter_chart::path;
+use rutter_chart::native;
 
 /// The folder that the paths in a file start from. The default is the working folder.
 #[derive(Clone, Debug, Default)]
@@ -31,12 +31,12 @@ impl Folder {
         let shortest = shortest.filter(|way| joined.is_relative() || !way.starts_with(".."));
         // Through a link, `..` leads elsewhere than it seems to.
         let is_same = |shortest: &String| Path::new(shortest).canonicalize().ok() == joined.canonicalize().ok();
-        shortest.filter(is_same).unwrap_or_else(|| joined.to_string_lossy().into_owned())
+        shortest.filter(is_same).unwrap_or_else(|| native::slashed(&joined))
     }
 
     /// A path from the working folder, as the file would write it.
     pub fn name_of(&self, path: &Path) -> String {
-        self.way_to(path).unwrap_or_else(|| path.to_string_lossy().into_owned())
+        self.way_to(path).unwrap_or_else(|| native::slashed(path))
     }
 
     /// A path on the command line, so that it still holds when it is taken to start from this folder.
@@ -46,9 +46,9 @@ impl Folder {
     }
 
     fn way_to(&self, path: &Path) -> Option<String> {
-        let absolute = |path: &Path| path::absolute(&Path::new(".").join(path)).ok();
+        let absolute = |path: &Path| native::absolute(&Path::new(".").join(path)).ok();
         let way = pathdiff::diff_paths(absolute(path)?, absolute(&self.0)?)?;
-        Some(path::clean(&way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")))
+        Some(native::name(way))
     }
 
     /// Whether writing to this path stays below the folder, through no link, and out of `.git`, whose hooks and settings

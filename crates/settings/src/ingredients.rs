@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use rutter_chart::{Dependency, path};
+use rutter_chart::{Dependency, native};
 use rutter_revision::Changes;
 use walkdir::WalkDir;
 
@@ -26,18 +26,18 @@ impl Ingredients {
         let mut pending = vec![start.to_owned()];
         let mut seen = HashSet::new();
         while let Some(root) = pending.pop() {
-            if !changes.is_in_work_tree(&root) || !seen.insert(path::absolute(&root).unwrap_or_default()) {
+            if !changes.is_in_work_tree(&root) || !seen.insert(native::absolute(&root).unwrap_or_default()) {
                 continue;
             }
             let is_source = |(file, is_untracked): (PathBuf, bool)| !(is_untracked && is_built(&file));
             ingredients.has_changed |= changes.at(&root).any(is_source);
             // A link may be on the way to it.
-            pending.extend(root.canonicalize());
+            pending.extend(native::real(&root));
             let walk = WalkDir::new(&root).follow_root_links(false).into_iter();
             for entry in walk.filter_entry(|entry| entry.file_name() != ".git").flatten() {
                 let Some(folder) = entry.path().parent() else { continue };
                 if entry.file_type().is_symlink() {
-                    let real_folder = Path::new(".").join(folder).canonicalize();
+                    let real_folder = native::real(Path::new(".").join(folder));
                     pending.extend(real_folder.and_then(|folder| Ok(folder.join(entry.path().read_link()?))));
                 }
                 if entry.file_name() == "Chart.yaml" {

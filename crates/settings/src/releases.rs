@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rutter_chart::{Error, path};
+use rutter_chart::{Error, native};
 use rutter_value::Data;
 
 use crate::field::{Field, Source};
@@ -60,7 +60,7 @@ pub(crate) fn read(list: Field) -> Result<Vec<Entry>, Error> {
     for release in list.items() {
         let line = list.source.line_at(release.node.span.start).0;
         let entry = Entry { line: Some(line), ..Entry::read(release)? };
-        if let Some(earlier) = entry.output.as_ref().and_then(|output| outputs.insert(path::clean(output), line)) {
+        if let Some(earlier) = entry.output.as_ref().and_then(|output| outputs.insert(native::name(output), line)) {
             return Err(release.fault(format_args!("the release on line {earlier} has the same output")));
         }
         entries.push(entry);
@@ -94,7 +94,7 @@ impl Entry {
 
     /// What tells it from other releases, whatever its values are. A listed chart's is its path.
     pub fn key(&self) -> String {
-        let mut key = path::clean(&self.chart);
+        let mut key = native::name(&self.chart);
         for part in [&self.namespace, &self.name, &self.output].into_iter().flatten() {
             key = format!("{key}\0{part}");
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rutter_chart::{Error, path};
+use rutter_chart::{Error, native};
 use rutter_revision::{Changes, Found, Revision};
 use rutter_semver::Version;
 
@@ -172,7 +172,7 @@ impl<'a> Since<'a> {
     }
 
     fn ingredients(&self, path: &Path) -> Rc<Ingredients> {
-        let key = path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        let key = native::absolute(path).unwrap_or_else(|_| path.to_owned());
         self.ingredients
             .borrow_mut()
             .entry(key)

@@ -16,7 +16,7 @@ pub struct Environment {
     pub repeats_draws: bool,
     /// Stops the clock at this time.
     pub now: Option<SystemTime>,
-    /// The local time zone, as the `TZ` variable names it. Without one, `/etc/localtime` is read.
+    /// The local time zone, as the `TZ` variable names it. Without one, it is the system's.
     pub zone: Option<String>,
     /// Ed25519 keys stand in for those that take a search for primes, and bcrypt has its least cost. This is for output
     /// that nobody will use.

@@ -120,11 +120,11 @@ fn deep_copy(value: Value) -> Result<Value> {
 fn copy(value: Value, depth: usize) -> Result<Value, Exceeded> {
     match &value {
         Value::Map(map) if !map.is_nil() => limits::descend(depth, || {
-            let copied = Map::with_capacity(map.len()).with_type(map.ty());
-            for (key, value) in map.entries() {
-                copied.insert(key, copy(value, depth + 1)?);
+            let mut entries = map.entries();
+            for (_, value) in &mut entries {
+                *value = copy(std::mem::take(value), depth + 1)?;
             }
-            Ok(copied.into())
+            Ok(Map::of_distinct(entries).with_type(map.ty()).into())
         }),
         Value::List(list) if !list.is_nil() => limits::descend(depth, || {
             let mut items = list.to_vec();

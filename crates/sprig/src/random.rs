@@ -3,7 +3,7 @@
 use chacha20::ChaCha20;
 use chacha20::cipher::{KeyIvInit, StreamCipher};
 use rutter_template::{Functions, Int, Runtime};
-use rutter_value::{Text, limits, utf8};
+use rutter_value::{Text, changes, limits, utf8};
 use sha2::{Digest, Sha256};
 
 use crate::encoding::encode_base64;
@@ -35,6 +35,7 @@ impl Random {
     /// A generator for one call, with a key of its own. What the call draws, and when, changes no other's result.
     pub fn of(runtime: &mut Runtime) -> Result<Random> {
         limits::charge(40)?;
+        changes::note_unrepeatable();
         let mut root = match runtime.state::<Option<Random>>().take() {
             Some(root) => root,
             None => Random::new(root_key(runtime.state())?),

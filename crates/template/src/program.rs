@@ -33,6 +33,12 @@ impl Program {
             + size_of_val(&self.strings[..])
     }
 
+    /// Whether it has a `define` or a `block`.
+    #[doc(hidden)]
+    pub fn has_definitions(&self) -> bool {
+        !self.definitions.is_empty()
+    }
+
     /// The text that it was compiled from.
     pub fn source(&self) -> &Text {
         &self.source

@@ -344,7 +344,7 @@ impl Tracer for Recorder {
             return Origin::UNKNOWN;
         }
         // The render's budget is the chart's, and pays nothing for being watched.
-        limits::measure(|| self.record(event)).0
+        limits::unmetered(|| self.record(event))
     }
 }
 
@@ -361,7 +361,7 @@ impl ReleaseTracer for Recorder {
     }
 
     fn finished(&mut self) {
-        limits::measure(|| self.settle_consumed());
+        limits::unmetered(|| self.settle_consumed());
         self.trace.called = self.effects.keys().copied().collect();
     }
 }

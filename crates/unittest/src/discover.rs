@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rayon::prelude::*;
-use rutter_chart::{Chart, Dependency, load, path};
+use rutter_chart::{Chart, Dependency, load, native, path};
 use rutter_engine::{Harness, KubeVersion, Renderer};
 use rutter_value::{Data, DataMap};
 use rutter_yaml::v3::Value;
@@ -46,7 +46,7 @@ pub(crate) fn discover(chart: &Chart, folder: &str, settings: &Settings, kube_ve
         }
         for subchart in chart.subcharts.iter().rev() {
             let below = format!("charts/{}", subchart.metadata.name);
-            let inner = path::join(&folder, &below);
+            let inner = native::join(&folder, &below);
             if switches.as_ref().is_none_or(|switches| switches.enable(chart, &subchart.metadata.name)) {
                 pending.push((subchart, inner, path::join(&route, &below)));
             } else if patterns(settings)
@@ -77,18 +77,19 @@ fn patterns(settings: &Settings) -> Vec<&str> {
 
 /// An absolute path is no glob. A pattern that has the folder in it is taken from the working folder.
 fn suite_files(folder: &str, pattern: &str) -> Result<Vec<String>, Remark> {
-    if pattern.starts_with('/') {
+    if native::is_rooted(pattern) {
         return Ok(vec![pattern.to_owned()]);
     }
     let folder = format!("{folder}/");
-    let whole = if pattern.contains(&folder) { pattern.to_owned() } else { path::join(&folder, pattern) };
+    let whole = if pattern.contains(&folder) { pattern.to_owned() } else { native::join(&folder, pattern) };
     glob(&whole).ok_or_else(|| Remark::of_file(pattern, "syntax error in pattern"))
 }
 
 /// The plugin names a suite's file from the working folder.
 fn from_working_folder(file: &str) -> String {
-    let relative = || pathdiff::diff_paths(path::absolute(Path::new(file)).ok()?, path::absolute(Path::new(".")).ok()?);
-    relative().map_or_else(|| path::clean(file), |relative| relative.to_string_lossy().into_owned())
+    let relative =
+        || pathdiff::diff_paths(native::absolute(Path::new(file)).ok()?, native::absolute(Path::new(".")).ok()?);
+    relative().map_or_else(|| native::name(file), native::slashed)
 }
 
 impl Finder<'_> {
@@ -133,7 +134,7 @@ impl Finder<'_> {
             own.add(suites);
             own.warnings.extend(warnings);
         }
-        if let Some(tests) = self.settings.chart_tests_path.as_ref().map(|below| path::join(folder, below)) {
+        if let Some(tests) = self.settings.chart_tests_path.as_ref().map(|below| native::join(folder, below)) {
             if Path::new(&tests).exists() {
                 let suites = self.rendered_suites(&tests, &reader, &mut own.warnings);
                 own.add(suites);
@@ -169,7 +170,7 @@ impl Finder<'_> {
         let mut suites = Vec::new();
         for file in rendering.map_err(|error| Remark::of_file(folder, error.to_string()))?.files {
             let (_, below) = file.path.split_once('/').unwrap_or_default();
-            let source = Source::new(from_working_folder(&path::join(folder, below)), file.text);
+            let source = Source::new(from_working_folder(&native::join(folder, below)), file.text);
             let rendered = reader.read(&source, warnings)?;
             if rendered.is_empty() {
                 return Err(Remark::of_file(&source.name, "the template did not render a suite"));
@@ -210,7 +211,7 @@ impl<'a> Switches<'a> {
     fn read(chart: &'a Chart, folder: &str, settings: &Settings) -> Option<Switches<'a>> {
         let read = |name: &String| {
             let source =
-                Source::read(&if name.starts_with('/') { name.clone() } else { path::join(folder, name) }).ok()?;
+                Source::read(&if native::is_rooted(name) { name.clone() } else { native::join(folder, name) }).ok()?;
             first_document(&source, &mut Vec::new()).ok()
         };
         Some(Switches {

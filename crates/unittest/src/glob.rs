@@ -5,11 +5,13 @@
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
-use rutter_chart::{Pattern, disk, path};
+use rutter_chart::{Pattern, disk, native};
 use walkdir::WalkDir;
 
 /// `None` if the pattern is malformed.
 pub(crate) fn glob(pattern: &str) -> Option<Vec<String>> {
+    // As in Go, a backslash on Windows separates, and does not escape.
+    let pattern = &native::slashed(pattern);
     if !pattern.contains("**") {
         return plain_glob(pattern);
     }
@@ -29,7 +31,7 @@ pub(crate) fn glob(pattern: &str) -> Option<Vec<String>> {
 
 fn tree(top: &str) -> impl Iterator<Item = String> {
     let entries = WalkDir::new(top).follow_root_links(false).sort_by_file_name().into_iter().flatten();
-    entries.map(|entry| entry.path().to_string_lossy().into_owned())
+    entries.map(|entry| native::slashed(entry.path()))
 }
 
 fn plain_glob(pattern: &str) -> Option<Vec<String>> {
@@ -38,7 +40,9 @@ fn plain_glob(pattern: &str) -> Option<Vec<String>> {
         return Some(Vec::from_iter(exists.then(|| pattern.to_owned())));
     }
     let (folders, name) = match pattern.rsplit_once('/') {
-        Some(("", name)) => (vec!["/".to_owned()], name),
+        Some((root, name)) if root.is_empty() || cfg!(windows) && root.ends_with(':') => {
+            (vec![format!("{root}/")], name)
+        }
         Some((folder, name)) => (plain_glob(folder)?, name),
         None => (vec![".".to_owned()], pattern),
     };
@@ -47,7 +51,7 @@ fn plain_glob(pattern: &str) -> Option<Vec<String>> {
     for folder in folders {
         for name in disk::names_in(Path::new(&folder)).unwrap_or_default() {
             if wanted.matches(&name)? {
-                found.push(path::join(&folder, &name));
+                found.push(native::join(&folder, &name));
             }
         }
     }

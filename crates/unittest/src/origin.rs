@@ -2,7 +2,7 @@
 //!
 //! Tests run without the tracer. Only one that fails is rendered again with it.
 
-use rutter_chart::path;
+use rutter_chart::native;
 use rutter_engine::{Options, RenderedFile};
 use rutter_trace::{Recorder, RootKind, Site, Trace};
 use rutter_value::DataMap;
@@ -66,7 +66,7 @@ impl Origins<'_> {
     /// A file of the chart or of a subchart, by its path in the release.
     fn chart_file(&self, path: &str) -> Option<Source> {
         let (location, file) = self.job.renderer.chart().locate(path)?;
-        Some(Source::new(path::join(self.job.folder, &location), file.text().clone()))
+        Some(Source::new(native::join(self.job.folder, &location), file.text().clone()))
     }
 
     fn value_place(&self, path: &[Step]) -> Option<Place> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use rutter_chart::path;
+use rutter_chart::{native, path};
 use rutter_value::Text;
 use rutter_yaml::v3::{self, Node, Value};
 
@@ -24,7 +24,7 @@ pub(crate) struct Taken {
 pub(crate) fn file_of(suite: &Suite) -> String {
     let file = &suite.source.name;
     let id = if suite.snapshot_id.is_empty() { String::new() } else { format!("_{}", suite.snapshot_id) };
-    path::join(file, &format!("../__snapshot__/{}{id}.snap", path::base(file)))
+    native::join(file, &format!("../__snapshot__/{}{id}.snap", path::base(&native::slashed(file))))
 }
 
 /// A value as the plugin writes it, which drops the line breaks that start a string.

@@ -37,7 +37,8 @@ impl Data {
                 Value::List(items.iter().map(|item| item.thaw(depth + 1)).collect::<List>())
             }),
             Data::Map(entries) => limits::with_stack(depth, || {
-                Value::Map(entries.iter().map(|(key, value)| (key.clone(), value.thaw(depth + 1))).collect::<Map>())
+                Map::of_distinct(entries.iter().map(|(key, value)| (key.clone(), value.thaw(depth + 1))).collect())
+                    .into()
             }),
         }
     }

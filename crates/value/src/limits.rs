@@ -115,6 +115,17 @@ pub fn measure<T>(work: impl FnOnce() -> T) -> (T, u64) {
     (work(), STEPS_LEFT.get().abs_diff(i64::MAX))
 }
 
+/// Runs work that the budget does not pay for, and whose limits do not end the render. It costs less than [`measure`].
+#[doc(hidden)]
+#[inline]
+pub fn unmetered<T>(work: impl FnOnce() -> T) -> T {
+    let (left, met) = (STEPS_LEFT.replace(i64::MAX), MET.take());
+    let result = work();
+    STEPS_LEFT.set(left);
+    MET.set(met);
+    result
+}
+
 /// The limits in force on this thread.
 #[inline]
 pub fn current() -> Limits {

@@ -2,6 +2,7 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
+use crate::changes::Serial;
 use crate::heap::{self, Clear};
 use crate::{Value, limits};
 
@@ -41,6 +42,7 @@ struct Storage {
     nil: bool,
     /// How many items it was made with; later ones belong to the lists that appended them.
     built: u32,
+    serial: Serial,
     suspected: Cell<bool>,
     items: RefCell<Vec<Value>>,
 }
@@ -62,11 +64,23 @@ impl List {
     fn build(ty: &'static ListType, nil: bool, items: Vec<Value>) -> List {
         limits::spend(STEPS_PER_LIST + items.capacity() * STEPS_PER_ITEM);
         let len = items.len() as u32;
-        List {
-            storage: Rc::new(Storage { ty, nil, built: len, suspected: Cell::new(false), items: RefCell::new(items) }),
-            start: 0,
-            len,
-        }
+        let items = RefCell::new(items);
+        let storage = Storage { ty, nil, built: len, serial: Serial::take(), suspected: Cell::new(false), items };
+        List { storage: Rc::new(storage), start: 0, len }
+    }
+
+    pub(crate) fn serial(&self) -> Serial {
+        self.storage.serial
+    }
+
+    /// Whether nothing else shares its items, and [`List::reslice`] could reach no others.
+    pub(crate) fn is_sole_and_whole(&self) -> bool {
+        Rc::strong_count(&self.storage) == 1 && !self.is_nil() && self.window() == (0..self.storage.built as usize)
+    }
+
+    /// Looks at the items without cloning them.
+    pub(crate) fn try_for_each(&self, look: impl FnMut(&Value) -> Option<()>) -> Option<()> {
+        self.storage.items.borrow().get(self.window())?.iter().try_for_each(look)
     }
 
     #[inline]
@@ -140,6 +154,7 @@ impl List {
     /// Sorts a `[]string` in place, for every list that shares it.
     pub fn sort_strings(&self) {
         limits::spend(self.len() * self.len().checked_ilog2().unwrap_or(0) as usize);
+        self.storage.serial.note_write();
         if let Some(items) = self.storage.items.borrow_mut().get_mut(self.window()) {
             items.sort_unstable_by(|a, b| a.as_text().cmp(&b.as_text()));
         }

@@ -1,16 +1,13 @@
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::rc::Rc;
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
-
+use crate::changes::{self, Serial};
+use crate::entries::Entries;
 use crate::heap::{self, Clear};
 use crate::{Blob, Text, Value, limits};
 
 const STEPS_PER_MAP: usize = 24;
 const STEPS_PER_ENTRY: usize = 10;
-
-type Entries = IndexMap<Text, Value, FxBuildHasher>;
 
 /// The Go type of a map's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +57,9 @@ pub struct Map {
 
 struct Storage {
     entries: RefCell<Entries>,
+    serial: Serial,
     suspected: Cell<bool>,
+    is_passing: Cell<bool>,
 }
 
 impl Map {
@@ -70,9 +69,48 @@ impl Map {
     }
 
     pub fn with_capacity(capacity: usize) -> Map {
-        limits::spend(STEPS_PER_MAP);
-        let entries = RefCell::new(Entries::with_capacity_and_hasher(capacity, FxBuildHasher));
-        Map { ty: MapType::ANY, storage: Some(Rc::new(Storage { entries, suspected: Cell::new(false) })) }
+        Map::of_distinct(Vec::with_capacity(capacity))
+    }
+
+    /// Quicker than collecting them, where no key stands twice.
+    #[doc(hidden)]
+    pub fn of_distinct(entries: Vec<(Text, Value)>) -> Map {
+        limits::spend(STEPS_PER_MAP + entries.len() * STEPS_PER_ENTRY);
+        let entries = RefCell::new(Entries::of_distinct(entries));
+        let storage =
+            Storage { entries, serial: Serial::take(), suspected: Cell::new(false), is_passing: Cell::new(false) };
+        Map { ty: MapType::ANY, storage: Some(Rc::new(storage)) }
+    }
+
+    /// Marks a map whose place another will take unnoticed. Reading it is then [unrepeatable](changes::note_unrepeatable).
+    #[doc(hidden)]
+    #[must_use]
+    pub fn passing(self) -> Map {
+        self.storage.iter().for_each(|storage| storage.is_passing.set(true));
+        self
+    }
+
+    #[inline]
+    fn read(&self) -> Option<Ref<'_, Entries>> {
+        let storage = self.storage.as_ref()?;
+        if storage.is_passing.get() {
+            changes::note_unrepeatable();
+        }
+        Some(storage.entries.borrow())
+    }
+
+    /// Nil has none.
+    pub(crate) fn serial(&self) -> Option<Serial> {
+        Some(self.storage.as_ref()?.serial)
+    }
+
+    pub(crate) fn has_other_owners(&self) -> bool {
+        self.storage.as_ref().is_some_and(|storage| Rc::strong_count(storage) > 1)
+    }
+
+    /// Looks at the entries without cloning them.
+    pub(crate) fn try_for_each(&self, mut look: impl FnMut(&Text, &Value) -> Option<()>) -> Option<()> {
+        self.read()?.items().iter().try_for_each(|(key, value)| look(key, value))
     }
 
     pub fn nil(ty: &'static MapType) -> Map {
@@ -101,7 +139,7 @@ impl Map {
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.storage.as_ref().map_or(0, |storage| storage.entries.borrow().len())
+        self.read().map_or(0, |entries| entries.items().len())
     }
 
     #[inline]
@@ -111,18 +149,18 @@ impl Map {
 
     #[inline]
     pub fn get(&self, key: impl AsRef<[u8]>) -> Option<Value> {
-        self.storage.as_ref()?.entries.borrow().get(key.as_ref()).cloned()
+        self.read()?.get(key.as_ref()).cloned()
     }
 
     /// Looks at a value without cloning it. `look` must not write to this map.
     #[inline]
     pub fn inspect<T>(&self, key: &[u8], look: impl FnOnce(&Value) -> T) -> Option<T> {
-        self.storage.as_ref()?.entries.borrow().get(key).map(look)
+        self.read()?.get(key).map(look)
     }
 
     #[inline]
     pub fn contains(&self, key: impl AsRef<[u8]>) -> bool {
-        self.storage.as_ref().is_some_and(|storage| storage.entries.borrow().contains_key(key.as_ref()))
+        self.read().is_some_and(|entries| entries.get(key.as_ref()).is_some())
     }
 
     /// Sets a key. A nil map stays nil: Go panics there, so callers ask [`Map::is_nil`] first.
@@ -133,12 +171,15 @@ impl Map {
             storage.suspected.set(heap::suspect(Rc::<Storage>::downgrade(storage)));
         }
         limits::spend(STEPS_PER_ENTRY);
+        storage.serial.note_write();
         let replaced = storage.entries.borrow_mut().insert(key.into(), value);
         drop(replaced);
     }
 
     pub fn remove(&self, key: impl AsRef<[u8]>) -> Option<Value> {
-        self.storage.as_ref()?.entries.borrow_mut().swap_remove(key.as_ref())
+        let storage = self.storage.as_ref()?;
+        storage.serial.note_write();
+        storage.entries.borrow_mut().remove(key.as_ref())
     }
 
     /// A snapshot of the entries in the order of their keys' bytes, as Go ranges over and prints them.
@@ -153,21 +194,15 @@ impl Map {
 
     /// A snapshot of the entries in no useful order.
     pub fn entries(&self) -> Vec<(Text, Value)> {
-        let Some(storage) = &self.storage else { return Vec::new() };
-        let entries = storage.entries.borrow();
-        limits::spend(entries.len());
-        entries.iter().map(|(key, value)| (key.clone(), value.clone())).collect()
+        let Some(entries) = self.read() else { return Vec::new() };
+        limits::spend(entries.items().len());
+        entries.items().to_vec()
     }
 
     /// A new map of this type with the same values, which are not copied.
     #[must_use]
     pub fn shallow_copy(&self) -> Map {
-        let copy = Map::new().with_type(self.ty);
-        if let (Some(from), Some(to)) = (&self.storage, &copy.storage) {
-            limits::spend(self.len() * STEPS_PER_ENTRY);
-            to.entries.borrow_mut().clone_from(&from.entries.borrow());
-        }
-        copy
+        Map::of_distinct(self.read().map(|entries| entries.items().to_vec()).unwrap_or_default()).with_type(self.ty)
     }
 }
 

@@ -53,7 +53,8 @@ impl Text {
 
     /// The text with U+FFFD for what is not UTF-8.
     pub fn to_str(&self) -> Cow<'_, str> {
-        String::from_utf8_lossy(self)
+        // This check is several times as fast as the lossy one.
+        str::from_utf8(self).map_or_else(|_| String::from_utf8_lossy(self), Cow::Borrowed)
     }
 
     /// A part of the text that shares its storage. Panics, as slices do, on a range outside it.

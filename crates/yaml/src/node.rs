@@ -48,17 +48,22 @@ impl Node {
     }
 
     fn move_children(&mut self, to: &mut Vec<Node>) {
+        let is_collection = |node: &Node| node.as_scalar().is_none();
         match &mut self.content {
             Content::Scalar { .. } => {}
-            Content::Sequence(items) => to.append(items),
-            Content::Mapping(entries) => to.extend(entries.drain(..).flat_map(<[Node; 2]>::from)),
+            Content::Sequence(items) => to.extend(items.drain(..).filter(is_collection)),
+            Content::Mapping(entries) => to.extend(entries.drain(..).flat_map(<[Node; 2]>::from).filter(is_collection)),
         }
     }
 }
 
 impl Drop for Node {
     /// Without recursion, as a document may be thousands deep.
+    #[inline]
     fn drop(&mut self) {
+        if self.as_scalar().is_some() {
+            return;
+        }
         let mut orphans = Vec::new();
         self.move_children(&mut orphans);
         while let Some(mut node) = orphans.pop() {
@@ -98,8 +103,11 @@ impl Builder<'_> {
                 tape.children(index).map(|child| self.node(child, depth + 1)).collect::<Result<_, _>>()
             })?),
             Shape::Mapping => Content::Mapping(limits::with_stack(depth, || {
-                let entry = |(key, value)| Ok((self.node(key, depth + 1)?, self.node(value, depth + 1)?));
-                tape.entries(index).map(entry).collect::<Result<_, Error>>()
+                let mut entries = Vec::with_capacity(tape.children(index).count() / 2);
+                for (key, value) in tape.entries(index) {
+                    entries.push((self.node(key, depth + 1)?, self.node(value, depth + 1)?));
+                }
+                Ok::<_, Error>(entries)
             })?),
         };
         // The tape ends a block collection at its last scalar, which a closing bracket may follow.

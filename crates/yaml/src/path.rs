@@ -72,16 +72,30 @@ impl Node {
         matches!(&self.content, Content::Scalar { style: Style::Plain, value: Data::Str(name) } if name == "<<")
     }
 
+    /// A quick test that is true of every map in which a key stands twice, or could through `<<`.
+    pub fn may_repeat_keys(&self) -> bool {
+        const MOST_COMPARED: usize = 12;
+        let entries = self.entries();
+        let is_doubtful = |(index, (key, _)): (usize, &(Node, Node))| {
+            key.as_text().is_none_or(|name| {
+                name == "<<" || entries[..index].iter().any(|(other, _)| other.as_text() == Some(name))
+            })
+        };
+        entries.len() > MOST_COMPARED || entries.iter().enumerate().any(is_doubtful)
+    }
+
     /// The entries of a map from the last to the first, with those that `<<` brings in its place. Of several with one
     /// key, the one that Helm would see comes first.
     pub fn entries_by_precedence(&self) -> impl Iterator<Item = &(Node, Node)> {
-        let mut pending = vec![self.entries().iter()];
+        let mut current = self.entries().iter();
+        let mut pending = Vec::new();
         std::iter::from_fn(move || {
             loop {
-                match pending.last_mut()?.next_back() {
-                    None => _ = pending.pop(),
+                match current.next_back() {
+                    None => current = pending.pop()?,
                     Some((key, merged)) if key.is_merge_key() => {
                         let maps = merged.items().iter().rev().chain([merged]);
+                        pending.push(std::mem::take(&mut current));
                         pending.extend(maps.map(|map| map.entries().iter()));
                     }
                     Some(entry) => return Some(entry),

@@ -79,6 +79,9 @@ fn short_cuts_agree_with_the_full_parser() {
         short_cuts += usize::from(syntax::everyday(&Input::new(&text).unwrap(), None).is_some());
         let mut full = read_in_full(&text, options);
         assert_eq!(read_with(&text, options), full, "{text:?}");
+        let nodes = nodes_in_full(&Input::new(&text).unwrap());
+        assert_eq!(format!("{:?}", read_nodes(&text)), format!("{nodes:?}"), "{text:?}");
+        assert_eq!(read_valid_nodes(&text).is_ok(), full.is_ok() && nodes.is_ok(), "{text:?}");
         if let Ok(Data::Map(entries)) = &mut full {
             entries.retain(|key, _| key.eq_ignore_ascii_case(b"kind"));
         }

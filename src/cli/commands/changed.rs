@@ -92,7 +92,7 @@ impl Args {
             return since.deleted_charts();
         }
         let here = rutter_settings::Folder::default();
-        let absolute = |path: &Path| rutter_chart::path::absolute(path).unwrap_or_default();
+        let absolute = |path: &Path| rutter_chart::native::absolute(path).unwrap_or_default();
         let mut deleted = since.revision().deleted_charts();
         deleted.retain(|chart| self.paths.iter().any(|root| chart.starts_with(absolute(root.as_ref()))));
         deleted.iter().filter(|chart| !global.settings.excludes(chart)).map(|chart| here.name_of(chart)).collect()

@@ -27,6 +27,12 @@ pub struct Args {
     render: RenderFlags,
 }
 
+impl Args {
+    pub fn is_for_one_chart(&self) -> bool {
+        self.paths.len() <= 1 && !self.with_subcharts
+    }
+}
+
 pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     let helm = global.helm()?;
     let mut paths = args.paths.clone();

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rutter_chart::{Chart, Error, LoadOptions, load, path};
+use rutter_chart::{Chart, Error, LoadOptions, load, native};
 use rutter_package::archive;
 use rutter_package::provenance::Signer;
 
@@ -64,7 +64,7 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
         let chart = args.load(folder, &options, global)?;
         let bytes =
             archive::pack(&chart, options.helm, source_date()?).map_err(|error| error.context("failed to save"))?;
-        let mut target = PathBuf::from(path::join(&args.destination, &archive::file_name(&chart.metadata)));
+        let mut target = PathBuf::from(native::join(&args.destination, &archive::file_name(&chart.metadata)));
         if args.destination == "." {
             target = absolute(&target)?;
         }
@@ -80,7 +80,7 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
 }
 
 fn absolute(relative: &Path) -> Result<PathBuf, Error> {
-    path::absolute(relative).map_err(|error| Error::io("getwd", relative, &error))
+    native::absolute(relative).map_err(|error| Error::io("getwd", relative, &error))
 }
 
 impl Args {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rutter_chart::{Error, LoadOptions, Metadata, load, path};
+use rutter_chart::{Error, LoadOptions, Metadata, load, native, path};
 use rutter_repo::Download;
 
 use crate::cli::flags::{Global, Purpose, SourceFlags};
@@ -67,19 +67,19 @@ impl Args {
         options: &LoadOptions,
         staged: &mut Staged,
     ) -> Result<(), Error> {
-        let root = path::clean(&self.destination.join(&self.untardir).to_string_lossy());
+        let root = native::name(self.destination.join(&self.untardir));
         let files = load::list_archive(&download.archive[..], options)?;
         let descriptor = files.iter().rfind(|file| file.name == "Chart.yaml");
         let metadata = descriptor.map(|file| Metadata::read(file.text(), options.helm)).transpose();
         let name = metadata.map_err(|error| error.context("cannot load Chart.yaml"))?.unwrap_or_default().name;
-        if matches!(name.as_str(), "" | "." | "..") || name != path::base(&name) {
+        if matches!(name.as_str(), "" | "." | "..") || name.contains(std::path::is_separator) {
             return Err(Error::invalid(if name.is_empty() {
                 "chart name not specified".into()
             } else {
                 format!("chart name {name:?} is not allowed")
             }));
         }
-        let taken = path::join(&root, path::base(chart));
+        let taken = native::join(&root, path::base(chart));
         if Path::new(&taken).exists() {
             return Err(Error::invalid(format!(
                 "failed to untar: a file or directory with the name {taken} already exists"

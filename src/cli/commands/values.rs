@@ -43,7 +43,7 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     let renderer = job.load(&job.locate()?, &ProgramCache::default())?;
     let release = Release {
         renderer: &renderer,
-        folder: args.release.chart().trim_end_matches('/'),
+        folder: args.release.chart().trim_end_matches(std::path::is_separator),
         inputs: &job.values,
         read: &|name| job.read(name),
         options: &job.options,

@@ -182,8 +182,12 @@ fn data_home() -> PathBuf {
 }
 
 fn helm_home(kind: &str, on_linux: &str, on_macos: &str) -> PathBuf {
-    let default = if cfg!(target_os = "macos") { on_macos } else { on_linux };
-    let shared = || variable_or_home(&format!("XDG_{kind}_HOME"), default).join("helm");
+    let of_system = || match env::consts::OS {
+        "windows" => variable(if kind == "CACHE" { "TEMP" } else { "APPDATA" }).unwrap_or_default().into(),
+        "macos" => env::home_dir().unwrap_or_default().join(on_macos),
+        _ => env::home_dir().unwrap_or_default().join(on_linux),
+    };
+    let shared = || variable(&format!("XDG_{kind}_HOME")).map_or_else(of_system, PathBuf::from).join("helm");
     variable(&format!("HELM_{kind}_HOME")).map_or_else(shared, PathBuf::from)
 }
 

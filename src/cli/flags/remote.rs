@@ -208,7 +208,7 @@ impl SourceFlags {
         let path = &folder.join(chart);
         let may_be_local = self.repository_url().is_empty();
         if may_be_local && path.exists() {
-            let path = rutter_chart::path::absolute(path).map_err(|error| Error::io("getwd", path, &error))?;
+            let path = rutter_chart::native::absolute(path).map_err(|error| Error::io("getwd", path, &error))?;
             if self.verify {
                 self.keyring.verify_file(&path, helm)?;
             }

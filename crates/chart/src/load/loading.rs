@@ -8,6 +8,8 @@ use crate::{Error, HelmRelease};
 
 /// What each file and folder counts for beyond its size, so that countless empty ones meet the limit too.
 pub(super) const ENTRY_OVERHEAD: u64 = 2048;
+/// A smaller chart is rendered before another thread has started.
+const LARGE_SIZE: u64 = 512 << 10;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -40,7 +42,11 @@ impl<'a> Loading<'a> {
     /// Adds to the chart's size, and fails once that is past the limit.
     pub fn count(&self, bytes: u64) -> Result<(), Error> {
         let limit = self.options.max_size;
-        if self.size.fetch_add(bytes, Ordering::Relaxed) + bytes <= limit {
+        let before = self.size.fetch_add(bytes, Ordering::Relaxed);
+        if (before..before + bytes).contains(&LARGE_SIZE) {
+            rutter_value::helpers::wanted();
+        }
+        if before + bytes <= limit {
             return Ok(());
         }
         Err(Error::limit(format!(

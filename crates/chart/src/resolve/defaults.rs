@@ -15,5 +15,5 @@ pub(super) fn fresh_defaults(chart: &Chart, with_imports: Option<&Map>) -> Resul
 }
 
 pub(super) fn thaw(values: &DataMap) -> Map {
-    values.iter().map(|(key, value)| (key.clone(), value.to_value())).collect()
+    Map::of_distinct(values.iter().map(|(key, value)| (key.clone(), value.to_value())).collect())
 }

@@ -44,7 +44,7 @@ impl<'a> Documents<'a> {
     pub fn read(parts: impl IntoIterator<Item = Part<'a>>) -> Documents<'a> {
         let mut documents = Documents::default();
         for Part { file, base, text } in parts {
-            match syntax::validate(&text).and_then(|()| rutter_yaml::read_nodes(&text)) {
+            match rutter_yaml::read_valid_nodes(&text) {
                 Ok(roots) => {
                     let document = |root| Document { file, base, text: text.clone(), root };
                     documents.valid.extend(roots.into_iter().map(document));

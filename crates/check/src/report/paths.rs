@@ -1,8 +1,9 @@
 //! File names as code hosts want them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
+use rutter_chart::native;
 
 use super::Report;
 
@@ -26,6 +27,5 @@ fn from_root(name: &str) -> Option<String> {
     let on_disk = Path::new(name).ancestors().find(|part| part.exists())?;
     let whole = on_disk.canonicalize().ok()?.join(Path::new(name).strip_prefix(on_disk).ok()?);
     let root = whole.ancestors().find(|folder| folder.join(".git").exists())?;
-    let parts: Vec<_> = whole.strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy()).collect();
-    Some(parts.join("/"))
+    Some(native::slashed(whole.strip_prefix(root).ok()?.components().collect::<PathBuf>()))
 }

@@ -1,3 +1,4 @@
+use rutter_chart::native;
 use rutter_value::Value;
 
 use super::json::{self, list, number, object};
@@ -60,11 +61,13 @@ fn physical(Location { file, line, column, end_line, end_column, .. }: &Location
         b'/' | b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),
     };
-    let uri = format!(
-        "{}{}",
-        if file.starts_with('/') { "file://" } else { "" },
-        file.bytes().map(escape).collect::<String>()
-    );
+    let scheme = match file {
+        _ if file.starts_with('/') => "file://",
+        // It starts with a drive.
+        _ if native::is_rooted(file) => "file:///",
+        _ => "",
+    };
+    let uri = format!("{scheme}{}", file.bytes().map(escape).collect::<String>());
     let region = object([
         ("startLine", number(*line)),
         ("startColumn", number(*column)),

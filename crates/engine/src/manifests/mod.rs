@@ -14,7 +14,7 @@ pub use document::{Document, HOOK_ANNOTATION, HOOK_EVENTS, Hook, Rejected, Rende
 pub use split::{document_spans, split_documents};
 
 /// Less text than this is checked faster than another thread wakes.
-const PARALLEL_SIZE: usize = 24 << 10;
+const PARALLEL_SIZE: usize = 128 << 10;
 
 /// The documents of a release may hold about this many YAML nodes, which bounds the memory and time of checking them.
 const MOST_NODES: usize = 10_000_000;
@@ -97,6 +97,7 @@ fn read_heads(documents: Vec<Document>, helm: &HelmRelease) -> Result<Vec<Result
         Ok(read)
     };
     if documents.iter().map(|document| document.text.len()).sum::<usize>() >= PARALLEL_SIZE {
+        rutter_value::helpers::wanted();
         documents.into_par_iter().map(read).collect::<Vec<_>>().into_iter().collect()
     } else {
         documents.into_iter().map(read).collect()

@@ -28,6 +28,7 @@ pub struct Staged {
 /// Who may use a staged file.
 enum Access {
     /// Unix's mode, before the umask.
+    #[cfg_attr(not(unix), allow(dead_code))]
     Mode(u32),
     Kept(fs::Permissions),
 }

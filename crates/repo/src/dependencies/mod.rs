@@ -8,7 +8,7 @@ pub(crate) mod status;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use rutter_chart::{Chart, Dependency, Metadata, load, path};
+use rutter_chart::{Chart, Dependency, Metadata, load, native};
 use rutter_package::files::Staged;
 use rutter_package::{Index, Lock};
 use rutter_value::strconv::quote;
@@ -307,7 +307,7 @@ impl<'a> Manager<'a> {
 
     /// A folder that a path names, from the chart's own.
     fn local_folder(&self, written: &str) -> Result<PathBuf, Error> {
-        let folder = path::clean(&self.folder.join(written).to_string_lossy());
+        let folder = native::name(self.folder.join(written));
         if Path::new(&folder).exists() {
             Ok(folder.into())
         } else {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use rutter_chart::{Chart, Dependency, LoadOptions, load, path};
+use rutter_chart::{Chart, Dependency, LoadOptions, load, native};
 use rutter_semver::{Constraints, Version};
 
 use crate::Error;
@@ -55,7 +55,7 @@ impl DependencyStatus {
     /// Looks at a chart's folder or archive.
     pub fn of(location: &Path, options: &LoadOptions) -> Result<DependencyStatus, Error> {
         let chart = load::from_path_undetected(location, options)?;
-        let folder = path::join(&location.to_string_lossy(), "charts");
+        let folder = native::join(&location.to_string_lossy(), "charts");
         let Some(wanted) = &chart.metadata.dependencies else {
             return Ok(DependencyStatus { folder, dependencies: None, strays: Vec::new() });
         };
@@ -135,7 +135,7 @@ impl<'a> ChartsFolder<'a> {
                 Some(found) if wanted.iter().all(|each| each.name != found.metadata.name) => StrayKind::NotListed,
                 Some(_) => continue,
             };
-            strays.push(Stray { path: path::join(self.path, name), kind });
+            strays.push(Stray { path: native::join(self.path, name), kind });
         }
         strays
     }

@@ -37,6 +37,7 @@ impl Time {
     }
 
     pub fn now(runtime: &mut Runtime) -> Time {
+        rutter_value::changes::note_unrepeatable();
         struct Start(Instant);
         let fixed = runtime.state::<Environment>().now;
         let since_1970 = match fixed.unwrap_or_else(SystemTime::now).duration_since(UNIX_EPOCH) {

@@ -13,8 +13,6 @@ use rutter_value::{Object, Text, Value, limits};
 use super::civil::{DAY, DAYS_PER_ERA};
 use crate::environment::Environment;
 
-/// Where Go looks.
-const DATABASES: [&str; 4] = ["/usr/share/zoneinfo", "/usr/share/lib/zoneinfo", "/usr/lib/locale/TZ", "/etc/zoneinfo"];
 const SYSTEM_ZONE: &str = "/etc/localtime";
 const MAX_NAME: usize = 255;
 const STEPS_TO_LOAD: usize = 5000;
@@ -98,6 +96,10 @@ impl Rules {
     }
 
     fn local(setting: Option<&str>) -> Option<Rules> {
+        #[cfg(windows)]
+        if setting.is_none() {
+            return Some(Rules { name: "Local".into(), history: Some(TimeZone::try_system().ok()?), offset: 0 });
+        }
         match setting.map_or(SYSTEM_ZONE, |setting| setting.strip_prefix(':').unwrap_or(setting)) {
             SYSTEM_ZONE => Rules::read("Local", Path::new(SYSTEM_ZONE)),
             path if path.starts_with('/') => Rules::read(path, Path::new(path)),
@@ -110,7 +112,22 @@ impl Rules {
         if matches!(name, "" | "UTC") || name.len() > MAX_NAME || name.contains("..") || name.starts_with(['/', '\\']) {
             return None;
         }
-        DATABASES.iter().find_map(|database| Rules::read(name, Path::new(&format!("{database}/{name}"))))
+        Rules::in_database(name)
+    }
+
+    #[cfg(not(windows))]
+    fn in_database(name: &str) -> Option<Rules> {
+        /// Where Go looks.
+        const DATABASES: [&str; 4] =
+            ["/usr/share/zoneinfo", "/usr/share/lib/zoneinfo", "/usr/lib/locale/TZ", "/etc/zoneinfo"];
+        DATABASES.iter().find_map(|database| Rules::read(name, &Path::new(database).join(name)))
+    }
+
+    /// Windows has no such database, so jiff builds one in. Unlike Go, it would take a name in any case.
+    #[cfg(windows)]
+    fn in_database(name: &str) -> Option<Rules> {
+        let history = TimeZone::get(name).ok().filter(|zone| zone.iana_name() == Some(name))?;
+        Some(Rules { name: name.into(), history: Some(history), offset: 0 })
     }
 
     fn read(name: &str, path: &Path) -> Option<Rules> {

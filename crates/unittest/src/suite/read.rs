@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use rutter_chart::path;
+use rutter_chart::native;
 use rutter_semver::Version;
 use rutter_yaml::v3::{self, Node, Value};
 
@@ -181,8 +181,8 @@ fn setup(fields: &Fields) -> Result<Setup, Remark> {
     let release = fields.section("release", &["name", "namespace", "revision", "upgrade"])?;
     let chart = fields.section("chart", &["version", "appVersion"])?;
     let post_renderer = fields.section("postRenderer", &["cmd", "args"])?;
-    let folder = path::join(&fields.reading.source.name, "..");
-    let beside_suite = |name: String| if name.starts_with('/') { name } else { path::join(&folder, &name) };
+    let folder = native::join(&fields.reading.source.name, "..");
+    let beside_suite = |name: String| if native::is_rooted(&name) { name } else { native::join(&folder, &name) };
     Ok(Setup {
         values_files: fields.strings("values")?.into_iter().map(beside_suite).collect(),
         set: fields.entries("set")?.to_vec(),

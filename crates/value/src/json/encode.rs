@@ -144,10 +144,18 @@ pub fn push_number(out: &mut Vec<u8>, number: f64) -> Result<(), EncodeError> {
 
 /// Appends a string as JSON writes it, with its quotes.
 pub fn push_string(out: &mut Vec<u8>, mut text: &[u8], escape_html: bool) {
-    let is_special =
-        |&b: &u8| !(b' '..=0x7f).contains(&b) || b == b'"' || b == b'\\' || escape_html && b"<>&".contains(&b);
+    // Without branches, so that the compiler tests a whole block at once.
+    let is_special = |&b: &u8| {
+        (b.cast_signed() < 0x20) | (b == b'"') | (b == b'\\') | escape_html & ((b == b'<') | (b == b'>') | (b == b'&'))
+    };
+    let find_special = |text: &[u8]| {
+        let is_plain = |block: &&[u8; 16]| !block.iter().fold(false, |found, byte| found | is_special(byte));
+        let passed = 16 * text.as_chunks().0.iter().take_while(is_plain).count();
+        text[passed..].iter().position(is_special).map(|within| passed + within)
+    };
+    out.reserve(text.len() + text.len() / 16 + 2);
     out.push(b'"');
-    while let Some(special) = text.iter().position(is_special) {
+    while let Some(special) = find_special(text) {
         out.extend_from_slice(&text[..special]);
         let (c, len) = utf8::decode(&text[special..]);
         text = &text[special + len..];

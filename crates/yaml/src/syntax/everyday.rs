@@ -15,23 +15,34 @@ const MAX_KEY_LEN: usize = 1000;
 
 /// The first document. With `keep`, other top-level entries may be left out, if they would decode without an error.
 pub(crate) fn everyday(input: &Input, keep: Option<&[&str]>) -> Option<Tape> {
+    Some(read(input, keep, false)?.tape)
+}
+
+/// A text that is one map or list with no anchor, and would decode without an error. Its spans are the full parser's.
+pub(crate) fn everyday_whole(input: &Input) -> Option<Tape> {
+    let Reader { source, at, tape, anchors, .. } = read(input, None, true)?;
+    let is_collection = matches!(tape.items.first()?.shape, Shape::Mapping | Shape::Sequence);
+    (is_collection && at == source.bytes.len() && anchors.is_empty()).then_some(tape)
+}
+
+fn read<'a>(input: &'a Input, keep: Option<&'a [&'a str]>, is_wary: bool) -> Option<Reader<'a>> {
     let source = input.source();
     let start = input.start;
     if !source.only_line_feeds || source.bytes[start..].starts_with(BYTE_ORDER_MARK) {
         return None;
     }
     let (tape, anchors) = Default::default();
-    let mut reader = Reader { source, at: start, rank: 0, depth: 0, keep, records: true, tape, anchors };
+    let mut reader = Reader { source, at: start, rank: 0, depth: 0, keep, records: true, is_wary, tape, anchors };
     reader.next_token(start, start);
     if reader.rank == 0 && source.at(reader.at) == b'-' {
         reader.next_line(reader.at + 3)?;
     }
     if reader.rank == 0 {
         reader.record(Item::empty(reader.at));
-        return (source.at(reader.at) == 0).then_some(reader.tape);
+        return (source.at(reader.at) == 0).then_some(reader);
     }
     reader.node(0)?;
-    (reader.rank == 0).then_some(reader.tape)
+    (reader.rank == 0).then_some(reader)
 }
 
 /// Whether a key is one of the names, by the folding of case that Go's JSON decoder uses.
@@ -52,6 +63,8 @@ struct Reader<'a> {
     depth: usize,
     keep: Option<&'a [&'a str]>,
     records: bool,
+    /// Gives up at any scalar that may not decode, even if it is recorded.
+    is_wary: bool,
     tape: Tape,
     anchors: FxHashMap<&'a [u8], usize>,
 }
@@ -98,7 +111,7 @@ impl Reader<'_> {
     fn record_checked(&mut self, item: Item, may_fail: impl Fn(&[u8]) -> bool) -> Option<()> {
         self.record(item);
         let is_resolved = item.shape == Shape::Verbatim(Style::Plain);
-        (self.records || !is_resolved || !may_fail(&self.source.bytes[item.span()])).then_some(())
+        (self.records && !self.is_wary || !is_resolved || !may_fail(&self.source.bytes[item.span()])).then_some(())
     }
 
     #[inline]
@@ -111,7 +124,8 @@ impl Reader<'_> {
         contents(self)?;
         self.depth -= 1;
         if let Some(index) = index {
-            self.tape.close(index, self.at);
+            let is_flow = matches!(self.source.at(self.tape.items[index].start as usize), b'[' | b'{');
+            self.tape.close(index, if is_flow { self.at } else { self.tape.items.last()?.end as usize });
         }
         Some(())
     }

@@ -10,7 +10,7 @@ mod scanner;
 mod tape;
 mod unfold;
 
-pub(crate) use everyday::{everyday, is_among};
+pub(crate) use everyday::{everyday, everyday_whole, is_among};
 pub(crate) use input::Input;
 pub(crate) use parser::Parser;
 pub use tape::Style;

@@ -123,7 +123,7 @@ impl Args {
         Ok(terminal::client_with(global.places.settings(self.render.limits.load_options(helm))?, Steps::Noted))
     }
 
-    fn explores(&self, global: &Global) -> bool {
+    pub fn explores(&self, global: &Global) -> bool {
         self.explore.unwrap_or(global.settings.general.explores)
     }
 

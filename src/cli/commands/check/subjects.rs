@@ -161,6 +161,12 @@ impl<'a> Run<'a> {
     }
 
     fn check_charts(&self, charts: Vec<Chart>) -> Result<Vec<Report>, Failure> {
+        // Exploration renders one chart over and over, so its blocks keep their sizes.
+
+        if !self.args.explores(self.global) && charts.iter().map(|chart| chart.releases.len().max(1)).sum::<usize>() > 1
+        {
+            crate::cli::expect_many_renders();
+        }
         // Gathering them all first makes the first error in order the one that is returned.
         let reports: Vec<_> = charts.into_par_iter().map(|chart| self.check_chart(chart)).collect();
         reports.into_iter().collect()

@@ -84,7 +84,7 @@ pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
 fn chart(positionals: &[String], command: &str) -> Result<PathBuf, Failure> {
     match positionals {
         [] => Ok(".".into()),
-        [chart] => Ok(rutter_chart::path::clean(chart).into()),
+        [chart] => Ok(rutter_chart::native::clean(chart.as_ref())),
         _ => Err(syntax::wrong_arguments(
             &format!("dependency {command}"),
             "accepts at most 1 argument",

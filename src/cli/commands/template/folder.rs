@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use rutter_chart::{Error, path};
+use rutter_chart::{Error, native};
 use rutter_engine::OutputFile;
 
 use super::flags::OutputFlags;
@@ -16,7 +16,7 @@ pub fn write(documents: &[OutputFile], flags: &OutputFlags, start: &Path, releas
     let mut report = String::new();
     for document in documents {
         let (name, shown_folder) = if flags.release_name && !document.is_crd {
-            (format!("{release}/{}", document.path), path::join(&flags.output_dir, release))
+            (format!("{release}/{}", document.path), native::join(&flags.output_dir, release))
         } else {
             (document.path.clone(), flags.output_dir.clone())
         };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rutter_chart::values::{UserValues, ValueInput};
-use rutter_chart::{HelmRelease, LoadOptions, load, path};
+use rutter_chart::{HelmRelease, LoadOptions, load, native};
 use rutter_engine::{Error, Layout, Options, Outcome, ProgramCache, Renderer, Request};
 use rutter_lint::Subject;
 use rutter_repo::{Client, DependencyOptions};
@@ -130,7 +130,7 @@ impl Job {
         (&self.flags.source, self.flags.dependency_update, &self.places).hash(&mut origin);
         let options = self.load_options();
         let loading = (options.helm.version, options.links, options.max_size);
-        format!("{:?} {:x} {loading:?}", path::clean(self.flags.chart()), origin.finish())
+        format!("{:?} {:x} {loading:?}", native::name(self.flags.chart()), origin.finish())
     }
 
     /// Finds the chart, and downloads it if it is not on this machine.
