@@ -1,0 +1,115 @@
+//! The compiled part of `rutter_helm`. It passes text and bytes; the Python beside it makes them dicts, and has the types.
+
+mod guard;
+mod release;
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict};
+use rutter::{Checker, Loader, Source};
+
+use guard::run;
+
+#[pyclass(frozen)]
+struct Chart(rutter::Chart);
+
+#[pyclass(frozen)]
+struct Output(rutter::Output);
+
+/// Each image with its users, and the warnings.
+type Images = (Vec<(String, Vec<String>)>, Vec<String>);
+
+fn loader(helm_version: Option<&str>, follow_symlinks: bool) -> Result<Loader, rutter::Error> {
+    let loader = Loader::new().follow_symlinks(follow_symlinks);
+    match helm_version {
+        Some(version) => loader.helm_version(version),
+        None => Ok(loader),
+    }
+}
+
+#[pymethods]
+impl Chart {
+    #[new]
+    fn new(py: Python, path: PathBuf, helm_version: Option<&str>, follow_symlinks: bool) -> PyResult<Chart> {
+        run(py, || loader(helm_version, follow_symlinks)?.load(path)).map(Chart)
+    }
+
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn version(&self) -> &str {
+        self.0.version()
+    }
+
+    fn render(&self, py: Python, values: Option<String>, options: &Bound<PyDict>) -> PyResult<Output> {
+        let release = release::read(values, options)?;
+        run(py, || self.0.render(&release)).map(Output)
+    }
+}
+
+#[pymethods]
+impl Output {
+    fn bytes<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
+        PyBytes::new(py, self.0.as_bytes())
+    }
+
+    /// A JSON array.
+    fn manifests(&self, py: Python) -> PyResult<String> {
+        run(py, || {
+            let objects: Result<Vec<_>, _> = self.0.manifests().iter().map(rutter::Manifest::to_json).collect();
+            Ok(format!("[{}]", objects?.join(",")))
+        })
+    }
+
+    fn notes(&self) -> Option<String> {
+        self.0.notes().map(Into::into)
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.0.warnings().to_vec()
+    }
+
+    fn images(&self, py: Python, mentioned: bool) -> PyResult<Images> {
+        run(py, || {
+            let images = if mentioned { self.0.mentioned_images() } else { self.0.images() }?;
+            let with_users = |name: &str| (name.to_owned(), images.users(name).map(str::to_owned).collect());
+            Ok((images.names().map(with_users).collect(), images.warnings().to_vec()))
+        })
+    }
+}
+
+/// The report as JSON.
+#[pyfunction]
+fn check(
+    path: PathBuf,
+    helm_version: Option<&str>,
+    follow_symlinks: bool,
+    ignore: Vec<String>,
+    crds: Vec<PathBuf>,
+    values: Option<String>,
+    options: &Bound<PyDict>,
+) -> PyResult<String> {
+    let release = release::read(values, options)?;
+    run(options.py(), || {
+        let checker = Checker::new().loader(loader(helm_version, follow_symlinks)?);
+        let checker = crds.into_iter().fold(ignore.into_iter().fold(checker, Checker::ignore), Checker::crds);
+        Ok(checker.check(&Source::path(path), &release)?.to_json())
+    })
+}
+
+/// For the test of what becomes of a panic, since no input is known to cause one.
+#[pyfunction]
+fn panic_for_test(py: Python) -> PyResult<()> {
+    run(py, || panic!("asked for"))
+}
+
+#[pymodule]
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    guard::install(module)?;
+    module.add_class::<Chart>()?;
+    module.add_class::<Output>()?;
+    module.add_function(wrap_pyfunction!(check, module)?)?;
+    module.add_function(wrap_pyfunction!(panic_for_test, module)?)
+}
