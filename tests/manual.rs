@@ -1,8 +1,8 @@
-//! The commands in the manual's `sh` blocks, and the examples in `--help`, work as written.
+//! The commands in the manual's `sh` blocks, and the examples in `--help`, work as written. The README shows real output.
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use tempfile::TempDir;
 
@@ -14,19 +14,27 @@ struct Checkout(TempDir);
 impl Checkout {
     fn new() -> Checkout {
         let folder = tempfile::tempdir().unwrap();
-        let copied = Command::new("cp").arg("-R").arg(Path::new(REPOSITORY).join("charts")).arg(folder.path()).status();
-        assert!(copied.unwrap().success());
+        fs::create_dir(folder.path().join("fixtures")).unwrap();
+        for part in ["charts", "fixtures/blog"] {
+            let (from, to) = (Path::new(REPOSITORY).join(part), folder.path().join(part));
+            assert!(Command::new("cp").arg("-R").arg(from).arg(to).status().unwrap().success());
+        }
         Checkout(folder)
     }
 
-    /// What a successful command prints. A shell reads the arguments.
+    /// What a successful command prints.
     fn rutter(&self, arguments: &str) -> String {
+        let output = self.run(arguments);
+        assert!(output.status.success(), "rutter {arguments}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// A shell reads the arguments.
+    fn run(&self, arguments: &str) -> Output {
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!("\"$0\" {arguments}"), env!("CARGO_BIN_EXE_rutter")]).current_dir(&self.0);
         shell.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.0.path());
-        let output = shell.output().unwrap();
-        assert!(output.status.success(), "rutter {arguments}: {output:?}");
-        String::from_utf8(output.stdout).unwrap()
+        shell.output().unwrap()
     }
 
     fn check_help(&self, command: &str) {
@@ -62,6 +70,21 @@ fn the_commands_in_the_manual_succeed() {
         }
     }
     assert!(count >= 9, "found only {count} commands");
+}
+
+#[test]
+fn the_readme_shows_lines_that_are_printed_in_that_order() {
+    let (readme, checkout) = (fs::read_to_string(Path::new(REPOSITORY).join("README.md")).unwrap(), Checkout::new());
+    let block = readme.split_once("```console\n").unwrap().1.split_once("```").unwrap().0;
+    let examples: Vec<_> = block.split("$ rutter ").skip(1).filter_map(|example| example.split_once('\n')).collect();
+    assert!(!examples.is_empty());
+    for (arguments, shown) in examples {
+        let printed = String::from_utf8(checkout.run(arguments).stdout).unwrap();
+        let mut rest = printed.lines();
+        for line in shown.lines().filter(|line| !["", "..."].contains(line)) {
+            assert!(rest.any(|printed| printed == line), "rutter {arguments} does not print {line:?}:\n{printed}");
+        }
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::platform::Platform;
-use super::{CHECKSUMS, image};
+use super::{CHECKSUMS, VERSION, image};
 use crate::programs::{self, output, repository, run as run_command};
 
 const HELMS: [&str; 3] = ["3.16.4", "3.19.0", "4.2.0"];
@@ -43,6 +43,7 @@ pub fn run(args: &Args) -> Result<()> {
     };
     trial.expected = output(trial.command(programs::helm("4.2.0")?).args(["template", "r"]).arg(&trial.chart))?;
     trial.archive().context("the archive")?;
+    trial.action().context("the action's installer")?;
     trial.wheel().context("the wheel")?;
     trial.image().context("the image")?;
     HELMS.iter().try_for_each(|helm| trial.plugin(helm).with_context(|| format!("the plugin in Helm {helm}")))?;
@@ -99,6 +100,21 @@ impl Trial {
         Ok(())
     }
 
+    fn action(&self) -> Result<()> {
+        let folder = self.new_folder("action")?;
+        let install = |files: &Path| {
+            let mut install = self.command(repository().join("action/install"));
+            output(install.arg(format!("file://{}", files.display())).arg(VERSION).arg(&folder))
+        };
+        let (altered, name) = (self.new_folder("altered")?, self.platform.archive_name());
+        fs::copy(super::folder().join(CHECKSUMS), altered.join(CHECKSUMS))?;
+        fs::write(altered.join(&name), [fs::read(super::folder().join(&name))?, vec![0]].concat())?;
+        let is_refused = install(&altered).is_err_and(|error| error.to_string().contains("does not have the sum"));
+        ensure!(is_refused && !folder.join("rutter").exists(), "it takes an archive with a wrong sum");
+        install(&super::folder())?;
+        self.expect_helms_bytes(self.command(folder.join("rutter")).args(["template", "r"]).arg(&self.chart))
+    }
+
     fn wheel(&self) -> Result<()> {
         let environment = self.new_folder("python")?;
         run_command(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
@@ -133,16 +149,15 @@ impl Trial {
 
     fn plugin(&self, release: &str) -> Result<()> {
         let home = self.new_folder(&format!("helm-{release}"))?;
+        let program = programs::helm(release)?;
         let helm = || {
-            anyhow::Ok({
-                let mut helm = self.command(programs::helm(release)?);
-                helm.env("HOME", &home);
-                helm
-            })
+            let mut helm = self.command(&program);
+            helm.env("HOME", &home);
+            helm
         };
         self.unpack(&super::folder().join(self.platform.plugin_name()), &home)?;
-        output(helm()?.args(["plugin", "install"]).arg(home.join("rutter")))?;
-        output(helm()?.args(["rutter", "check"]).arg(repository().join("charts/web")))?;
-        self.expect_helms_bytes(helm()?.args(["rutter", "template", "r"]).arg(&self.chart))
+        output(helm().args(["plugin", "install"]).arg(home.join("rutter")))?;
+        output(helm().args(["rutter", "check"]).arg(repository().join("charts/web")))?;
+        self.expect_helms_bytes(helm().args(["rutter", "template", "r"]).arg(&self.chart))
     }
 }
