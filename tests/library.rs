@@ -71,6 +71,8 @@ fn errors_say_whose_fault_they_are() {
     assert_eq!(Loader::new().load_files([("Chart.yaml", "name: c")]).unwrap_err().kind(), ErrorKind::Chart);
     let error = chart("\n{{ tpl \"{{ fail `no` }}\" . }}").render(&release()).unwrap_err();
     assert_eq!(error.location(), Some(("c/templates/a.yaml", 2)));
+    let files = [("Chart.yaml", "name: c\nversion: 1.0.0"), ("values.yaml", "a: 1\nb: c: d\n")];
+    assert_eq!(Loader::new().load_files(files).unwrap_err().location(), Some(("values.yaml", 2)));
 }
 
 #[test]

@@ -64,8 +64,10 @@ class Finding(TypedDict):
     message: str
     fix: str
     related: list[dict[str, Any]]
-    object: NotRequired[str | None]
-    values: NotRequired[str | None]
+    object: NotRequired[str]
+    values: NotRequired[str]
+    kubeVersion: NotRequired[str]
+    rendered: NotRequired[dict[str, Any]]
 
 
 class Report(TypedDict):
