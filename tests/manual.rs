@@ -75,8 +75,8 @@ fn the_commands_in_the_manual_succeed() {
 #[test]
 fn the_readme_shows_lines_that_are_printed_in_that_order() {
     let (readme, checkout) = (fs::read_to_string(Path::new(REPOSITORY).join("README.md")).unwrap(), Checkout::new());
-    let block = readme.split_once("```console\n").unwrap().1.split_once("```").unwrap().0;
-    let examples: Vec<_> = block.split("$ rutter ").skip(1).filter_map(|example| example.split_once('\n')).collect();
+    let blocks = readme.split("```console\n$ rutter ").skip(1).filter_map(|block| block.split("```").next());
+    let examples: Vec<_> = blocks.filter_map(|block| block.split_once('\n')).collect();
     assert!(!examples.is_empty());
     for (arguments, shown) in examples {
         let printed = String::from_utf8(checkout.run(arguments).stdout).unwrap();
