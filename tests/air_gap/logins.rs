@@ -2,7 +2,6 @@
 
 use crate::registries::pushed;
 use crate::support::Sandbox;
-use crate::support::registry::Registry;
 use crate::support::server::{Response, Server};
 
 #[test]
@@ -76,7 +75,7 @@ fn uses_a_registry_token_as_it_is() {
 #[cfg(target_os = "linux")]
 #[test]
 fn keeps_a_login_in_the_systems_keychain_and_asks_it_once() {
-    let (sandbox, registry) = (Sandbox::new(), Registry::start(None));
+    let (sandbox, registry) = (Sandbox::new(), crate::support::registry::Registry::start(None));
     let host = &registry.server.host;
     sandbox.write_script("bin/pass", "");
     sandbox.write_script(
