@@ -1,4 +1,5 @@
 //! The commands in the manual's `sh` blocks, and the examples in `--help`, work as written. The README shows real output.
+#![cfg(unix)]
 
 use std::fs;
 use std::path::Path;

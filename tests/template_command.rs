@@ -42,7 +42,8 @@ fn an_output_folder_is_written_whole_or_not_at_all() {
     let templates =
         [("c/templates/a.yaml", "a: 1"), ("c/templates/b/b.yaml", "b: 1"), ("out/c/templates/b", "in the way")];
     let folder = folder(&templates);
-    assert!(failure(&mut rutter(&folder, "template c --output-dir out")).contains("out/c/templates/b"));
+    let error = failure(&mut rutter(&folder, "template c --output-dir out"));
+    assert!(error.replace('\\', "/").contains("out/c/templates/b"), "{error}");
     assert_eq!(names_in(&folder.path().join("out/c/templates")), ["b"]);
 }
 

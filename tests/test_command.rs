@@ -9,6 +9,7 @@ use std::process::Command;
 use quick_xml::events::Event;
 use support::{folder, rutter, stdout};
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 const TEMPLATE: (&str, &str) = (
     "c/templates/a.yaml",
@@ -69,8 +70,12 @@ fn elements(xml: &str, tag: &str) -> Vec<(String, String)> {
 
 fn copy_of_fixture() -> TempDir {
     let scratch = tempfile::tempdir().unwrap();
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/unittest");
-    assert!(Command::new("cp").arg("-R").arg(fixture).arg(scratch.path()).status().unwrap().success());
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
+    for entry in WalkDir::new(fixtures.join("unittest")) {
+        let from = entry.unwrap().into_path();
+        let to = scratch.path().join(from.strip_prefix(&fixtures).unwrap());
+        if from.is_dir() { fs::create_dir(to) } else { fs::copy(from, to).map(drop) }.unwrap();
+    }
     scratch
 }
 
@@ -81,6 +86,7 @@ fn snapshots(scratch: &TempDir) -> Vec<String> {
     texts
 }
 
+#[cfg_attr(windows, ignore = "the fixture's post-renderer is a Unix program")]
 #[test]
 fn each_test_of_the_fixture_has_the_verdict_in_its_name() {
     let scratch = copy_of_fixture();

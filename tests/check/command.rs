@@ -18,7 +18,7 @@ fn the_status_tells_findings_from_a_failure_to_run() {
         ("check chart --fail-on error", 0, ""),
         ("check chart --set replicaCount=3", 0, ""),
         ("check chart --set image.pullPolicy=x --fail-on never", 0, ""),
-        ("check absent", 2, "absent: no such file"),
+        ("check absent", 2, "open absent: "),
         ("check empty", 2, "no Chart.yaml in or below empty"),
         ("check chart -f bad.yaml", 2, "bad.yaml"),
         ("check chart --kube-version 1.24", 2, "choose 1.25 to 1."),

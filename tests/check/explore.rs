@@ -1,7 +1,5 @@
 //! `check --explore`.
 
-use std::process::Command;
-
 use crate::{Scratch, at};
 
 const POD: &str = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers: [{name: a, image: a}]\n";
@@ -97,6 +95,7 @@ fn what_lies_in_a_made_up_or_commented_out_value_is_no_finding() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_failure_hides_nothing_behind_it_and_the_command_can_be_pasted() {
     let lines = "{{- if .Values.a }}\n  hostname: {{ .Values.lost.name }}\n{{- end }}\n{{- if .Values.b }}\n  \
@@ -107,7 +106,7 @@ fn a_failure_hides_nothing_behind_it_and_the_command_can_be_pasted() {
     assert_eq!(at(&report, "findings.0.witnessCommand"), "rutter check chart --set a=true");
     let command = at(&report, "findings.1.witnessCommand")
         .replace("rutter check", concat!(env!("CARGO_BIN_EXE_rutter"), " check"));
-    let output = Command::new("sh").args(["-c", &command]).current_dir(&scratch.0).output().unwrap();
+    let output = std::process::Command::new("sh").args(["-c", &command]).current_dir(&scratch.0).output().unwrap();
     assert!(String::from_utf8_lossy(&output.stdout).contains("--> chart/templates/a.yaml:11:3"), "{command}");
 }
 

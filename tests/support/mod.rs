@@ -19,7 +19,8 @@ pub fn folder(files: &[(&str, &str)]) -> TempDir {
 
 pub fn rutter(folder: &TempDir, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_rutter"));
-    command.args(line.split(' ')).current_dir(folder).env_clear().env("HOME", folder.path());
+    command.args(line.split(' ')).current_dir(folder).env_clear();
+    command.env(if cfg!(windows) { "USERPROFILE" } else { "HOME" }, folder.path());
     command
 }
 
