@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
 use super::platform::Platform;
@@ -34,7 +34,11 @@ impl Dependencies {
             if package["source"].is_null() || !linked.lines().any(|line| line.trim_end_matches(" (*)") == name) {
                 continue;
             }
-            let licence = package["license"].as_str().with_context(|| format!("{name} names no licence"))?.to_owned();
+            let licence = match (package["license"].as_str(), package["license_file"].as_str()) {
+                (Some(expression), _) => expression.to_owned(),
+                (None, Some(file)) => format!("as in its {file}, which THIRD-PARTY.txt repeats"),
+                (None, None) => bail!("{name} names no licence"),
+            };
             all.push(Dependency {
                 name,
                 licence,

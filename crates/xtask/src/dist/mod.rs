@@ -4,6 +4,7 @@ mod bundle;
 mod image;
 mod licences;
 mod manual;
+mod order;
 mod platform;
 mod training;
 mod tuned;
@@ -46,11 +47,11 @@ fn folder() -> PathBuf {
 
 pub fn run(args: &Args) -> Result<()> {
     let platform = Platform::host()?;
+    let dependencies = licences::Dependencies::find(&platform)?;
     let binary = match &args.binary {
         Some(binary) => std::path::absolute(binary)?,
         None => tuned::build(&platform)?,
     };
-    let dependencies = licences::Dependencies::find(&platform)?;
     let contents = Contents {
         binary: fs::read(&binary).with_context(|| format!("cannot read {}", binary.display()))?,
         licence: fs::read(repository().join("LICENSE"))?,

@@ -3,10 +3,11 @@
 //! Code that never runs here is compiled for size, so every kind of work whose speed matters needs a command here.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
+use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use crate::programs::repository;
@@ -17,57 +18,61 @@ const PACKED_SUBCHARTS: usize = 2;
 /// How many switched-off copies of its largest template each subchart has. Most of a real chart is only parsed.
 const IDLE_COPIES: usize = 6;
 
-/// In the order in which their functions are linked.
-#[derive(Clone, Copy)]
-pub enum Stage {
-    SmallChart,
-    LargeChart,
-    Lint,
-    Check,
-    Rest,
-}
+/// The commands that take milliseconds, each with how often it runs. Their functions are linked in this order.
+pub const SHORT_COMMANDS: &[(usize, &str)] = &[
+    (40, "template r web"),
+    (10, "template r shop -n shop --set orders.replicas=3"),
+    (40, "template r training"),
+    (10, "template r training -f training/ci/all-roles-values.yaml --include-crds"),
+    (25, "template r umbrella --include-crds"),
+    (10, "lint web"),
+    (10, "lint training"),
+    (5, "lint umbrella"),
+    (5, "check training"),
+    (3, "check umbrella"),
+];
 
-impl Stage {
-    pub const ALL: [Stage; 5] = [Stage::SmallChart, Stage::LargeChart, Stage::Lint, Stage::Check, Stage::Rest];
+const OTHER_COMMANDS: &[(usize, &str)] = &[
+    (1, "check training shop web --explore"),
+    (3, "test training web"),
+    (1, "batch releases.yaml"),
+    (2, "images umbrella"),
+    (2, "diff web training"),
+    (1, "values training"),
+    (1, "package umbrella -d site"),
+    (1, "repo index site"),
+    (3, "render pod.yaml.j2 --dialect ansible --set name=web"),
+    (1, "template r training --set auth.selfSigned=true --seed training"),
+];
 
-    /// Where its counts go.
-    pub fn folder(self, counts: &Path) -> PathBuf {
-        counts.join(format!("stage-{}", self as u8))
-    }
+/// A folder with the charts that the commands name.
+pub struct Training(TempDir);
 
-    /// Each command, with how often it runs.
-    fn commands(self) -> &'static [(usize, &'static str)] {
-        match self {
-            Stage::SmallChart => &[(40, "template r web"), (10, "template r shop -n shop --set orders.replicas=3")],
-            Stage::LargeChart => &[
-                (40, "template r training"),
-                (10, "template r training -f training/ci/all-roles-values.yaml --include-crds"),
-                (25, "template r umbrella --include-crds"),
-            ],
-            Stage::Lint => &[(10, "lint web"), (10, "lint training"), (5, "lint umbrella")],
-            Stage::Check => &[(5, "check training"), (3, "check umbrella"), (1, "check training shop web --explore")],
-            Stage::Rest => &[
-                (3, "test training web"),
-                (1, "batch releases.yaml"),
-                (2, "images umbrella"),
-                (2, "diff web training"),
-                (1, "values training"),
-                (1, "package umbrella -d site"),
-                (1, "repo index site"),
-                (3, "render pod.yaml.j2 --dialect ansible --set name=web"),
-                (1, "template r training --set auth.selfSigned=true --seed training"),
-            ],
+impl Training {
+    /// Runs all commands with a binary that writes its counts into the folder `counts`.
+    pub fn count(binary: &Path, counts: &Path) -> Result<Training> {
+        let training = Training(tempfile::tempdir()?);
+        let folder = training.0.path();
+        let rutter = |line: &str| {
+            training.run(Command::new(binary).env_clear().env("LLVM_PROFILE_FILE", counts.join("%m.profraw")), line)
+        };
+        copy(&repository().join("charts"), folder)?;
+        copy(&repository().join("fixtures/training"), &folder.join("training"))?;
+        write_umbrella(folder)?;
+        for index in 0..PACKED_SUBCHARTS {
+            rutter(&format!("package umbrella/charts/part{index} -d umbrella/charts"))?;
+            fs::remove_dir_all(folder.join(format!("umbrella/charts/part{index}")))?;
         }
+        for (times, line) in SHORT_COMMANDS.iter().chain(OTHER_COMMANDS) {
+            (0..*times).try_for_each(|_| rutter(line))?;
+        }
+        Ok(training)
     }
-}
 
-pub fn run(binary: &Path, counts: &Path) -> Result<()> {
-    let scratch = tempfile::tempdir()?;
-    let folder = scratch.path();
-    let rutter = |stage: Stage, line: &str| {
-        let mut command = Command::new(binary);
-        command.args(line.split(' ')).current_dir(folder).env_clear().env("HOME", folder).stdout(Stdio::null());
-        let output = command.env("LLVM_PROFILE_FILE", stage.folder(counts).join("%m.profraw")).output()?;
+    pub fn run(&self, rutter: &mut Command, line: &str) -> Result<()> {
+        let folder = self.0.path();
+        let output =
+            rutter.args(line.split(' ')).current_dir(folder).env("HOME", folder).stdout(Stdio::null()).output()?;
         let has_differences = line.starts_with("diff") && output.status.code() == Some(1);
         ensure!(
             output.status.success() || has_differences,
@@ -75,20 +80,7 @@ pub fn run(binary: &Path, counts: &Path) -> Result<()> {
             String::from_utf8_lossy(&output.stderr)
         );
         Ok(())
-    };
-    copy(&repository().join("charts"), folder)?;
-    copy(&repository().join("fixtures/training"), &folder.join("training"))?;
-    write_umbrella(folder)?;
-    for index in 0..PACKED_SUBCHARTS {
-        rutter(Stage::Rest, &format!("package umbrella/charts/part{index} -d umbrella/charts"))?;
-        fs::remove_dir_all(folder.join(format!("umbrella/charts/part{index}")))?;
     }
-    for stage in Stage::ALL {
-        for (times, line) in stage.commands() {
-            (0..*times).try_for_each(|_| rutter(stage, line))?;
-        }
-    }
-    Ok(())
 }
 
 fn copy(from: &Path, to: &Path) -> Result<()> {

@@ -190,7 +190,10 @@ impl Page {
             Some(rest) => (rest.is_empty() || rest.ends_with(is_break)).then_some(b'+'),
         });
         self.line_break('\n');
-        for line in text.split_inclusive(is_break) {
+        let mut rest = text;
+        while !rest.is_empty() {
+            let line = first_line(rest);
+            rest = &rest[line.len()..];
             if !line.starts_with(is_break) {
                 self.new_line(indent);
                 limits::string_fits(self.out.len())?;
@@ -258,10 +261,23 @@ impl Page {
     }
 }
 
+/// With its line break, in a text that holds no carriage return.
+fn first_line(text: &str) -> &str {
+    // The breaks beyond ASCII start with one of these two bytes.
+    let starts = memchr::memchr3_iter(b'\n', 0xc2, 0xe2, text.as_bytes());
+    let mut characters = starts.filter_map(|start| Some((start, text[start..].chars().next()?)));
+    characters.find(|&(_, c)| is_break(c)).map_or(text, |(start, c)| &text[..start + c.len_utf8()])
+}
+
 fn choose_style(text: &str, library: Library) -> Style {
     let bytes = text.as_bytes();
     let is_simple = bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
     if !is_simple {
+        if bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n')) {
+            let mut line_ends = memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]);
+            let has_trailing_space = line_ends.any(|end| bytes[..end].ends_with(b" "));
+            return if has_trailing_space { Style::DoubleQuoted } else { Style::Literal };
+        }
         let is_literal = bytes.contains(&b'\n');
         let allows_tabs = is_literal && library == Library::V3;
         let mut previous = '\0';
