@@ -42,6 +42,8 @@ struct Bench<'a> {
 pub fn run(args: &Args) -> Result<()> {
     let helm_version = programs::output(Command::new(&args.helm).args(["version", "--short"]))?.trim().to_owned();
     let bench = Bench { args, rutter: args.rutter.clone().map_or_else(build_rutter, Ok)?, helm_version };
+    // If rutter does not know this release, it says so here, and not by failing on each chart.
+    programs::output(Command::new(&bench.rutter).args(["version", "--helm-version", &bench.helm_version]))?;
     println!("Helm {}, on {} {}", bench.helm_version, env::consts::OS, env::consts::ARCH);
     println!("{:40}{:>9}{:>9}{:>7}{:>10}{:>8}  output", "", "Helm ms", "rutter", "ratio", "Helm MiB", "rutter");
     let mut points = Vec::new();
@@ -52,8 +54,8 @@ pub fn run(args: &Args) -> Result<()> {
             [bench.peak_mebibytes(&args.helm, chart)?, bench.peak_mebibytes(&bench.rutter, chart)?];
         let verdict = bench.compare(chart)?;
         differing += usize::from(verdict == Verdict::Differs);
-        if verdict == Verdict::BothFail {
-            println!("{:40}neither can render it", name(chart));
+        if matches!(verdict, Verdict::Differs | Verdict::BothFail) {
+            println!("{:40}not timed: {}", name(chart), verdict.label());
             continue;
         }
         let round = |_| Ok((bench.milliseconds(&args.helm, chart)?, bench.milliseconds(&bench.rutter, chart)?));
@@ -63,7 +65,7 @@ pub fn run(args: &Args) -> Result<()> {
         println!("{:40}{slow:9.1}{fast:9.1}{ratio:7.1}{helm_peak:>10}{our_peak:>8}  {}", name(chart), verdict.label());
         points.push((slow, fast));
     }
-    ensure!(!points.is_empty(), "no chart could be rendered");
+    ensure!(!points.is_empty(), "no chart could be timed");
     let mean = (points.iter().map(|(slow, fast)| (slow / fast).ln()).sum::<f64>() / points.len() as f64).exp();
     println!("geometric mean of {} charts: {mean:.1} times Helm's speed", points.len());
     if let Some(file) = &args.plot {
@@ -92,7 +94,8 @@ impl Verdict {
         match self {
             Verdict::Same => "same",
             Verdict::SameButForRandomLines => "same, but for the lines that vary in Helm",
-            Verdict::Differs | Verdict::BothFail => "DIFFERS",
+            Verdict::Differs => "the output DIFFERS",
+            Verdict::BothFail => "neither can render it",
         }
     }
 }

@@ -25,7 +25,9 @@ impl HelmRelease {
         if wanted == "latest" {
             return Ok((HelmRelease::LATEST, None));
         }
-        let text = wanted.strip_prefix('v').unwrap_or(wanted);
+        // A distributor's build prints a suffix that is no valid version: `v4.2.0+conda-forge+g3e5ed4b`.
+        let text = wanted.split_once('+').map_or(wanted, |(version, _build)| version);
+        let text = text.strip_prefix('v').unwrap_or(text);
         if let Some(exact) = HelmRelease::ALL.iter().find(|release| release.version == text) {
             return Ok((exact, None));
         }
@@ -82,6 +84,8 @@ mod tests {
             ("4.2.0", "4.2.0", false),
             ("v4.2.4", "4.2.4", false),
             ("v3.18.4+gd80839c", "3.18.4", false),
+            ("v4.2.0+conda-forge+g3e5ed4b", "4.2.0", false),
+            ("v4.2+unreleased.1", "4.2.4", false),
             ("3.22.0", "3.22.0", false),
             ("latest", "4.3.3", false),
             ("4.2.9", "4.2.4", true),
