@@ -54,7 +54,7 @@ impl<'a> Usage<'a> {
         let trace = recorder.into_trace();
         let mut named = BTreeMap::<_, Vec<_>>::new();
         for read in trace.reads() {
-            for key in with_outer_globals(chart, &read.path) {
+            for key in with_outer_globals(chart, &read.path()) {
                 named.entry(key).or_default().push(read.site);
             }
         }

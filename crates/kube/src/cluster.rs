@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use rutter_yaml::Node;
 
@@ -49,7 +50,9 @@ pub struct Verdict {
 impl Cluster {
     /// The minor versions that the tables cover.
     pub fn known_minors() -> RangeInclusive<u32> {
-        kinds::all().find(|kind| kind.name == "Pod").map_or(0..=0, |pod| pod.minors)
+        static OF_POD: LazyLock<RangeInclusive<u32>> =
+            LazyLock::new(|| kinds::all().find(|kind| kind.name == "Pod").map_or(0..=0, |pod| pod.minors));
+        OF_POD.clone()
     }
 
     pub fn new(minor: u32) -> Option<Cluster> {

@@ -85,14 +85,18 @@ impl Struct {
 
 /// Of the types that workloads are made of, the first field of a name.
 pub(crate) fn first_member_named(name: &str) -> Option<&'static Member> {
-    let needle = format!(" {name}:");
-    let is_common = |line: &&str| {
-        ["core.", "apps.", "batch.", "networking.", "policy.", "autoscaling."]
-            .iter()
-            .any(|group| line.starts_with(group))
-    };
-    let (ty, _) = TYPES.lines().filter(is_common).find(|line| line.contains(&needle))?.split_once(' ')?;
-    Struct::named(ty)?.members.iter().find(|member| member.name == name)
+    const GROUPS: [&str; 6] = ["core.", "apps.", "batch.", "networking.", "policy.", "autoscaling."];
+    static TYPE_OF_FIELD: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
+        let common = TYPES.lines().filter(|line| GROUPS.iter().any(|group| line.starts_with(group)));
+        let mut first = FxHashMap::default();
+        for (ty, members) in common.filter_map(|line| line.split_once(' ')) {
+            for member in members.split(' ').map(Member::parse) {
+                first.entry(member.name).or_insert(ty);
+            }
+        }
+        first
+    });
+    Struct::named(TYPE_OF_FIELD.get(name)?)?.members.iter().find(|member| member.name == name)
 }
 
 impl Member {

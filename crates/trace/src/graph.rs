@@ -167,10 +167,17 @@ impl Graph {
         }
     }
 
+    pub fn is_value(&self, origin: Origin) -> bool {
+        let mut origin = self.chosen(origin);
+        while let Node::Member(container, _) = self.node(origin) {
+            origin = *container;
+        }
+        origin == Graph::VALUES
+    }
+
     /// Where in the values an origin stands, if it is one of them.
     pub fn value_path(&self, origin: Origin) -> Option<Vec<Step>> {
-        let (root, path) = self.path_to(origin);
-        (root == Graph::VALUES).then_some(path)
+        self.is_value(origin).then(|| self.path_to(origin).1)
     }
 
     /// The outermost container that an origin is a member of, and the way down from that.

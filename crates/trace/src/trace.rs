@@ -8,7 +8,7 @@ use rutter_template::{Branch, Origin};
 use rutter_value::{Text, Value};
 use rutter_yaml::Step;
 
-use crate::graph::{FrameId, Graph, Node, Site};
+use crate::graph::{FrameId, Graph, Member, Node, Site};
 use crate::offsets::IndentedLines;
 
 /// What a [`Recorder`](crate::Recorder) saw of one render, whether or not that succeeded.
@@ -98,13 +98,27 @@ pub struct Failure {
 }
 
 /// A template's read of one of the values.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ValueRead {
+#[derive(Clone, Copy)]
+pub struct ValueRead<'t> {
     pub site: Site,
-    /// From the values of the top chart.
-    pub path: Vec<Step>,
     pub is_present: bool,
+    origin: Origin,
+    graph: &'t Graph,
+}
+
+impl<'t> ValueRead<'t> {
+    /// From the values of the top chart. It is made on demand, since most of a render's many reads are passed over.
+    pub fn path(&self) -> Vec<Step> {
+        self.graph.path_to(self.origin).1
+    }
+
+    /// The last step of the path, if that is a key.
+    pub fn key(&self) -> Option<&'t Text> {
+        match self.graph.node(self.graph.chosen(self.origin)) {
+            Node::Member(_, Member::Key(key)) => Some(key),
+            _ => None,
+        }
+    }
 }
 
 impl Piece {
@@ -198,10 +212,9 @@ impl Trace {
     }
 
     /// The values that were read by name: as a field, or with `index`, `get`, `dig` or `hasKey`.
-    pub fn reads(&self) -> impl Iterator<Item = ValueRead> {
-        self.reads.iter().filter_map(|&(site, origin, is_present)| {
-            Some(ValueRead { site, path: self.graph.value_path(origin)?, is_present })
-        })
+    pub fn reads(&self) -> impl Iterator<Item = ValueRead<'_>> {
+        let of_values = self.reads.iter().filter(|(_, origin, _)| self.graph.is_value(*origin));
+        of_values.map(|&(site, origin, is_present)| ValueRead { site, is_present, origin, graph: &self.graph })
     }
 
     /// The maps and lists of the values that were used whole, as by `range` or `toYaml`, so that all within was read.

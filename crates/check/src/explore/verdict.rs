@@ -128,7 +128,7 @@ impl Explorer<'_, '_> {
         };
         is_about_text
             && (release.trace.empty_prints().any(is_on_faulty_line)
-                || release.trace.reads().any(|read| is_on_faulty_line(read.site) && is_users(&read.path)))
+                || release.trace.reads().any(|read| is_on_faulty_line(read.site) && is_users(&read.path())))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use rutter_kube::Problem;
-use rutter_value::fmt;
+use rutter_value::{Text, fmt};
 use rutter_yaml::{Step, show_path};
 
 use crate::source::Source;
@@ -23,12 +23,11 @@ pub(crate) fn duplicate_keys(file: &Source) -> Vec<Finding> {
 
 /// The tags and versions that were read, and are written as numbers which print otherwise.
 pub(crate) fn versions_as_numbers(map: &SourceMap) -> Vec<Finding> {
-    let is_version = |path: &Vec<Step>| {
-        let Some(Step::Key(key)) = path.last() else { return false };
-        ["tag", "Tag", "version", "Version"].iter().any(|word| key.ends_with(word))
-    };
+    let is_version =
+        |key: &Text| ["tag", "Tag", "version", "Version"].iter().any(|word| key.ends_with(word.as_bytes()));
     let mut seen = FxHashSet::default();
-    let paths = map.trace.reads().filter(|read| read.is_present).map(|read| read.path).filter(is_version);
+    let paths =
+        map.trace.reads().filter(|read| read.is_present && read.key().is_some_and(is_version)).map(|read| read.path());
     let finding = |path: Vec<Step>| {
         let value = map.values.get(&path).or_else(|| map.tree.defaults(&path).next())?;
         let printed = fmt::display(&value.to_value()).ok().filter(|_| matches!(value, rutter_value::Data::Float(_)))?;

@@ -60,7 +60,7 @@ impl<'a> UndefinedValues<'a> {
     pub fn in_render(&self, map: &SourceMap) -> Vec<Finding> {
         let mut findings = Vec::new();
         for read in map.trace.reads().filter(|read| !read.is_present) {
-            if let Some((Step::Key(key), parent)) = read.path.split_last() {
+            if let Some((Step::Key(key), parent)) = read.path().split_last() {
                 findings.extend(self.typo(parent, key, || map.spot(read.site)));
             }
         }

@@ -84,7 +84,7 @@ pub(crate) struct Reads {
 impl Reads {
     pub fn new(trace: &Trace, tree: &ChartTree) -> Reads {
         Reads {
-            keys: trace.reads().map(|read| tree.unscoped(&read.path).to_vec()).collect(),
+            keys: trace.reads().map(|read| tree.unscoped(&read.path()).to_vec()).collect(),
             whole: trace.read_whole().map(|path| tree.unscoped(&path).to_vec()).collect(),
         }
     }
