@@ -79,7 +79,7 @@ impl<'a> Record<'a> {
         if written().chain(stored).chain(given).map(|text| text.len()).sum::<usize>() < MOST_GZIPPED * 9 / 10 {
             return None;
         }
-        let mut own_json = Vec::new();
+        let mut own_json = Vec::with_capacity(written().map(|text| text.len() + text.len() / 8).sum());
         push_data(&mut own_json, &Data::Map(set.as_map().clone()));
         for text in written() {
             json::push_string(&mut own_json, text, true);

@@ -133,6 +133,7 @@ impl Execution<'_> {
     ) -> Result<Rendering, Error> {
         let helm = self.renderer.helm();
         let mut runtime = functions::runtime(set, helm, self.options);
+        *runtime.state() = self.renderer.kept_yaml.clone();
         if let Some(harness) = self.harness {
             runtime.state::<State>().lookup = harness.lookup.clone();
             runtime.state::<Environment>().shared_secrets = Some(self.renderer.secrets.clone());

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use rutter_chart::{Chart, File, HelmRelease};
+use rutter_formats::KeptYaml;
 use rutter_schema::Schema;
 use rutter_sprig::SharedSecrets;
 use rutter_template::Program;
@@ -28,6 +29,7 @@ pub struct Renderer {
     slots: FxHashMap<usize, Slot>,
     /// What the renders in a harness share.
     pub(crate) secrets: SharedSecrets,
+    pub(crate) kept_yaml: KeptYaml,
     /// The parsed values schemas, likewise by address.
     schemas: Mutex<FxHashMap<usize, Arc<Schema>>>,
 }
@@ -82,7 +84,7 @@ impl Renderer {
         cache.slots.reserve(sources.len());
         let slots = sources.into_iter().map(|source| (address(source), cache.slot(helm, source))).collect();
         cache.drop_unused();
-        Renderer { chart, helm, slots, secrets: SharedSecrets::default(), schemas: Mutex::default() }
+        Renderer { chart, helm, slots, secrets: SharedSecrets::default(), kept_yaml: KeptYaml::default(), schemas: Mutex::default() }
     }
 
     pub fn chart(&self) -> &Chart {

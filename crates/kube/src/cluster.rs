@@ -61,18 +61,27 @@ impl Cluster {
 
     /// What `.Capabilities.APIVersions` holds on a cluster with the default settings.
     pub fn api_versions(self) -> Vec<String> {
+        let names = self.served_kinds().flat_map(|(version, kind)| [version.to_owned(), format!("{version}/{kind}")]);
+        names.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Whether [`Cluster::api_versions`] has this one.
+    pub fn serves(self, api: &str) -> bool {
+        self.served_kinds().any(|(version, kind)| api == version || api.rsplit_once('/') == Some((version, kind)))
+    }
+
+    /// Each with its `apiVersion` first.
+    fn served_kinds(self) -> impl Iterator<Item = (&'static str, &'static str)> {
         // Since 1.24 a new beta is off unless asked for; these older ones stayed on until their removal.
         const BETAS: [&str; 3] = ["autoscaling/", "flowcontrol.", "storage.k8s.io/v1beta1"];
-        let is_on = |version: &str| {
+        let is_on = move |version: &str| {
             !version.contains("alpha")
                 && (!version.contains("beta") || self.minor < 32 && BETAS.iter().any(|old| version.starts_with(old)))
         };
-        let served = kinds::all().filter(|kind| {
+        let served = kinds::all().filter(move |kind| {
             kind.minors.contains(&self.minor) && is_on(kind.api_version) && !kind.name.ends_with("List")
         });
-        let names =
-            served.flat_map(|kind| [kind.api_version.to_owned(), format!("{}/{}", kind.api_version, kind.name)]);
-        names.collect::<BTreeSet<_>>().into_iter().collect()
+        served.map(|kind| (kind.api_version, kind.name))
     }
 
     /// Whether any release of Kubernetes has had this API group.

@@ -73,5 +73,5 @@ impl Trace {
 }
 
 fn passes_text_on(call: &Call) -> bool {
-    call.function == "b64enc" || matches!(Effect::of(call.function), Effect::LaysOut | Effect::Prints | Effect::Alters)
+    call.function == "b64enc" || matches!(call.effect, Effect::LaysOut | Effect::Prints | Effect::Alters)
 }

@@ -203,7 +203,7 @@ impl Trace {
     }
 
     fn through_call(&self, call: &Call, cursor: Cursor, trail: &mut Trail) -> Next {
-        let effect = Effect::of(call.function);
+        let effect = call.effect;
         let last = call.arguments.len().saturating_sub(1);
         let in_last = |offset| ArgumentByte { argument: last, offset };
         let output = printed(&call.result).unwrap_or_default();

@@ -5,6 +5,8 @@ use rutter_template::Origin;
 use rutter_value::{Text, Value};
 use rutter_yaml::Step;
 
+use crate::functions::Effect;
+
 /// A place in a text that ran. `text` is an index into the trace's texts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Site {
@@ -53,6 +55,7 @@ pub(crate) enum Node {
 pub(crate) struct Call {
     pub site: Site,
     pub function: &'static str,
+    pub effect: Effect,
     /// A map among them may have changed since. `contents` has what counts of it.
     pub arguments: Vec<Value>,
     pub origins: Vec<Origin>,

@@ -21,6 +21,8 @@ pub struct Recorder {
     containers: Containers,
     /// The index among the trace's texts of each template file.
     file_texts: FxHashMap<Text, usize>,
+    /// The file of the latest site, which is most often that of the next.
+    latest_file: Option<(Text, usize)>,
     /// The frames that are running, innermost last, each with the length of its output so far.
     open_frames: Vec<(FrameId, usize)>,
     open_calls: Vec<OpenCall>,
@@ -99,14 +101,25 @@ impl Recorder {
             let mut running = self.open_calls.iter().rev().filter_map(|call| call.text);
             let found = running.find(|&text| is_same_text(&self.trace.texts[text].source, source));
             found.unwrap_or_else(|| self.add_text(source, TextKind::Evaluated(Origin::UNKNOWN)))
-        } else if let Some(&text) = self.file_texts.get(site.file) {
-            text
         } else {
-            let text = self.add_text(source, TextKind::File(site.file.clone()));
-            self.file_texts.insert(site.file.clone(), text);
-            text
+            self.text_of_file(site.file, source)
         };
         Site { text, offset: site.offset }
+    }
+
+    fn text_of_file(&mut self, file: &Text, source: &Text) -> usize {
+        if let Some((latest, text)) = &self.latest_file
+            && is_same_text(latest, file)
+        {
+            return *text;
+        }
+        let text = self.file_texts.get(file).copied().unwrap_or_else(|| {
+            let text = self.add_text(source, TextKind::File(file.clone()));
+            self.file_texts.insert(file.clone(), text);
+            text
+        });
+        self.latest_file = Some((file.clone(), text));
+        text
     }
 
     fn add_text(&mut self, source: &Text, kind: TextKind) -> usize {
@@ -276,6 +289,7 @@ impl Recorder {
         let node = graph::Call {
             site: self.site(call.site),
             function: call.function,
+            effect,
             arguments: call.arguments.to_vec(),
             origins: call.origins.to_vec(),
             result: result.clone(),

@@ -115,6 +115,13 @@ pub fn measure<T>(work: impl FnOnce() -> T) -> (T, u64) {
     (work(), STEPS_LEFT.get().abs_diff(i64::MAX))
 }
 
+/// Runs work that the budget pays for, and returns how many steps it spent.
+#[doc(hidden)]
+pub fn count<T>(work: impl FnOnce() -> T) -> (T, u64) {
+    let before = STEPS_LEFT.get();
+    (work(), STEPS_LEFT.get().abs_diff(before))
+}
+
 /// Runs work that the budget does not pay for, and whose limits do not end the render. It costs less than [`measure`].
 #[doc(hidden)]
 #[inline]

@@ -65,7 +65,7 @@ impl Explorer<'_, '_> {
                     return None;
                 }
                 // Whether Kubernetes' own APIs are served is a matter of its version.
-                let other = self.other_kube_version(|cluster| cluster.api_versions().contains(&api) == *is_served);
+                let other = self.other_kube_version(|cluster| cluster.serves(&api) == *is_served);
                 let is_builtin =
                     api.split('/').next().is_some_and(|group| !group.contains('.') || Cluster::has_group(group));
                 other.or_else(|| flag(Setting::ApiVersion(api)).filter(|_| *is_served && !is_builtin))

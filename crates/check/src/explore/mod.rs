@@ -3,8 +3,8 @@
 //! A `scenario` is some values and flags. Each render is traced, and `observe` reads from the trace which arms ran, and
 //! what would turn each condition whose other arm has not; `choices` and `samples` make values of that. Those attempts
 //! wait in the `agenda`, which packs the ones that do not disturb each other into one `batch` and so one render. A fault
-//! that is the chart's own (`verdict`) is then shrunk to its `witness`, by one `trial` after another. The work is done in
-//! rounds whose contents do not depend on the number of threads, so the findings are the same on any machine.
+//! that is the chart's own (`verdict`) is then shrunk to its `witness`, by one `trial` after another. The `search` works
+//! in rounds whose contents do not depend on the number of threads, so the findings are the same on any machine.
 
 mod agenda;
 mod batch;
@@ -15,14 +15,11 @@ mod place;
 mod remedy;
 mod samples;
 mod scenario;
+mod search;
 mod trial;
 mod verdict;
 mod witness;
 
-use std::collections::BTreeMap;
-
-use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 use rutter_engine::{KubeVersion, Options, Rendering};
 
 use crate::chart_check::ChartCheck;
@@ -31,14 +28,9 @@ use crate::reach::Reach;
 use crate::traced::{TracedRender, Upgrade};
 use crate::tree::ChartInTree;
 use crate::{Finding, Report, Rule, Severity};
-use agenda::Agenda;
 use batch::Batch;
-use observe::Suspect;
 use scenario::Scenario;
-use trial::Trials;
-
-/// How often a suspect is followed up, each time from another render that shows it.
-const MOST_FOLLOW_UPS: usize = 3;
+use search::Search;
 
 /// The settings of `--explore`.
 #[non_exhaustive]
@@ -106,49 +98,9 @@ impl Exploration {
         let explorer = Explorer { settings: self, chart, platform };
         let is_of_first_set = |finding: &&Finding| finding.values.is_none() || chart.sets.len() == 1;
         let is_grave = |finding: &&Finding| finding.severity > Severity::Info;
-        let mut known: FxHashSet<_> =
-            report.findings.iter().filter(is_of_first_set).filter(is_grave).map(Finding::cause).collect();
-        let mut follow_ups = BTreeMap::<_, usize>::new();
-        let mut agenda = Agenda::default();
-        let trials = Trials::default();
-        let mut batches = explorer.first_batches();
-        let mut renders = 0;
-        let mut is_cut_short = false;
-        let mut found = Vec::new();
-        while !batches.is_empty() && renders < self.most_renders {
-            is_cut_short |= batches.len() > self.most_renders - renders;
-            batches.truncate(self.most_renders - renders);
-            let observations: Vec<_> =
-                batches.par_iter().map(|batch| explorer.observe(batch, &agenda, &known)).collect();
-            let mut suspects = BTreeMap::<_, Suspect>::new();
-            for (batch, mut observation) in batches.into_iter().zip(observations) {
-                renders += observation.renders;
-                reach.merge(std::mem::take(&mut observation.reach));
-                for suspect in observation.suspects.drain(..) {
-                    suspects.entry(suspect.finding.cause()).or_insert(suspect);
-                }
-                agenda.learn(batch, observation);
-            }
-            suspects.retain(|cause, _| {
-                let count = follow_ups.entry(cause.clone()).or_default();
-                *count += 1;
-                *count <= MOST_FOLLOW_UPS
-            });
-            let suspects: Vec<Suspect> = suspects.into_values().collect();
-            for some in suspects.chunks(16) {
-                if renders >= self.most_renders {
-                    is_cut_short = true;
-                    break;
-                }
-                let tried_before = trials.renders();
-                let confirmed: Vec<_> = some.par_iter().filter_map(|each| explorer.follow_up(each, &trials)).collect();
-                renders += trials.renders() - tried_before;
-                known.extend(confirmed.iter().map(Finding::cause));
-                found.extend(confirmed);
-            }
-            batches = agenda.next_batches();
-        }
-        if is_cut_short || !batches.is_empty() {
+        let known = report.findings.iter().filter(is_of_first_set).filter(is_grave).map(Finding::cause).collect();
+        let Search { mut found, renders, is_cut_short, .. } = Search::run(&explorer, known, reach);
+        if is_cut_short {
             report.is_exploration_cut_short = true;
             let spot = chart.tree.root().descriptor("Chart.yaml").at(0);
             let message = format!("exploration stopped after {renders} renders, with more left to try");

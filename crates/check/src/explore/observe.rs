@@ -57,9 +57,10 @@ struct Study<'s, 'a, 'c> {
 }
 
 impl Explorer<'_, '_> {
-    pub(super) fn observe(&self, batch: &Batch, agenda: &Agenda, known: &FxHashSet<Cause>) -> Observation {
+    pub(super) fn observe(&self, batch: &Batch, agenda: &Agenda, closed: &FxHashSet<Cause>) -> Observation {
         let mut observation = Observation::default();
         let mut scenario = batch.scenario.clone();
+        let mut suspected = FxHashSet::default();
         while observation.renders <= MOST_REMEDIES {
             observation.renders += 1;
             let remedies = self.render(&scenario, Purpose::Search, |release, findings| {
@@ -69,8 +70,10 @@ impl Explorer<'_, '_> {
                 study.note_arms(agenda, &mut observation);
                 let failures = self.failures(release, &study.scenario);
                 for finding in findings.into_iter().chain(failures) {
-                    if !known.contains(&finding.cause()) && self.may_be_charts_fault(&finding, release, &study.scenario)
-                    {
+                    let cause = finding.cause();
+                    let is_new = !closed.contains(&cause) && !suspected.contains(&cause);
+                    if is_new && self.may_be_charts_fault(&finding, release, &study.scenario) {
+                        suspected.insert(cause);
                         observation.suspects.push(study.suspect(finding));
                     }
                 }

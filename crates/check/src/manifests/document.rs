@@ -1,5 +1,6 @@
 //! Documents, read with their positions.
 
+use rayon::prelude::*;
 use rutter_chart::Splitting;
 use rutter_kube::Definitions;
 use rutter_value::Text;
@@ -7,6 +8,9 @@ use rutter_yaml::{Node, show_path};
 
 use crate::blame::CheckedFile;
 use crate::{Finding, syntax};
+
+/// Less text than this is read faster than another thread wakes.
+const PARALLEL_SIZE: usize = 1 << 20;
 
 /// What Helm takes for one document of a file.
 pub(crate) struct Part<'a> {
@@ -42,9 +46,14 @@ impl<'a> Part<'a> {
 
 impl<'a> Documents<'a> {
     pub fn read(parts: impl IntoIterator<Item = Part<'a>>) -> Documents<'a> {
+        let parts = Vec::from_iter(parts);
+        let texts: Vec<&Text> = parts.iter().map(|part| &part.text).collect();
+        let is_large = texts.iter().map(|text| text.len()).sum::<usize>() >= PARALLEL_SIZE;
+        let per_job = if is_large { 1 } else { usize::MAX };
+        let read: Vec<_> = texts.into_par_iter().with_min_len(per_job).map(rutter_yaml::read_valid_nodes).collect();
         let mut documents = Documents::default();
-        for Part { file, base, text } in parts {
-            match rutter_yaml::read_valid_nodes(&text) {
+        for (Part { file, base, text }, roots) in parts.into_iter().zip(read) {
+            match roots {
                 Ok(roots) => {
                     let document = |root| Document { file, base, text: text.clone(), root };
                     documents.valid.extend(roots.into_iter().map(document));

@@ -80,8 +80,9 @@ impl Definitions {
         names
     }
 
+    /// `is_wanted` only spares the parsing of documents. Those that are parsed already are quicker to look into.
     fn specs(&self, is_wanted: impl Fn(&Text) -> bool) -> impl Iterator<Item = &Data> {
-        let documents = self.documents.iter().filter(move |(text, _)| is_wanted(text));
+        let documents = self.documents.iter().filter(move |(text, parsed)| parsed.get().is_some() || is_wanted(text));
         let parsed = documents.map(|(text, parsed)| parsed.get_or_init(|| rutter_yaml::read(text).unwrap_or_default()));
         let objects = parsed.flat_map(|each| each.get_list("items").iter().chain([each]));
         objects.filter(|each| text(each, "kind") == "CustomResourceDefinition").filter_map(|each| each.get("spec"))

@@ -39,7 +39,9 @@ struct Inventory<'a, 'n> {
     /// A hook may have the name of another object.
     by_identity: BTreeMap<Identity<'n>, Vec<&'a Object<'n>>>,
     referenced: FxHashSet<Identity<'n>>,
-    made_later: OnceCell<FxHashSet<&'n str>>,
+    /// The length of the shortest name that is referenced and absent. Most words of a large ConfigMap are shorter.
+    shortest_absent: usize,
+    made_later: OnceCell<FxHashSet<&'n [u8]>>,
 }
 
 fn identity<'n>(kind: &'n str, name: &'n str, namespace: &'n str) -> Identity<'n> {
@@ -58,9 +60,17 @@ pub(super) fn check(objects: &[Object], settings: &Settings, verdict: &mut Verdi
     for object in objects.iter().filter(|object| object.is_builtin()) {
         by_identity.entry(identity(object.kind, object.name, object.namespace)).or_default().push(object);
     }
-    let referenced = references.iter().map(|(object, reference)| wanted_by(object, reference)).collect();
-    let release =
-        Inventory { objects, name: settings.release_name, by_identity, referenced, made_later: OnceCell::new() };
+    let referenced: FxHashSet<_> = references.iter().map(|(object, reference)| wanted_by(object, reference)).collect();
+    let absent = referenced.iter().filter(|wanted| !by_identity.contains_key(wanted));
+    let shortest_absent = absent.map(|(_, name, _)| name.len()).min().unwrap_or(0);
+    let release = Inventory {
+        objects,
+        name: settings.release_name,
+        by_identity,
+        referenced,
+        shortest_absent,
+        made_later: OnceCell::new(),
+    };
     // Its name is lost under a wrong indent, and may be the one that is wanted.
     let has_unnamed_object = objects.iter().any(|object| !object.is_sound && object.name.is_empty());
     let mut parts_by_identity = FxHashMap::default();
@@ -161,9 +171,11 @@ impl<'a, 'n> Inventory<'a, 'n> {
                     texts.extend(object.root.get("spec").into_iter().flat_map(Field::texts).chain([object.name]));
                 }
             }
-            texts.into_iter().flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-')).collect()
+            let is_between_words = |byte: &u8| !byte.is_ascii_alphanumeric() && *byte != b'-';
+            let words = texts.into_iter().flat_map(|text| text.as_bytes().split(is_between_words));
+            words.filter(|word| word.len() >= self.shortest_absent).collect()
         });
-        words.contains(name)
+        words.contains(name.as_bytes())
     }
 
     /// Those of a kind whose names start with a text, in the order of their names.

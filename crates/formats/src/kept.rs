@@ -1,0 +1,92 @@
+//! Keeps what `fromYaml` made of a large text, since some charts read their own CRDs in every render.
+
+use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rutter_value::limits::{self, Limits};
+use rutter_value::{Data, Text};
+
+const SMALLEST_TEXT: usize = 32 << 10;
+/// Of the texts. What is made of them is a few times as large.
+const MOST_BYTES: usize = 8 << 20;
+
+/// State of a runtime, which the renders of one chart may share. A text is kept once it is read a second time.
+#[derive(Clone, Default)]
+pub struct KeptYaml(Arc<Mutex<Documents>>);
+
+#[derive(Default)]
+struct Documents {
+    /// The hashes of the texts that were read.
+    seen: FxHashSet<u64>,
+    kept: FxHashMap<u64, Arc<Document>>,
+    bytes: usize,
+}
+
+struct Document {
+    text: Text,
+    data: Data,
+    /// What reading it spent. Every render pays that, so that its limits do not depend on the other renders.
+    steps: u64,
+    limits: Limits,
+}
+
+impl KeptYaml {
+    fn documents(&self) -> MutexGuard<'_, Documents> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Gives `look` what [`rutter_yaml::read`] makes of the text.
+    pub(crate) fn read<T>(&self, text: &Text, look: impl FnOnce(&Data) -> T) -> Result<T, rutter_yaml::Error> {
+        if text.len() < SMALLEST_TEXT {
+            return Ok(look(&rutter_yaml::read(text)?));
+        }
+        let hash = FxBuildHasher.hash_one(text);
+        let kept = self.documents().kept.get(&hash).cloned();
+        if let Some(document) = kept.filter(|it| it.limits == limits::current() && it.text == *text) {
+            limits::spend(document.steps as usize);
+            return Ok(look(&document.data));
+        }
+        let (data, steps) = limits::count(|| rutter_yaml::read(text));
+        let data = data?;
+        let result = look(&data);
+        let mut documents = self.documents();
+        let is_repeated = !documents.seen.insert(hash);
+        if is_repeated && !documents.kept.contains_key(&hash) && documents.bytes + text.len() <= MOST_BYTES {
+            documents.bytes += text.len();
+            documents.kept.insert(hash, Arc::new(Document { text: text.clone(), data, steps, limits: limits::current() }));
+        }
+        Ok(result)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kept_text_gives_the_same_data_for_the_same_steps() {
+        let kept = KeptYaml::default();
+        let texts = ["a", "b"].map(|name| (0..4000).map(|index| format!("{name}{index}: [1]\n")).collect::<String>());
+        for text in texts.map(Text::from) {
+            let expected = limits::measure(|| rutter_yaml::read(&text).unwrap());
+            for _ in 0..3 {
+                assert_eq!(limits::measure(|| kept.read(&text, Data::clone).unwrap()), expected);
+            }
+        }
+        assert_eq!(kept.documents().kept.len(), 2);
+    }
+
+    #[test]
+    fn a_kept_text_meets_the_limits_of_a_later_render() {
+        let kept = KeptYaml::default();
+        let text = Text::from(format!("a: [[[[[[1]]]]]]\n#{}\n", "-".repeat(SMALLEST_TEXT)));
+        for _ in 0..2 {
+            kept.read(&text, |_| ()).unwrap();
+        }
+        let mut shallow = Limits::DEFAULT;
+        shallow.depth = 3;
+        let _budget = limits::Budget::begin(shallow);
+        assert!(kept.read(&text, |_| ()).is_err());
+    }
+}
