@@ -311,7 +311,12 @@ impl Checker {
             pod_security: self.pod_security,
             requires_schemas: self.requires_schemas,
         };
-        Target { cluster: platform.cluster, settings, applies_server_side: self.load.helm.applies_server_side }
+        Target {
+            cluster: platform.cluster,
+            settings,
+            applies_server_side: self.load.helm.applies_server_side,
+            flawless: None,
+        }
     }
 
     /// Says in each finding which version of Kubernetes it is for, if there are several.

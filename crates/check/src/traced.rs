@@ -8,6 +8,7 @@ use rutter_trace::{Recorder, Trace};
 
 use crate::blame::CheckedFile;
 use crate::chart_check::ChartCheck;
+use crate::flawless::Digest;
 use crate::manifests::{self, Documents, Part, Target};
 use crate::source::Source;
 use crate::source_map::SourceMap;
@@ -104,7 +105,10 @@ impl<'a> TracedRender<'a> {
         let own_templates = native::join(&chart.tree.root().folder, "templates");
         for file in rendering.files.iter().filter_map(|file| files.0.get(file.path.as_str())) {
             if file.source.name.starts_with(&own_templates) {
-                findings.extend(chart_files::lint_rendered(chart.linter, file, !manifests.rejected.is_empty()));
+                let has_refused = !manifests.rejected.is_empty();
+                let digest = Digest::of((&file.source.name, &file.text, has_refused));
+                let lint = || chart_files::lint_rendered(chart.linter, file, has_refused);
+                findings.extend(chart.flawless.faults(digest, lint));
             }
         }
         if upgrade == Upgrade::Checked && manifests.rejected.is_empty() && rendering.failures.is_empty() {

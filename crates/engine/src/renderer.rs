@@ -84,7 +84,14 @@ impl Renderer {
         cache.slots.reserve(sources.len());
         let slots = sources.into_iter().map(|source| (address(source), cache.slot(helm, source))).collect();
         cache.drop_unused();
-        Renderer { chart, helm, slots, secrets: SharedSecrets::default(), kept_yaml: KeptYaml::default(), schemas: Mutex::default() }
+        Renderer {
+            chart,
+            helm,
+            slots,
+            secrets: SharedSecrets::default(),
+            kept_yaml: KeptYaml::default(),
+            schemas: Mutex::default(),
+        }
     }
 
     pub fn chart(&self) -> &Chart {

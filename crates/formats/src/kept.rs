@@ -54,7 +54,9 @@ impl KeptYaml {
         let is_repeated = !documents.seen.insert(hash);
         if is_repeated && !documents.kept.contains_key(&hash) && documents.bytes + text.len() <= MOST_BYTES {
             documents.bytes += text.len();
-            documents.kept.insert(hash, Arc::new(Document { text: text.clone(), data, steps, limits: limits::current() }));
+            documents
+                .kept
+                .insert(hash, Arc::new(Document { text: text.clone(), data, steps, limits: limits::current() }));
         }
         Ok(result)
     }

@@ -45,6 +45,8 @@ pub struct Verdict {
     pub unevaluated: Vec<String>,
     /// References to objects that the release lacks, with no sign among the objects that it was meant to have them.
     pub unresolved: Vec<Unresolved>,
+    /// For each document, whether all of it was judged and has no fault of its own, whatever the other objects are.
+    pub is_flawless: Vec<bool>,
 }
 
 impl Cluster {
@@ -95,12 +97,21 @@ impl Cluster {
 
     /// Checks the documents of one release.
     pub fn check(self, documents: &[&Node], settings: &Settings) -> Verdict {
-        let mut verdict = Verdict::default();
+        self.check_again(documents, settings, &[])
+    }
+
+    /// As [`Cluster::check`]. The documents that were flawless under the same settings are only compared with the others.
+    pub fn check_again(self, documents: &[&Node], settings: &Settings, was_flawless: &[bool]) -> Verdict {
+        let mut verdict = Verdict { is_flawless: vec![true; documents.len()], ..Verdict::default() };
         let mut schemas = Schemas::new(&settings.definitions);
         let mut objects = Object::all(documents, settings.namespace);
-        for object in &mut objects {
+        for object in objects.iter_mut().filter(|object| was_flawless.get(object.document) != Some(&true)) {
             let mut walk = Walk::new(object.root, self.minor);
-            if let Some(kind) = self.walk_object(&mut walk, &mut schemas) {
+            let rules_before = schemas.rules_met;
+            let without_schema = self.walk_object(&mut walk, &mut schemas);
+            // Rules share a budget, so their outcome depends on the other objects.
+            let is_judged_alone = without_schema.is_none() && schemas.rules_met == rules_before;
+            if let Some(kind) = without_schema {
                 walk.faults.extend(settings.requires_schemas.then(|| no_schema(object, &kind)));
                 verdict.without_schema.push(kind);
             }
@@ -110,6 +121,7 @@ impl Cluster {
             if let Some(level) = settings.pod_security {
                 faults.extend(pod_security::check(object, level, self.minor));
             }
+            verdict.is_flawless[object.document] &= is_judged_alone && is_understood && faults.is_empty();
             verdict.faults.extend(faults.into_iter().map(|fault| fault.in_document(object.document)));
         }
         release::check(&objects, settings, &mut verdict);

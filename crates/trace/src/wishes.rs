@@ -124,8 +124,7 @@ impl Search<'_> {
                 }
                 _ => {
                     let (root, path) = graph.path_to(origin);
-                    let is_parsed =
-                        matches!(graph.node(root), Node::Call(call) if call.effect == Effect::Parses);
+                    let is_parsed = matches!(graph.node(root), Node::Call(call) if call.effect == Effect::Parses);
                     if is_parsed {
                         self.add(Wish::Rebuilt(path, want.clone()));
                     }

@@ -109,20 +109,27 @@ impl Study<'_, '_, '_> {
             observation.troubled_files.extend(paths.map(|path| Text::from(path.as_str())));
         }
         let mut edited = FxHashMap::default();
+        // Most runs are of a helper's arm, and repeat an earlier one.
+        let mut arms = FxHashMap::default();
         let mut runs = Vec::new();
         for (index, run) in release.trace.arms().iter().enumerate() {
-            let (Some(key), Some(&file)) = (self.key(run, &mut edited), self.files.get(&run.file)) else { continue };
-            if !observation.has_failed_whole && !observation.troubled_files.contains(file) && agenda.is_open(&key) {
-                observation.judged.push(key.clone());
-            }
-            runs.push((index, key.opposite(), file));
-            observation.ran.insert(key);
+            let Some(&file) = self.files.get(&run.file) else { continue };
+            let first_run = || {
+                let key = self.key(run, &mut edited)?;
+                observation.ran.insert(key.clone());
+                let wanted = Some(key.opposite()).filter(|opposite| agenda.is_open(opposite));
+                Some((Some(key).filter(|key| agenda.is_open(key)), wanted))
+            };
+            let Some((unjudged, wanted)) = arms.entry((run.site, run.branch)).or_insert_with(first_run) else {
+                continue;
+            };
+            let is_judged = |_: &mut _| !observation.has_failed_whole && !observation.troubled_files.contains(file);
+            observation.judged.extend(unjudged.take_if(is_judged));
+            runs.extend(wanted.clone().map(|wanted| (index, wanted, file)));
         }
         let judged: FxHashSet<&ArmKey> = observation.judged.iter().collect();
         let mut counts = FxHashMap::<ArmKey, usize>::default();
-        for (index, wanted, file) in
-            runs.into_iter().filter(|(_, wanted, _)| agenda.is_open(wanted) && !judged.contains(wanted))
-        {
+        for (index, wanted, file) in runs.into_iter().filter(|(_, wanted, _)| !judged.contains(wanted)) {
             let count = counts.entry(wanted.clone()).or_default();
             if *count < MOST_RUNS_OF_AN_ARM {
                 let proposals = self.proposals(index, &wanted, file, agenda);

@@ -1,11 +1,12 @@
 //! Has `kube` judge the documents.
 
-use rutter_kube::{Cluster, Definitions, Fault, Problem, Settings};
+use rutter_kube::{Cluster, Definitions, Fault, Problem, Settings, Verdict};
 use rutter_yaml::Node;
 
 use super::changes::Experiments;
 use super::document::{Document, Documents};
 use super::{ObjectTemplates, faults, garbled};
+use crate::flawless::{Digest, Flawless};
 use crate::{Finding, Report, Rule, Severity};
 
 /// Each finding holds the text of its line, so very many on very long lines would fill the memory.
@@ -17,6 +18,8 @@ pub(crate) struct Target<'a> {
     pub cluster: Cluster,
     pub settings: Settings<'a>,
     pub applies_server_side: bool,
+    /// It must be used with no other settings.
+    pub flawless: Option<&'a Flawless>,
 }
 
 impl<'a> Target<'a> {
@@ -33,7 +36,7 @@ impl<'a> Target<'a> {
         let definitions = documents.definitions();
         let settings = self.with(&definitions).settings;
         let judge = |roots: &[&Node]| self.cluster.check(roots, &settings);
-        let mut verdict = judge(&documents.roots());
+        let mut verdict = self.verdict(documents, &definitions, &settings);
         // What seems to be missing may be in a document that could not be read.
         if !invalid.is_empty() {
             let needs_all =
@@ -53,6 +56,20 @@ impl<'a> Target<'a> {
             *report.unevaluated.entry(reason).or_default() += 1;
         }
         report
+    }
+
+    /// `own_definitions` are those among the documents.
+    fn verdict(&self, documents: &Documents, own_definitions: &Definitions, settings: &Settings) -> Verdict {
+        let Some(flawless) = self.flawless else { return self.cluster.check(&documents.roots(), settings) };
+        let context = Digest::of((self.cluster.minor(), Vec::from_iter(own_definitions.texts())));
+        let digest = |Document { text, root, .. }: &Document| Digest::of((context, text, root.span.start));
+        let digests: Vec<_> = documents.valid.iter().map(digest).collect();
+        let was_flawless: Vec<_> = digests.iter().map(|&digest| flawless.has(digest)).collect();
+        let verdict = self.cluster.check_again(&documents.roots(), settings, &was_flawless);
+        for (digest, _) in digests.into_iter().zip(&verdict.is_flawless).filter(|(_, is_flawless)| **is_flawless) {
+            flawless.add(digest);
+        }
+        verdict
     }
 
     fn place_all(&self, faults: Vec<Fault>, documents: &[Document], experiments: &mut Experiments) -> Vec<Finding> {

@@ -41,6 +41,11 @@ impl Definitions {
         is_wanted
     }
 
+    /// The documents that were added.
+    pub fn texts(&self) -> impl Iterator<Item = &Text> {
+        self.documents.iter().map(|(text, _)| text)
+    }
+
     /// Whether a file is named as kubeconform's schemas are: `KIND_VERSION.json` or `KIND-GROUP-VERSION.json`.
     pub fn is_json_schema_name(file: &str) -> bool {
         let version = file.strip_suffix(".json").and_then(|stem| stem.rsplit_once(['_', '-']));

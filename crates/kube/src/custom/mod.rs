@@ -28,6 +28,8 @@ pub(crate) struct Schemas<'d> {
     found: FxHashMap<(String, String), Option<Served<'d>>>,
     patterns: keywords::Patterns,
     rules: rules::Evaluator,
+    /// Evaluated or not, and `$ref` among them.
+    pub rules_met: usize,
     /// For each rule that could not be evaluated, the kind and the reason.
     pub unevaluated: Vec<String>,
 }
@@ -39,6 +41,7 @@ impl<'d> Schemas<'d> {
             found: FxHashMap::default(),
             patterns: keywords::Patterns::default(),
             rules: rules::Evaluator::default(),
+            rules_met: 0,
             unevaluated: Vec::new(),
         }
     }
