@@ -17,6 +17,9 @@ const SUBCHARTS: usize = 8;
 const PACKED_SUBCHARTS: usize = 2;
 /// How many switched-off copies of its largest template each subchart has. Most of a real chart is only parsed.
 const IDLE_COPIES: usize = 6;
+/// The chart `bulky` has enough of each for the code that only large charts need.
+const BULKY_DEFINITIONS: usize = 5;
+const BULKY_FILES: usize = 200;
 
 /// The commands that take milliseconds, each with how often it runs. Their functions are linked in this order.
 pub const SHORT_COMMANDS: &[(usize, &str)] = &[
@@ -34,6 +37,8 @@ pub const SHORT_COMMANDS: &[(usize, &str)] = &[
 
 const OTHER_COMMANDS: &[(usize, &str)] = &[
     (1, "check training shop web --explore"),
+    (3, "template r bulky"),
+    (1, "check bulky"),
     (3, "test training web"),
     (1, "batch releases.yaml"),
     (2, "images umbrella"),
@@ -59,6 +64,7 @@ impl Training {
         copy(&repository().join("charts"), folder)?;
         copy(&repository().join("fixtures/training"), &folder.join("training"))?;
         write_umbrella(folder)?;
+        write_bulky(&folder.join("bulky"))?;
         for index in 0..PACKED_SUBCHARTS {
             rutter(&format!("package umbrella/charts/part{index} -d umbrella/charts"))?;
             fs::remove_dir_all(folder.join(format!("umbrella/charts/part{index}")))?;
@@ -123,6 +129,24 @@ fn write_umbrella(folder: &Path) -> Result<()> {
     fs::write(umbrella.join("values.yaml"), values)?;
     fs::create_dir(umbrella.join("templates"))?;
     Ok(fs::write(umbrella.join("templates/definition.yaml"), large_definition())?)
+}
+
+/// Large CRDs, and many small files that go into a ConfigMap.
+fn write_bulky(chart: &Path) -> Result<()> {
+    fs::create_dir_all(chart.join("templates"))?;
+    fs::create_dir(chart.join("files"))?;
+    fs::write(chart.join("Chart.yaml"), "apiVersion: v2\nname: bulky\nversion: 1.0.0\n")?;
+    for index in 0..BULKY_DEFINITIONS {
+        let definition = large_definition().replace("ueue", &format!("ueue{index}"));
+        fs::write(chart.join(format!("templates/definition{index}.yaml")), definition)?;
+    }
+    for index in 0..BULKY_FILES {
+        let settings: String = (0..20).map(|pool| format!("pool{pool}.size={}\n", index * pool)).collect();
+        fs::write(chart.join(format!("files/queue{index}.properties")), settings)?;
+    }
+    let template = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: queues\ndata:\n  \
+                    {{- (.Files.Glob \"files/*.properties\").AsConfig | nindent 2 }}\n";
+    Ok(fs::write(chart.join("templates/queues.yaml"), template)?)
 }
 
 fn large_definition() -> String {

@@ -44,8 +44,13 @@ pub fn build(platform: &Platform) -> Result<PathBuf> {
 /// `profiling` is a flag for every crate, and `last_flags` are for the binary alone.
 fn compile(platform: &Platform, folder: &Path, profiling: &str, last_flags: &[String]) -> Result<PathBuf> {
     let linking: &[&str] = match platform.os {
-        // Loading libraries and relocating would take a third of a short run.
-        "linux" => &["-Ctarget-feature=+crt-static", "-Crelocation-model=static"],
+        "linux" => &[
+            // Loading libraries and relocating would take a third of a short run.
+            "-Ctarget-feature=+crt-static",
+            "-Crelocation-model=static",
+            // A static binary cannot look that system call up, and would need /dev/urandom in its place.
+            r#"--cfg=getrandom_backend="linux_getrandom""#,
+        ],
         "windows" => &["-Ctarget-feature=+crt-static"],
         _ => &[],
     };
