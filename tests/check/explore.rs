@@ -1,5 +1,6 @@
 //! `check --explore`.
 
+use crate::inputs::definition;
 use crate::{Scratch, at};
 
 const POD: &str = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers: [{name: a, image: a}]\n";
@@ -108,6 +109,22 @@ fn a_failure_hides_nothing_behind_it_and_the_command_can_be_pasted() {
         .replace("rutter check", concat!(env!("CARGO_BIN_EXE_rutter"), " check"));
     let output = std::process::Command::new("sh").args(["-c", &command]).current_dir(&scratch.0).output().unwrap();
     assert!(String::from_utf8_lossy(&output.stdout).contains("--> chart/templates/a.yaml:11:3"), "{command}");
+}
+
+#[test]
+fn a_document_that_stays_the_same_is_faulted_when_a_switch_changes_what_it_depends_on() {
+    let agent = "apiVersion: example.com/v1\nkind: Agent\nmetadata: {name: a}\nspec: {replicas: 1}\n";
+    let scratch = Scratch::with_chart("named: false", agent);
+    let chosen_type = "{{ if .Values.named }}string{{ else }}integer{{ end }} ";
+    scratch.write("chart/templates/b.yaml", definition().replace("integer", chosen_type));
+    assert_eq!(scratch.findings(""), [""; 0]);
+    assert_eq!(scratch.findings("--explore"), ["wrong-type templates/a.yaml:4"]);
+
+    let scratch = pod_with("renamed: false", "  serviceAccountName: worker");
+    let account = "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: worker{{ if .Values.renamed }}s{{ end }}\n";
+    scratch.write("chart/templates/b.yaml", account);
+    assert_eq!(scratch.findings(""), [""; 0]);
+    assert_eq!(scratch.findings("--explore"), ["dangling-reference templates/a.yaml:6"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ const AGENT: &str = "apiVersion: example.com/v1\nkind: Agent\nmetadata: {name: a
 const SCHEMA: &str = r#"{"type": "object", "properties": {"spec": {"type": ["object", "null"], "additionalProperties": false,
     "properties": {"replicas": {"type": ["integer", "null"]}}}}}"#;
 
-fn definition() -> String {
+pub fn definition() -> String {
     format!(
         "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {{name: agents.example.com}}\n\
         spec:\n  group: example.com\n  scope: Namespaced\n  names: {{kind: Agent, plural: agents}}\n  \

@@ -82,13 +82,13 @@ mod tests {
     #[test]
     fn a_kept_text_meets_the_limits_of_a_later_render() {
         let kept = KeptYaml::default();
-        let text = Text::from(format!("a: [[[[[[1]]]]]]\n#{}\n", "-".repeat(SMALLEST_TEXT)));
+        let text = Text::from(format!("a: &a [{}]\nb: *a\n", "x, ".repeat(SMALLEST_TEXT / 3)));
         for _ in 0..2 {
             kept.read(&text, |_| ()).unwrap();
         }
-        let mut shallow = Limits::DEFAULT;
-        shallow.depth = 3;
-        let _budget = limits::Budget::begin(shallow);
+        let mut short_strings = Limits::DEFAULT;
+        short_strings.string_size = 100;
+        let _budget = limits::Budget::begin(short_strings);
         assert!(kept.read(&text, |_| ()).is_err());
     }
 }

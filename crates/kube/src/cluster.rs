@@ -107,10 +107,10 @@ impl Cluster {
         let mut objects = Object::all(documents, settings.namespace);
         for object in objects.iter_mut().filter(|object| was_flawless.get(object.document) != Some(&true)) {
             let mut walk = Walk::new(object.root, self.minor);
-            let rules_before = schemas.rules_met;
+            let rules_before = schemas.rules_seen;
             let without_schema = self.walk_object(&mut walk, &mut schemas);
             // Rules share a budget, so their outcome depends on the other objects.
-            let is_judged_alone = without_schema.is_none() && schemas.rules_met == rules_before;
+            let is_judged_alone = without_schema.is_none() && schemas.rules_seen == rules_before;
             if let Some(kind) = without_schema {
                 walk.faults.extend(settings.requires_schemas.then(|| no_schema(object, &kind)));
                 verdict.without_schema.push(kind);

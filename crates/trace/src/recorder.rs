@@ -187,13 +187,13 @@ impl Recorder {
     }
 
     fn read(&mut self, site: rutter_template::Site, container: Operand, member: Member) -> Origin {
-        let is_present = container.value.as_map().is_none() || member.value_in(container.value).is_some();
-        let origin = self.containers.read(&mut self.trace.graph, container, member);
+        let origin = self.containers.read(&mut self.trace.graph, container, member.clone());
         self.in_hand.clear();
         self.in_hand.push(origin);
         if matches!(self.trace.graph.node(origin), Node::Member(..)) {
             let site = self.site(site);
             if self.seen_reads.insert((site, origin)) {
+                let is_present = container.value.as_map().is_none() || member.value_in(container.value).is_some();
                 self.trace.reads.push((site, origin, is_present));
                 self.bytes += BYTES_PER_RECORD;
             }

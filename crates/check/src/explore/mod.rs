@@ -21,6 +21,7 @@ mod verdict;
 mod witness;
 
 use rutter_engine::{KubeVersion, Options, Rendering};
+use rutter_value::limits;
 
 use crate::chart_check::ChartCheck;
 use crate::checker::Platform;
@@ -154,7 +155,9 @@ impl Explorer<'_, '_> {
         options.skip_schema_validation |= purpose == Purpose::Search;
         options.keeps_going = true;
         let release = TracedRender::render(self.chart.renderer, &set, &options);
-        let judge = |upgrade| release.judge(self.chart, &self.chart.target(platform), upgrade).findings;
+        let target = self.chart.target(platform);
+        // This thread may be waiting in another render, whose budget must not pay for this one.
+        let judge = |upgrade| limits::unmetered(|| release.judge(self.chart, &target, upgrade).findings);
         let findings = match purpose {
             _ if let Some(finder) = &self.settings.image_finder => {
                 release.rendering().into_iter().for_each(finder);

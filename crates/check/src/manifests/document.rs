@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rutter_chart::Splitting;
 use rutter_kube::Definitions;
-use rutter_value::Text;
+use rutter_value::{Text, limits};
 use rutter_yaml::{Node, show_path};
 
 use crate::blame::CheckedFile;
@@ -50,7 +50,9 @@ impl<'a> Documents<'a> {
         let texts: Vec<&Text> = parts.iter().map(|part| &part.text).collect();
         let is_large = texts.iter().map(|text| text.len()).sum::<usize>() >= PARALLEL_SIZE;
         let per_job = if is_large { 1 } else { usize::MAX };
-        let read: Vec<_> = texts.into_par_iter().with_min_len(per_job).map(rutter_yaml::read_valid_nodes).collect();
+        // A thread may take this work up while it waits in a render, whose budget must not pay for it.
+        let read = |text| limits::unmetered(|| rutter_yaml::read_valid_nodes(text));
+        let read: Vec<_> = texts.into_par_iter().with_min_len(per_job).map(read).collect();
         let mut documents = Documents::default();
         for (Part { file, base, text }, roots) in parts.into_iter().zip(read) {
             match roots {

@@ -29,7 +29,7 @@ pub(crate) struct Schemas<'d> {
     patterns: keywords::Patterns,
     rules: rules::Evaluator,
     /// Evaluated or not, and `$ref` among them.
-    pub rules_met: usize,
+    pub rules_seen: usize,
     /// For each rule that could not be evaluated, the kind and the reason.
     pub unevaluated: Vec<String>,
 }
@@ -41,7 +41,7 @@ impl<'d> Schemas<'d> {
             found: FxHashMap::default(),
             patterns: keywords::Patterns::default(),
             rules: rules::Evaluator::default(),
-            rules_met: 0,
+            rules_seen: 0,
             unevaluated: Vec::new(),
         }
     }

@@ -44,13 +44,13 @@ impl Schemas<'_> {
             walk.faults.extend(repeated_item(field, schema));
         }
         if schema.get("$ref").is_some() {
-            self.rules_met += 1;
+            self.rules_seen += 1;
             self.note_unevaluated(walk, "a schema refers to another with $ref");
         }
         if has_shape {
             walk.faults.extend(self.patterns.choice_fault(field, schema, Some(schema), 0));
             for rule in schema.get_list("x-kubernetes-validations") {
-                self.rules_met += 1;
+                self.rules_seen += 1;
                 match self.rules.evaluate(rule, field, schema) {
                     Ok(fault) => walk.faults.extend(fault),
                     Err(reason) => self.note_unevaluated(walk, &reason),

@@ -274,8 +274,8 @@ fn choose_style(text: &str, library: Library) -> Style {
     let is_simple = bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
     if !is_simple {
         if bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n')) {
-            let mut line_ends = memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]);
-            let has_trailing_space = line_ends.any(|end| bytes[..end].ends_with(b" "));
+            let pairs = bytes.iter().zip(&bytes[1..]);
+            let has_trailing_space = pairs.fold(text.ends_with(' '), |any, (&a, &b)| any | (a == b' ') & (b == b'\n'));
             return if has_trailing_space { Style::DoubleQuoted } else { Style::Literal };
         }
         let is_literal = bytes.contains(&b'\n');
