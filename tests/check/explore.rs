@@ -60,6 +60,30 @@ fn an_empty_default_gets_a_sample_that_shows_a_wrong_indent() {
 }
 
 #[test]
+fn a_list_that_slips_into_an_outer_one_is_the_fault_of_its_indent() {
+    let pod = |key: &str, own_items: &str, name: &str| {
+        let head = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  volumes: [{name: a}]\n  containers:\n";
+        let action = format!("{{{{- with .Values.{name} }}}}{{{{- toYaml . | nindent 4 }}}}{{{{- end }}}}");
+        let template = format!("{head}    - name: a\n      image: a\n      {key}:\n{own_items}\n        {action}\n");
+        Scratch::with_chart(&format!("{name}: []"), &template)
+    };
+    for (key, own_items, name, more) in [
+        ("volumeMounts", "        - {name: a, mountPath: /a}\n# More:", "extraVolumeMounts", 4),
+        ("env", "      - {name: A}\n", "extraEnv", 2),
+        ("env", "\n", "env", 4),
+    ] {
+        let scratch = pod(key, own_items, name);
+        assert_eq!(scratch.findings("--explore"), ["unknown-field templates/a.yaml:12"], "{name}");
+        let fix = at(&scratch.json("check chart --explore --format json"), "findings.0.fix");
+        assert_eq!(fix, format!("indent this list by {more} more, to continue the one above it"));
+    }
+    // A sidecar belongs there, so its unknown field is the user's.
+    let scratch = pod("env", "        - {name: A}", "sidecars");
+    scratch.write("mine.yaml", "sidecars:\n- name: b\n  image: b\n  value: c\n");
+    assert_eq!(scratch.findings("-f mine.yaml"), ["unknown-field mine.yaml:4"]);
+}
+
+#[test]
 fn a_misspelt_kind_counts_whatever_value_leads_to_it() {
     let template = "{{ if .Values.extra }}\napiVersion: v1\nkind: Pods\nmetadata: {name: a}\n{{ end }}\n";
     assert_eq!(Scratch::with_chart("extra: {}", template).findings("--explore"), ["unknown-kind templates/a.yaml:3"]);

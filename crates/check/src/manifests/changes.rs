@@ -1,4 +1,4 @@
-//! Tells whether a function made a right value wrong, by undoing what it did and judging the object again.
+//! Judges an object again with a change, such as to tell whether a function made a right value wrong.
 
 use memchr::memmem;
 use rutter_kube::{Fault, Verdict};
@@ -40,6 +40,19 @@ impl<'a> Experiments<'a> {
         None
     }
 
+    /// Nothing once too much was judged again.
+    pub fn spend(&mut self, bytes: usize) -> Option<()> {
+        self.bytes_left = self.bytes_left.checked_sub(bytes)?;
+        Some(())
+    }
+
+    /// Those of a document by itself, if it is YAML.
+    pub fn faults_of(&mut self, text: &Text) -> Option<Vec<Fault>> {
+        self.spend(text.len())?;
+        let roots = rutter_yaml::read_nodes(text).ok()?;
+        Some((self.judge)(&[roots.first()?]).faults)
+    }
+
     /// Whether another text of the fault's document has no fault in the entry at an offset.
     fn passes(&mut self, fault: &Fault, text: &Text, offset: usize) -> Option<bool> {
         let others: Vec<&Document> = if fault.problem.relates_objects() {
@@ -49,7 +62,7 @@ impl<'a> Experiments<'a> {
             Vec::new()
         };
         let size = text.len() + others.iter().map(|document| document.text.len()).sum::<usize>();
-        self.bytes_left = self.bytes_left.checked_sub(size)?;
+        self.spend(size)?;
         let Some(root) = rutter_yaml::read_nodes(text).ok().and_then(|roots| roots.into_iter().next()) else {
             return Some(false);
         };

@@ -5,6 +5,7 @@ use rutter_value::strconv::quote;
 
 use super::changes::Experiments;
 use super::document::Document;
+use super::slipped;
 use crate::source::{Spot, contains, indent_of, line_at};
 use crate::source_map::Trail;
 use crate::{Finding, blame};
@@ -13,7 +14,8 @@ pub(super) fn place(fault: Fault, documents: &[Document], experiments: &mut Expe
     let document @ Document { file, base, .. } = &documents[fault.document];
     let offset = base + fault.offset;
     let trail = file.trail(offset);
-    let in_layout = cause_in_layout(&fault, document, &trail);
+    let in_layout =
+        cause_in_layout(&fault, document, &trail).or_else(|| slipped::find(&fault, document, &trail, experiments));
     let is_layout = in_layout.is_some() || matches!(fault.blame, Blame::Placement(_) | Blame::Block(_));
     let (spot, fix) = if let Some(cause) = in_layout {
         cause

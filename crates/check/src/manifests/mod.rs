@@ -5,6 +5,7 @@ mod document;
 mod faults;
 mod garbled;
 mod hooks;
+mod slipped;
 mod switched_off;
 mod target;
 
