@@ -115,6 +115,10 @@ impl Renderer {
         })
     }
 
+    pub(crate) fn is_compiled(&self, source: &Text) -> bool {
+        self.slots.get(&address(source)).is_some_and(|slot| slot.get().is_some())
+    }
+
     /// The values schema of this chart or of a subchart. Parsing a large one costs more than a render, so it is kept.
     pub(crate) fn schema(
         &self,

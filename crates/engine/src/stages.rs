@@ -1,7 +1,7 @@
 //! The stages of a render, in Helm's order.
 
 use rutter_chart::{Chart, Concern, File, HelmRelease, PostRendering, Resolved, Warning};
-use rutter_value::limits::Budget;
+use rutter_value::limits::{self, Budget};
 use rutter_value::strconv::quote;
 use rutter_value::{CycleSweep, DataMap, Map};
 
@@ -76,8 +76,13 @@ impl Renderer {
         let _budget = Budget::begin(options.limits);
         let _sweep = CycleSweep::begin();
         // Values cannot leave this thread, so the others compile meanwhile.
-        let (resolved, sources, values) = rayon::in_place_scope(|scope| {
-            let compile = |texts: Vec<_>| scope.spawn(move |_| self.compile_ahead(&texts, options.limits));
+        let (resolved, sources, values) = with_helpers(|scope| {
+            let compile = |mut texts: Vec<_>| {
+                texts.retain(|&text| !self.is_compiled(text));
+                if !texts.is_empty() {
+                    scope.spawn(move |_| self.compile_ahead(&texts, options.limits));
+                }
+            };
             compile(self.chart().templates.iter().map(File::text).collect());
             let resolved = Resolved::new(self.chart(), given, self.helm(), &mut warnings)
                 .map_err(|cause| name_failed_check(cause, "chart dependencies processing failed", self.helm()))
@@ -96,6 +101,12 @@ impl Renderer {
         rendering.warnings.splice(..0, warnings);
         Ok(rendering)
     }
+}
+
+/// Runs work on this thread, and then waits outside the budget for the jobs that it spawned.
+fn with_helpers<'s, T>(work: impl FnOnce(&rayon::Scope<'s>) -> T) -> T {
+    let (result, _suspension) = rayon::in_place_scope(|scope| (work(scope), limits::suspend()));
+    result
 }
 
 fn chart_warnings(chart: &Chart) -> Vec<Warning> {

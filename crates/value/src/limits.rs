@@ -101,6 +101,13 @@ impl Budget {
     }
 }
 
+/// Lifts the budget until this is dropped. A thread that waits for others takes up any work of its pool meanwhile, which
+/// must neither be paid for by the render that waits, nor meet that render's limits.
+#[doc(hidden)]
+pub fn suspend() -> Budget {
+    Budget { outer: (LIMITS.take(), STEPS_LEFT.replace(i64::MAX), MET.take()) }
+}
+
 impl Drop for Budget {
     fn drop(&mut self) {
         LIMITS.set(self.outer.0);
@@ -126,10 +133,13 @@ pub fn count<T>(work: impl FnOnce() -> T) -> (T, u64) {
 #[doc(hidden)]
 #[inline]
 pub fn unmetered<T>(work: impl FnOnce() -> T) -> T {
-    let (left, met) = (STEPS_LEFT.replace(i64::MAX), MET.take());
+    // A limit is met only while the steps are overdrawn.
+    let left = STEPS_LEFT.replace(i64::MAX);
+    let met = if left < 0 { MET.take() } else { None };
     let result = work();
-    STEPS_LEFT.set(left);
-    MET.set(met);
+    if STEPS_LEFT.replace(left) < 0 || left < 0 {
+        MET.set(met);
+    }
     result
 }
 

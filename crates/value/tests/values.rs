@@ -49,6 +49,21 @@ fn a_sweep_frees_cycles() {
 }
 
 #[test]
+fn work_beside_a_budget_neither_spends_nor_meets_it() {
+    let mut few = Limits::DEFAULT;
+    (few.steps, few.string_size) = (10, 10);
+    let _budget = Budget::begin(few);
+    let suspension = limits::suspend();
+    assert_eq!((limits::charge(100), limits::string_fits(100)), (Ok(()), Ok(())));
+    drop(suspension);
+    assert_eq!(limits::unmetered(|| limits::string_fits(100)), Err(Exceeded::StringSize(10)));
+    assert_eq!(limits::charge(10), Ok(()));
+    assert_eq!(limits::charge(1), Err(Exceeded::Steps(10)));
+    assert_eq!(limits::unmetered(|| limits::charge(100).and(limits::string_fits(11))), Err(Exceeded::StringSize(10)));
+    assert_eq!(limits::string_fits(11), Err(Exceeded::Steps(10)));
+}
+
+#[test]
 fn a_limit_stays_met_until_the_budget_ends() {
     let budget = Budget::begin(Limits::DEFAULT);
     let _sweep = CycleSweep::begin();

@@ -82,6 +82,7 @@ fn by_base_name(files: &Map, encode: impl Fn(&Text) -> Text) -> Result<Text, Err
         .filter_map(|(name, value)| if let Value::Bytes(blob) = value { Some((name, blob)) } else { None })
         .collect();
     if blobs.len() >= MANY_FILES {
+        let _suspension = limits::suspend();
         blobs.par_iter().with_min_len(MANY_FILES / 2).for_each(|(_, blob)| _ = blob.bytes());
     }
     let entries: Map =
