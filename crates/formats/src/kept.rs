@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use rutter_value::limits::{self, Limits};
 use rutter_value::{Data, Text};
 
@@ -17,8 +17,8 @@ pub struct KeptYaml(Arc<Mutex<Documents>>);
 
 #[derive(Default)]
 struct Documents {
-    /// The hashes of the texts that were read.
-    seen: FxHashSet<u64>,
+    /// How often each text was parsed, by its hash.
+    readings: FxHashMap<u64, u64>,
     kept: FxHashMap<u64, Arc<Document>>,
     bytes: usize,
 }
@@ -47,18 +47,26 @@ impl KeptYaml {
             limits::spend(document.steps as usize);
             return Ok(look(&document.data));
         }
-        let (data, steps) = limits::count(|| rutter_yaml::read(text));
-        let data = data?;
-        let result = look(&data);
-        let mut documents = self.documents();
-        let is_repeated = !documents.seen.insert(hash);
-        if is_repeated && !documents.kept.contains_key(&hash) && documents.bytes + text.len() <= MOST_BYTES {
-            documents.bytes += text.len();
-            documents
-                .kept
-                .insert(hash, Arc::new(Document { text: text.clone(), data, steps, limits: limits::current() }));
+        if !self.documents().admit(hash, text.len()) {
+            return Ok(look(&rutter_yaml::read(text)?));
         }
-        Ok(result)
+        // The text may be a slice of a far larger one, which it and the data would keep alive.
+        let text = limits::unmetered(|| Text::from(text.as_bytes()));
+        let (data, steps) = limits::count(|| rutter_yaml::read(&text));
+        let document = Arc::new(Document { text, data: data?, steps, limits: limits::current() });
+        self.documents().kept.insert(hash, document.clone());
+        Ok(look(&document.data))
+    }
+}
+
+impl Documents {
+    /// Counts a reading, and makes room for the text if this is its second.
+    fn admit(&mut self, hash: u64, size: usize) -> bool {
+        let readings = self.readings.entry(hash).or_default();
+        *readings += 1;
+        let is_admitted = *readings == 2 && self.bytes + size <= MOST_BYTES;
+        self.bytes += if is_admitted { size } else { 0 };
+        is_admitted
     }
 }
 
@@ -77,6 +85,19 @@ mod tests {
             }
         }
         assert_eq!(kept.documents().kept.len(), 2);
+    }
+
+    #[test]
+    fn a_kept_slice_lets_go_of_the_text_around_it() {
+        let kept = KeptYaml::default();
+        let whole = Text::from(format!("a: {}", "x".repeat(2 * SMALLEST_TEXT)));
+        for _ in 0..2 {
+            kept.read(&whole.slice(..SMALLEST_TEXT), |_| ()).unwrap();
+        }
+        let document = kept.documents().kept.values().next().unwrap().clone();
+        for text in [&document.text, document.data.get("a").unwrap().as_text().unwrap()] {
+            assert!(!whole.as_ptr_range().contains(&text.as_ptr()));
+        }
     }
 
     #[test]

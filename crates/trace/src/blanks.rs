@@ -34,17 +34,17 @@ impl Trace {
             self.reads.iter().filter(|(.., is_present)| !is_present).map(|(_, origin, _)| *origin).collect();
         let mut blanks = Vec::new();
         let mut frames: Vec<FrameId> = files.into_iter().collect();
-        let mut seen = FxHashSet::default();
+        let mut is_seen = vec![false; self.graph.len()];
+        let mut pending = Vec::new();
         while let Some(frame) = frames.pop().map(|id| self.frame(id)) {
             for &(site, origin) in &frame.empty_prints {
                 blanks.extend(self.absent_behind(origin, &absent).map(|absent| Blank { site, absent }));
             }
             let printed = frame.pieces.iter().filter_map(|piece| Some(piece.printed.as_ref()?.1));
-            let mut pending: Vec<Origin> =
-                printed.chain(frame.empty_prints.iter().map(|(_, origin)| *origin)).collect();
+            pending.extend(printed.chain(frame.empty_prints.iter().map(|(_, origin)| *origin)));
             while let Some(origin) = pending.pop().map(|origin| self.graph.chosen(origin)) {
                 let Node::Call(call) = self.graph.node(origin) else { continue };
-                if seen.insert(origin) {
+                if !std::mem::replace(&mut is_seen[origin.0 as usize], true) {
                     frames.extend(call.frame);
                     pending.extend(call.origins.iter().filter(|_| passes_text_on(call)));
                 }

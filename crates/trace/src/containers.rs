@@ -3,11 +3,12 @@
 //! A map is shared, and a write through one holder shows in all. So its members' origins belong to the map itself, which
 //! is known by its address, and not to the variable or the argument that happens to hold it.
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use rutter_template::{Operand, Origin};
 use rutter_value::{Value, limits};
 
-use crate::graph::{Graph, Member, Snapshot};
+use crate::graph::{Graph, Member, MemberRef, Snapshot};
 
 /// Values that are nested deeper, or contain themselves, lose their origins below this depth.
 const DEEPEST: usize = 64;
@@ -16,7 +17,7 @@ const DEEPEST: usize = 64;
 struct Container {
     /// Where it came from. A member that nobody has written is that origin's member.
     base: Origin,
-    written: FxHashMap<Member, Origin>,
+    written: HashMap<Member, Origin, FxBuildHasher>,
     /// The maps within it are known too.
     is_introduced: bool,
     /// Holding it keeps its address from being used again.
@@ -40,7 +41,7 @@ pub(crate) fn address(value: &Value) -> Option<usize> {
 }
 
 /// An index counts from the start of the items that slices share.
-fn shared_member(container: &Value, member: Member) -> Member {
+fn shared_member<K>(container: &Value, member: Member<K>) -> Member<K> {
     match (container, member) {
         (Value::List(list), Member::Index(index)) => Member::Index(list.identity().1.start + index),
         (_, member) => member,
@@ -61,7 +62,7 @@ impl Containers {
     fn entry(&mut self, container: Operand) -> Option<&mut Container> {
         let new = || Container {
             base: container.origin,
-            written: FxHashMap::default(),
+            written: HashMap::default(),
             is_introduced: false,
             _keep_alive: container.value.clone(),
         };
@@ -77,7 +78,7 @@ impl Containers {
         self.entry(container).map_or(container.origin, |known| known.base)
     }
 
-    pub fn read(&mut self, graph: &mut Graph, container: Operand, member: Member) -> Origin {
+    pub fn read(&mut self, graph: &mut Graph, container: Operand, member: MemberRef) -> Origin {
         let member = shared_member(container.value, member);
         match self.entry(container) {
             Some(known) => known.written.get(&member).copied().unwrap_or_else(|| graph.member(known.base, member)),
@@ -98,7 +99,7 @@ impl Containers {
         let Some(address) = address(copy) else { return };
         if original.value.as_list().is_some_and(|list| list.identity().1.start > 0) {
             for (member, _) in members(copy) {
-                let origin = self.read(graph, original, member.clone());
+                let origin = self.read(graph, original, member.as_ref());
                 self.write(Operand { value: copy, origin: original.origin }, member, origin);
             }
         } else if let Some(known) = self.entry(original) {
@@ -116,7 +117,7 @@ impl Containers {
                 && address(&inner).is_some()
                 && let Some(inner_copy) = member.value_in(copy)
             {
-                let origin = self.read(graph, original, member);
+                let origin = self.read(graph, original, member.as_ref());
                 let inner = Operand { value: &inner, origin };
                 limits::with_stack(depth, || self.copy_deeply(graph, inner, &inner_copy, depth + 1));
             }
@@ -134,7 +135,7 @@ impl Containers {
                 continue;
             }
             for (member, inner) in members(&value).into_iter().filter(|(_, inner)| inner.as_map().is_some()) {
-                pending.push((inner, self.read(graph, outer, member)));
+                pending.push((inner, self.read(graph, outer, member.as_ref())));
             }
         }
     }
@@ -153,9 +154,12 @@ impl Containers {
         };
         outer.push(own);
         for (member, value) in members(operand.value) {
-            let shared = shared_member(operand.value, member.clone());
-            if address(&value).is_some() || shared != member || self.by_address[&own].written.contains_key(&shared) {
-                let inner = Operand { value: &value, origin: self.read(graph, operand, member.clone()) };
+            let shared = shared_member(operand.value, member.as_ref());
+            if address(&value).is_some()
+                || shared != member.as_ref()
+                || self.by_address[&own].written.contains_key(&shared)
+            {
+                let inner = Operand { value: &value, origin: self.read(graph, operand, member.as_ref()) };
                 let inner = limits::with_stack(outer.len(), || self.snapshot_within(graph, inner, outer));
                 snapshot.members.insert(member, inner);
                 self.size += 1;

@@ -71,8 +71,23 @@ impl Effect {
     }
 }
 
+/// What the recorder asks about a function at each call.
+#[derive(Clone, Copy)]
+pub(crate) struct Traits {
+    pub name: &'static str,
+    pub effect: Effect,
+    pub leaves_keys_unread: bool,
+}
+
+impl Traits {
+    pub fn of(name: &'static str) -> Traits {
+        let effect = Effect::of(name);
+        Traits { name, effect, leaves_keys_unread: leaves_keys_unread(name, effect) }
+    }
+}
+
 /// Whether a function only looks at a map, or passes it on, without reading its keys.
-pub(crate) fn leaves_keys_unread(function: &str, effect: Effect) -> bool {
+fn leaves_keys_unread(function: &str, effect: Effect) -> bool {
     #[rustfmt::skip]
     const SHALLOW: [&str; 14] = [
         "dict", "list", "tuple", "set", "unset", "empty", "not", "kindIs", "kindOf", "typeIs", "typeOf", "len", "eq", "ne",
@@ -182,7 +197,8 @@ impl Arranging<'_> {
             Value::Map(map) => map.sorted().into_iter().map(|(key, value)| (Member::Key(key), value)).collect(),
             other => members(other),
         };
-        let with_origin = |(member, value)| (value, self.containers.read(self.graph, container, member));
+        let with_origin =
+            |(member, value): (Member, _)| (value, self.containers.read(self.graph, container, member.as_ref()));
         members.into_iter().map(with_origin).collect()
     }
 
@@ -196,7 +212,7 @@ impl Arranging<'_> {
         if is(&["pluck"]) {
             let Some(key) = Member::of(first.value) else { return Vec::new() };
             let holders = operands(call).skip(1).filter(|map| key.value_in(map.value).is_some());
-            return holders.map(|map| self.containers.read(self.graph, map, key.clone())).collect();
+            return holders.map(|map| self.containers.read(self.graph, map, key.as_ref())).collect();
         }
         let sources = if is(&["concat", "keys"]) { call.arguments.len() } else { 1 };
         let mut items: Vec<_> = operands(call).take(sources).flat_map(|source| self.items(source)).collect();

@@ -1,9 +1,13 @@
 //! The graph of origins. An [`Origin`] is the index of a node, and nodes point only at earlier ones.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use hashbrown::{Equivalent, HashTable};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use rutter_template::Origin;
 use rutter_value::{Text, Value};
 use rutter_yaml::Step;
+use smallvec::SmallVec;
 
 use crate::functions::Effect;
 
@@ -20,11 +24,14 @@ pub struct Site {
 pub struct FrameId(pub(crate) usize);
 
 /// What picks one member out of a map or a list.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Member {
-    Key(Text),
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Member<K = Text> {
+    Key(K),
     Index(usize),
 }
+
+/// Most reads are of a member that is known already, and need no copy of its key. It has the hash of its [`Member`].
+pub(crate) type MemberRef<'k> = Member<&'k [u8]>;
 
 pub(crate) enum Node {
     Unknown,
@@ -48,7 +55,7 @@ pub(crate) enum Node {
     /// One of several operands, unchanged.
     Choice {
         chosen: Origin,
-        operands: Box<[Origin]>,
+        operands: SmallVec<[Origin; 4]>,
     },
 }
 
@@ -57,8 +64,8 @@ pub(crate) struct Call {
     pub function: &'static str,
     pub effect: Effect,
     /// A map among them may have changed since. `contents` has what counts of it.
-    pub arguments: Vec<Value>,
-    pub origins: Vec<Origin>,
+    pub arguments: SmallVec<[Value; 2]>,
+    pub origins: SmallVec<[Origin; 4]>,
     pub result: Value,
     /// The template that `include` or `tpl` ran.
     pub frame: Option<FrameId>,
@@ -77,8 +84,8 @@ pub(crate) struct Snapshot {
 
 pub(crate) struct Graph {
     nodes: Vec<Node>,
-    /// Each member has one node, however often it is read.
-    members: FxHashMap<(Origin, Member), Origin>,
+    /// Each member has one node, however often it is read. It stands here with the hash of its container and itself.
+    members: HashTable<(u64, Origin)>,
 }
 
 impl Member {
@@ -88,6 +95,13 @@ impl Member {
             Value::Str(key) => Some(Member::Key(key.clone())),
             Value::Int(index) | Value::Int64(index) => usize::try_from(*index).ok().map(Member::Index),
             _ => None,
+        }
+    }
+
+    pub fn as_ref(&self) -> MemberRef<'_> {
+        match self {
+            Member::Key(key) => Member::Key(key),
+            Member::Index(index) => Member::Index(*index),
         }
     }
 
@@ -106,6 +120,21 @@ impl Member {
     }
 }
 
+impl Equivalent<Member> for MemberRef<'_> {
+    fn equivalent(&self, member: &Member) -> bool {
+        *self == member.as_ref()
+    }
+}
+
+impl From<MemberRef<'_>> for Member {
+    fn from(member: MemberRef) -> Member {
+        match member {
+            Member::Key(key) => Member::Key(key.into()),
+            Member::Index(index) => Member::Index(index),
+        }
+    }
+}
+
 impl From<&Step> for Member {
     fn from(step: &Step) -> Member {
         match step {
@@ -117,7 +146,7 @@ impl From<&Step> for Member {
 
 impl Default for Graph {
     fn default() -> Graph {
-        Graph { nodes: vec![Node::Unknown, Node::Values], members: FxHashMap::default() }
+        Graph { nodes: vec![Node::Unknown, Node::Values], members: HashTable::new() }
     }
 }
 
@@ -137,22 +166,24 @@ impl Graph {
         Origin(self.nodes.len() as u32 - 1)
     }
 
-    pub fn member(&mut self, container: Origin, member: Member) -> Origin {
+    pub fn member(&mut self, container: Origin, member: MemberRef) -> Origin {
         let container = self.chosen(container);
         if container == Origin::UNKNOWN {
             return Origin::UNKNOWN;
         }
-        let next = Origin(self.nodes.len() as u32);
-        let origin = *self.members.entry((container, member.clone())).or_insert(next);
-        if origin == next {
-            self.nodes.push(Node::Member(container, member));
+        let hash = FxBuildHasher.hash_one((container, member));
+        let is_it = |&(_, origin): &(u64, Origin)| matches!(self.node(origin), Node::Member(outer, known) if *outer == container && known.as_ref() == member);
+        if let Some(&(_, origin)) = self.members.find(hash, is_it) {
+            return origin;
         }
+        let origin = self.add(Node::Member(container, member.into()));
+        self.members.insert_unique(hash, (hash, origin), |(hash, _)| *hash);
         origin
     }
 
     /// A choice of `chosen`, which is taken through any earlier choice, so that chains stay one step long.
     pub fn choice(&mut self, chosen: Origin, operands: &[Origin]) -> Origin {
-        self.add(Node::Choice { chosen: self.chosen(chosen), operands: operands.into() })
+        self.add(Node::Choice { chosen: self.chosen(chosen), operands: SmallVec::from_slice(operands) })
     }
 
     /// An entry whose value is taken through any earlier entry, for the same reason.

@@ -4,10 +4,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_engine::{ReleaseTracer, TPL_FILE};
 use rutter_template::{Call, Event, Operand, Origin, Tracer};
 use rutter_value::{Map, Text, Value, limits};
+use smallvec::SmallVec;
 
 use crate::containers::{Containers, address, members};
-use crate::functions::{self, Arranging, Effect};
-use crate::graph::{self, FrameId, Graph, Member, Node, Site};
+use crate::functions::{self, Arranging, Effect, Traits};
+use crate::graph::{self, FrameId, Graph, Member, MemberRef, Node, Site};
 use crate::trace::{ArmRun, Failure, Frame, Piece, RunText, TextKind, Trace};
 
 /// Past this many bytes of records, the rest of a render goes unrecorded.
@@ -21,8 +22,8 @@ pub struct Recorder {
     containers: Containers,
     /// The index among the trace's texts of each template file.
     file_texts: FxHashMap<Text, usize>,
-    /// The file of the latest site, which is most often that of the next.
-    latest_file: Option<(Text, usize)>,
+    /// The same by where a path lies in the render's set of templates, which is quicker to ask.
+    file_texts_by_address: FxHashMap<usize, usize>,
     /// The frames that are running, innermost last, each with the length of its output so far.
     open_frames: Vec<(FrameId, usize)>,
     open_calls: Vec<OpenCall>,
@@ -32,8 +33,10 @@ pub struct Recorder {
     in_hand: Vec<Origin>,
     /// The innermost frame has failed, and those around it are following.
     is_failing: bool,
-    effects: FxHashMap<&'static str, Effect>,
-    seen_reads: FxHashSet<(Site, Origin)>,
+    /// By where the function's name lies, and its length.
+    traits: FxHashMap<(usize, usize), Traits>,
+    /// A site's text and offset, with the origin that it read.
+    seen_reads: FxHashSet<(u32, u32, Origin)>,
     /// The containers that were used whole.
     consumed: Vec<(Value, Origin)>,
     /// Bytes in the texts that are kept, and in the records that are no nodes or members.
@@ -68,7 +71,7 @@ impl Recorder {
                 let site = self.site(site);
                 return self.trace.graph.add(Node::Constant(site));
             }
-            Event::Field { site, receiver, name, .. } => return self.read(site, receiver, Member::Key(name.into())),
+            Event::Field { site, receiver, name, .. } => return self.read(site, receiver, Member::Key(name)),
             Event::Calling(call) => self.begin_call(&call),
             Event::Returned(call, result) => return self.end_call(&call, result),
             Event::Chose(operands) => {
@@ -78,7 +81,7 @@ impl Recorder {
             Event::Ranging(_, over) => self.consume(over),
             Event::Item(over, key) => {
                 let Some(member) = Member::of(key) else { return over.origin };
-                return self.containers.read(&mut self.trace.graph, over, member);
+                return self.containers.read(&mut self.trace.graph, over, member.as_ref());
             }
             Event::KeyOf(item) => return self.trace.graph.add(Node::KeyOf(item)),
             Event::Arm { site, branch, condition, .. } => {
@@ -108,9 +111,8 @@ impl Recorder {
     }
 
     fn text_of_file(&mut self, file: &Text, source: &Text) -> usize {
-        if let Some((latest, text)) = &self.latest_file
-            && is_same_text(latest, file)
-        {
+        let address = std::ptr::from_ref(file).addr();
+        if let Some(text) = self.file_texts_by_address.get(&address) {
             return *text;
         }
         let text = self.file_texts.get(file).copied().unwrap_or_else(|| {
@@ -118,7 +120,7 @@ impl Recorder {
             self.file_texts.insert(file.clone(), text);
             text
         });
-        self.latest_file = Some((file.clone(), text));
+        self.file_texts_by_address.insert(address, text);
         text
     }
 
@@ -186,14 +188,15 @@ impl Recorder {
         self.bytes += size_of::<Piece>();
     }
 
-    fn read(&mut self, site: rutter_template::Site, container: Operand, member: Member) -> Origin {
-        let origin = self.containers.read(&mut self.trace.graph, container, member.clone());
+    fn read(&mut self, site: rutter_template::Site, container: Operand, member: MemberRef) -> Origin {
+        let origin = self.containers.read(&mut self.trace.graph, container, member);
         self.in_hand.clear();
         self.in_hand.push(origin);
         if matches!(self.trace.graph.node(origin), Node::Member(..)) {
             let site = self.site(site);
-            if self.seen_reads.insert((site, origin)) {
-                let is_present = container.value.as_map().is_none() || member.value_in(container.value).is_some();
+            if self.seen_reads.insert((site.text as u32, site.offset as u32, origin)) {
+                let is_in = |map: &Map| matches!(member, Member::Key(key) if map.contains(key));
+                let is_present = container.value.as_map().is_none_or(is_in);
                 self.trace.reads.push((site, origin, is_present));
                 self.bytes += BYTES_PER_RECORD;
             }
@@ -204,7 +207,7 @@ impl Recorder {
     fn copy_entry(&mut self, from: &Map, to: &Map, key: &Text) {
         let [from, to] = [from, to].map(|map| Value::Map(map.clone()));
         let known = |value| Operand { value, origin: Origin::UNKNOWN };
-        let origin = self.containers.read(&mut self.trace.graph, known(&from), Member::Key(key.clone()));
+        let origin = self.containers.read(&mut self.trace.graph, known(&from), Member::Key(key));
         self.containers.write(known(&to), Member::Key(key.clone()), origin);
     }
 
@@ -215,14 +218,14 @@ impl Recorder {
         }
     }
 
-    fn effect(&mut self, function: &'static str) -> Effect {
-        *self.effects.entry(function).or_insert_with(|| Effect::of(function))
+    fn traits(&mut self, function: &'static str) -> Traits {
+        *self.traits.entry((function.as_ptr().addr(), function.len())).or_insert_with(|| Traits::of(function))
     }
 
     fn begin_call(&mut self, call: &Call) {
         self.in_hand.clear();
         self.in_hand.extend(call.origins);
-        match (self.effect(call.function), call.arguments) {
+        match (self.traits(call.function).effect, call.arguments) {
             (Effect::RunsTemplate, [Value::Str(source), _]) => {
                 let text =
                     (call.function == "tpl").then(|| self.add_text(source, TextKind::Evaluated(call.origins[0])));
@@ -254,8 +257,8 @@ impl Recorder {
     }
 
     fn origin_of_result(&mut self, call: &Call, result: &Value) -> Origin {
-        let effect = self.effect(call.function);
-        if !functions::leaves_keys_unread(call.function, effect) {
+        let Traits { effect, leaves_keys_unread, .. } = self.traits(call.function);
+        if !leaves_keys_unread {
             for (value, &origin) in call.arguments.iter().zip(call.origins) {
                 self.consume(Operand { value, origin });
             }
@@ -290,8 +293,8 @@ impl Recorder {
             site: self.site(call.site),
             function: call.function,
             effect,
-            arguments: call.arguments.to_vec(),
-            origins: call.origins.to_vec(),
+            arguments: call.arguments.into(),
+            origins: SmallVec::from_slice(call.origins),
             result: result.clone(),
             frame,
             contents,
@@ -310,7 +313,7 @@ impl Recorder {
                 // To ask for a key that may be absent is no sign of a typo.
                 self.read_if_present(call.site, Operand { value: &container, origin }, member)
             } else {
-                self.read(call.site, Operand { value: &container, origin }, member)
+                self.read(call.site, Operand { value: &container, origin }, member.as_ref())
             };
         }
         let fallback = call.origins.len().checked_sub(2).map(|index| call.origins[index]);
@@ -323,9 +326,9 @@ impl Recorder {
 
     fn read_if_present(&mut self, site: rutter_template::Site, container: Operand, member: Member) -> Origin {
         if member.value_in(container.value).is_some() {
-            self.read(site, container, member)
+            self.read(site, container, member.as_ref())
         } else {
-            self.containers.read(&mut self.trace.graph, container, member)
+            self.containers.read(&mut self.trace.graph, container, member.as_ref())
         }
     }
 
@@ -339,7 +342,7 @@ impl Recorder {
             let container = Operand { value: &value, origin };
             self.trace.read_whole.insert(self.containers.base(container));
             for (member, inner) in members(&value).into_iter().filter(|(_, inner)| address(inner).is_some()) {
-                let origin = self.containers.read(&mut self.trace.graph, container, member);
+                let origin = self.containers.read(&mut self.trace.graph, container, member.as_ref());
                 self.consumed.push((inner, origin));
             }
         }
@@ -365,7 +368,7 @@ impl Tracer for Recorder {
 impl ReleaseTracer for Recorder {
     fn chart_prepared(&mut self, path: &str, scope: &[&str], dot: &Map) {
         let graph = &mut self.trace.graph;
-        let values = scope.iter().fold(Graph::VALUES, |outer, &key| graph.member(outer, Member::Key(key.into())));
+        let values = scope.iter().fold(Graph::VALUES, |outer, &key| graph.member(outer, Member::Key(key.as_bytes())));
         let files = graph.add(Node::Files(path.to_owned()));
         let dot = Value::Map(dot.clone());
         let built_in = ["Release", "Chart", "Capabilities"].map(|name| (name, graph.add(Node::BuiltIn(name))));
@@ -376,6 +379,6 @@ impl ReleaseTracer for Recorder {
 
     fn finished(&mut self) {
         limits::unmetered(|| self.settle_consumed());
-        self.trace.called = self.effects.keys().copied().collect();
+        self.trace.called = self.traits.values().map(|traits| traits.name).collect();
     }
 }

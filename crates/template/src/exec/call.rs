@@ -1,6 +1,7 @@
 //! Calls functions and methods, fitting each argument to its parameter as Go does.
 
-use rutter_value::{Value, limits};
+use rutter_value::{Text, Value, limits};
+use smallvec::SmallVec;
 
 use super::{At, Runtime, Slot};
 use crate::functions::{Form, Function};
@@ -10,6 +11,8 @@ use crate::{Error, ErrorKind, Event, Origin, Param, ParamKind, Program};
 
 /// Functions are taken to read their strings at this many bytes a step.
 const STRING_BYTES_PER_STEP: usize = 16;
+/// How far back the start of a parser's pipeline is looked for, since no step pays for that.
+const MOST_EXPRS_BEFORE_PARSER: usize = 64;
 
 /// What a command gives to its head.
 pub(super) struct Arguments {
@@ -35,6 +38,14 @@ impl Arguments {
             self.command.map_or((0, 0), |command| (program.expr(command + 1).end, program.expr(command).end));
         program.siblings(first, end)
     }
+}
+
+/// The first field after the parentheses that a command ends, unless a variable gets its result too.
+fn sole_field(program: &Program, command: ExprId) -> Option<Text> {
+    let mut earlier = (0..command).rev().take(MOST_EXPRS_BEFORE_PARSER).map(|id| program.expr(id));
+    let pipe = earlier.find(|expr| matches!(expr.kind, ExprKind::Pipe { .. }) && expr.end > command)?;
+    let is_sole_use = matches!(pipe.kind, ExprKind::Pipe { variables: 0, .. }) && pipe.end == program.expr(command).end;
+    program.text(pipe.tail).split(|&byte| byte == b'.').nth(1).filter(|_| is_sole_use).map(Text::from)
 }
 
 impl Runtime<'_> {
@@ -68,6 +79,8 @@ impl Runtime<'_> {
         }
         if let Some(callee) = callee {
             self.name_callee(template, callee, base);
+        } else if function.form == Form::Parser {
+            self.sole_field = arguments.command.and_then(|command| sole_field(&template.program, command));
         }
         if self.is_traced() {
             return self.traced_apply(template, function, base, blame);
@@ -140,7 +153,7 @@ impl Runtime<'_> {
     ) -> Result<Value, Error> {
         let mut result = Value::Missing;
         let mut gives_piped = arguments.piped.is_some();
-        let mut evaluated = Vec::new();
+        let mut evaluated = SmallVec::<[Origin; 4]>::new();
         for id in arguments.written(&template.program) {
             result = self.argument(template, id, param, dot)?;
             if self.is_traced() {

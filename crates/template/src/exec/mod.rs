@@ -55,6 +55,7 @@ pub struct Runtime<'a> {
     overlays: Vec<Templates>,
     out: Vec<u8>,
     pub(crate) arguments: Vec<Value>,
+    sole_field: Option<Text>,
     variables: Vec<(u32, Slot)>,
     /// Where the variables of the running template start.
     variables_base: usize,
@@ -104,6 +105,7 @@ impl<'a> Runtime<'a> {
             overlays: Vec::new(),
             out: Vec::new(),
             arguments: Vec::new(),
+            sole_field: None,
             variables: Vec::new(),
             variables_base: 0,
             at: At::Offset(0),
@@ -134,6 +136,13 @@ impl<'a> Runtime<'a> {
             self.state.len() - 1
         });
         self.state[index].1.downcast_mut().expect("it was found by its type")
+    }
+
+    /// For a running [parser](crate::Functions::add_parser): the only key of its result that the template can see, as in
+    /// `(fromYaml $text).metadata.name`.
+    #[doc(hidden)]
+    pub fn sole_field(&mut self) -> Option<Text> {
+        self.sole_field.take()
     }
 
     /// Executes a named template. Functions may call this too.

@@ -4,6 +4,7 @@
 //! uses the value takes it from there.
 
 use rutter_value::{Map, Text, Value};
+use smallvec::SmallVec;
 
 use super::{At, Runtime, Slot};
 use crate::functions::Function;
@@ -71,9 +72,10 @@ impl Runtime<'_> {
         blame: At,
     ) -> Result<Value, Error> {
         let (At::Expr(command) | At::Head(command)) = blame else { return self.apply(template, function, base, blame) };
-        let arguments = self.arguments[base..].to_vec();
+        let arguments = SmallVec::<[Value; 4]>::from(&self.arguments[base..]);
         self.argument_origins.resize(self.arguments.len(), Origin::UNKNOWN);
-        let origins = self.argument_origins.split_off(base);
+        let origins = SmallVec::<[Origin; 4]>::from_slice(&self.argument_origins[base..]);
+        self.argument_origins.truncate(base);
         let site = template.site_of(command);
         let call = Call { site, function: function.name, arguments: &arguments, origins: &origins };
         self.tell(Event::Calling(call));

@@ -33,7 +33,7 @@ pub(crate) struct Function {
     pub call: Call,
 }
 
-/// The builtins that need more than their arguments' values.
+/// The functions that need more than their arguments' values.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Form {
     Ordinary,
@@ -41,6 +41,8 @@ pub(crate) enum Form {
     ShortCircuit(bool),
     /// `call`, whose error quotes its first argument's source.
     Call,
+    /// Asks for [`Runtime::sole_field`].
+    Parser,
 }
 
 impl Functions {
@@ -61,6 +63,12 @@ impl Functions {
     /// Adds a function, or replaces the one of that name.
     pub fn add<Signature>(&mut self, name: &'static str, function: impl Callable<Signature>) -> &mut Functions {
         self.add_form(name, Form::Ordinary, function)
+    }
+
+    /// Adds a function that may ask for [`Runtime::sole_field`], and leave the other keys out of the map that it makes.
+    #[doc(hidden)]
+    pub fn add_parser<Signature>(&mut self, name: &'static str, function: impl Callable<Signature>) -> &mut Functions {
+        self.add_form(name, Form::Parser, function)
     }
 
     /// Adds a method of the Go type named `receiver`, which is its first parameter.
