@@ -4,7 +4,7 @@ use rutter_kube::Blame;
 use rutter_trace::FrameId;
 use rutter_value::{Text, Value};
 
-use crate::source::{Source, Spot, contains, count_lines, indent_of, line_at};
+use crate::source::{Source, Spot, contains, indent_of, line_at};
 use crate::source_map::{SourceMap, Trail, Write};
 use crate::{Finding, Rule};
 
@@ -113,11 +113,9 @@ impl CheckedFile<'_> {
 
     /// The action whose block, at `offset`, stands no further in than the empty key above it.
     pub fn shallow_block(&self, trail: &Trail, offset: usize) -> Option<(Spot, String)> {
-        trail.writes.iter().find_map(|write| {
-            let (text, at) = write.printed.as_ref()?;
-            let mut lines = self.text[..line_at(&self.text, offset).end]
-                .rsplit(|&byte| byte == b'\n')
-                .skip(count_lines(text[..*at].trim_ascii_start()));
+        trail.writes.iter().filter(|write| write.printed.is_some()).find_map(|write| {
+            let upwards = self.text[..line_at(&self.text, offset).end].rsplit(|&byte| byte == b'\n');
+            let mut lines = upwards.skip(write.lines_above());
             let first = lines.next()?;
             let above = lines.find(|line| !line.trim_ascii().is_empty())?;
             let now = indent_of(first);

@@ -212,6 +212,25 @@ pub(crate) fn indent_of(line: &[u8]) -> usize {
     line.len() - line.trim_ascii_start().len()
 }
 
+/// A text in which some whole lines have moved together, so that the first has `indent`; and where they lie in it.
+pub(crate) fn reindented(text: &[u8], block: Range<usize>, indent: usize) -> (Text, Range<usize>) {
+    let lines = text[block.clone()].split_inclusive(|&byte| byte == b'\n');
+    let old = lines.clone().next().map_or(0, indent_of);
+    let mut moved = text[..block.start].to_vec();
+    for line in lines {
+        match line.trim_ascii_start() {
+            [] => moved.push(b'\n'),
+            content => {
+                moved.resize(moved.len() + (indent_of(line) + indent).saturating_sub(old), b' ');
+                moved.extend_from_slice(content);
+            }
+        }
+    }
+    let span = block.start..moved.len();
+    moved.extend_from_slice(&text[block.end..]);
+    (moved.into(), span)
+}
+
 pub(crate) fn contains(text: &[u8], part: impl AsRef<[u8]>) -> bool {
     memchr::memmem::find(text, part.as_ref()).is_some()
 }

@@ -1,10 +1,12 @@
 //! Turns the trace's trails into places in the user's files.
 
+use std::ops::Range;
+
 use rutter_trace::{FrameId, Root, RootKind, Site, Trace};
 use rutter_value::{Text, Value};
 use rutter_yaml::Step;
 
-use crate::source::Spot;
+use crate::source::{Spot, count_lines};
 use crate::tree::ChartTree;
 use crate::values::ValueSet;
 
@@ -70,6 +72,19 @@ impl Trail {
         let is_shared =
             |write: &Write| other.writes.iter().any(|each| (each.frame, each.piece) == (write.frame, write.piece));
         self.writes.iter().find(|write| !is_shared(write))
+    }
+}
+
+impl Write {
+    /// How many lines the action printed above the byte's own. Blank ones at its start do not count.
+    pub fn lines_above(&self) -> usize {
+        self.printed.as_ref().map_or(0, |(text, at)| count_lines(text[..*at].trim_ascii_start()))
+    }
+
+    /// The lines that the action printed, in a text of `count` lines that has the byte on `line`.
+    pub fn lines_around(&self, line: usize, count: usize) -> Range<usize> {
+        let below = self.printed.as_ref().map_or(0, |(text, at)| count_lines(text[*at..].trim_ascii_end()));
+        line.saturating_sub(self.lines_above())..count.min(line + below + 1)
     }
 }
 

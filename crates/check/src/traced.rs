@@ -8,7 +8,7 @@ use rutter_trace::{Recorder, Trace};
 
 use crate::blame::CheckedFile;
 use crate::chart_check::ChartCheck;
-use crate::flawless::Digest;
+use crate::flawless::{Digest, Flawless};
 use crate::manifests::{self, Documents, Part, Target};
 use crate::source::Source;
 use crate::source_map::SourceMap;
@@ -92,7 +92,7 @@ impl<'a> TracedRender<'a> {
         let refused = manifests.rejected.iter().map(|rejected| &rejected.document);
         let mut parts: Vec<&Document> = manifests.documents.iter().chain(refused).collect();
         parts.sort_by_key(|document| (&document.path, document.offset));
-        let documents = Documents::read(parts.into_iter().map(|document| files.part(document)));
+        let documents = Documents::read(parts.into_iter().map(|document| files.part(document)), chart.flawless);
         let mut report = target.check(&documents, Some(chart.object_templates));
         let findings = &mut report.findings;
         if let Some(rejected) = manifests.rejected.first() {
@@ -173,5 +173,5 @@ pub fn explain_invalid_yaml(
     let map = release.source_map(&tree);
     let files = RenderedFiles::new(rendering, &map);
     let refused = files.part(&rendering.manifests.rejected.first()?.document);
-    Documents::read([refused]).invalid.first().map(report::excerpt)
+    Documents::read([refused], &Flawless::default()).invalid.first().map(report::excerpt)
 }

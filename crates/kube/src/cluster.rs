@@ -53,7 +53,7 @@ impl Cluster {
     /// The minor versions that the tables cover.
     pub fn known_minors() -> RangeInclusive<u32> {
         static OF_POD: LazyLock<RangeInclusive<u32>> =
-            LazyLock::new(|| kinds::all().find(|kind| kind.name == "Pod").map_or(0..=0, |pod| pod.minors));
+            LazyLock::new(|| kinds::all().find(|kind| kind.name == "Pod").map_or(0..=0, |pod| pod.minors.clone()));
         OF_POD.clone()
     }
 

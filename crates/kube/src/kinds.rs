@@ -1,6 +1,7 @@
 //! Which kinds each release of Kubernetes serves.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use crate::fault::{Fault, Problem, shown};
 use crate::field::Field;
@@ -15,11 +16,17 @@ pub(crate) struct Kind {
     pub minors: RangeInclusive<u32>,
 }
 
-pub(crate) fn all() -> impl Iterator<Item = Kind> {
-    KINDS.lines().filter(|line| !line.starts_with('#')).filter_map(|line| {
-        let mut columns = line.split(' ');
+impl Kind {
+    fn of_row(row: &'static str) -> Option<Kind> {
+        let mut columns = row.split(' ');
         Some(Kind { api_version: columns.next()?, name: columns.next()?, minors: table::minors(columns.nth(1)?) })
-    })
+    }
+}
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Kind> {
+    static ALL: LazyLock<Vec<Kind>> =
+        LazyLock::new(|| KINDS.lines().filter(|line| !line.starts_with('#')).filter_map(Kind::of_row).collect());
+    ALL.iter()
 }
 
 pub(crate) fn group(api_version: &str) -> &str {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_template::Branch;
 use rutter_value::{Data, Text};
 
@@ -15,10 +15,10 @@ use super::scenario::{Choice, Path, Scenario, Setting};
 const BATCHES_IN_A_ROUND: usize = 8;
 const MOST_CHANGES_FOR_AN_ARM: usize = 16;
 
-/// An arm, by its template as the engine names it and the start of its condition.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// An arm, by the number of its template and the start of its condition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct ArmKey {
-    pub template: Text,
+    pub template: usize,
     pub offset: usize,
     pub branch: Branch,
 }
@@ -49,7 +49,7 @@ struct Goal {
 
 #[derive(Default)]
 pub(super) struct Agenda {
-    goals: BTreeMap<ArmKey, Goal>,
+    goals: FxHashMap<ArmKey, Goal>,
     /// The arms that ran, with output that could then be judged.
     settled: FxHashSet<ArmKey>,
     /// The attempts that reached their arms by a switch, in each template.
@@ -59,7 +59,7 @@ pub(super) struct Agenda {
 
 impl ArmKey {
     pub fn opposite(&self) -> ArmKey {
-        ArmKey { branch: if self.branch == Branch::Then { Branch::Else } else { Branch::Then }, ..self.clone() }
+        ArmKey { branch: if self.branch == Branch::Then { Branch::Else } else { Branch::Then }, ..*self }
     }
 }
 
@@ -91,7 +91,7 @@ impl Agenda {
                 // Another file's attempt may have set a value that this file reads too.
                 attempt.most_in_batch = batch_size.div_ceil(4);
             } else if has_run {
-                self.settled.insert(attempt.arm.clone());
+                self.settled.insert(attempt.arm);
                 if matches!(attempt.change.1.data, Data::Bool(_)) && !self.has_mixed {
                     self.switches.entry(attempt.file.clone()).or_default().push(attempt);
                 }
@@ -102,11 +102,11 @@ impl Agenda {
             } else {
                 continue;
             }
-            self.goals.entry(attempt.arm.clone()).or_default().waiting.push_back(attempt);
+            self.goals.entry(attempt.arm).or_default().waiting.push_back(attempt);
         }
         // What a render has just shown to be the next step comes before the older ideas.
         for (wish, attempt) in proposals.into_iter().rev() {
-            let goal = self.goals.entry(attempt.arm.clone()).or_default();
+            let goal = self.goals.entry(attempt.arm).or_default();
             if goal.wishes.insert(wish) {
                 goal.waiting.push_front(attempt);
             }
@@ -116,10 +116,11 @@ impl Agenda {
     /// One attempt for each arm, as far as there is room. None are left when this is empty.
     pub fn next_batches(&mut self) -> Vec<Batch> {
         let mut batches: Vec<Batch> = Vec::new();
-        let mut open: Vec<_> = self.goals.iter_mut().filter(|(arm, _)| !self.settled.contains(arm)).collect();
+        let is_waiting = |(arm, goal): &(_, &mut Goal)| !goal.waiting.is_empty() && !self.settled.contains(*arm);
+        let mut open: Vec<(&ArmKey, _)> = self.goals.iter_mut().filter(is_waiting).collect();
         // Those that tolerate the most company are the cheapest.
-        open.sort_by_key(|(_, goal)| {
-            goal.waiting.front().map(|next| std::cmp::Reverse((next.most_in_batch, next.most_in_file)))
+        open.sort_by_cached_key(|(arm, goal)| {
+            (goal.waiting.front().map(|next| std::cmp::Reverse((next.most_in_batch, next.most_in_file))), *arm)
         });
         for (_, goal) in open {
             let Some(attempt) = goal.waiting.pop_front() else { continue };

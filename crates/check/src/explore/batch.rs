@@ -1,18 +1,19 @@
 //! Packs attempts that do not disturb each other into one render.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use rutter_value::Text;
+use rustc_hash::FxHashMap;
+use rutter_value::{Data, Text};
 use rutter_yaml::Step;
 
 use super::agenda::Attempt;
-use super::scenario::{Path, Scenario, Setting};
+use super::scenario::{Path, Scenario};
 
 #[derive(Default)]
 pub(super) struct Batch {
     pub scenario: Scenario,
     pub attempts: Vec<Attempt>,
-    /// The paths that no further attempt may set, since a value that is set or relied on lies at or within them.
-    taken: FxHashSet<Path>,
+    /// The paths at or within which a value is set or relied on, each with what it is set to itself. No further attempt
+    /// may give them anything else.
+    taken: FxHashMap<Path, Option<Data>>,
     /// For each template, how many attempts there are, and how many they allow.
     crowds: FxHashMap<Text, (usize, usize)>,
 }
@@ -41,19 +42,24 @@ impl Batch {
         if !has_room || own.turns_upgrade() != shared.turns_upgrade() || own.kube_minor() != shared.kube_minor() {
             return false;
         }
-        let is_agreed = |path: &[Step]| {
-            let setting = Setting::Value(path.to_vec());
-            shared.0.get(&setting).is_none_or(|choice| own.0.get(&setting).is_some_and(|it| it.data == choice.data))
+        // Nothing is taken within a path that is not.
+        let is_agreed = |path: &Path| {
+            let mut taken = starts_of(path).map_while(|start| self.taken.get_key_value(start));
+            taken.all(|(start, data)| data.as_ref().is_none_or(|data| own.value(start) == Some(data)))
         };
-        let is_free = |path: &Path| !self.taken.contains(path) || shared.0.contains_key(&Setting::Value(path.clone()));
-        own.values().all(|(path, _)| is_free(path) && starts_of(path).all(is_agreed))
-            && attempt.guards.iter().all(|path| starts_of(path).all(is_agreed))
+        let is_free = |path: &Path| self.taken.get(path).is_none_or(Option::is_some);
+        own.values().all(|(path, _)| is_free(path) && is_agreed(path)) && attempt.guards.iter().all(is_agreed)
     }
 
     pub fn add(&mut self, attempt: Attempt) {
         self.scenario.0.extend(attempt.scenario.0.clone());
         let paths = attempt.scenario.values().map(|(path, _)| path).chain(attempt.guards.iter());
-        self.taken.extend(paths.flat_map(|path| starts_of(path)).map(<[Step]>::to_vec));
+        for start in paths.flat_map(|path| starts_of(path)) {
+            if !self.taken.contains_key(start) {
+                self.taken.insert(start.to_vec(), None);
+            }
+        }
+        self.taken.extend(attempt.scenario.values().map(|(path, choice)| (path.clone(), Some(choice.data.clone()))));
         let (count, most) = self.crowds.entry(attempt.file.clone()).or_insert((0, usize::MAX));
         *count += 1;
         *most = attempt.most_in_file.min(*most);

@@ -20,8 +20,11 @@ mod trial;
 mod verdict;
 mod witness;
 
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 use rutter_engine::{KubeVersion, Options, Rendering};
-use rutter_value::limits;
+use rutter_value::Text;
 
 use crate::chart_check::ChartCheck;
 use crate::checker::Platform;
@@ -65,6 +68,8 @@ struct Explorer<'a, 'c> {
     settings: &'a Exploration,
     chart: &'a ChartCheck<'c>,
     platform: &'a Platform,
+    /// The templates that are explored, numbered in the order of their paths as the engine gives them.
+    templates: FxHashMap<Text, usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,7 +101,7 @@ impl Exploration {
         if chart.renderer.chart().is_library() || !chart.renderer.chart().missing_dependencies().is_empty() {
             return;
         }
-        let explorer = Explorer { settings: self, chart, platform };
+        let explorer = Explorer::new(self, chart, platform);
         let is_of_first_set = |finding: &&Finding| finding.values.is_none() || chart.sets.len() == 1;
         let is_grave = |finding: &&Finding| finding.severity > Severity::Info;
         let known = report.findings.iter().filter(is_of_first_set).filter(is_grave).map(Finding::cause).collect();
@@ -114,18 +119,27 @@ impl Exploration {
 
     /// Gives a witness to the findings of the chart's own sets of values.
     pub(crate) fn add_plain_witnesses(&self, chart: &ChartCheck, findings: &mut [Finding]) {
+        let explorers: Vec<_> = chart.checker.platforms.iter().map(|each| Explorer::new(self, chart, each)).collect();
         for finding in findings.iter_mut().filter(|finding| finding.witness.is_none()) {
-            let is_on = |each: &&Platform| finding.kube_version == Some(format!("1.{}", each.cluster.minor()));
-            let platform = chart.checker.platforms.iter().find(is_on).unwrap_or(&chart.checker.platforms[0]);
+            let is_on = |each: &&Explorer| finding.kube_version == Some(format!("1.{}", each.platform.cluster.minor()));
+            let explorer = explorers.iter().find(is_on).unwrap_or(&explorers[0]);
             let mut of_ci = chart.sets.iter().skip(1);
             let set = of_ci.find(|set| set.files.first().map(|file| &file.name) == finding.values.as_ref());
             let scenario = set.map(Scenario::of_set).unwrap_or_default();
-            finding.witness = Some(Explorer { settings: self, chart, platform }.witness(&scenario));
+            finding.witness = Some(explorer.witness(&scenario));
         }
     }
 }
 
-impl Explorer<'_, '_> {
+impl<'a, 'c> Explorer<'a, 'c> {
+    fn new(settings: &'a Exploration, chart: &'a ChartCheck<'c>, platform: &'a Platform) -> Explorer<'a, 'c> {
+        let explorer = Explorer { settings, chart, platform, templates: FxHashMap::default() };
+        let explored = chart.tree.charts.iter().filter(|each| explorer.explores(each));
+        let paths: BTreeSet<Text> =
+            explored.flat_map(|each| each.loaded.templates.iter().map(|file| each.path_of(file).into())).collect();
+        Explorer { templates: paths.into_iter().zip(0..).collect(), ..explorer }
+    }
+
     /// The faults of a packed subchart are somebody else's, but its images are needed all the same.
     fn explores(&self, chart: &ChartInTree) -> bool {
         chart.is_edited(self.chart.tree) || self.settings.image_finder.is_some() && !chart.loaded.is_library()
@@ -156,8 +170,7 @@ impl Explorer<'_, '_> {
         options.keeps_going = true;
         let release = TracedRender::render(self.chart.renderer, &set, &options);
         let target = self.chart.target(platform);
-        // This thread may be waiting in another render, whose budget must not pay for this one.
-        let judge = |upgrade| limits::unmetered(|| release.judge(self.chart, &target, upgrade).findings);
+        let judge = |upgrade| release.judge(self.chart, &target, upgrade).findings;
         let findings = match purpose {
             _ if let Some(finder) = &self.settings.image_finder => {
                 release.rendering().into_iter().for_each(finder);

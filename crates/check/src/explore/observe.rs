@@ -90,12 +90,9 @@ impl Explorer<'_, '_> {
 
 impl Study<'_, '_, '_> {
     /// None in a template that is not explored.
-    fn key(&self, run: &ArmRun, edited: &mut FxHashMap<Text, bool>) -> Option<ArmKey> {
-        let template = self.release.trace.file_of(run.site)?;
-        let tree = self.explorer.chart.tree;
-        let is_edited = || tree.chart_of_file(&template.to_str()).is_some_and(|chart| self.explorer.explores(chart));
-        let key = ArmKey { template: template.clone(), offset: run.site.offset, branch: run.branch };
-        edited.entry(template.clone()).or_insert_with(is_edited).then_some(key)
+    fn key(&self, run: &ArmRun) -> Option<ArmKey> {
+        let template = *self.explorer.templates.get(self.release.trace.file_of(run.site)?)?;
+        Some(ArmKey { template, offset: run.site.offset, branch: run.branch })
     }
 
     fn note_arms(&mut self, agenda: &Agenda, observation: &mut Observation) {
@@ -108,15 +105,14 @@ impl Study<'_, '_, '_> {
             let paths = rendering.failures.iter().map(|(path, _)| path).chain(refused);
             observation.troubled_files.extend(paths.map(|path| Text::from(path.as_str())));
         }
-        let mut edited = FxHashMap::default();
         // Most runs are of a helper's arm, and repeat an earlier one.
         let mut arms = FxHashMap::default();
         let mut runs = Vec::new();
         for (index, run) in release.trace.arms().iter().enumerate() {
             let Some(&file) = self.files.get(&run.file) else { continue };
             let first_run = || {
-                let key = self.key(run, &mut edited)?;
-                observation.ran.insert(key.clone());
+                let key = self.key(run)?;
+                observation.ran.insert(key);
                 let wanted = Some(key.opposite()).filter(|opposite| agenda.is_open(opposite));
                 Some((Some(key).filter(|key| agenda.is_open(key)), wanted))
             };
@@ -125,12 +121,12 @@ impl Study<'_, '_, '_> {
             };
             let is_judged = |_: &mut _| !observation.has_failed_whole && !observation.troubled_files.contains(file);
             observation.judged.extend(unjudged.take_if(is_judged));
-            runs.extend(wanted.clone().map(|wanted| (index, wanted, file)));
+            runs.extend(wanted.map(|wanted| (index, wanted, file)));
         }
         let judged: FxHashSet<&ArmKey> = observation.judged.iter().collect();
         let mut counts = FxHashMap::<ArmKey, usize>::default();
         for (index, wanted, file) in runs.into_iter().filter(|(_, wanted, _)| !judged.contains(wanted)) {
-            let count = counts.entry(wanted.clone()).or_default();
+            let count = counts.entry(wanted).or_default();
             if *count < MOST_RUNS_OF_AN_ARM {
                 let proposals = self.proposals(index, &wanted, file, agenda);
                 *count += usize::from(!proposals.is_empty());
@@ -151,7 +147,7 @@ impl Study<'_, '_, '_> {
             let mut scenario = self.reduced_to(&guards);
             scenario.set(change.0.clone(), change.1.clone());
             let attempt = Attempt {
-                arm: wanted.clone(),
+                arm: *wanted,
                 file: file.clone(),
                 scenario,
                 guards,

@@ -109,6 +109,10 @@ impl Scenario {
         )
     }
 
+    pub fn value(&self, path: &[Step]) -> Option<&Data> {
+        self.0.get(&Setting::Value(path.to_vec())).map(|choice| &choice.data)
+    }
+
     /// The flags, and the values that pass a test.
     pub fn keeping(&self, is_kept: impl Fn(&Path, &Choice) -> bool) -> Scenario {
         let kept = self.0.iter().filter(|(setting, choice)| match setting {

@@ -3,10 +3,11 @@
 use rayon::prelude::*;
 use rutter_chart::Splitting;
 use rutter_kube::Definitions;
-use rutter_value::{Text, limits};
+use rutter_value::Text;
 use rutter_yaml::{Node, show_path};
 
 use crate::blame::CheckedFile;
+use crate::flawless::Flawless;
 use crate::{Finding, syntax};
 
 /// Less text than this is read faster than another thread wakes.
@@ -45,14 +46,12 @@ impl<'a> Part<'a> {
 }
 
 impl<'a> Documents<'a> {
-    pub fn read(parts: impl IntoIterator<Item = Part<'a>>) -> Documents<'a> {
+    pub fn read(parts: impl IntoIterator<Item = Part<'a>>, flawless: &Flawless) -> Documents<'a> {
         let parts = Vec::from_iter(parts);
         let texts: Vec<&Text> = parts.iter().map(|part| &part.text).collect();
         let is_large = texts.iter().map(|text| text.len()).sum::<usize>() >= PARALLEL_SIZE;
         let per_job = if is_large { 1 } else { usize::MAX };
-        // A thread may take this work up while it waits in a render, whose budget must not pay for it.
-        let read = |text| limits::unmetered(|| rutter_yaml::read_valid_nodes(text));
-        let read: Vec<_> = texts.into_par_iter().with_min_len(per_job).map(read).collect();
+        let read: Vec<_> = texts.into_par_iter().with_min_len(per_job).map(rutter_yaml::read_valid_nodes).collect();
         let mut documents = Documents::default();
         for (Part { file, base, text }, roots) in parts.into_iter().zip(read) {
             match roots {
@@ -61,7 +60,7 @@ impl<'a> Documents<'a> {
                     documents.valid.extend(roots.into_iter().map(document));
                 }
                 Err(error) => {
-                    let finding = syntax::diagnose(file, base, &text, &error);
+                    let finding = syntax::diagnose(file, base, &text, &error, flawless);
                     documents.invalid.push(Finding { is_blocking: true, ..finding });
                 }
             }

@@ -2,14 +2,12 @@
 //!
 //! That is still YAML: extra mounts become containers. The values are right, and the action's indent is to blame.
 
-use std::ops::Range;
-
 use rutter_kube::{Fault, Problem};
 use rutter_value::Text;
 
 use super::changes::Experiments;
 use super::document::Document;
-use crate::source::{Spot, count_lines, indent_of};
+use crate::source::{Spot, count_lines, indent_of, reindented};
 use crate::source_map::Trail;
 
 /// The action that printed such a list, and what to do about it.
@@ -22,18 +20,15 @@ pub(super) fn find(
     if fault.problem != Problem::UnknownField || fault.is_typo {
         return None;
     }
-    let (write, (printed, at)) = trail.writes.iter().find_map(|write| {
-        let printed = write.printed.as_ref().filter(|(text, _)| text.trim_ascii_start().starts_with(b"- "))?;
-        Some((write, printed))
-    })?;
+    let is_list = |(text, _): &(Text, usize)| text.trim_ascii_start().starts_with(b"- ");
+    let write = trail.writes.iter().find(|write| write.printed.as_ref().is_some_and(is_list))?;
     experiments.spend(text.len())?;
     let lines: Vec<&[u8]> = text.split_inclusive(|&byte| byte == b'\n').collect();
-    let line = count_lines(&text[..fault.offset]);
-    let first = line.checked_sub(count_lines(printed[..*at].trim_ascii_start()))?;
-    let block = first..lines.len().min(line + count_lines(printed[*at..].trim_ascii_end()) + 1);
-    let now = indent_of(lines.get(first)?);
-    let wanted = open_lists(&lines[..first], now).into_iter().find(|indent| {
-        let (shifted, span) = shifted(&lines, &block, indent - now);
+    let block = write.lines_around(count_lines(&text[..fault.offset]), lines.len());
+    let now = indent_of(lines.get(block.start)?);
+    let start_of = |line: usize| lines[..line].iter().map(|each| each.len()).sum();
+    let wanted = open_lists(&lines[..block.start], now).into_iter().find(|&indent| {
+        let (shifted, span) = reindented(text, start_of(block.start)..start_of(block.end), indent);
         let is_misfit = |fault: &Fault| {
             matches!(fault.problem, Problem::UnknownField | Problem::WrongType) && span.contains(&fault.offset)
         };
@@ -59,16 +54,4 @@ fn open_lists(lines: &[&[u8]], outer: usize) -> Vec<usize> {
         depth = depth.min(indent);
     }
     indents
-}
-
-/// The lines with a block of them indented further, and the bytes of that block.
-fn shifted(lines: &[&[u8]], block: &Range<usize>, spaces: usize) -> (Text, Range<usize>) {
-    let mut text = lines[..block.start].concat();
-    let start = text.len();
-    for line in &lines[block.clone()] {
-        text.extend(std::iter::repeat_n(b' ', spaces).chain(line.iter().copied()));
-    }
-    let span = start..text.len();
-    text.extend(lines[block.end..].concat());
-    (text.into(), span)
 }

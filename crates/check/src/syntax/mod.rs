@@ -9,7 +9,8 @@ use rutter_chart::HelmRelease;
 use rutter_value::Text;
 
 use crate::blame::{self, CheckedFile};
-use crate::source::{Source, Spot, contains, count_lines, indent_of};
+use crate::flawless::Flawless;
+use crate::source::{Source, Spot, contains, count_lines, indent_of, reindented};
 use crate::source_map::{Trail, Write};
 use crate::{Excerpt, Finding, Rule};
 
@@ -39,13 +40,19 @@ pub(crate) fn first_error(file: &Source, helm: &HelmRelease) -> Option<Finding> 
     rutter_engine::document_spans(&file.text, helm.splitting).into_iter().find_map(|span| {
         let document = file.text.slice(span.clone());
         let error = validate(&document).err()?;
-        Some(diagnose(&CheckedFile::plain(file), span.start, &document, &error))
+        Some(diagnose(&CheckedFile::plain(file), span.start, &document, &error, &Flawless::default()))
     })
 }
 
 /// The finding for a document that starts at `base` in its file. Each guess at the cause is tried in turn, the surest
 /// first.
-pub(crate) fn diagnose(output: &CheckedFile, base: usize, document: &Text, error: &rutter_yaml::Error) -> Finding {
+pub(crate) fn diagnose(
+    output: &CheckedFile,
+    base: usize,
+    document: &Text,
+    error: &rutter_yaml::Error,
+    flawless: &Flawless,
+) -> Finding {
     let invalid = InvalidDocument::new(output, base, document, error);
     let trail = output.trail(base + invalid.offset);
     let (spot, fix) = invalid
@@ -53,7 +60,7 @@ pub(crate) fn diagnose(output: &CheckedFile, base: usize, document: &Text, error
         .or_else(|| output.join_near(base + invalid.offset))
         .or_else(|| invalid.ragged(&trail))
         .or_else(|| invalid.missing_colon_above())
-        .or_else(|| invalid.best_repair())
+        .or_else(|| invalid.best_repair(flawless))
         .or_else(|| invalid.suspects().into_iter().find_map(|line| output.join(invalid.start(line))))
         .or_else(|| invalid.misindented_above(&trail))
         .unwrap_or_else(|| invalid.own_line(&trail, error));
@@ -108,14 +115,8 @@ impl<'a> InvalidDocument<'a> {
 
     /// The document up to a line, with a block moved to start at another indent.
     fn shifted(&self, block: &Range<usize>, indent: usize, end: usize) -> Text {
-        let old = self.indent(block.start);
-        let mut shifted = self.text[..self.lines[block.start].start].to_vec();
-        for line in block.start..end {
-            let own = self.indent(line);
-            let spaces = if block.contains(&line) { (own + indent).saturating_sub(old) } else { own };
-            shifted.extend(std::iter::repeat_n(b' ', spaces).chain(self.content(line).iter().copied()).chain([b'\n']));
-        }
-        shifted.into()
+        let span = self.lines[block.start].start..self.lines[block.end - 1].end;
+        reindented(&self.text[..self.lines[end - 1].end], span, indent).0
     }
 
     /// Whether the error goes, or moves past its line, once these lines start at another indent.
@@ -125,10 +126,7 @@ impl<'a> InvalidDocument<'a> {
 
     /// The lines that an action printed, given the one that it was followed from.
     fn block(&self, write: Option<&Write>, line: usize) -> Range<usize> {
-        let Some((text, at)) = write.and_then(|write| write.printed.as_ref()) else { return line..line + 1 };
-        let before = count_lines(text[..*at].trim_ascii_start());
-        let after = count_lines(text[*at..].trim_ascii_end());
-        line.saturating_sub(before)..self.lines.len().min(line + after + 1)
+        write.map_or(line..line + 1, |write| write.lines_around(line, self.lines.len()))
     }
 
     fn stray_character(&self, error: &rutter_yaml::Error) -> Option<(Spot, String)> {

@@ -6,6 +6,7 @@ use rutter_kube::Cluster;
 use rutter_value::Text;
 
 use super::{InvalidDocument, MOST_REPARSED, validate};
+use crate::flawless::{Digest, Flawless};
 use crate::source::{Spot, indent_of};
 
 const SHIFTS: [isize; 10] = [2, -2, 1, -1, 4, -4, 6, -6, 8, -8];
@@ -27,8 +28,14 @@ impl InvalidDocument<'_> {
         suspects
     }
 
+    /// The indents at which a block makes the whole document valid, each after the oddness of the result.
+    fn mending_indents(&self, block: &Range<usize>) -> Vec<(usize, usize)> {
+        let indents = SHIFTS.iter().filter_map(|&shift| self.indent(block.start).checked_add_signed(shift));
+        indents.filter_map(|indent| Some((oddness(&self.shifted(block, indent, self.lines.len()))?, indent))).collect()
+    }
+
     /// Nothing, unless one shift makes the whole document valid.
-    pub(super) fn best_repair(&self) -> Option<(Spot, String)> {
+    pub(super) fn best_repair(&self, flawless: &Flawless) -> Option<(Spot, String)> {
         let mut best: Option<((usize, bool), Spot, String)> = None;
         let mut tried = Vec::<Range<usize>>::new();
         for line in self.suspects() {
@@ -42,9 +49,8 @@ impl InvalidDocument<'_> {
                 if tried.contains(&block) || tried.len() * SHIFTS.len() * self.text.len() > MOST_REPARSED / 8 {
                     continue;
                 }
-                let indents = SHIFTS.iter().filter_map(|&shift| self.indent(block.start).checked_add_signed(shift));
-                let scored = indents
-                    .filter_map(|indent| Some((oddness(&self.shifted(&block, indent, self.lines.len()))?, indent)));
+                let digest = Digest::of((&block, self.text));
+                let scored = flawless.faults(digest, || self.mending_indents(&block)).into_iter();
                 // Between equals, a wrong `nindent` is likelier than a wrong line.
                 if let Some((score, indent)) =
                     scored.min_by_key(|(score, _)| *score).map(|(score, indent)| ((score, write.is_none()), indent))

@@ -110,6 +110,17 @@ fn parts_of(targets: &[&Object]) -> Vec<String> {
     parts
 }
 
+/// The words of at least `shortest` bytes. It looks from where such a word would end, and so skips most of the text.
+fn long_words(mut rest: &[u8], shortest: usize) -> impl Iterator<Item = &[u8]> {
+    let is_between_words = |byte: &u8| !byte.is_ascii_alphanumeric() && *byte != b'-';
+    std::iter::from_fn(move || {
+        while let Some(gap) = rest.get(..shortest.max(1))?.iter().rposition(is_between_words) {
+            rest = &rest[gap + 1..];
+        }
+        rest.split_off(..rest.iter().position(is_between_words).unwrap_or(rest.len()))
+    })
+}
+
 fn pointing_at(target: &Object, fault: Fault) -> Fault {
     let name = target.root.get("metadata.name").unwrap_or(target.root);
     Fault { other: Some((target.document, name.start)), ..fault }
@@ -171,9 +182,7 @@ impl<'a, 'n> Inventory<'a, 'n> {
                     texts.extend(object.root.get("spec").into_iter().flat_map(Field::texts).chain([object.name]));
                 }
             }
-            let is_between_words = |byte: &u8| !byte.is_ascii_alphanumeric() && *byte != b'-';
-            let words = texts.into_iter().flat_map(|text| text.as_bytes().split(is_between_words));
-            words.filter(|word| word.len() >= self.shortest_absent).collect()
+            texts.into_iter().flat_map(|text| long_words(text.as_bytes(), self.shortest_absent)).collect()
         });
         words.contains(name.as_bytes())
     }
@@ -228,5 +237,16 @@ impl<'a, 'n> Inventory<'a, 'n> {
             place == namespace && (is_typo(other) && (is_spare || is_own) || is_spare && differs_by_an_affix)
         };
         self.starting_with(kind, name).chain(self.starting_with(kind, "")).find(is_near).map(|(_, object)| object)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn long_words_are_found_wherever_they_stand() {
+        let words = |text: &'static str, shortest| Vec::from_iter(super::long_words(text.as_bytes(), shortest));
+        assert_eq!(words("web-tls a bb  db-1=cccc/d eeee", 4), [&b"web-tls"[..], b"db-1", b"cccc", b"eeee"]);
+        assert_eq!(words(" a  b ", 0), [b"a", b"b"]);
+        assert!(words("abc", 4).is_empty());
     }
 }
