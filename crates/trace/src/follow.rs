@@ -119,6 +119,22 @@ impl Trace {
         self.text_cursor(site).map(|cursor| self.follow(Next::Value(cursor))).unwrap_or_default()
     }
 
+    /// The path in the values of a member of what `parse` made, if a template wrote those values out and read them back.
+    /// The member need not be there, so this follows the key of the nearest map or list that is.
+    pub(crate) fn path_before_parsing(&self, parse: Origin, path: &[Step]) -> Option<Vec<Step>> {
+        let Node::Call(call) = self.graph.node(parse) else { return None };
+        let present = self.with_parsed(parse, call.arguments.last()?.as_text()?, |root| {
+            (1..=path.len())
+                .rfind(|&len| matches!(path[len - 1], Step::Key(_)) && root.entry_at(&path[..len]).is_some())
+        })??;
+        let below = path[..present].iter().rev().map(Member::from).collect();
+        let key = Cursor { origin: parse, below, value: Value::Nil, offset: None, is_serialized: false };
+        let Root { kind: RootKind::Value(own), offset: None, .. } = self.follow(Next::Value(key)).root? else {
+            return None;
+        };
+        (own.last() == path.get(present - 1)).then(|| [&own, &path[present..]].concat())
+    }
+
     fn text_cursor(&self, site: Site) -> Option<Cursor> {
         let TextKind::Evaluated(origin) = self.texts[site.text].kind else { return None };
         Some(Cursor::new(origin, &self.source_of(site).clone().into(), site.offset))
@@ -206,7 +222,7 @@ impl Trace {
         let effect = call.effect;
         let last = call.arguments.len().saturating_sub(1);
         let in_last = |offset| ArgumentByte { argument: last, offset };
-        let output = printed(&call.result).unwrap_or_default();
+        let output = if effect == Effect::Parses { Text::EMPTY } else { printed(&call.result).unwrap_or_default() };
         let at = cursor.offset.unwrap_or(0).min(output.len().saturating_sub(1));
         let byte = match (effect, call.frame, &call.contents) {
             (_, Some(frame), _) if call.function == "tpl" => {

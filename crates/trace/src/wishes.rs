@@ -122,14 +122,7 @@ impl Search<'_> {
                 (None, Node::BuiltIn("Release"), Member::Key(name)) if name == "IsUpgrade" || name == "IsInstall" => {
                     self.add(Wish::Upgrade((want.truth() == Some(true)) == (name == "IsUpgrade")));
                 }
-                _ => {
-                    let (root, path) = graph.path_to(origin);
-                    let is_parsed = matches!(graph.node(root), Node::Call(call) if call.effect == Effect::Parses);
-                    if is_parsed {
-                        self.add(Wish::Rebuilt(path, want.clone()));
-                    }
-                    self.want_truth(*container, want);
-                }
+                _ => self.member_of_result(origin, *container, want),
             },
             Node::Entry { value, .. } => self.want(*value, want),
             // This is `hasKey`.
@@ -141,6 +134,17 @@ impl Search<'_> {
             _ => {}
         }
         self.depth -= 1;
+    }
+
+    fn member_of_result(&mut self, member: Origin, container: Origin, want: &Want) {
+        let (root, path) = self.trace.graph.path_to(member);
+        if matches!(self.trace.graph.node(root), Node::Call(call) if call.effect == Effect::Parses) {
+            if let Some(own) = self.trace.path_before_parsing(root, &path) {
+                return self.add(Wish::Value(own, want.clone()));
+            }
+            self.add(Wish::Rebuilt(path, want.clone()));
+        }
+        self.want_truth(container, want);
     }
 
     fn want_truth(&mut self, origin: Origin, want: &Want) {

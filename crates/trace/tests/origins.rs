@@ -2,7 +2,7 @@
 
 use rutter_chart::{File, HelmRelease, LoadOptions, load};
 use rutter_engine::{Options, Renderer};
-use rutter_trace::{Recorder, RootKind, Trace};
+use rutter_trace::{Recorder, RootKind, Trace, Wish};
 use rutter_value::DataMap;
 use rutter_yaml::show_path;
 
@@ -65,6 +65,20 @@ fn an_arm_has_the_values_that_its_condition_read_and_a_way_to_turn_it() {
         let arm = trace.arms().last().unwrap();
         let read: Vec<_> = trace.values_in_condition(arm).iter().map(|path| show_path(path)).collect();
         assert_eq!((&*read.join(" "), &*format!("{:?}", trace.ways_to_turn(arm)[0])), (values, wish));
+    }
+}
+
+#[test]
+fn a_value_that_was_written_out_and_read_back_is_wished_for_by_its_own_path() {
+    let table = [
+        ("{{ $v := .Values | toJson | fromJson }}{{ if $v.flag }}{{ end }}", "flag"),
+        ("{{ $v := include `get` (dict `it` (toYaml .Values) `b` .Values.b) | fromYaml }}{{ if $v.map.e }}{{ end }}", "map.e"),
+        ("{{ $v := dict `doc` .Values.map | toJson | fromJson | toYaml | fromYaml }}{{ if not $v.doc.c }}{{ end }}", "map.c"),
+    ];
+    for (template, key) in table {
+        let trace = trace(template);
+        let wishes = trace.ways_to_turn(trace.arms().last().unwrap());
+        assert!(matches!(&wishes[..], [Wish::Value(path, _)] if show_path(path) == key), "{template}: {wishes:?}");
     }
 }
 

@@ -83,11 +83,12 @@ impl Agenda {
             let is_troubled = troubled_files.contains(&attempt.file);
             let has_run = ran.contains(&attempt.arm);
             let has_condition_run = has_run || ran.contains(&attempt.arm.opposite());
+            let may_be_disturbed = !has_condition_run || !has_run && attempt.most_in_batch == usize::MAX;
             if has_failed_whole && batch_size > 1 {
                 attempt.most_in_batch = batch_size / 2;
             } else if crowd > 1 && attempt.most_in_file > 1 && (is_troubled || !has_condition_run) {
                 attempt.most_in_file = crowd.div_ceil(4);
-            } else if is_troubled && batch_size > 1 && attempt.most_in_batch == usize::MAX && !has_run {
+            } else if is_troubled && batch_size > 1 && may_be_disturbed {
                 // Another file's attempt may have set a value that this file reads too.
                 attempt.most_in_batch = batch_size.div_ceil(4);
             } else if has_run {
