@@ -72,8 +72,14 @@ fn an_arm_has_the_values_that_its_condition_read_and_a_way_to_turn_it() {
 fn a_value_that_was_written_out_and_read_back_is_wished_for_by_its_own_path() {
     let table = [
         ("{{ $v := .Values | toJson | fromJson }}{{ if $v.flag }}{{ end }}", "flag"),
-        ("{{ $v := include `get` (dict `it` (toYaml .Values) `b` .Values.b) | fromYaml }}{{ if $v.map.e }}{{ end }}", "map.e"),
-        ("{{ $v := dict `doc` .Values.map | toJson | fromJson | toYaml | fromYaml }}{{ if not $v.doc.c }}{{ end }}", "map.c"),
+        (
+            "{{ $v := include `get` (dict `it` (toYaml .Values) `b` .Values.b) | fromYaml }}{{ if $v.map.e }}{{ end }}",
+            "map.e",
+        ),
+        (
+            "{{ $v := dict `doc` .Values.map | toJson | fromJson | toYaml | fromYaml }}{{ if not $v.doc.c }}{{ end }}",
+            "map.c",
+        ),
     ];
     for (template, key) in table {
         let trace = trace(template);

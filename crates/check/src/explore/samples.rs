@@ -108,6 +108,7 @@ fn by_usage(empty: Option<&Data>, place: &Place) -> Choice {
             (None, Some(key)) if is_declared_container && kubernetes::for_field(&key).is_none() => {
                 sample(any_container())
             }
+            (None, _) if is_declared_container => Choice::new(any_container(), Provenance::Filler),
             (None, _) => guess(any_container()),
         },
         _ if is_declared_container => by_name().map_or_else(|| guess(any_container()), sample),

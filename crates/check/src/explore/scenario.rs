@@ -29,6 +29,8 @@ pub(super) enum Provenance {
     Offered,
     /// It is made up, in the shape that the chart expects.
     Sample,
+    /// It is a list or a map, as its empty default is, but what it holds is made up.
+    Filler,
     /// It is made up, and even its shape may be wrong.
     Guess,
     /// A default was emptied or removed.

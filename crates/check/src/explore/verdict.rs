@@ -82,6 +82,7 @@ impl Explorer<'_, '_> {
         let is_misplaced = basis.is_layout && matches!(rule, Rule::InvalidYaml | Rule::UnknownField);
         let path = basis.value.as_ref().map(|path| self.chart.tree.unscoped(path));
         match path.and_then(|path| made_up_at(scenario, path)) {
+            Some(Provenance::Filler) => is_misplaced && *rule == Rule::InvalidYaml,
             Some(provenance) => provenance == Provenance::Sample && is_misplaced,
             None => {
                 is_misplaced || *rule == Rule::UndefinedValue || !self.prints_users_part(finding, release, scenario)
@@ -135,6 +136,7 @@ impl Explorer<'_, '_> {
 /// Whether a finding can still be the chart's fault if it takes this choice to show it.
 pub(super) fn may_rest_on(finding: &Finding, choice: &Choice) -> bool {
     let Finding { rule, basis, .. } = finding;
+    let is_container = matches!(choice.data, Data::List(_) | Data::Map(_));
     match (rule, choice.provenance) {
         (_, Provenance::Demanded)
         | (Rule::RemovedApi | Rule::DeprecatedApi | Rule::UndefinedValue | Rule::UnknownHook, _) => true,
@@ -155,10 +157,13 @@ pub(super) fn may_rest_on(finding: &Finding, choice: &Choice) -> bool {
             | Rule::ServerSideApply
             | Rule::UnknownKind,
             provenance,
-        ) => provenance == Provenance::Offered && !matches!(choice.data, Data::List(_) | Data::Map(_)),
+        ) => provenance == Provenance::Offered && !is_container,
         (_, Provenance::Offered) | (Rule::RenderError | Rule::InvalidYaml, Provenance::Sample) => true,
+        (Rule::InvalidYaml, Provenance::Filler) => true,
         (Rule::RenderError, _) | (Rule::InvalidYaml, Provenance::Guess) => false,
-        (Rule::WrongType, Provenance::Guess) if matches!(choice.data, Data::List(_) | Data::Map(_)) => false,
+        (Rule::WrongType, Provenance::Guess | Provenance::Filler) if is_container => false,
+        // The fault lies in another value, so this text has only opened the arm.
+        (Rule::WrongType | Rule::UnknownField, Provenance::Guess) if !is_container && basis.value.is_some() => true,
         // What a template spells out is its own fault, however its arm was reached.
         _ if !basis.is_printed => true,
         (_, provenance) => provenance == Provenance::Sample && (basis.is_layout || basis.value.is_some()),

@@ -8,6 +8,7 @@ use rutter_value::Text;
 use super::{InvalidDocument, MOST_REPARSED, validate};
 use crate::flawless::{Digest, Flawless};
 use crate::source::{Spot, indent_of};
+use crate::source_map::Write;
 
 const SHIFTS: [isize; 10] = [2, -2, 1, -1, 4, -4, 6, -6, 8, -8];
 const MOST_SUSPECTS: usize = 24;
@@ -40,11 +41,14 @@ impl InvalidDocument<'_> {
         let mut tried = Vec::<Range<usize>>::new();
         for line in self.suspects() {
             let trail = self.output.trail(self.start(line));
-            let indenters =
-                trail.writes.iter().filter(|write| write.printed.as_ref().is_some_and(|(text, _)| indent_of(text) > 0));
             // No edit moves a single line of what `toYaml` wrote.
             let is_written = trail.data.as_ref().is_none_or(|data| !data.is_serialized);
-            for write in indenters.map(Some).chain(is_written.then_some(None)) {
+            let indents = |write: &&Write| write.printed.as_ref().is_some_and(|(text, _)| indent_of(text) > 0);
+            let mut indenters: Vec<&Write> = trail.writes.iter().filter(indents).collect();
+            if indenters.is_empty() && !is_written {
+                indenters.extend(trail.writes.first());
+            }
+            for write in indenters.into_iter().map(Some).chain(is_written.then_some(None)) {
                 let block = self.block(write, line);
                 if tried.contains(&block) || tried.len() * SHIFTS.len() * self.text.len() > MOST_REPARSED / 8 {
                     continue;
