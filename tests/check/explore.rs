@@ -49,6 +49,8 @@ fn an_empty_default_gets_a_sample_that_shows_a_wrong_indent() {
         ("mine: {}", "", "map[example.com/first:one example.com/second:two]"),
         ("mine: {}\n  # disk: ssd\n", "", "map[disk:ssd]"),
         ("## e.g.\n## mine:\n##   zone: a\nmine: {}", "", "map[zone:a]"),
+        ("a:\n  # mine: {not: this}\n  b: 1\n# mine:\n#   rack: b\n", "", "map[rack:b]"),
+        ("# mine: <your labels>\n", "", "map[example.com/first:one example.com/second:two]"),
         ("mine: {}", "mine: {arch: arm}", "map[arch:arm]"),
     ] {
         let scratch = pod_with(values, &lines(2));
@@ -57,6 +59,62 @@ fn an_empty_default_gets_a_sample_that_shows_a_wrong_indent() {
         assert_eq!([at(&report, "findings.0.line"), at(&report, "findings.0.witness.mine")], ["8", sample]);
         assert_eq!(pod_with(values, &lines(4)).findings("--explore"), [""; 0]);
     }
+}
+
+#[test]
+fn a_misplaced_block_is_found_at_its_action_whatever_opens_its_arm() {
+    let table = [
+        (
+            "a: []",
+            "  volumes:\n  - name: a\n{{- if .Values.a }}{{ toYaml .Values.a | nindent 0 }}{{ end }}",
+            "invalid-yaml",
+        ),
+        (
+            "labels: {}",
+            "  nodeSelector:\n{{- with .Values.labels }}\n{{ toYaml . }}\n{{- end }}\n  hostname: a",
+            "invalid-yaml",
+        ),
+        (
+            "labels: {}",
+            "  nodeSelector:\n{{- range $k, $v := .Values.labels }}\n{{- printf `%s: %s` $k $v | nindent 2 }}\n{{- end }}",
+            "unknown-field",
+        ),
+        (
+            "a:\n  b: 1\n  # c: |\n  #   - name: a\n",
+            "  volumes:\n{{- if .Values.a.c }}\n{{ tpl .Values.a.c . | indent 1 }}\n{{- end }}",
+            "invalid-yaml",
+        ),
+        (
+            "mode: soft\nlabels: {a: b}",
+            "  nodeSelector:\n{{- if ne .Values.mode `soft` }}\n{{- toYaml .Values.labels | nindent 2 }}\n{{- end }}",
+            "unknown-field",
+        ),
+    ];
+    for (values, lines, rule) in table {
+        assert_eq!(pod_with(values, lines).findings("--explore"), [format!("{rule} templates/a.yaml:8")], "{lines}");
+    }
+}
+
+#[test]
+fn a_value_that_breaks_every_template_hides_no_arm_of_the_others() {
+    let scratch = Scratch::with_chart("", "");
+    let mut values = String::new();
+    let mut needs = String::new();
+    for index in 0..8 {
+        values += &format!("map{index}: {{a: 1}}\non{index}: false\n");
+        needs += &format!("{{{{- $_ := set .Values.map{index} `b` 1 }}}}");
+        let start = "{{- include `needs` . }}";
+        scratch.write(
+            &format!("chart/templates/{index}-map.yaml"),
+            &format!("{start}{{{{ if .Values.map{index} }}}}{{{{ end }}}}"),
+        );
+        let faulty = format!("{start}{{{{ if .Values.on{index} }}}}a: [{{{{ end }}}}");
+        scratch.write(&format!("chart/templates/{index}-switch.yaml"), &faulty);
+    }
+    scratch.write("chart/values.yaml", &values);
+    scratch.write("chart/templates/_a.tpl", &format!("{{{{ define `needs` }}}}{needs}{{{{ end }}}}"));
+    let expected = Vec::from_iter((0..8).map(|index| format!("invalid-yaml templates/{index}-switch.yaml:1")));
+    assert_eq!(scratch.findings("--explore"), expected);
 }
 
 #[test]

@@ -55,6 +55,8 @@ pub(super) struct Agenda {
     /// The attempts that reached their arms by a switch, in each template.
     switches: BTreeMap<Text, Vec<Attempt>>,
     has_mixed: bool,
+    /// The attempts that reached their arms in a file whose trouble may have been another attempt's doing.
+    doubtful: Vec<Scenario>,
 }
 
 impl ArmKey {
@@ -93,6 +95,9 @@ impl Agenda {
                 attempt.most_in_batch = batch_size.div_ceil(4);
             } else if has_run {
                 self.settled.insert(attempt.arm);
+                if is_troubled && batch_size > 1 && !self.has_mixed && !self.doubtful.contains(&attempt.scenario) {
+                    self.doubtful.push(attempt.scenario.clone());
+                }
                 if matches!(attempt.change.1.data, Data::Bool(_)) && !self.has_mixed {
                     self.switches.entry(attempt.file.clone()).or_default().push(attempt);
                 }
@@ -131,7 +136,14 @@ impl Agenda {
                 None => goal.waiting.push_front(attempt),
             }
         }
-        if batches.is_empty() && !std::mem::replace(&mut self.has_mixed, true) { self.mixes() } else { batches }
+        if batches.is_empty() && !std::mem::replace(&mut self.has_mixed, true) {
+            batches = self.mixes();
+        }
+        // These show the least for a render, so they get what is left of the budget.
+        if batches.is_empty() {
+            batches.extend(self.doubtful.drain(..).map(Batch::of));
+        }
+        batches
     }
 
     /// Two switches that were turned in one batch can hide a fault, as when a mount went away with its volume. These

@@ -28,6 +28,34 @@ pub(super) fn examples(key: &Spot, name: &str) -> Vec<Data> {
     [spelt_out(&below), spelt_out(&above), block(&below)].into_iter().flatten().filter(is_data).collect()
 }
 
+/// The examples of a key that is only in the comments among the entries of `parent`.
+pub(super) fn below(parent: &Spot, name: &str) -> Vec<Data> {
+    let text = &parent.source.text;
+    let depth = indent_of(parent.line());
+    let is_within = |line: &&[u8]| indent_of(line) > depth || matches!(line.trim_ascii().first(), None | Some(b'#'));
+    let lines = text[line_at(text, parent.offset).end..].split(|&byte| byte == b'\n').skip(1).take_while(is_within);
+    commented_out(&Vec::from_iter(lines), name)
+}
+
+/// The examples of a key that is only in the comments of a whole file.
+pub(super) fn at_top_level(text: &[u8], name: &str) -> Vec<Data> {
+    commented_out(&Vec::from_iter(text.split(|&byte| byte == b'\n')), name)
+}
+
+/// Only where the key stands no further in than the first of the entries, and so is one of them.
+fn commented_out(lines: &[&[u8]], name: &str) -> Vec<Data> {
+    let first_entry = lines.iter().find(|line| line.trim_ascii().first().is_some_and(|&first| first != b'#'));
+    let depth = first_entry.map_or(usize::MAX, |line| indent_of(line));
+    let example_at = |start: usize| {
+        let rest = uncommented(lines[start])?;
+        let is_entry = indent_of(lines[start]) + indent_of(rest).saturating_sub(1) <= depth;
+        rest.trim_ascii_start().strip_prefix(name.as_bytes()).filter(|after| is_entry && after.starts_with(b":"))?;
+        let comment: Vec<_> = lines[start..].iter().copied().map_while(uncommented).take(MOST_LINES).collect();
+        block(&comment)?.get(name).cloned()
+    };
+    (0..lines.len()).filter_map(example_at).filter(is_data).collect()
+}
+
 /// The first line, with those after it that belong to the same map or list.
 fn block(lines: &[&[u8]]) -> Option<Data> {
     let depth = indent_of(lines.first()?);
@@ -40,10 +68,11 @@ fn block(lines: &[&[u8]]) -> Option<Data> {
     rutter_yaml::read(&lines.join(&b'\n').into()).ok()
 }
 
-/// Prose such as `Ref: https://...` is YAML too.
+/// Prose such as `Ref: https://...` is YAML too, and so is a placeholder such as `<your id>`.
 fn is_data(data: &Data) -> bool {
     let is_prose = |key: &rutter_value::Text| {
         key.contains(&b' ') || ["ref", "see", "note", "example", "e.g", "e.g."].contains(&&*key.to_str().to_lowercase())
     };
-    data.as_map().is_none_or(|map| !map.keys().any(is_prose))
+    let is_placeholder = data.as_text().is_some_and(|text| text.starts_with(b"<") && text.ends_with(b">"));
+    !is_placeholder && data.as_map().is_none_or(|map| !map.keys().any(is_prose))
 }

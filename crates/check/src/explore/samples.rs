@@ -36,8 +36,7 @@ impl Explorer<'_, '_> {
         }
         let of_ci = self.chart.sets.iter().filter_map(|set| set.get(path)).find(|data| fits(empty, data)).cloned();
         let of_comments = || {
-            let key = self.chart.sets[0].locate(self.chart.tree, path, None)?;
-            comments::examples(&key, place.name)
+            self.examples(path, place.name)?
                 .into_iter()
                 .find(|data| fits(empty, data) && !(is_container(data) && matches!(place.usage(), Use::Inline { .. })))
         };
@@ -47,6 +46,19 @@ impl Explorer<'_, '_> {
             Some(data) => Choice::new(data, Provenance::Sample),
             None => by_usage(empty.or(schema().and_then(empty_of_type).as_ref()), place),
         }
+    }
+
+    fn examples(&self, path: &[Step], name: &str) -> Option<Vec<Data>> {
+        let tree = self.chart.tree;
+        let locate = |path| self.chart.sets[0].locate(tree, path, None);
+        if let Some(key) = locate(path) {
+            return Some(comments::examples(&key, name));
+        }
+        let parent = path.split_last()?.1;
+        Some(match tree.charts.iter().find(|chart| chart.scope == parent) {
+            Some(chart) => comments::at_top_level(&chart.values.text, name),
+            None => comments::below(&locate(parent)?, name),
+        })
     }
 
     /// Another of the schema's choices, or else any other text.
@@ -88,6 +100,9 @@ fn by_usage(empty: Option<&Data>, place: &Place) -> Choice {
     let any_container = || if let Some(Data::List(_)) = empty { Data::List(vec![pair()]) } else { pair() };
     let is_declared_container = empty.is_some_and(is_container);
     match place.usage() {
+        Use::Loop { has_fields: false, .. } if let (Some(Data::Map(_)), Some(data)) = (empty, by_name()) => {
+            sample(data)
+        }
         Use::Loop { fields, has_fields, prints_blocks } => {
             let item = match has_fields {
                 true => Data::Map(
