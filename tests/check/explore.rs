@@ -106,15 +106,23 @@ fn a_value_that_breaks_every_template_hides_no_arm_of_the_others() {
         let start = "{{- include `needs` . }}";
         scratch.write(
             &format!("chart/templates/{index}-map.yaml"),
-            &format!("{start}{{{{ if .Values.map{index} }}}}{{{{ end }}}}"),
+            format!("{start}{{{{ if .Values.map{index} }}}}{{{{ end }}}}"),
         );
         let faulty = format!("{start}{{{{ if .Values.on{index} }}}}a: [{{{{ end }}}}");
         scratch.write(&format!("chart/templates/{index}-switch.yaml"), &faulty);
     }
     scratch.write("chart/values.yaml", &values);
-    scratch.write("chart/templates/_a.tpl", &format!("{{{{ define `needs` }}}}{needs}{{{{ end }}}}"));
+    scratch.write("chart/templates/_a.tpl", format!("{{{{ define `needs` }}}}{needs}{{{{ end }}}}"));
     let expected = Vec::from_iter((0..8).map(|index| format!("invalid-yaml templates/{index}-switch.yaml:1")));
     assert_eq!(scratch.findings("--explore"), expected);
+}
+
+#[test]
+fn an_arm_is_judged_though_another_attempt_failed_its_template_after_it() {
+    let template = "{{ if .Values.extra }}a: [{{ end }}{{ $_ := required `a name` .Values.name }}";
+    let scratch = Scratch::with_chart("extra: false\nname: a", template);
+    scratch.write("chart/templates/b.yaml", "{{ if .Values.name }}{{ end }}");
+    assert_eq!(scratch.findings("--explore"), ["invalid-yaml templates/a.yaml:1"]);
 }
 
 #[test]

@@ -53,6 +53,7 @@ impl InvalidDocument<'_> {
                 if tried.contains(&block) || tried.len() * SHIFTS.len() * self.text.len() > MOST_REPARSED / 8 {
                     continue;
                 }
+                // Most blocks mend nothing, and the next render often has the same document.
                 let digest = Digest::of((&block, self.text));
                 let scored = flawless.faults(digest, || self.mending_indents(&block)).into_iter();
                 // Between equals, a wrong `nindent` is likelier than a wrong line.
