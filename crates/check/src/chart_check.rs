@@ -10,7 +10,7 @@ use rutter_lint::Linter;
 
 use crate::checker::{Checker, Platform};
 use crate::definitions::ChartDefinitions;
-use crate::flawless::Flawless;
+use crate::fruitless::Fruitless;
 use crate::manifests::{ObjectTemplates, Target};
 use crate::outline::{self, Template};
 use crate::reach::Reach;
@@ -34,7 +34,7 @@ pub(crate) struct ChartCheck<'a> {
     pub undefined: &'a UndefinedValues<'a>,
     pub schemas: &'a Schemas<'a>,
     pub keys: &'a Keys<'a>,
-    pub flawless: &'a Flawless,
+    pub fruitless: &'a Fruitless,
     mentions: &'a Mentions<'a>,
     record: &'a Record<'a>,
     crd_reports: &'a CrdReports,
@@ -97,7 +97,7 @@ pub(crate) fn run(checker: &Checker, chart: &Prepared, sets: &[ValueSet]) -> Rep
         undefined: &UndefinedValues::new(tree, &keys, sets, templates),
         schemas: &Schemas::new(tree),
         keys: &keys,
-        flawless: &Flawless::default(),
+        fruitless: &Fruitless::default(),
         mentions: &mentions,
         record,
     };
@@ -133,7 +133,7 @@ impl ChartCheck<'_> {
 
     pub fn target<'t>(&'t self, platform: &'t Platform) -> Target<'t> {
         let mut target = self.checker.target(platform);
-        target.flawless = Some(self.flawless);
+        target.fruitless = Some(self.fruitless);
         target.settings.release_name = Some(&platform.options.name);
         target.settings.definitions.splice(..0, self.definitions.all());
         target

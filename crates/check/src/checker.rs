@@ -14,7 +14,7 @@ use rutter_value::Text;
 use crate::blame::CheckedFile;
 use crate::chart_check::Prepared;
 use crate::chart_files::{self, FileLint};
-use crate::flawless::Flawless;
+use crate::fruitless::Fruitless;
 use crate::manifests::{Documents, Part, Target};
 use crate::source::Source;
 use crate::tree::ChartTree;
@@ -316,7 +316,7 @@ impl Checker {
             cluster: platform.cluster,
             settings,
             applies_server_side: self.load.helm.applies_server_side,
-            flawless: None,
+            fruitless: None,
         }
     }
 
@@ -332,7 +332,7 @@ impl Checker {
     pub(crate) fn check_files(&self, sources: &[&Source], target: &Target) -> Report {
         let files: Vec<_> = sources.iter().map(|source| CheckedFile::plain(source)).collect();
         let parts = files.iter().flat_map(|file| Part::all_of(file, self.load.helm.splitting));
-        target.check(&Documents::read(parts, &Flawless::default()), None)
+        target.check(&Documents::read(parts, &Fruitless::default()), None)
     }
 
     /// A file that cannot be read adds a finding in place of a set.

@@ -8,7 +8,7 @@ use rutter_trace::{Recorder, Trace};
 
 use crate::blame::CheckedFile;
 use crate::chart_check::ChartCheck;
-use crate::flawless::{Digest, Flawless};
+use crate::fruitless::{Digest, Fruitless};
 use crate::manifests::{self, Documents, Part, Target};
 use crate::source::Source;
 use crate::source_map::SourceMap;
@@ -92,7 +92,7 @@ impl<'a> TracedRender<'a> {
         let refused = manifests.rejected.iter().map(|rejected| &rejected.document);
         let mut parts: Vec<&Document> = manifests.documents.iter().chain(refused).collect();
         parts.sort_by_key(|document| (&document.path, document.offset));
-        let documents = Documents::read(parts.into_iter().map(|document| files.part(document)), chart.flawless);
+        let documents = Documents::read(parts.into_iter().map(|document| files.part(document)), chart.fruitless);
         let mut report = target.check(&documents, Some(chart.object_templates));
         let findings = &mut report.findings;
         if let Some(rejected) = manifests.rejected.first() {
@@ -108,7 +108,7 @@ impl<'a> TracedRender<'a> {
                 let has_refused = !manifests.rejected.is_empty();
                 let digest = Digest::of((&file.source.name, &file.text, has_refused));
                 let lint = || chart_files::lint_rendered(chart.linter, file, has_refused);
-                findings.extend(chart.flawless.faults(digest, lint));
+                findings.extend(chart.fruitless.search(digest, lint));
             }
         }
         if upgrade == Upgrade::Checked && manifests.rejected.is_empty() && rendering.failures.is_empty() {
@@ -173,5 +173,5 @@ pub fn explain_invalid_yaml(
     let map = release.source_map(&tree);
     let files = RenderedFiles::new(rendering, &map);
     let refused = files.part(&rendering.manifests.rejected.first()?.document);
-    Documents::read([refused], &Flawless::default()).invalid.first().map(report::excerpt)
+    Documents::read([refused], &Fruitless::default()).invalid.first().map(report::excerpt)
 }

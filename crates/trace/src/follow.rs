@@ -1,5 +1,7 @@
 //! Follows a byte of output back through the graph, to the text or the value that it came from.
 
+use std::cell::LazyCell;
+
 use memchr::memmem;
 use rutter_template::Origin;
 use rutter_value::{Data, Text, Value};
@@ -222,31 +224,37 @@ impl Trace {
         let effect = call.effect;
         let last = call.arguments.len().saturating_sub(1);
         let in_last = |offset| ArgumentByte { argument: last, offset };
-        let output = if effect == Effect::Parses { Text::EMPTY } else { printed(&call.result).unwrap_or_default() };
-        let at = cursor.offset.unwrap_or(0).min(output.len().saturating_sub(1));
+        // A result may be a large map, which only some effects need as text.
+        let output = LazyCell::new(|| printed(&call.result).unwrap_or_default());
+        let at = || cursor.offset.unwrap_or(0).min(output.len().saturating_sub(1));
         let byte = match (effect, call.frame, &call.contents) {
             (_, Some(frame), _) if call.function == "tpl" => {
-                return Next::Frame(frame, self.before_cleaning(frame, at));
+                return Next::Frame(frame, self.before_cleaning(frame, at()));
             }
-            (_, Some(frame), _) => return Next::Frame(frame, at),
-            (Effect::Serializes, _, Some(contents)) => match self.in_serialized(&cursor, &output, at, contents) {
+            (_, Some(frame), _) => return Next::Frame(frame, at()),
+            (Effect::Serializes, _, Some(contents)) => match self.in_serialized(&cursor, &output, at(), contents) {
                 Some(inner) => return Next::Value(inner),
                 None => None,
             },
-            (Effect::Joins, _, Some(contents)) => match in_joined(call, &output, at, contents) {
+            (Effect::Joins, _, Some(contents)) => match in_joined(call, &output, at(), contents) {
                 Some(item) => return Next::Value(item),
                 None => None,
             },
             (Effect::Parses, ..) => self.in_parsed(call, &cursor).map(in_last),
             (Effect::Splits, ..) => in_split(call, &cursor).map(in_last),
-            (Effect::LaysOut, ..) => self.before_layout(call, &cursor, &output, at).map(in_last),
-            (Effect::Prints, ..) => offsets::in_printed(call, &output, at),
+            (Effect::LaysOut, ..) => self.before_layout(call, &cursor, &output, at()).map(in_last),
+            (Effect::Prints, ..) => offsets::in_printed(call, &output, at()),
             (Effect::Alters, ..) => {
                 let is_constant = |index: usize| matches!(self.graph.node(call.origins[index]), Node::Constant(_));
-                let byte = offsets::in_altered(call, &output, at, is_constant);
+                let byte = offsets::in_altered(call, &output, at(), is_constant);
                 let before = byte.and_then(|byte| printed(&call.arguments[byte.argument]));
-                if let Some(before) = before.filter(|before| *before != output) {
-                    trail.changes.push(Change { site: call.site, function: call.function, before, after: output });
+                if let Some(before) = before.filter(|before| *before != *output) {
+                    trail.changes.push(Change {
+                        site: call.site,
+                        function: call.function,
+                        before,
+                        after: output.clone(),
+                    });
                 }
                 byte
             }

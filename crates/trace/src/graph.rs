@@ -105,17 +105,19 @@ impl Member {
         }
     }
 
-    pub fn value_in(&self, container: &Value) -> Option<Value> {
-        match self {
-            Member::Key(key) => container.as_map()?.get(key),
-            Member::Index(index) => container.as_list()?.get(*index),
-        }
-    }
-
     pub fn to_step(&self) -> Step {
         match self {
             Member::Key(key) => Step::key(key.to_str()),
             Member::Index(index) => Step::Index(*index),
+        }
+    }
+}
+
+impl<K: AsRef<[u8]>> Member<K> {
+    pub fn value_in(&self, container: &Value) -> Option<Value> {
+        match self {
+            Member::Key(key) => container.as_map()?.get(key),
+            Member::Index(index) => container.as_list()?.get(*index),
         }
     }
 }

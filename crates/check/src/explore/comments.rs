@@ -20,9 +20,8 @@ pub(super) fn examples(key: &Spot, name: &str) -> Vec<Data> {
         text[own.end..].split(|&byte| byte == b'\n').skip(1).map_while(uncommented).take(MOST_LINES).collect();
     let above = text[..own.start].rsplit(|&byte| byte == b'\n').skip(1).map_while(uncommented).take(MOST_LINES);
     let above: Vec<_> = above.collect::<Vec<_>>().into_iter().rev().collect();
-    let opening = format!("{name}:");
     let spelt_out = |lines: &[&[u8]]| {
-        let start = lines.iter().position(|line| line.trim_ascii_start().starts_with(opening.as_bytes()))?;
+        let start = lines.iter().position(|line| opens_entry(line, name))?;
         block(&lines[start..])?.get(name).cloned()
     };
     [spelt_out(&below), spelt_out(&above), block(&below)].into_iter().flatten().filter(is_data).collect()
@@ -49,11 +48,17 @@ fn commented_out(lines: &[&[u8]], name: &str) -> Vec<Data> {
     let example_at = |start: usize| {
         let rest = uncommented(lines[start])?;
         let is_entry = indent_of(lines[start]) + indent_of(rest).saturating_sub(1) <= depth;
-        rest.trim_ascii_start().strip_prefix(name.as_bytes()).filter(|after| is_entry && after.starts_with(b":"))?;
+        if !is_entry || !opens_entry(rest, name) {
+            return None;
+        }
         let comment: Vec<_> = lines[start..].iter().copied().map_while(uncommented).take(MOST_LINES).collect();
         block(&comment)?.get(name).cloned()
     };
     (0..lines.len()).filter_map(example_at).filter(is_data).collect()
+}
+
+fn opens_entry(line: &[u8], name: &str) -> bool {
+    line.trim_ascii_start().strip_prefix(name.as_bytes()).is_some_and(|after| after.starts_with(b":"))
 }
 
 /// The first line, with those after it that belong to the same map or list.

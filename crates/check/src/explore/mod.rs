@@ -119,14 +119,14 @@ impl Exploration {
 
     /// Gives a witness to the findings of the chart's own sets of values.
     pub(crate) fn add_plain_witnesses(&self, chart: &ChartCheck, findings: &mut [Finding]) {
-        let explorers: Vec<_> = chart.checker.platforms.iter().map(|each| Explorer::new(self, chart, each)).collect();
+        let platforms = &chart.checker.platforms;
         for finding in findings.iter_mut().filter(|finding| finding.witness.is_none()) {
-            let is_on = |each: &&Explorer| finding.kube_version == Some(format!("1.{}", each.platform.cluster.minor()));
-            let explorer = explorers.iter().find(is_on).unwrap_or(&explorers[0]);
+            let is_on = |each: &&Platform| finding.kube_version == Some(format!("1.{}", each.cluster.minor()));
+            let platform = platforms.iter().find(is_on).unwrap_or(&platforms[0]);
             let mut of_ci = chart.sets.iter().skip(1);
             let set = of_ci.find(|set| set.files.first().map(|file| &file.name) == finding.values.as_ref());
             let scenario = set.map(Scenario::of_set).unwrap_or_default();
-            finding.witness = Some(explorer.witness(&scenario));
+            finding.witness = Some(self.witness(chart, platform, &scenario));
         }
     }
 }

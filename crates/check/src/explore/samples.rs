@@ -13,7 +13,7 @@ fn example() -> Data {
     Data::Str("example".into())
 }
 
-fn is_container(data: &Data) -> bool {
+pub(super) fn is_container(data: &Data) -> bool {
     matches!(data, Data::List(_) | Data::Map(_))
 }
 

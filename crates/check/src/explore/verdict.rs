@@ -6,7 +6,7 @@ use rutter_value::Data;
 use rutter_yaml::Step;
 
 use super::Explorer;
-use super::samples::is_named_as_switch;
+use super::samples::{is_container, is_named_as_switch};
 use super::scenario::{Choice, Provenance, Scenario, is_true, overlap};
 use crate::finding::FLAGS;
 use crate::traced::TracedRender;
@@ -136,7 +136,7 @@ impl Explorer<'_, '_> {
 /// Whether a finding can still be the chart's fault if it takes this choice to show it.
 pub(super) fn may_rest_on(finding: &Finding, choice: &Choice) -> bool {
     let Finding { rule, basis, .. } = finding;
-    let is_container = matches!(choice.data, Data::List(_) | Data::Map(_));
+    let is_container = is_container(&choice.data);
     match (rule, choice.provenance) {
         (_, Provenance::Demanded)
         | (Rule::RemovedApi | Rule::DeprecatedApi | Rule::UndefinedValue | Rule::UnknownHook, _) => true,
@@ -158,8 +158,9 @@ pub(super) fn may_rest_on(finding: &Finding, choice: &Choice) -> bool {
             | Rule::UnknownKind,
             provenance,
         ) => provenance == Provenance::Offered && !is_container,
-        (_, Provenance::Offered) | (Rule::RenderError | Rule::InvalidYaml, Provenance::Sample) => true,
-        (Rule::InvalidYaml, Provenance::Filler) => true,
+        (_, Provenance::Offered)
+        | (Rule::RenderError | Rule::InvalidYaml, Provenance::Sample)
+        | (Rule::InvalidYaml, Provenance::Filler) => true,
         (Rule::RenderError, _) | (Rule::InvalidYaml, Provenance::Guess) => false,
         (Rule::WrongType, Provenance::Guess | Provenance::Filler) if is_container => false,
         // The fault lies in another value, so this text has only opened the arm.

@@ -4,10 +4,12 @@ use rutter_value::json::Style;
 use rutter_value::{Data, DataMap};
 use rutter_yaml::{Step, show_path};
 
-use super::Explorer;
 use super::observe::Suspect;
 use super::scenario::{Scenario, Setting};
 use super::trial::{Outcome, Trials};
+use super::{Exploration, Explorer};
+use crate::chart_check::ChartCheck;
+use crate::checker::Platform;
 use crate::report::json;
 use crate::{Finding, Witness};
 
@@ -36,24 +38,26 @@ impl Explorer<'_, '_> {
         let start = suspect.scenarios.iter().find_map(|scenario| Some((scenario.clone(), shrinker.show(scenario)?)));
         let shown = start.map(|(scenario, shown)| shrinker.shrink(scenario, shown));
         let with_witness = |Shown { finding, scenario }| Finding {
-            witness: Some(self.witness(&scenario)),
+            witness: Some(self.settings.witness(self.chart, self.platform, &scenario)),
             is_blocking: false,
             ..finding
         };
         shown.map(with_witness)
     }
+}
 
-    pub(super) fn witness(&self, scenario: &Scenario) -> Witness {
-        let values = scenario.laid_over(DataMap::default(), &self.chart.sets[0], self.chart.tree);
+impl Exploration {
+    pub(super) fn witness(&self, chart: &ChartCheck, platform: &Platform, scenario: &Scenario) -> Witness {
+        let values = scenario.laid_over(DataMap::default(), &chart.sets[0], chart.tree);
         let mut flags = Vec::new();
         if scenario.turns_upgrade() {
             flags.push("--is-upgrade".to_owned());
         }
-        let chosen = self.platform.options.kube_version.as_ref().map(|_| self.platform.cluster.minor());
+        let chosen = platform.options.kube_version.as_ref().map(|_| platform.cluster.minor());
         flags.extend(scenario.kube_minor().or(chosen).map(|minor| format!("--kube-version=1.{minor}")));
         flags.extend(scenario.api_versions().map(|api| format!("--api-versions={api}")));
-        let mut words = vec!["rutter".to_owned(), "check".to_owned(), self.chart.tree.root().folder.clone()];
-        words.extend(self.settings.flags.iter().chain(&flags).cloned());
+        let mut words = vec!["rutter".to_owned(), "check".to_owned(), chart.tree.root().folder.clone()];
+        words.extend(self.flags.iter().chain(&flags).cloned());
         let assignments: Option<Vec<String>> =
             scenario.values().map(|(path, choice)| assignment(path, &choice.data)).collect();
         let mut input = String::new();

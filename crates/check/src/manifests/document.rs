@@ -7,7 +7,7 @@ use rutter_value::Text;
 use rutter_yaml::{Node, show_path};
 
 use crate::blame::CheckedFile;
-use crate::flawless::Flawless;
+use crate::fruitless::Fruitless;
 use crate::{Finding, syntax};
 
 /// Less text than this is read faster than another thread wakes.
@@ -46,7 +46,7 @@ impl<'a> Part<'a> {
 }
 
 impl<'a> Documents<'a> {
-    pub fn read(parts: impl IntoIterator<Item = Part<'a>>, flawless: &Flawless) -> Documents<'a> {
+    pub fn read(parts: impl IntoIterator<Item = Part<'a>>, fruitless: &Fruitless) -> Documents<'a> {
         let parts = Vec::from_iter(parts);
         let texts: Vec<&Text> = parts.iter().map(|part| &part.text).collect();
         let is_large = texts.iter().map(|text| text.len()).sum::<usize>() >= PARALLEL_SIZE;
@@ -60,7 +60,7 @@ impl<'a> Documents<'a> {
                     documents.valid.extend(roots.into_iter().map(document));
                 }
                 Err(error) => {
-                    let finding = syntax::diagnose(file, base, &text, &error, flawless);
+                    let finding = syntax::diagnose(file, base, &text, &error, fruitless);
                     documents.invalid.push(Finding { is_blocking: true, ..finding });
                 }
             }

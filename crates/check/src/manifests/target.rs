@@ -6,7 +6,7 @@ use rutter_yaml::Node;
 use super::changes::Experiments;
 use super::document::{Document, Documents};
 use super::{ObjectTemplates, faults, garbled};
-use crate::flawless::{Digest, Flawless};
+use crate::fruitless::{Digest, Fruitless};
 use crate::{Finding, Report, Rule, Severity};
 
 /// Each finding holds the text of its line, so very many on very long lines would fill the memory.
@@ -19,7 +19,7 @@ pub(crate) struct Target<'a> {
     pub settings: Settings<'a>,
     pub applies_server_side: bool,
     /// It must be used with no other settings.
-    pub flawless: Option<&'a Flawless>,
+    pub fruitless: Option<&'a Fruitless>,
 }
 
 impl<'a> Target<'a> {
@@ -60,14 +60,14 @@ impl<'a> Target<'a> {
 
     /// `own_definitions` are those among the documents.
     fn verdict(&self, documents: &Documents, own_definitions: &Definitions, settings: &Settings) -> Verdict {
-        let Some(flawless) = self.flawless else { return self.cluster.check(&documents.roots(), settings) };
+        let Some(fruitless) = self.fruitless else { return self.cluster.check(&documents.roots(), settings) };
         let context = Digest::of((self.cluster.minor(), Vec::from_iter(own_definitions.texts())));
         let digest = |Document { text, root, .. }: &Document| Digest::of((context, text, root.span.start));
         let digests: Vec<_> = documents.valid.iter().map(digest).collect();
-        let was_flawless: Vec<_> = digests.iter().map(|&digest| flawless.has(digest)).collect();
+        let was_flawless: Vec<_> = digests.iter().map(|&digest| fruitless.has(digest)).collect();
         let verdict = self.cluster.check_again(&documents.roots(), settings, &was_flawless);
         for (digest, _) in digests.into_iter().zip(&verdict.is_flawless).filter(|(_, is_flawless)| **is_flawless) {
-            flawless.add(digest);
+            fruitless.add(digest);
         }
         verdict
     }

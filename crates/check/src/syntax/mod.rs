@@ -9,7 +9,7 @@ use rutter_chart::HelmRelease;
 use rutter_value::Text;
 
 use crate::blame::{self, CheckedFile};
-use crate::flawless::Flawless;
+use crate::fruitless::Fruitless;
 use crate::source::{Source, Spot, contains, count_lines, indent_of, reindented};
 use crate::source_map::{Trail, Write};
 use crate::{Excerpt, Finding, Rule};
@@ -40,7 +40,7 @@ pub(crate) fn first_error(file: &Source, helm: &HelmRelease) -> Option<Finding> 
     rutter_engine::document_spans(&file.text, helm.splitting).into_iter().find_map(|span| {
         let document = file.text.slice(span.clone());
         let error = validate(&document).err()?;
-        Some(diagnose(&CheckedFile::plain(file), span.start, &document, &error, &Flawless::default()))
+        Some(diagnose(&CheckedFile::plain(file), span.start, &document, &error, &Fruitless::default()))
     })
 }
 
@@ -51,7 +51,7 @@ pub(crate) fn diagnose(
     base: usize,
     document: &Text,
     error: &rutter_yaml::Error,
-    flawless: &Flawless,
+    fruitless: &Fruitless,
 ) -> Finding {
     let invalid = InvalidDocument::new(output, base, document, error);
     let trail = output.trail(base + invalid.offset);
@@ -60,7 +60,7 @@ pub(crate) fn diagnose(
         .or_else(|| output.join_near(base + invalid.offset))
         .or_else(|| invalid.ragged(&trail))
         .or_else(|| invalid.missing_colon_above())
-        .or_else(|| invalid.best_repair(flawless))
+        .or_else(|| invalid.best_repair(fruitless))
         .or_else(|| invalid.suspects().into_iter().find_map(|line| output.join(invalid.start(line))))
         .or_else(|| invalid.misindented_above(&trail))
         .unwrap_or_else(|| invalid.own_line(&trail, error));

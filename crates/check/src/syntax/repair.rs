@@ -6,7 +6,7 @@ use rutter_kube::Cluster;
 use rutter_value::Text;
 
 use super::{InvalidDocument, MOST_REPARSED, validate};
-use crate::flawless::{Digest, Flawless};
+use crate::fruitless::{Digest, Fruitless};
 use crate::source::{Spot, indent_of};
 use crate::source_map::Write;
 
@@ -36,7 +36,7 @@ impl InvalidDocument<'_> {
     }
 
     /// Nothing, unless one shift makes the whole document valid.
-    pub(super) fn best_repair(&self, flawless: &Flawless) -> Option<(Spot, String)> {
+    pub(super) fn best_repair(&self, fruitless: &Fruitless) -> Option<(Spot, String)> {
         let mut best: Option<((usize, bool), Spot, String)> = None;
         let mut tried = Vec::<Range<usize>>::new();
         for line in self.suspects() {
@@ -55,7 +55,7 @@ impl InvalidDocument<'_> {
                 }
                 // Most blocks mend nothing, and the next render often has the same document.
                 let digest = Digest::of((&block, self.text));
-                let scored = flawless.faults(digest, || self.mending_indents(&block)).into_iter();
+                let scored = fruitless.search(digest, || self.mending_indents(&block)).into_iter();
                 // Between equals, a wrong `nindent` is likelier than a wrong line.
                 if let Some((score, indent)) =
                     scored.min_by_key(|(score, _)| *score).map(|(score, indent)| ((score, write.is_none()), indent))

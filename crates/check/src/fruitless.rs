@@ -1,4 +1,5 @@
-//! Remembers the output that a rule found no fault in. Most of it is the same in a chart's next render.
+//! Remembers the searches of the output that found nothing: for faults, and for a shift that mends a block.
+//! Most of the output is the same in a chart's next render.
 
 use std::hash::{BuildHasher, Hash};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -17,9 +18,9 @@ impl Digest {
 
 /// The renders of one chart share it. It only saves time: the findings are the same whatever it holds.
 #[derive(Default)]
-pub(crate) struct Flawless(Mutex<FxHashSet<Digest>>);
+pub(crate) struct Fruitless(Mutex<FxHashSet<Digest>>);
 
-impl Flawless {
+impl Fruitless {
     fn digests(&self) -> MutexGuard<'_, FxHashSet<Digest>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -32,15 +33,15 @@ impl Flawless {
         self.digests().insert(digest);
     }
 
-    /// Runs a rule, unless it has found nothing in the same subject before.
-    pub fn faults<T>(&self, digest: Digest, rule: impl FnOnce() -> Vec<T>) -> Vec<T> {
+    /// Runs a search, unless it has found nothing in the same subject before.
+    pub fn search<T>(&self, digest: Digest, search: impl FnOnce() -> Vec<T>) -> Vec<T> {
         if self.has(digest) {
             return Vec::new();
         }
-        let faults = rule();
-        if faults.is_empty() {
+        let found = search();
+        if found.is_empty() {
             self.add(digest);
         }
-        faults
+        found
     }
 }
