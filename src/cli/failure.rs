@@ -1,5 +1,4 @@
 use std::io::Write;
-use std::process::ExitCode;
 
 /// Why a command ends early, and with which status.
 #[derive(Clone, Debug)]
@@ -39,11 +38,11 @@ impl Failure {
         self
     }
 
-    pub fn report(&self) -> ExitCode {
+    pub fn report(&self) -> u8 {
         if self.message.is_some() {
             let _ = writeln!(std::io::stderr(), "Error: {self}");
         }
-        ExitCode::from(self.status)
+        self.status
     }
 }
 

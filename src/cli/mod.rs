@@ -7,14 +7,13 @@ mod flags;
 mod input;
 mod kubeconfig;
 mod name_service;
+mod other_cores;
 mod output;
 mod syntax;
 mod table;
 mod terminal;
 mod threads;
 mod work;
-
-use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -97,13 +96,14 @@ enum Command {
     Completion(Lazy<commands::completion::Args>),
 }
 
-pub fn run() -> ExitCode {
+/// Returns the exit status.
+pub fn run() -> u8 {
     // Without it, the home folder is looked up among the users.
     if std::env::var_os("HOME").is_none_or(|home| home.is_empty()) {
         name_service::use_built_in_sources();
     }
     match syntax::parse::<Cli>(std::env::args_os().collect()).and_then(dispatch) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         Err(failure) => failure.report(),
     }
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, PoisonError, mpsc};
 use std::thread;
 
+use super::other_cores::OtherCores;
+
 /// More threads than this cost one short run more to start than they save.
 pub const FOR_ONE_CHART: usize = 4;
 /// No further task starts while results of this many bytes wait for an earlier one.
@@ -30,9 +32,12 @@ pub fn start_for_one_chart() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(FOR_ONE_CHART).use_current_thread();
     std::mem::forget(pool.spawn_handler(put_off).build());
     rutter_value::helpers::start_when_wanted(move || {
-        for worker in workers.into_iter().take(cores() - 1) {
+        let cores = OtherCores::find();
+        for worker in workers.into_iter().take(cores.count()) {
             // The threads that run do the share of one that does not.
-            _ = thread::Builder::new().spawn(|| worker.run());
+            if let Ok(thread) = thread::Builder::new().spawn(|| worker.run()) {
+                cores.take(&thread);
+            }
         }
     });
 }

@@ -32,6 +32,33 @@ fn work_goes_on_after_a_closed_pipe_and_the_status_is_true() {
 }
 
 #[test]
+fn a_closed_stream_takes_what_is_printed_and_no_file_gets_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write_chart("app", &[]);
+    sandbox.write("app/templates/a.yaml", "a: 1");
+    sandbox.write("filter", "#!/bin/sh\necho noise >&2 || exit 3\ncat");
+    let render = "rutter template app --helm-version 3.19 --post-renderer ./filter --output-dir";
+    sandbox
+        .shell(&format!("chmod +x filter; {render} open; {render} closed <&- >&- 2>&-; diff -r open closed"))
+        .succeeds();
+}
+
+/// Enough files for further threads to start, where there are cores for them.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_large_chart_renders_the_same_on_one_core() {
+    let sandbox = Sandbox::new();
+    sandbox.write_chart("app", &[]);
+    for number in 0..300 {
+        sandbox.write(&format!("app/files/{number}.txt"), format!("file {number}"));
+    }
+    sandbox.write("app/templates/a.yaml", r#"{{ (.Files.Glob "files/*.txt").AsConfig }}"#);
+    let on_all = sandbox.run("template app").prints("299.txt: file 299");
+    let first_core = "$(taskset -cp $$ | sed 's/.*: //; s/[,-].*//')";
+    assert_eq!(sandbox.shell(&format!("taskset -c {first_core} rutter template app")).succeeds().stdout, on_all.stdout);
+}
+
+#[test]
 fn every_command_goes_on_where_no_thread_can_start() {
     let mut sandbox = Sandbox::new();
     sandbox.publish(&["1.0.0"]);

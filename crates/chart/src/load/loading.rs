@@ -9,7 +9,7 @@ use crate::{Error, HelmRelease};
 /// What each file and folder counts for beyond its size, so that countless empty ones meet the limit too.
 pub(super) const ENTRY_OVERHEAD: u64 = 2048;
 /// A smaller chart is rendered before another thread has started.
-const LARGE_SIZE: u64 = 512 << 10;
+const LARGE_SIZE: u64 = 256 << 10;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
