@@ -9,7 +9,7 @@ use rutter_value::{limits, utf8};
 pub(crate) struct Glob {
     /// The literal text that every match starts with.
     prefix: String,
-    /// What follows in `text**text`. gobwas/glob lets the two overlap, so `a/**/b` matches `a/b`.
+    /// What follows the star, if that is all literal text too.
     suffix: Option<String>,
     steps: Vec<Step>,
 }
@@ -42,7 +42,7 @@ impl Glob {
         let literal = |step: &Step| if let Step::One(Set::Literal(c)) = step { Some(*c) } else { None };
         let prefix: String = steps.iter().map_while(literal).collect();
         let suffix = match &steps[prefix.chars().count()..] {
-            [Step::Many(Set::All), rest @ ..] => rest.iter().map(literal).collect(),
+            [Step::Many(_), rest @ ..] => rest.iter().map(literal).collect(),
             _ => None,
         };
         Glob { prefix, suffix, steps }
@@ -54,10 +54,17 @@ impl Glob {
 
     pub fn matches(&self, name: &[u8]) -> bool {
         let Some(rest) = name.strip_prefix(self.prefix()) else { return false };
-        if let Some(suffix) = &self.suffix {
-            return name.ends_with(suffix.as_bytes());
-        }
         let first = self.prefix.chars().count();
+        if let Some(suffix) = self.suffix.as_ref().map(String::as_bytes) {
+            return match self.steps[first] {
+                // gobwas/glob lets the two texts overlap, so `a/**/b` matches `a/b`.
+                Step::Many(Set::All) => name.ends_with(suffix),
+                _ => {
+                    limits::spend_bytes(rest.len());
+                    rest.strip_suffix(suffix).is_some_and(|starred| !starred.contains(&b'/'))
+                }
+            };
+        }
         limits::spend((rest.len() + 1) * (self.steps.len() - first) / 8);
         let (mut live, mut next) = (vec![false; self.steps.len() + 1], vec![false; self.steps.len() + 1]);
         live[first] = true;
@@ -139,5 +146,27 @@ fn class(chars: &mut Peekable<Chars>) -> Option<Set> {
             '\\' => listed.push(chars.next()?),
             c => listed.push(c),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_cut_for_one_star_matches_what_the_steps_match() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut text =
+            |most| -> String { (0..rng.usize(..=most)).filter_map(|_| rng.choice(['a', '/', 'é'])).collect() };
+        let mut matched = 0;
+        for _ in 0..5000 {
+            let (pattern, name) = (format!("{}*{}", text(2), text(2)), text(5));
+            let glob = Glob::new(pattern.as_bytes());
+            assert!(glob.suffix.is_some());
+            let is_match = glob.matches(name.as_bytes());
+            assert_eq!(is_match, Glob { suffix: None, ..glob }.matches(name.as_bytes()), "{pattern} on {name}");
+            matched += usize::from(is_match);
+        }
+        assert!(matched > 300, "{matched}");
     }
 }

@@ -67,11 +67,15 @@ impl Page {
 
     /// Writes a key and its colon in a mapping at `indent`.
     pub fn key(&mut self, key: &[u8], indent: usize) -> Result<After, Exceeded> {
-        let is_short = match str::from_utf8(key) {
-            Ok(key) => key.len() <= MAX_KEY_LEN && !key.contains(is_break),
-            Err(_) => !binary(key).contains('\n'),
-        };
-        if is_short {
+        let is_word = key.len() <= MAX_KEY_LEN && is_plain_word(key);
+        let is_short = is_word
+            || match str::from_utf8(key) {
+                Ok(key) => key.len() <= MAX_KEY_LEN && !key.contains(is_break),
+                Err(_) => !binary(key).contains('\n'),
+            };
+        if is_word {
+            self.word().extend_from_slice(key);
+        } else if is_short {
             self.scalar(key, indent + 2, false)?;
         } else {
             self.indicator(b'?');
@@ -90,6 +94,10 @@ impl Page {
 
     fn scalar(&mut self, text: &[u8], indent: usize, folds: bool) -> Result<(), Exceeded> {
         self.word();
+        if is_plain_word(text) {
+            self.out.extend_from_slice(text);
+            return Ok(());
+        }
         let Ok(text) = str::from_utf8(text) else {
             let digits = binary(text);
             self.out.extend_from_slice(BINARY_TAG);
@@ -269,6 +277,13 @@ fn first_line(text: &str) -> &str {
     characters.find(|&(_, c)| is_break(c)).map_or(text, |(start, c)| &text[..start + c.len_utf8()])
 }
 
+/// Most keys and values are such a word, which has nothing to quote and no place to fold.
+fn is_plain_word(text: &[u8]) -> bool {
+    text.first().is_some_and(u8::is_ascii_alphabetic)
+        && text.iter().all(|byte| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'-'..=b'9' | b'_'))
+        && resolve::plain(text).is_none()
+}
+
 fn choose_style(text: &str, library: Library) -> Style {
     let bytes = text.as_bytes();
     let is_simple = bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
@@ -368,4 +383,21 @@ fn binary(bytes: &[u8]) -> String {
         .flat_map(|line| line.iter().chain(b"\n"))
         .map(|&byte| char::from(byte))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plain_word_is_one_that_both_libraries_leave_plain() {
+        let texts =
+            (0..128u32.pow(2)).map(|n| String::from_iter([n / 128, n % 128].map(|byte| char::from(byte as u8))));
+        let texts = texts.flat_map(|pair| [format!("{pair}s"), format!("nu{pair}"), pair]);
+        let words: Vec<_> = texts.filter(|text| is_plain_word(text.as_bytes())).collect();
+        assert!(words.contains(&"k8s".to_owned()));
+        for word in words {
+            assert!([Library::V2, Library::V3].iter().all(|&by| choose_style(&word, by) == Style::Plain), "{word}");
+        }
+    }
 }
