@@ -24,6 +24,7 @@ const BULKY_FILES: usize = 200;
 /// The commands that take milliseconds, each with how often it runs. Their functions are linked in this order.
 pub const SHORT_COMMANDS: &[(usize, &str)] = &[
     (40, "template r web"),
+    (20, "template r veteran"),
     (10, "template r shop -n shop --set orders.replicas=3"),
     (40, "template r training"),
     (10, "template r training -f training/ci/all-roles-values.yaml --include-crds"),
@@ -62,7 +63,9 @@ impl Training {
             training.run(Command::new(binary).env_clear().env("LLVM_PROFILE_FILE", counts.join("%m.profraw")), line)
         };
         copy(&repository().join("charts"), folder)?;
-        copy(&repository().join("fixtures/training"), &folder.join("training"))?;
+        for name in ["training", "veteran"] {
+            copy(&repository().join("fixtures").join(name), &folder.join(name))?;
+        }
         write_umbrella(folder)?;
         write_bulky(&folder.join("bulky"))?;
         for index in 0..PACKED_SUBCHARTS {
