@@ -28,3 +28,11 @@ fn fill_closed_streams() {
         }
     }
 }
+
+/// Takes the place of the function with which a static glibc reads `/proc/self/exe` at each start. The folder would serve
+/// only to load libraries from, and this is glibc's own answer where there is no `/proc`.
+#[cfg(target_feature = "crt-static")]
+#[unsafe(no_mangle)]
+extern "C" fn _dl_get_origin() -> *const std::ffi::c_char {
+    std::ptr::without_provenance(usize::MAX)
+}
