@@ -67,15 +67,17 @@ impl Page {
 
     /// Writes a key and its colon in a mapping at `indent`.
     pub fn key(&mut self, key: &[u8], indent: usize) -> Result<After, Exceeded> {
-        let is_word = key.len() <= MAX_KEY_LEN && is_plain_word(key);
-        let is_short = is_word
-            || match str::from_utf8(key) {
-                Ok(key) => key.len() <= MAX_KEY_LEN && !key.contains(is_break),
-                Err(_) => !binary(key).contains('\n'),
-            };
-        if is_word {
+        limits::spend_bytes(key.len());
+        if key.len() <= MAX_KEY_LEN && is_plain_word(key) {
             self.word().extend_from_slice(key);
-        } else if is_short {
+            self.indicator(b':');
+            return Ok(After::Key);
+        }
+        let is_short = match str::from_utf8(key) {
+            Ok(key) => key.len() <= MAX_KEY_LEN && !key.contains(is_break),
+            Err(_) => !binary(key).contains('\n'),
+        };
+        if is_short {
             self.scalar(key, indent + 2, false)?;
         } else {
             self.indicator(b'?');
@@ -83,7 +85,6 @@ impl Page {
             self.new_line(indent);
         }
         self.indicator(b':');
-        limits::spend_bytes(key.len());
         Ok(if is_short { After::Key } else { After::Indicator })
     }
 
