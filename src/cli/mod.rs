@@ -15,7 +15,9 @@ mod terminal;
 mod threads;
 mod work;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use std::ffi::OsString;
+
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use failure::Failure;
 use flags::{Global, Taken};
@@ -96,15 +98,39 @@ enum Command {
     Completion(Lazy<commands::completion::Args>),
 }
 
+/// One command, as if it were the whole program.
+#[derive(Parser)]
+struct Alone<T: Args> {
+    #[command(flatten)]
+    args: T,
+    #[command(flatten)]
+    global: Global,
+}
+
 /// Returns the exit status.
 pub fn run() -> u8 {
     // Without it, the home folder is looked up among the users.
     if std::env::var_os("HOME").is_none_or(|home| home.is_empty()) {
         name_service::use_built_in_sources();
     }
-    match syntax::parse::<Cli>(std::env::args_os().collect()).and_then(dispatch) {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    match parse_short_run(&words).map_or_else(|| syntax::parse(words), Ok).and_then(dispatch) {
         Ok(()) => 0,
         Err(failure) => failure.report(),
+    }
+}
+
+/// Reads a sound line of `template` or `lint` without defining the other commands, which would show in so short a run.
+/// Help and complaints are left to [`Cli`].
+fn parse_short_run(words: &[OsString]) -> Option<Cli> {
+    fn parse_as<T: Args>(variant: fn(Lazy<T>) -> Command, words: &[OsString]) -> Option<Cli> {
+        let Alone { args, global } = syntax::parse_if_sound(words)?;
+        Some(Cli { command: variant(Lazy(Box::new(args))), global })
+    }
+    match words.get(1)?.to_str()? {
+        "template" => parse_as(Command::Template, &words[1..]),
+        "lint" => parse_as(Command::Lint, &words[1..]),
+        _ => None,
     }
 }
 

@@ -62,6 +62,12 @@ pub fn parse<T: Parser>(mut words: Vec<OsString>) -> Result<T, Failure> {
     reader.parse(words).map_err(|failure| failure.with_status(status))
 }
 
+/// Reads the line of a command that has no subcommands, unless it asks for help or has a fault.
+pub fn parse_if_sound<T: Parser>(words: &[OsString]) -> Option<T> {
+    let mut command = ManuallyDrop::new(like_helm(T::command(), &[]));
+    T::from_arg_matches_mut(&mut command.try_get_matches_from_mut(words).ok()?).ok()
+}
+
 /// Clap would copy every global flag into every command, which takes longer than rendering a small chart.
 fn without_other_commands(root: Command, chosen: Option<&String>) -> Command {
     let Some(chosen) = chosen.and_then(|name| root.find_subcommand(name)) else { return root };
