@@ -9,6 +9,8 @@ use rutter_value::{limits, utf8};
 pub(crate) struct Glob {
     /// The literal text that every match starts with.
     prefix: String,
+    /// How many of the steps it stands for.
+    prefix_steps: usize,
     /// What follows the star, if that is all literal text too.
     suffix: Option<String>,
     steps: Vec<Step>,
@@ -41,11 +43,12 @@ impl Glob {
         let steps = str::from_utf8(pattern).ok().and_then(parse).unwrap_or_else(|| vec![Step::Many(Set::All)]);
         let literal = |step: &Step| if let Step::One(Set::Literal(c)) = step { Some(*c) } else { None };
         let prefix: String = steps.iter().map_while(literal).collect();
-        let suffix = match &steps[prefix.chars().count()..] {
+        let prefix_steps = prefix.chars().count();
+        let suffix = match &steps[prefix_steps..] {
             [Step::Many(_), rest @ ..] => rest.iter().map(literal).collect(),
             _ => None,
         };
-        Glob { prefix, suffix, steps }
+        Glob { prefix, prefix_steps, suffix, steps }
     }
 
     pub fn prefix(&self) -> &[u8] {
@@ -54,7 +57,7 @@ impl Glob {
 
     pub fn matches(&self, name: &[u8]) -> bool {
         let Some(rest) = name.strip_prefix(self.prefix()) else { return false };
-        let first = self.prefix.chars().count();
+        let first = self.prefix_steps;
         if let Some(suffix) = self.suffix.as_ref().map(String::as_bytes) {
             return match self.steps[first] {
                 // gobwas/glob lets the two texts overlap, so `a/**/b` matches `a/b`.

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use hashbrown::{Equivalent, HashTable};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use rutter_template::Origin;
-use rutter_value::{Text, Value};
+use rutter_value::{Map, Text, Value};
 use rutter_yaml::Step;
 use smallvec::SmallVec;
 
@@ -114,6 +114,10 @@ impl Member {
 }
 
 impl<K: AsRef<[u8]>> Member<K> {
+    pub fn is_key_of(&self, map: &Map) -> bool {
+        matches!(self, Member::Key(key) if map.contains(key))
+    }
+
     pub fn value_in(&self, container: &Value) -> Option<Value> {
         match self {
             Member::Key(key) => container.as_map()?.get(key),

@@ -195,7 +195,7 @@ impl Recorder {
         if matches!(self.trace.graph.node(origin), Node::Member(..)) {
             let site = self.site(site);
             if self.seen_reads.insert((site.text as u32, site.offset as u32, origin)) {
-                let is_present = container.value.as_map().is_none() || member.value_in(container.value).is_some();
+                let is_present = container.value.as_map().is_none_or(|map| member.is_key_of(map));
                 self.trace.reads.push((site, origin, is_present));
                 self.bytes += BYTES_PER_RECORD;
             }

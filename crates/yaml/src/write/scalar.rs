@@ -90,15 +90,15 @@ impl Page {
 
     /// Writes a string whose further lines stand at `indent`.
     pub fn string(&mut self, text: &[u8], indent: usize) -> Result<(), Exceeded> {
+        if is_plain_word(text) {
+            self.word().extend_from_slice(text);
+            return Ok(());
+        }
         self.scalar(text, indent, self.library == Library::V2)
     }
 
     fn scalar(&mut self, text: &[u8], indent: usize, folds: bool) -> Result<(), Exceeded> {
         self.word();
-        if is_plain_word(text) {
-            self.out.extend_from_slice(text);
-            return Ok(());
-        }
         let Ok(text) = str::from_utf8(text) else {
             let digits = binary(text);
             self.out.extend_from_slice(BINARY_TAG);
