@@ -21,22 +21,23 @@ const IDLE_COPIES: usize = 6;
 const BULKY_DEFINITIONS: usize = 5;
 const BULKY_FILES: usize = 200;
 
-/// The commands that take milliseconds, each with how often it runs. Their functions are linked in this order.
+/// The commands that take milliseconds, each with how often it runs. What they touch is linked in this order.
+/// Tracing one takes a thousand times as long as running it.
 pub const SHORT_COMMANDS: &[(usize, &str)] = &[
+    (20, "RUTTER_HELM_VERSION=4.2.0 TZ=UTC template r ./veteran"),
     (40, "template r web"),
-    (20, "template r veteran"),
     (10, "template r shop -n shop --set orders.replicas=3"),
     (40, "template r training"),
     (10, "template r training -f training/ci/all-roles-values.yaml --include-crds"),
     (25, "template r umbrella --include-crds"),
     (10, "lint web"),
     (10, "lint training"),
-    (5, "lint umbrella"),
     (5, "check training"),
-    (3, "check umbrella"),
 ];
 
 const OTHER_COMMANDS: &[(usize, &str)] = &[
+    (5, "lint umbrella"),
+    (3, "check umbrella"),
     (1, "check training shop web --explore"),
     (3, "template r bulky"),
     (1, "check bulky"),
@@ -60,7 +61,16 @@ impl Training {
         let training = Training(tempfile::tempdir()?);
         let folder = training.0.path();
         let rutter = |line: &str| {
-            training.run(Command::new(binary).env_clear().env("LLVM_PROFILE_FILE", counts.join("%m.profraw")), line)
+            let mut rutter = Command::new(binary);
+            let output =
+                training.prepare(&mut rutter, line).env("LLVM_PROFILE_FILE", counts.join("%m.profraw")).output()?;
+            let has_differences = line.starts_with("diff") && output.status.code() == Some(1);
+            ensure!(
+                output.status.success() || has_differences,
+                "rutter {line}: {}",
+                String::from_utf8_lossy(&output.stderr)
+            );
+            Ok(())
         };
         copy(&repository().join("charts"), folder)?;
         for name in ["training", "veteran"] {
@@ -78,17 +88,12 @@ impl Training {
         Ok(training)
     }
 
-    pub fn run(&self, rutter: &mut Command, line: &str) -> Result<()> {
+    /// Gives a command a line's arguments, and no variables but `HOME` and those that the line starts with.
+    pub fn prepare<'c>(&self, rutter: &'c mut Command, line: &str) -> &'c mut Command {
         let folder = self.0.path();
-        let output =
-            rutter.args(line.split(' ')).current_dir(folder).env("HOME", folder).stdout(Stdio::null()).output()?;
-        let has_differences = line.starts_with("diff") && output.status.code() == Some(1);
-        ensure!(
-            output.status.success() || has_differences,
-            "rutter {line}: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        Ok(())
+        let variables = line.split(' ').map_while(|word| word.split_once('='));
+        rutter.env_clear().env("HOME", folder).envs(variables);
+        rutter.args(line.split(' ').skip_while(|word| word.contains('='))).current_dir(folder).stdout(Stdio::null())
     }
 }
 

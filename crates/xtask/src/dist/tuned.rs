@@ -1,11 +1,12 @@
 //! Builds the tuned binary: once to count what runs, and again with those counts. On Linux it is then linked in order.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::order;
+use super::order::{self, Order};
 use super::platform::Platform;
 use super::training::Training;
 use crate::programs::{self, repository};
@@ -16,9 +17,9 @@ const LLVM_TOOLS: &str = "llvm-tools=22.1.2";
 pub fn build(platform: &Platform) -> Result<PathBuf> {
     let folder = repository().join("target/dist");
     let (counts, tuned) = (folder.join("counts"), folder.join("tuned"));
-    let (profile, symbols) = (folder.join("counts.profdata"), folder.join("order.txt"));
+    let [profile, map, script] = ["counts.profdata", "link.map", "order.ld"].map(|name| folder.join(name));
     let profdata = profdata()?;
-    let valgrind = platform.is_linux().then(order::valgrind).transpose()?;
+    let ordering_tools = if platform.is_linux() { ordering_tools()? } else { None };
 
     eprintln!("Building a binary that counts what runs.");
     let counting = compile(platform, &folder.join("counting"), "-Cprofile-generate", &[])?;
@@ -28,17 +29,20 @@ pub fn build(platform: &Platform) -> Result<PathBuf> {
     programs::run(Command::new(profdata).arg("merge").arg(&counts).arg("-o").arg(&profile))?;
 
     let profile_use = format!("-Cprofile-use={}", profile.display());
-    let mut ordering = Vec::new();
-    if let Some(valgrind) = valgrind {
-        ordering = ordering_flags(&symbols)?;
-        if !ordering.is_empty() {
-            eprintln!("Building a tuned binary with symbols, to see which functions a short run needs.");
-            let with_symbols = compile(platform, &tuned, &profile_use, &["-Cstrip=none".to_owned()])?;
-            order::write(&valgrind, &with_symbols, &training, &symbols)?;
-        }
-    }
-    eprintln!("Building the tuned binary.");
-    compile(platform, &tuned, &profile_use, &ordering)
+    let Some((valgrind, lld)) = ordering_tools else {
+        eprintln!("Building the tuned binary.");
+        return compile(platform, &tuned, &profile_use, &[]);
+    };
+    eprintln!("Building a tuned binary, to see what short runs touch.");
+    let mut flags = ordering_flags(platform, &lld, &map);
+    let order = Order::trace(&valgrind, &compile(platform, &tuned, &profile_use, &flags)?, &map, &training)?;
+    fs::write(&script, order.script())?;
+
+    eprintln!("Building the tuned binary in that order.");
+    flags.extend(["-Clink-arg=-T".to_owned(), format!("-Clink-arg={}", script.display())]);
+    let binary = compile(platform, &tuned, &profile_use, &flags)?;
+    order.check_applied(&map)?;
+    Ok(binary)
 }
 
 /// `profiling` is a flag for every crate, and `last_flags` are for the binary alone.
@@ -78,20 +82,24 @@ fn profdata() -> Result<PathBuf> {
         .context("llvm-profdata is needed: run `rustup component add llvm-tools`")
 }
 
-/// Has the linker put the symbols that a file lists first, and in that order.
-fn ordering_flags(symbols: &Path) -> Result<Vec<String>> {
-    let linker_folder = compiler_tools()?.join("gcc-ld");
-    if !linker_folder.exists() {
+/// Valgrind, and the folder of LLD.
+fn ordering_tools() -> Result<Option<(PathBuf, PathBuf)>> {
+    let lld = compiler_tools()?.join("gcc-ld");
+    if !lld.exists() {
         eprintln!("Warning: this Rust has no LLD, so the functions stay unordered, which costs memory and time.");
-        return Ok(Vec::new());
+        return Ok(None);
     }
-    let arguments = [
-        format!("-B{}", linker_folder.display()),
-        "-fuse-ld=lld".to_owned(),
-        "-Xlinker".to_owned(),
-        format!("--symbol-ordering-file={}", symbols.display()),
-        // Valgrind also names code that has no symbol.
-        "-Wl,--no-warn-symbol-ordering".to_owned(),
-    ];
-    Ok(arguments.map(|argument| format!("-Clink-arg={argument}")).into())
+    Ok(Some((order::valgrind()?, lld)))
+}
+
+fn ordering_flags(platform: &Platform, lld: &Path, map: &Path) -> Vec<String> {
+    let linking =
+        [format!("-B{}", lld.display()), "-fuse-ld=lld".into(), "-Xlinker".into(), format!("--Map={}", map.display())];
+    let mut flags: Vec<_> = linking.iter().map(|argument| format!("-Clink-arg={argument}")).collect();
+    // The blocks of a function that never ran get a section of their own. It has not been tried on other processors.
+    if platform.architecture == "amd64" {
+        let splitting = ["-enable-split-machine-functions", "-mfs-psi-cutoff=0", "-mfs-count-threshold=1"];
+        flags.extend(splitting.map(|argument| format!("-Cllvm-args={argument}")));
+    }
+    flags
 }
