@@ -198,3 +198,35 @@ fn expect_many_renders() {
     #[cfg(target_os = "linux")]
     rutter_alloc::stop_growing();
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(line: &str) -> Vec<OsString> {
+        line.split(' ').map(OsString::from).collect()
+    }
+
+    #[test]
+    fn a_short_run_is_read_as_the_whole_parser_reads_it() {
+        let line = words("rutter template -n a r --debug=false c --set x=1 --version 2 -n b --no-config --set -y=2");
+        let read = [parse_short_run(&line), syntax::parse(line).ok()].map(|cli| match cli {
+            Some(Cli { command: Command::Template(args), global }) => (args.0.release, global),
+            _ => panic!("it is a sound line of template"),
+        });
+        assert!(read[0].0 == read[1].0);
+        for (_, global) in read {
+            assert_eq!((&*global.namespace(), global.debug()), ("b", false));
+            assert_eq!(global.settings_flag().as_deref(), Some("--no-config"));
+        }
+    }
+
+    #[test]
+    fn only_sound_lines_of_template_and_lint_are_short_runs() {
+        assert!(parse_short_run(&words("rutter lint c --strict")).is_some());
+        for line in ["rutter", "rutter lint --help", "rutter template c --absent", "rutter -n a lint", "rutter check c"]
+        {
+            assert!(parse_short_run(&words(line)).is_none(), "{line}");
+        }
+    }
+}
