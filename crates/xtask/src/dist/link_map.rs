@@ -7,7 +7,6 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 /// A function, a constant or a variable; of C code, often all those of one file.
-#[derive(Debug, PartialEq)]
 pub struct Section {
     pub addresses: Range<u64>,
     /// The section of the binary that holds it.

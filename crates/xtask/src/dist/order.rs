@@ -62,7 +62,7 @@ impl Order {
         for output in ORDERED {
             script += &format!("SECTIONS {{ {output}{FIRST} : {{\n");
             let sections = || self.0.iter().filter(|section| section.output == output);
-            script.extend(sections().map(|Section { file, name, .. }| format!("  {file}(\"{name}\")\n")));
+            script.extend(sections().map(|section| format!("  {}\n", pattern(section))));
             if output == ".text" {
                 // Other charts most likely need the parts of these functions that never ran, and then the other hot ones.
                 let functions = sections().filter_map(|section| section.name.strip_prefix(".text.hot."));
@@ -77,12 +77,16 @@ impl Order {
     /// The linker passes over a name that it does not find, as it would if two builds named their sections differently.
     pub fn check_applied(&self, map: &Path) -> Result<()> {
         let linked = link_map::read(map)?;
-        let first: HashSet<_> =
-            linked.iter().filter(|section| section.output.ends_with(FIRST)).map(|section| &section.name).collect();
-        let missed: Vec<_> = self.0.iter().map(|section| &section.name).filter(|name| !first.contains(name)).collect();
+        let first: HashSet<_> = linked.iter().filter(|section| section.output.ends_with(FIRST)).map(pattern).collect();
+        let missed: Vec<_> = self.0.iter().map(pattern).filter(|pattern| !first.contains(pattern)).collect();
         ensure!(missed.is_empty(), "the linker left {} sections out of order, such as {}", missed.len(), missed[0]);
         Ok(())
     }
+}
+
+/// How the script names a section. The name alone would not do: every file of C code has a `.text`.
+fn pattern(Section { file, name, .. }: &Section) -> String {
+    format!("{file}(\"{name}\")")
 }
 
 /// Lackey writes a line for each instruction, load and store: a letter, then `ADDRESS,SIZE`.
@@ -125,6 +129,18 @@ mod tests {
     fn finds_the_sections_that_a_trace_touches() {
         let trace = "I  0000020f,3\n L 00000100,8\nWARNING: a, b\n S 1ffefffd28,8\n M 00000110,4\nI  00000220,1\n";
         assert_eq!(touched(&sections(), trace.as_bytes()).unwrap(), [true, true, false, true]);
+    }
+
+    #[test]
+    fn a_section_is_not_taken_for_one_of_the_same_name_in_another_file() {
+        let map = tempfile::NamedTempFile::new().unwrap();
+        let rows = "100 100 10 16 .text.first\n100 100 10 16         /libc.a(malloc.o):(.text)\n\
+                    200 200 10 16 .text\n200 200 10 16         /libc.a(exit.o):(.text)\n";
+        std::fs::write(&map, rows).unwrap();
+        let check =
+            |run: [bool; 2]| Order::of(link_map::read(map.path()).unwrap(), &[run.into()]).check_applied(map.path());
+        assert!(check([true, false]).is_ok());
+        assert!(check([true, true]).unwrap_err().to_string().contains("exit.o"));
     }
 
     #[test]
