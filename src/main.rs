@@ -3,6 +3,8 @@
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 mod cli;
+#[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
+mod shared_libraries;
 #[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
 mod start;
 
