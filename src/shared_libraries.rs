@@ -21,7 +21,8 @@ macro_rules! from_libm {
         extern "C" fn $name($($argument: $float),+) -> $float {
             type Function = extern "C" fn($($argument: $float),+) -> $float;
             // SAFETY: C declares the function with this type.
-            static FUNCTION: LazyLock<Function> = LazyLock::new(|| unsafe { transmute(libm_symbol($symbol)) });
+            static FUNCTION: LazyLock<Function> =
+                LazyLock::new(|| unsafe { transmute::<*mut c_void, Function>(libm_symbol($symbol)) });
             FUNCTION($($argument),+)
         }
     )+};

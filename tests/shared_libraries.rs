@@ -6,14 +6,19 @@ mod support;
 
 use support::{folder, rutter, stdout};
 
+/// It looks at symbols, since GNU ld also keeps a library for the dead code of a debug build. Other processors call more of libm.
 #[test]
-fn the_command_starts_without_libm_and_libgcc() {
-    let libraries = stdout(rutter(&folder(&[]), "version").env("LD_TRACE_LOADED_OBJECTS", "1"));
-    assert!(libraries.contains("libc.so"), "{libraries}");
-    assert!(
-        !libraries.contains("libm.so") && !libraries.contains("libgcc_s.so"),
-        "something calls a function that src/shared_libraries.rs lacks:\n{libraries}"
-    );
+#[cfg(target_arch = "x86_64")]
+fn the_command_takes_no_symbol_from_libm_or_libgcc() {
+    let output = rutter(&folder(&[]), "version").env("LD_DEBUG", "bindings").output().unwrap();
+    let log = String::from_utf8(output.stderr).unwrap();
+    let by_rutter = concat!("binding file ", env!("CARGO_BIN_EXE_rutter"));
+    let taken_from = |library: &str| {
+        log.lines().filter(|line| line.contains(by_rutter) && line.contains(library)).collect::<Vec<_>>()
+    };
+    assert!(!taken_from("/libc.so").is_empty(), "{log}");
+    let strays = [taken_from("/libm.so"), taken_from("/libgcc_s.so")].concat();
+    assert!(strays.is_empty(), "src/shared_libraries.rs lacks these: {strays:#?}");
 }
 
 #[test]
