@@ -2,12 +2,12 @@
 
 mod absent;
 mod commands;
+mod cores;
 mod failure;
 mod flags;
 mod input;
 mod kubeconfig;
 mod name_service;
-mod other_cores;
 mod output;
 mod syntax;
 mod table;
@@ -114,10 +114,12 @@ pub fn run() -> u8 {
         name_service::use_built_in_sources();
     }
     let words: Vec<OsString> = std::env::args_os().collect();
-    match parse_short_run(&words).map_or_else(|| syntax::parse(words), Ok).and_then(dispatch) {
+    let status = match parse_short_run(&words).map_or_else(|| syntax::parse(words), Ok).and_then(dispatch) {
         Ok(()) => 0,
         Err(failure) => failure.report(),
-    }
+    };
+    threads::gather();
+    status
 }
 
 /// Reads a sound line of `template` or `lint` without defining the other commands, which would show in so short a run.

@@ -2,14 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, PoisonError, mpsc};
-use std::thread;
+use std::thread::{self, JoinHandle};
 
-use super::other_cores::OtherCores;
+use super::cores::Cores;
 
 /// More threads than this cost one short run more to start than they save.
 pub const FOR_ONE_CHART: usize = 4;
 /// No further task starts while results of this many bytes wait for an earlier one.
 const MOST_BYTES_WAITING: usize = 16 << 20;
+
+/// The threads that were started for the main thread's pool.
+static HELPERS: Mutex<Vec<JoinHandle<()>>> = Mutex::new(Vec::new());
 
 pub fn cores() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
@@ -19,10 +22,14 @@ pub fn cores() -> usize {
 pub fn start(most: usize) {
     let count = if most == 1 { 1 } else { cores().min(most) };
     // Unlike the global pool, this one does not wait for its threads to start. If one cannot, this thread is still in it.
-    std::mem::forget(rayon::ThreadPoolBuilder::new().num_threads(count).use_current_thread().build());
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).use_current_thread();
+    std::mem::forget(pool.spawn_handler(|worker| spawn(worker).map(remember)).build());
 }
 
 /// As [`start`] for one chart, but the other threads start only if the chart turns out to be large.
+///
+/// They are kept off this thread's core. Linux may queue a new or woken thread behind the one that asked for it, and takes
+/// milliseconds to move it. By then a render is over.
 pub fn start_for_one_chart() {
     let mut workers = Vec::new();
     let put_off = |worker| {
@@ -32,14 +39,34 @@ pub fn start_for_one_chart() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(FOR_ONE_CHART).use_current_thread();
     std::mem::forget(pool.spawn_handler(put_off).build());
     rutter_value::helpers::start_when_wanted(move || {
-        let cores = OtherCores::find();
+        let cores = Cores::others();
         for worker in workers.into_iter().take(cores.count()) {
             // The threads that run do the share of one that does not.
-            if let Ok(thread) = thread::Builder::new().spawn(|| worker.run()) {
+            if let Ok(thread) = spawn(worker) {
                 cores.take(&thread);
+                remember(thread);
             }
         }
     });
+}
+
+fn spawn(worker: rayon::ThreadBuilder) -> std::io::Result<JoinHandle<()>> {
+    thread::Builder::new().spawn(|| worker.run())
+}
+
+fn remember(helper: JoinHandle<()>) {
+    HELPERS.lock().unwrap_or_else(PoisonError::into_inner).push(helper);
+}
+
+/// Brings the pool's threads to this thread's core, for the end of the process.
+///
+/// Ending there, they wake no other core. The last of them also frees the heap's huge pages on the core that took them, where
+/// Linux keeps them for the next run. Freed elsewhere, they pile up and are passed on, and a virtual machine may hand them
+/// back to its host. Each then costs a later run milliseconds.
+pub fn gather() {
+    for helper in HELPERS.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+        Cores::own().take(helper);
+    }
 }
 
 /// Runs tasks on so many threads, each task on one, and hands the results to `report` in the order of the tasks.
