@@ -62,16 +62,26 @@ impl Order {
         for output in ORDERED {
             script += &format!("SECTIONS {{ {output}{FIRST} : {{\n");
             let sections = || self.0.iter().filter(|section| section.output == output);
+            if output == ".text" {
+                script.extend(self.hidden_by_valgrind().map(|file| format!("  {file}(.text*)\n")));
+            }
             script.extend(sections().map(|section| format!("  {}\n", pattern(section))));
             if output == ".text" {
                 // Other charts most likely need the parts of these functions that never ran, and then the other hot ones.
-                let functions = sections().filter_map(|section| section.name.strip_prefix(".text.hot."));
+                let functions = sections().filter_map(|section| function_name(&section.name));
                 script.extend(functions.map(|function| format!("  *(\".text.split.{function}\")\n")));
                 script += "  *(.text.hot.*)\n";
             }
             script += &format!("}} }} INSERT BEFORE {output};\n");
         }
         script
+    }
+
+    /// The files of glibc that a real run needs and a traced one does not: valgrind offers neither the vDSO nor AVX-512.
+    fn hidden_by_valgrind(&self) -> impl Iterator<Item = String> {
+        let functions = self.0.iter().filter_map(|section| Some(section.file.split_once("-avx")?.0));
+        let variants = functions.flat_map(|function| [format!("{function}-evex*"), format!("{function}-avx512*")]);
+        variants.chain(["*:dl-lookup*", "*:dl-object.o"].map(String::from))
     }
 
     /// The linker passes over a name that it does not find, as it would if two builds named their sections differently.
@@ -82,6 +92,11 @@ impl Order {
         ensure!(missed.is_empty(), "the linker left {} sections out of order, such as {}", missed.len(), missed[0]);
         Ok(())
     }
+}
+
+fn function_name(section: &str) -> Option<&str> {
+    let name = section.strip_prefix(".text.")?;
+    Some(name.strip_prefix("hot.").unwrap_or(name))
 }
 
 /// How the script names a section. The name alone would not do: every file of C code has a `.text`.
@@ -148,6 +163,14 @@ mod tests {
         let order = Order::of(sections(), &[vec![true, false, false, true], vec![false, true, false, true]]);
         let script = order.script();
         let names: Vec<_> = script.split('"').skip(1).step_by(2).collect();
-        assert_eq!(names, [".rodata.table", ".text.start", ".text.hot.lint", ".text.split.lint"]);
+        assert_eq!(names, [".rodata.table", ".text.start", ".text.hot.lint", ".text.split.start", ".text.split.lint"]);
+    }
+
+    #[test]
+    fn a_traced_function_of_glibc_brings_its_variants_for_later_processors() {
+        let mut sections = sections();
+        sections[3].file = "*:strlen-avx2.o".into();
+        let script = Order::of(sections, &[vec![true; 4]]).script();
+        assert!(script.contains("  *:strlen-evex*(.text*)\n  *:strlen-avx512*(.text*)\n"), "{script}");
     }
 }
