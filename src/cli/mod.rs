@@ -20,7 +20,7 @@ use std::ffi::OsString;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use failure::Failure;
-use flags::{Global, Taken};
+use flags::{Everyday, Global, Taken};
 use syntax::Lazy;
 
 /// Renders and checks Helm charts, byte for byte as Helm does, with no Go and no cluster.
@@ -125,8 +125,13 @@ pub fn run() -> u8 {
 /// Reads a sound line of `template` or `lint` without defining the other commands, which would show in so short a run.
 /// Help and complaints are left to [`Cli`].
 fn parse_short_run(words: &[OsString]) -> Option<Cli> {
-    fn parse_as<T: Args>(variant: fn(Lazy<T>) -> Command, words: &[OsString]) -> Option<Cli> {
-        let Alone { args, global } = syntax::parse_if_sound(words)?;
+    fn parse_as<T: Args + From<Everyday>>(variant: fn(Lazy<T>) -> Command, words: &[OsString]) -> Option<Cli> {
+        let Alone { args, global } = if Everyday::suffices_for(words) {
+            let Alone::<Everyday> { args, global } = syntax::parse_if_sound(words)?;
+            Alone { args: args.into(), global }
+        } else {
+            syntax::parse_if_sound(words)?
+        };
         Some(Cli { command: variant(Lazy(Box::new(args))), global })
     }
     match words.get(1)?.to_str()? {
@@ -220,6 +225,31 @@ mod tests {
         for (_, global) in read {
             assert_eq!((&*global.namespace(), global.debug()), ("b", false));
             assert_eq!(global.settings_flag().as_deref(), Some("--no-config"));
+        }
+    }
+
+    #[test]
+    fn an_everyday_line_is_read_as_the_whole_parser_reads_it() {
+        for line in ["r c", "r c -f a.yaml --set-string x=1 -n b", "-n=b --set=x=-1 c"] {
+            for command in ["template", "lint"] {
+                let line = words(&format!("rutter {command} {line}"));
+                assert!(Everyday::suffices_for(&line));
+                let (short, whole) = (parse_short_run(&line).unwrap(), syntax::parse::<Cli>(line).ok().unwrap());
+                assert!(short.global.namespace() == whole.global.namespace());
+                match (short.command, whole.command) {
+                    (Command::Template(short), Command::Template(whole)) => assert!(short.0 == whole.0),
+                    (Command::Lint(short), Command::Lint(whole)) => assert!(short.0 == whole.0),
+                    _ => panic!("both are lines of {command}"),
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_flags_that_an_everyday_line_leaves_out_take_nothing_from_the_environment() {
+        use commands::{lint, template};
+        for command in [template::Args::augment_args, lint::Args::augment_args].map(|add| add(clap::Command::new(""))) {
+            assert!(command.get_arguments().all(|flag| flag.get_env().is_none()));
         }
     }
 

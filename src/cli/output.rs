@@ -24,5 +24,6 @@ pub fn print_line(line: impl std::fmt::Display) -> Result<(), Failure> {
 }
 
 pub fn warn(warning: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "Warning: {warning}");
+    // Standard error has no buffer, and would get each part of the line in a write of its own.
+    let _ = io::stderr().write_all(format!("Warning: {warning}\n").as_bytes());
 }

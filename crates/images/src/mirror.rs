@@ -11,7 +11,7 @@ use crate::find::{Object, Piece, Sighting};
 use crate::reference::{self, Reference};
 
 /// One rule: the images at or below one name are at or below another. It parses from `FROM=TO`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Mirror {
     from: String,
     to: String,

@@ -3,10 +3,10 @@
 use rutter_chart::values::UserValues;
 use rutter_lint::{Linter, Severity};
 
-use crate::cli::flags::{Global, RenderFlags, ValueFlags};
+use crate::cli::flags::{Everyday, Global, RenderFlags, ValueFlags};
 use crate::cli::{Failure, input, output, syntax, terminal};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 #[command(after_help = "Example:\n  rutter lint ./charts/web --strict")]
 pub struct Args {
     /// Charts, as folders or .tgz files
@@ -25,6 +25,12 @@ pub struct Args {
     values: ValueFlags,
     #[command(flatten)]
     render: RenderFlags,
+}
+
+impl From<Everyday> for Args {
+    fn from(Everyday { positionals, values }: Everyday) -> Args {
+        Args { paths: positionals, values, ..Args::default() }
+    }
 }
 
 impl Args {

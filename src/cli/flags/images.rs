@@ -2,7 +2,7 @@ use clap::Args;
 use rutter_images::{Mirror, Mirrors, Search};
 
 /// Which images count, and where they are moved to.
-#[derive(Args, Clone, Default)]
+#[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Images")]
 pub struct ImageFlags {
     /// Move the images at or below FROM to TO: docker.io=registry.example/hub

@@ -6,7 +6,7 @@ use crate::cli::Failure;
 const RESERVED_LABELS: [&str; 6] = ["name", "owner", "status", "version", "createdAt", "modifiedAt"];
 
 /// The flags of `helm install` that `helm template` takes too. They change nothing in its output.
-#[derive(Args, Clone, Default)]
+#[derive(Args, Clone, Default, PartialEq)]
 pub struct InstallOnly {
     #[arg(long = "create-namespace", hide = true, aliases = [
         "force", "force-replace", "force-conflicts", "server-side", "replace", "wait-for-jobs", "atomic",

@@ -1,5 +1,6 @@
 //! Groups of flags that several commands share.
 
+mod everyday;
 mod global;
 mod images;
 mod install_only;
@@ -11,6 +12,7 @@ mod render;
 mod selection;
 mod values;
 
+pub use everyday::Everyday;
 pub use global::{Global, Taken};
 pub use images::ImageFlags;
 pub use install_only::InstallOnly;

@@ -8,9 +8,9 @@ use rutter_engine::{Layout, Options, PostRenderer};
 use rutter_value::Value;
 
 use crate::cli::Failure;
-use crate::cli::flags::{ImageFlags, InstallOnly, RenderFlags, SourceFlags, ValueFlags, find_post_renderer};
+use crate::cli::flags::{Everyday, ImageFlags, InstallOnly, RenderFlags, SourceFlags, ValueFlags, find_post_renderer};
 
-#[derive(clap::Args, Clone, Default)]
+#[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(
     override_usage = "rutter template [NAME] CHART [OPTIONS]",
     after_help = "Example:\n  rutter template web ./charts/web -n shop --set replicas=3"
@@ -54,7 +54,7 @@ pub struct ReleaseFlags {
     pub source: SourceFlags,
 }
 
-#[derive(clap::Args, Clone, Default)]
+#[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Output")]
 pub struct OutputFlags {
     /// Print only what these templates give: templates/service.yaml
@@ -75,6 +75,12 @@ pub struct OutputFlags {
     /// With --output-dir, write below a folder named for the release
     #[arg(long)]
     pub release_name: bool,
+}
+
+impl From<Everyday> for Args {
+    fn from(Everyday { positionals, values }: Everyday) -> Args {
+        Args { release: ReleaseFlags { positionals, values, ..ReleaseFlags::default() }, ..Args::default() }
+    }
 }
 
 impl OutputFlags {
