@@ -7,7 +7,7 @@ use rutter_chart::values::table;
 use rutter_chart::{Metadata, Resolved, path};
 use rutter_sprig::Environment;
 use rutter_template::{Cause, TemplateSet};
-use rutter_value::{Map, Text, Value, limits};
+use rutter_value::{Map, Text, Value, limits, scan};
 
 use crate::error::{Error, Stage};
 use crate::functions::{self, State, TPL_FILE};
@@ -48,7 +48,7 @@ pub(crate) fn sources<'c>(root: &Resolved<'c>, selects: &dyn Fn(&str) -> bool) -
     }
     sources.retain(|source| is_partial(&source.path) || selects(&source.path));
     let mut keyed: Vec<_> =
-        sources.into_iter().map(|source| (memchr::memchr_iter(b'/', source.path.as_bytes()).count(), source)).collect();
+        sources.into_iter().map(|source| (scan::count(source.path.as_bytes(), b'/'), source)).collect();
     keyed.sort_by(|(a_depth, a), (b_depth, b)| (a_depth, &a.path).cmp(&(b_depth, &b.path)));
     let mut sources: Vec<_> = keyed.into_iter().rev().map(|(_, source)| source).collect();
     // Of two files with one path, the later replaces the earlier.

@@ -2,14 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use memchr::memmem;
 use rutter_chart::{Concern, HelmRelease, Warning};
 use rutter_formats::TomlEdition;
 use rutter_sprig::Environment;
 use rutter_template::{Cause, Error, Functions, MissingKey, Runtime, TemplateSet};
 use rutter_value::limits::{self, Budget};
 use rutter_value::strconv::quote;
-use rutter_value::{CycleSweep, Map, Text, Value, changes};
+use rutter_value::{CycleSweep, Map, Text, Value, changes, scan};
 
 use crate::memo::Memo;
 use crate::{Lookup, Mode, Options, objects};
@@ -21,7 +20,7 @@ pub const TPL_FILE: &str = "gotpl";
 const MAX_INCLUDE_RECURSION: usize = 1000;
 /// Deeper calls are not kept in the memo, so that one from there cannot hide that limit.
 const MAX_DEPTH_FOR_MEMO: usize = 32;
-const NO_VALUE: &[u8] = b"<no value>";
+const NO_VALUE: &[u8; 10] = b"<no value>";
 
 /// What these functions keep during a render.
 #[derive(Default)]
@@ -155,13 +154,10 @@ fn tpl(runtime: &mut Runtime, source: Text, data: Value) -> Result<Text, Error> 
 
 /// Go prints `<no value>` for nil even when told not to, so Helm deletes those words, wherever they came from.
 pub fn without_no_value(text: Text) -> Text {
-    if memchr::memchr(b'<', &text).is_none() {
-        return text;
-    }
     let (mut kept, mut start) = (Vec::new(), 0);
-    for found in memmem::find_iter(&text, NO_VALUE) {
-        kept.extend_from_slice(&text[start..found]);
-        start = found + NO_VALUE.len();
+    while let Some(len) = scan::find_mark(&text[start..], NO_VALUE) {
+        kept.extend_from_slice(&text[start..start + len]);
+        start += len + NO_VALUE.len();
     }
     if start == 0 {
         return text;

@@ -4,7 +4,7 @@ use memchr::memmem;
 use rustc_hash::FxHashSet;
 use rutter_template::{Functions, Int, Rest};
 use rutter_value::strconv::push_quoted;
-use rutter_value::{List, Map, MapType, Text, Value, fmt, limits, utf8};
+use rutter_value::{List, Map, MapType, Text, Value, fmt, limits, scan, utf8};
 
 use crate::convert::{count_or_all, string_list, to_strings, to_text};
 use crate::error::Result;
@@ -106,7 +106,7 @@ fn repeat(count: Int, text: Text) -> Result<Text> {
 
 fn indent(lead: &[u8], width: Int, text: &[u8]) -> Result<Text> {
     let width = repeat_count(width)?;
-    let lines = memchr::memchr_iter(b'\n', text).count() + 1;
+    let lines = scan::count(text, b'\n') + 1;
     let length = width.saturating_mul(lines).saturating_add(lead.len() + text.len());
     limits::string_fits(length)?;
     limits::spend(lines);
@@ -115,7 +115,7 @@ fn indent(lead: &[u8], width: Int, text: &[u8]) -> Result<Text> {
     out[..lead.len()].copy_from_slice(lead);
     let mut start = 0;
     let mut shift = lead.len() + width;
-    for end in memchr::memchr_iter(b'\n', text).map(|newline| newline + 1).chain([text.len()]) {
+    for end in scan::positions(text, b'\n').map(|newline| newline + 1).chain([text.len()]) {
         out[start + shift..end + shift].copy_from_slice(&text[start..end]);
         start = end;
         shift += width;
@@ -160,7 +160,7 @@ fn replace(old: Text, new: Text, text: Text) -> Result<Text> {
         return Ok(out.into());
     }
     let mut copied = 0;
-    for found in memmem::find_iter(searched(&text), &old) {
+    for found in scan::occurrences(searched(&text), &old) {
         if copied == 0 {
             out.reserve(text.len());
         }
@@ -178,14 +178,14 @@ fn replace(old: Text, new: Text, text: Text) -> Result<Text> {
 
 /// At most `limit` pieces, the last holding the rest. An empty separator splits into characters.
 fn split(separator: &[u8], limit: usize, text: &Text) -> Result<List> {
-    let finder = memmem::Finder::new(searched(separator));
+    let mut separators = scan::occurrences(text, searched(separator));
     let mut rest = Some(searched(text)).filter(|text| !text.is_empty() || !separator.is_empty());
     string_list((1..=limit).map_while(|count| {
         let whole = rest.take()?;
         let end = match separator {
             _ if count == limit => None,
             [] => Some(utf8::decode(whole).1).filter(|&end| end < whole.len()),
-            _ => finder.find(whole),
+            _ => separators.next().map(|found| found + whole.len() - text.len()),
         };
         rest = end.map(|end| &whole[end + separator.len()..]);
         Some(text.part(&whole[..end.unwrap_or(whole.len())]))

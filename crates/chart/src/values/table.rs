@@ -16,7 +16,7 @@ pub fn path_value(values: &Map, path: &[u8]) -> Result<Value, String> {
     if path.is_empty() {
         return Err("YAML path cannot be empty".into());
     }
-    let (parent, key) = match memchr::memrchr(b'.', path) {
+    let (parent, key) = match path.iter().rposition(|&byte| byte == b'.') {
         Some(dot) => (table(values, &path[..dot]).ok(), &path[dot + 1..]),
         None => (Some(values.clone()), path),
     };

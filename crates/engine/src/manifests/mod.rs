@@ -111,7 +111,7 @@ fn check_size(files: &[RenderedFile]) -> Result<(), Error> {
     }
     let counts: Vec<_> = files
         .par_iter()
-        .map(|file| (count_node_marks(&file.text), split::SEPARATOR.find_iter(&file.text).count()))
+        .map(|file| (count_node_marks(&file.text), memchr::memmem::find_iter(&file.text, split::SEPARATOR).count()))
         .collect();
     let mut nodes = 0;
     let mut documents = 0;

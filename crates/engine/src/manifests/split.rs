@@ -1,11 +1,9 @@
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
 use rutter_chart::Splitting;
-use rutter_value::{Text, utf8};
+use rutter_value::{Text, scan, utf8};
 
-pub(super) static SEPARATOR: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n---"));
+pub(super) const SEPARATOR: &[u8; 4] = b"\n---";
 
 /// Cuts a text at each line that starts with `---`, as Helm does: by a pattern, not by YAML's rules.
 pub fn split_documents(text: &Text, splitting: Splitting) -> Vec<Text> {
@@ -22,7 +20,7 @@ pub fn document_spans(text: &[u8], splitting: Splitting) -> Vec<Range<usize>> {
             // The older pattern takes the line breaks after it too, and so misses a separator that follows at once.
             rest = if splitting == Splitting::KeepEveryEnd { &rest[3..] } else { rest[3..].trim_ascii_start() };
         }
-        let end = SEPARATOR.find(rest).map(|newline| newline + 1);
+        let end = scan::find_mark(rest, SEPARATOR).map(|newline| newline + 1);
         let (document, after) = rest.split_at(end.unwrap_or(rest.len()));
         let document =
             if end.is_some() && splitting != Splitting::KeepEveryEnd { document.trim_ascii_end() } else { document };

@@ -7,12 +7,10 @@ mod scope;
 mod spans;
 
 use std::cell::Cell;
-use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
 use rutter_value::limits::{self, Limits};
-use rutter_value::{Text, utf8};
+use rutter_value::{Text, scan, utf8};
 
 use crate::program::{Body, Expr, Node, Program, Span};
 use crate::{Cause, Control, Error, ErrorKind, Functions, Place, set};
@@ -20,9 +18,6 @@ pub(crate) use lexer::word_end;
 use lexer::{Cursor, Kind, Lexer, Token, is_space};
 use scope::Scope;
 pub(crate) use spans::{Action, Keyword, actions, pipeline_end};
-
-static OPEN: LazyLock<Finder> = LazyLock::new(|| Finder::new("{{"));
-static COMMENT_END: LazyLock<Finder> = LazyLock::new(|| Finder::new("*/"));
 
 const LARGEST_SCRATCH: usize = 16 << 10;
 
@@ -141,7 +136,7 @@ impl Parser<'_> {
                 return Ok(true);
             };
             self.lexer.furthest = self.lexer.cursor.at;
-            self.lexer.cursor.at += 4 + COMMENT_END.find(comment).ok_or_else(|| self.error("unclosed comment"))?;
+            self.lexer.cursor.at += 4 + find_comment_end(comment).ok_or_else(|| self.error("unclosed comment"))?;
             if !self.lexer.close() {
                 return Err(self.error("comment ends before closing delimiter"));
             }
@@ -319,16 +314,11 @@ impl Parser<'_> {
 
 #[inline]
 fn find_open(text: &[u8]) -> Option<usize> {
-    // Most actions follow the one before so closely that two words of the text settle it.
-    if let Some(near) = text.first_chunk::<16>() {
-        const ONES: u128 = u128::MAX / 255;
-        let others = u128::from_le_bytes(*near) ^ (ONES * b'{' as u128);
-        let first = ((others.wrapping_sub(ONES) & !others & (ONES << 7)).trailing_zeros() / 8) as usize;
-        if text[first..].starts_with(b"{{") {
-            return Some(first);
-        }
-    }
-    OPEN.find(text)
+    scan::find_mark(text, b"{{")
+}
+
+fn find_comment_end(comment: &[u8]) -> Option<usize> {
+    scan::find_mark(comment, b"*/")
 }
 
 /// Whether executing the source could give anything but the source.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::lexer::{Cursor, Kind, Lexer, is_space};
-use super::{COMMENT_END, find_open};
+use super::{find_comment_end, find_open};
 use crate::Control;
 
 /// An action that is no comment.
@@ -69,7 +69,7 @@ fn open_action(lexer: &mut Lexer) -> Option<usize> {
         let trims = matches!(lexer.source[start + 2..], [b'-', space, ..] if is_space(space));
         lexer.cursor.at = start + if trims { 4 } else { 2 };
         let Some(comment) = lexer.rest().strip_prefix(b"/*") else { return Some(start) };
-        lexer.cursor.at += 4 + COMMENT_END.find(comment)?;
+        lexer.cursor.at += 4 + find_comment_end(comment)?;
     }
 }
 

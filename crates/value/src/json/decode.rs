@@ -210,7 +210,7 @@ impl Decoder<'_> {
         let mut out = Vec::new();
         loop {
             let rest = &self.bytes[self.at..];
-            let run = &rest[..memchr::memchr2(b'"', b'\\', rest).unwrap_or(rest.len())];
+            let run = &rest[..crate::scan::until(rest, [b'"', b'\\'])];
             let is_printable_ascii = run.iter().fold(true, |all, byte| all & matches!(byte, b' '..=0x7f));
             if !is_printable_ascii && let Some(control) = run.iter().position(|&byte| byte < b' ') {
                 self.at += control;

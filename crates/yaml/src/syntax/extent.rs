@@ -122,7 +122,7 @@ pub(super) fn block(source: Source, start: usize, least_indent: usize) -> Result
         if column < indent {
             break (content, indent);
         }
-        let end = source.line_end(content);
+        let end = source.end_of_indented_lines(content, indent);
         match source.break_len(end) {
             0 => break (end, indent),
             len => line = end + len,
@@ -158,5 +158,29 @@ pub(super) fn rest_of_line(source: Source, from: usize) -> Result<usize, Problem
         Ok(end + source.break_len(end))
     } else {
         Err(("did not find expected comment or line break", end))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_ends_at_the_same_place_when_its_lines_are_passed_together() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let indent = random.usize(1..20);
+            let mut text = ["|", ">-", "|2"][random.usize(..3)].to_owned();
+            for _ in 0..random.usize(..12) {
+                let spaces = if random.u8(..6) == 0 { random.usize(..24) } else { indent };
+                text +=
+                    &format!("\n{:spaces$}{}", "", ["", "a: b", "\tc", "# a line that is longer"][random.usize(..4)]);
+            }
+            let [together, singly] = [true, false].map(|only_line_feeds| {
+                let found = block(Source { bytes: text.as_bytes(), only_line_feeds }, 0, 1);
+                found.map(|Extent { item, next, new_line }| (item.span(), item.link, next, new_line))
+            });
+            assert_eq!(together, singly, "{text:?}");
+        }
     }
 }

@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 
-use rutter_value::Text;
 use rutter_value::limits::Limits;
+use rutter_value::{Text, scan};
 
 use super::encoding::{self, Refusal};
 use crate::Error;
@@ -40,7 +40,7 @@ impl Input<'_> {
 #[derive(Clone, Copy)]
 pub(crate) struct Source<'a> {
     pub bytes: &'a [u8],
-    /// No other line break occurs, so `memchr` can find the ends of lines.
+    /// No other line break occurs, so one byte marks the ends of lines.
     pub only_line_feeds: bool,
 }
 
@@ -115,16 +115,33 @@ impl Source<'_> {
     #[inline]
     pub fn line_end(self, from: usize) -> usize {
         if self.only_line_feeds {
-            return memchr::memchr(b'\n', &self.bytes[from..]).map_or(self.bytes.len(), |found| from + found);
+            return from + scan::until(&self.bytes[from..], [b'\n']);
         }
         self.find_in_line(from, |_| false)
+    }
+
+    /// The end of this line, or of a later one with a line break, if all up to that one start with so many spaces.
+    #[inline]
+    pub fn end_of_indented_lines(self, from: usize, indent: usize) -> usize {
+        if !self.only_line_feeds {
+            return self.line_end(from);
+        }
+        let is_indented = |line: usize| scan::starts_with_spaces(&self.bytes[line..], indent);
+        let mut end = self.bytes.len();
+        for found in scan::positions(&self.bytes[from..], b'\n') {
+            end = from + found;
+            if !is_indented(end + 1) {
+                break;
+            }
+        }
+        end
     }
 
     /// The next of two bytes, or the end of the line.
     #[inline]
     pub fn find_either(self, from: usize, a: u8, b: u8) -> usize {
         if self.only_line_feeds {
-            return memchr::memchr3(a, b, b'\n', &self.bytes[from..]).map_or(self.bytes.len(), |found| from + found);
+            return from + scan::until(&self.bytes[from..], [a, b, b'\n']);
         }
         self.find_in_line(from, |byte| byte == a || byte == b)
     }

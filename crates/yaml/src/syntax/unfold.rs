@@ -1,6 +1,6 @@
 //! The values of scalars that have escapes or line breaks. `extent` has checked them.
 
-use rutter_value::utf8;
+use rutter_value::{scan, utf8};
 
 use super::Style;
 use super::input::Source;
@@ -16,7 +16,7 @@ pub(super) fn unfold(written: &[u8], style: Style, indent: usize) -> Vec<u8> {
 }
 
 fn source(bytes: &[u8]) -> Source<'_> {
-    Source { bytes, only_line_feeds: memchr::memchr3(b'\r', 0xc2, 0xe2, bytes).is_none() }
+    Source { bytes, only_line_feeds: scan::until(bytes, [b'\r', 0xc2, 0xe2]) == bytes.len() }
 }
 
 /// The character that the escape at the start of `bytes` stands for, and the escape's length.

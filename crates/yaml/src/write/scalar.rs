@@ -5,7 +5,7 @@ use std::io::Write;
 use base64::Engine;
 use rutter_value::limits::{self, Exceeded};
 use rutter_value::strconv::parse_int;
-use rutter_value::utf8;
+use rutter_value::{scan, utf8};
 
 use super::{After, Library};
 use crate::{Style, resolve};
@@ -132,7 +132,7 @@ impl Page {
         mut write: impl FnMut(&mut Page, &str),
     ) -> Result<(), Exceeded> {
         let (mut start, mut counted, mut column) = (0, 0, 0);
-        for space in memchr::memchr_iter(b' ', text.as_bytes()).filter(|_| folds) {
+        for space in scan::positions(text.as_bytes(), b' ').filter(|_| folds) {
             let is_first_space = space > start;
             write(self, &text[start..space]);
             start = space + 1;
@@ -272,10 +272,16 @@ impl Page {
 
 /// With its line break, in a text that holds no carriage return.
 fn first_line(text: &str) -> &str {
-    // The breaks beyond ASCII start with one of these two bytes.
-    let starts = memchr::memchr3_iter(b'\n', 0xc2, 0xe2, text.as_bytes());
-    let mut characters = starts.filter_map(|start| Some((start, text[start..].chars().next()?)));
-    characters.find(|&(_, c)| is_break(c)).map_or(text, |(start, c)| &text[..start + c.len_utf8()])
+    let mut end = 0;
+    loop {
+        // The breaks beyond ASCII start with one of these two bytes.
+        end += scan::until(&text.as_bytes()[end..], [b'\n', 0xc2, 0xe2]);
+        let Some(c) = text[end..].chars().next() else { return text };
+        end += c.len_utf8();
+        if is_break(c) {
+            return &text[..end];
+        }
+    }
 }
 
 /// Most keys and values are such a word, which has nothing to quote and no place to fold.
