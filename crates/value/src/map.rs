@@ -199,6 +199,14 @@ impl Map {
         entries.items().to_vec()
     }
 
+    /// As [`Map::entries`], but only those whose values are wanted.
+    #[doc(hidden)]
+    pub fn entries_with(&self, is_wanted: impl Fn(&Value) -> bool) -> Vec<(Text, Value)> {
+        let Some(entries) = self.read() else { return Vec::new() };
+        limits::spend(entries.items().len());
+        entries.items().iter().filter(|(_, value)| is_wanted(value)).cloned().collect()
+    }
+
     /// A new map of this type with the same values, which are not copied.
     #[must_use]
     pub fn shallow_copy(&self) -> Map {

@@ -81,7 +81,8 @@ impl Order {
     fn hidden_by_valgrind(&self) -> impl Iterator<Item = String> {
         let functions = self.0.iter().filter_map(|section| Some(section.file.split_once("-avx")?.0));
         let variants = functions.flat_map(|function| [format!("{function}-evex*"), format!("{function}-avx512*")]);
-        variants.chain(["*:dl-lookup*", "*:dl-object.o"].map(String::from))
+        let for_vdso = ["*:dl-lookup*", "*:dl-object.o", "*:dl-setup_hash.o", "*:strcmp-avx2.o", "*:strcmp-evex.o"];
+        variants.chain(for_vdso.map(String::from))
     }
 
     /// The linker passes over a name that it does not find, as it would if two builds named their sections differently.
