@@ -65,6 +65,8 @@ pub(crate) struct Execution<'a> {
     pub renderer: &'a Renderer,
     pub options: &'a Options,
     pub harness: Option<&'a Harness<'a>>,
+    /// Is shown each file as soon as its template has run.
+    pub on_file: &'a dyn Fn(&RenderedFile),
 }
 
 /// What all the charts of a release share, and each one's dot with its `BasePath`.
@@ -162,7 +164,9 @@ impl Execution<'_> {
             };
             output_size += text.len();
             limits::output_fits(output_size).map_err(|limit| Error::exceeded(limit, path))?;
-            files.push(RenderedFile { path: path.clone(), text: functions::without_no_value(text) });
+            let file = RenderedFile { path: path.clone(), text: functions::without_no_value(text) };
+            (self.on_file)(&file);
+            files.push(file);
         }
         let warnings = std::mem::take(&mut runtime.state::<State>().warnings);
         Ok(Rendering { files, warnings, failures, ..Rendering::default() })

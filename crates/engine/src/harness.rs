@@ -46,7 +46,7 @@ impl Renderer {
         let values = resolved.coalesce(given, helm, &mut warnings).map_err(Stage::Values.error())?;
         schemas::check(&resolved, &values, self, options, &mut warnings)?;
         let sources = execute::sources(&resolved, harness.selects);
-        let execution = Execution { renderer: self, options, harness: Some(harness) };
+        let execution = Execution { renderer: self, options, harness: Some(harness), on_file: &|_| () };
         let mut rendering = execution.run(&resolved, &sources, values, tracer)?;
         rendering.warnings.splice(..0, warnings);
         Ok(rendering)

@@ -7,7 +7,7 @@ use rutter_value::{CycleSweep, DataMap, Map};
 
 use crate::error::{Error, Stage};
 use crate::execute::{self, Execution};
-use crate::manifests::{Manifests, RenderedFile};
+use crate::manifests::{Manifests, Reader, RenderedFile};
 use crate::options::{Mode, Options};
 use crate::renderer::Renderer;
 use crate::rendering::Rendering;
@@ -45,12 +45,21 @@ impl Renderer {
         tracer: Option<&mut dyn ReleaseTracer>,
     ) -> Result<Rendering, Error> {
         if options.mode == Mode::Lint {
-            return self.render_files(values, options, tracer, self.chart().warnings.clone());
+            return self.render_files(values, options, tracer, self.chart().warnings.clone(), &|_| ());
         }
         let (chart, helm) = (self.chart(), self.helm());
         check_installable(chart, helm).map_err(Stage::Chart.error())?;
         check_release_name(&options.name, helm).map_err(Stage::ReleaseName.error())?;
-        let mut rendering = self.render_files(values, options, tracer, chart_warnings(chart))?;
+        let reader = Reader::new(helm);
+        let reads_files_as_rendered = known.is_empty() && options.post_renderer.is_none();
+        let mut rendering = with_helpers(|scope| {
+            let on_file = |file: &RenderedFile| {
+                if reads_files_as_rendered {
+                    reader.offer(file, scope);
+                }
+            };
+            self.render_files(values, options, tracer, chart_warnings(chart), &on_file)
+        })?;
         if let Some(post_renderer) = &options.post_renderer
             && helm.post_rendering != PostRendering::Text
         {
@@ -60,7 +69,7 @@ impl Renderer {
         rendering.files.retain(|file| {
             !known.binary_search_by(|other| other.path.cmp(&file.path)).is_ok_and(|at| known[at].text == file.text)
         });
-        rendering.manifests = Manifests::read(&rendering.files, helm).map_err(Stage::Documents.error())?;
+        rendering.manifests = Manifests::read(reader, &rendering.files, helm).map_err(Stage::Documents.error())?;
         rendering.warnings.extend(rendering.manifests.warnings());
         if rendering.manifests.rejected.is_empty() { Ok(rendering) } else { Err(Error::Manifest(Box::new(rendering))) }
     }
@@ -72,6 +81,7 @@ impl Renderer {
         options: &Options,
         tracer: Option<&mut dyn ReleaseTracer>,
         mut warnings: Vec<Warning>,
+        on_file: &dyn Fn(&RenderedFile),
     ) -> Result<Rendering, Error> {
         let _budget = Budget::begin(options.limits);
         let _sweep = CycleSweep::begin();
@@ -97,7 +107,7 @@ impl Renderer {
             check_kube_version(self.chart(), self.helm(), options)?;
         }
         let mut rendering =
-            Execution { renderer: self, options, harness: None }.run(&resolved, &sources, values, tracer)?;
+            Execution { renderer: self, options, harness: None, on_file }.run(&resolved, &sources, values, tracer)?;
         rendering.warnings.splice(..0, warnings);
         Ok(rendering)
     }
