@@ -64,7 +64,7 @@ pub fn parse<T: Parser>(mut words: Vec<OsString>) -> Result<T, Failure> {
 
 /// Reads the line of a command that has no subcommands, unless it asks for help or has a fault.
 pub fn parse_if_sound<T: Parser>(words: &[OsString]) -> Option<T> {
-    let mut command = ManuallyDrop::new(like_helm(T::command().mut_args(|arg| arg.global(false)), &[]));
+    let mut command = ManuallyDrop::new(like_helm(T::command(), &[]));
     T::from_arg_matches_mut(&mut command.try_get_matches_from_mut(words).ok()?).ok()
 }
 

@@ -69,7 +69,7 @@ impl Renderer {
         rendering.files.retain(|file| {
             !known.binary_search_by(|other| other.path.cmp(&file.path)).is_ok_and(|at| known[at].text == file.text)
         });
-        rendering.manifests = Manifests::read(reader, &rendering.files, helm).map_err(Stage::Documents.error())?;
+        rendering.manifests = Manifests::read(reader, &rendering.files).map_err(Stage::Documents.error())?;
         rendering.warnings.extend(rendering.manifests.warnings());
         if rendering.manifests.rejected.is_empty() { Ok(rendering) } else { Err(Error::Manifest(Box::new(rendering))) }
     }

@@ -65,8 +65,13 @@ pub fn positions(text: &[u8], wanted: u8) -> impl Iterator<Item = usize> {
 
 #[inline]
 pub fn count(text: &[u8], wanted: u8) -> usize {
+    count_if(text, |byte| byte == wanted)
+}
+
+#[inline]
+pub fn count_if(text: &[u8], is_wanted: impl Fn(u8) -> bool) -> usize {
     // The sum of a chunk fits one byte, which lets the compiler count with vector instructions.
-    let in_chunk = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(byte == wanted)).sum::<u8>();
+    let in_chunk = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(is_wanted(byte))).sum::<u8>();
     text.chunks(224).map(|chunk| usize::from(in_chunk(chunk))).sum()
 }
 

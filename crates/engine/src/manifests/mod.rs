@@ -6,7 +6,7 @@ mod reader;
 mod size;
 mod split;
 
-use rutter_chart::{Concern, Error, HelmRelease, Warning};
+use rutter_chart::{Concern, Error, Warning};
 
 pub use document::{Document, HOOK_ANNOTATION, HOOK_EVENTS, Hook, Rejected, RenderedFile};
 pub(crate) use reader::Reader;
@@ -36,7 +36,8 @@ pub struct Manifests {
 
 impl Manifests {
     /// `files` must be in the order of their paths. Fails only if they are too large to read.
-    pub(crate) fn read(reader: Reader, files: &[RenderedFile], helm: &HelmRelease) -> Result<Manifests, Error> {
+    pub(crate) fn read(reader: Reader, files: &[RenderedFile]) -> Result<Manifests, Error> {
+        let helm = reader.helm;
         let mut manifests = Manifests::default();
         for read in reader.finish(files)? {
             match read {

@@ -18,7 +18,7 @@ type Read = Result<Document, Box<Rejected>>;
 type ReadFile = (String, Result<Vec<Read>, Error>);
 
 pub(crate) struct Reader<'a> {
-    helm: &'a HelmRelease,
+    pub helm: &'a HelmRelease,
     /// Aliases make nodes that the text does not show, so the steps are counted too.
     spent: AtomicU64,
     offered_size: AtomicUsize,

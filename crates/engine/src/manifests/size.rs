@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 use rutter_chart::Error;
+use rutter_value::scan;
 
 use super::{RenderedFile, split};
 
@@ -37,9 +38,7 @@ pub(super) fn check(files: &[RenderedFile]) -> Result<(), Error> {
 }
 
 fn count_node_marks(text: &[u8]) -> usize {
-    let is_mark = |byte: &u8| u8::from(matches!(byte, b',' | b'[' | b'{' | b':' | b'-' | b'?'));
-    // The sum of a chunk fits one byte, which lets the compiler count with vector instructions.
-    text.chunks(224).map(|chunk| usize::from(chunk.iter().map(is_mark).sum::<u8>())).sum()
+    scan::count_if(text, |byte| matches!(byte, b',' | b'[' | b'{' | b':' | b'-' | b'?'))
 }
 
 pub(super) fn too_many_nodes(path: &str) -> Error {
