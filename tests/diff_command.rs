@@ -1,4 +1,4 @@
-//! `rutter diff`: its sides, its status and git. `crates/diff` tests the comparison itself.
+//! `rutter diff`: its sides, its status and git. `crates/analysis/diff` tests the comparison itself.
 #![cfg(unix)]
 
 #[allow(dead_code, reason = "the registry and the keys are for other tests")]

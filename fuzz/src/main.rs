@@ -5,7 +5,7 @@
 use std::sync::LazyLock;
 
 use rutter_chart::values::UserValues;
-use rutter_chart::{File, HelmRelease, LoadOptions, Pattern, load};
+use rutter_chart::{File, HelmVersion, LoadOptions, Pattern, load};
 use rutter_check::{Checker, Exploration, Format, PodSecurity};
 use rutter_dialects::{Dialect, Host, Template, Variables};
 use rutter_engine::{Options, ProgramCache, Renderer};
@@ -13,7 +13,7 @@ use rutter_lint::Subject;
 use rutter_semver::{Constraints, Version};
 use rutter_value::{Data, DataMap, Text};
 
-const HELM: &HelmRelease = HelmRelease::DEFAULT;
+const HELM: &HelmVersion = HelmVersion::DEFAULT;
 const VALUES: &str = "str: hello\nnum: 3\nlist: [a, b]\nmap: {a: 1, b: {c: null}}\n";
 
 static TARGET: LazyLock<fn(&Text)> = LazyLock::new(|| match std::env::var("FUZZ_TARGET").as_deref() {

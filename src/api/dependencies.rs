@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rutter_chart::HelmRelease;
+use rutter_chart::HelmVersion;
 use rutter_repo::{Client, DependencyOptions, DependencyStatus, Reporter, Settings};
 
 use crate::{Error, ErrorKind};
@@ -80,7 +80,7 @@ impl Dependencies {
 
     /// The Helm release to follow, as for [`Loader::helm_version`](crate::Loader::helm_version).
     pub fn helm_version(mut self, version: &str) -> Result<Dependencies, Error> {
-        let (helm, _) = HelmRelease::find(version).map_err(|message| Error::new(ErrorKind::Release, message))?;
+        let (helm, _) = HelmVersion::find(version).map_err(|message| Error::new(ErrorKind::Release, message))?;
         self.settings.load.helm = helm;
         Ok(self)
     }

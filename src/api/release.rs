@@ -3,7 +3,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use rutter_chart::values::{UserValues, ValueInput};
-use rutter_chart::{File, HelmRelease, disk};
+use rutter_chart::{File, HelmVersion, disk};
 use rutter_engine::{KubeVersion, Layout, Options, Request, SavedObjects};
 use rutter_value::Text;
 
@@ -158,7 +158,7 @@ impl Release {
     }
 
     /// Checks all that was given, and reads the files that it names.
-    pub(crate) fn request(&self, helm: &'static HelmRelease) -> Result<Request, Error> {
+    pub(crate) fn request(&self, helm: &'static HelmVersion) -> Result<Request, Error> {
         let mut options = self.options.clone();
         let kube_version = self.kube_version.as_deref().map(|text| KubeVersion::parse_as(text, helm)).transpose();
         options.kube_version = kube_version.map_err(|message| Error::new(ErrorKind::Release, message))?;
@@ -175,7 +175,7 @@ impl Release {
         Ok(Request { values, options, layout: self.layout.clone() })
     }
 
-    fn read_values(&self, helm: &'static HelmRelease) -> Result<UserValues, rutter_chart::Error> {
+    fn read_values(&self, helm: &'static HelmVersion) -> Result<UserValues, rutter_chart::Error> {
         let input = |values: &Values| match values {
             Values::Input(input) => Ok(input.clone()),
             Values::Text(text) => File::checked("values".into(), text.clone().into())

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanBytes, MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
-use rutter_chart::{HelmRelease, LoadOptions, RegistryLines, describe_io};
+use rutter_chart::{HelmVersion, LoadOptions, RegistryLines, describe_io};
 use rutter_repo::{Client, Reporter, Settings};
 
 use super::flags::{Global, LimitFlags};
@@ -39,11 +39,11 @@ pub fn client_with(settings: Settings, steps: Steps) -> Client {
 }
 
 /// A client for a command that has no flags for limits.
-pub fn client(global: &Global, helm: &'static HelmRelease) -> Result<Client, Failure> {
+pub fn client(global: &Global, helm: &'static HelmVersion) -> Result<Client, Failure> {
     Ok(client_with(global.places.settings(load_options(helm))?, Steps::Printed))
 }
 
-pub fn load_options(helm: &'static HelmRelease) -> LoadOptions {
+pub fn load_options(helm: &'static HelmVersion) -> LoadOptions {
     LimitFlags::default().load_options(helm)
 }
 

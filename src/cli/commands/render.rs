@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use rutter_chart::HelmRelease;
+use rutter_chart::HelmVersion;
 use rutter_chart::values::UserValues;
 use rutter_check::{Checker, Format, Severity};
 use rutter_dialects::{Dialect, Host, Template, Variables};
@@ -89,7 +89,7 @@ impl Args {
         &self,
         dialect: Dialect,
         source: &[u8],
-        helm: &'static HelmRelease,
+        helm: &'static HelmVersion,
         options: &Options,
     ) -> Result<Vec<u8>, Failure> {
         let mut variables = Variables::default();
@@ -120,7 +120,7 @@ impl Args {
             .map_err(|error| error.to_string())?)
     }
 
-    fn in_go(&self, source: Text, helm: &'static HelmRelease, options: &Options) -> Result<Text, Failure> {
+    fn in_go(&self, source: Text, helm: &'static HelmVersion, options: &Options) -> Result<Text, Failure> {
         let mut variables = DataMap::default();
         for name in &self.files {
             let read = rutter_chart::values::read(&input::read(name)?, helm);
@@ -132,7 +132,7 @@ impl Args {
         Ok(rutter_engine::without_no_value(text.map_err(|error| error.to_string())?))
     }
 
-    fn with_assignments(&self, variables: DataMap, helm: &'static HelmRelease) -> Result<UserValues, Failure> {
+    fn with_assignments(&self, variables: DataMap, helm: &'static HelmVersion) -> Result<UserValues, Failure> {
         let mut values = UserValues::new(helm);
         values.add_map(variables);
         self.set.iter().try_for_each(|assignments| values.set(assignments))?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use rutter_chart::{Error, HelmRelease, load, path};
+use rutter_chart::{Error, HelmVersion, load, path};
 use rutter_package::files::read;
 use rutter_package::marshal::{self, record, text};
 use rutter_package::{Index, IndexEntry, IndexFormat};
@@ -155,7 +155,7 @@ impl Add {
 }
 
 impl List {
-    fn print(&self, all: &[Repository], helm: &HelmRelease) -> Result<(), Failure> {
+    fn print(&self, all: &[Repository], helm: &HelmVersion) -> Result<(), Failure> {
         let listed = marshal::list(all, |each| record([("name", text(&each.name)), ("url", text(&each.url))]));
         match self.output.as_str() {
             "json" => output::print(&[&marshal::json(&listed, json::Style::Compact)?, &b"\n"[..]].concat()),
@@ -175,7 +175,7 @@ impl List {
 }
 
 impl MakeIndex {
-    fn write(&self, helm: &'static HelmRelease) -> Result<(), Failure> {
+    fn write(&self, helm: &'static HelmVersion) -> Result<(), Failure> {
         let [root] = syntax::exactly(&self.positionals, "repo index", "[DIR] [flags]")?;
         let root = Path::new(root);
         let now = source_date()?.unwrap_or_else(SystemTime::now);
@@ -206,7 +206,7 @@ impl MakeIndex {
 }
 
 /// The entries of an index to merge, with a warning for each that is left out.
-fn valid_entries(file: &Path, helm: &'static HelmRelease) -> Result<Vec<IndexEntry>, Error> {
+fn valid_entries(file: &Path, helm: &'static HelmVersion) -> Result<Vec<IndexEntry>, Error> {
     let failed = |error: Error| error.context(format_args!("merge failed: error loading {}", file.display()));
     let index = Index::read(&read(file)?.into(), helm).map_err(failed)?;
     let mut entries = Vec::new();

@@ -1,6 +1,6 @@
 //! `rutter show`.
 
-use rutter_chart::{Chart, File, HelmRelease, load};
+use rutter_chart::{Chart, File, HelmVersion, load};
 use rutter_kube::JsonPath;
 use rutter_package::marshal;
 
@@ -90,7 +90,7 @@ fn pick(template: &str, chart: &Chart) -> Result<Vec<u8>, Failure> {
         .unwrap_or_default())
 }
 
-fn describe(chart: &Chart, part: &str, helm: &HelmRelease) -> Result<Vec<u8>, Failure> {
+fn describe(chart: &Chart, part: &str, helm: &HelmVersion) -> Result<Vec<u8>, Failure> {
     const SEPARATOR: &[u8] = b"---\n";
     let is_all = part == "all";
     let mut out = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use rutter_chart::HelmRelease;
+use rutter_chart::HelmVersion;
 use rutter_value::Map;
 
 use crate::cli::flags::Global;
@@ -52,8 +52,8 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
         "rutter follows Helm {}. To follow yours, give what `helm version --short` prints as --helm-version or \
          RUTTER_HELM_VERSION ({} to {}, or latest).",
         helm.version,
-        HelmRelease::ALL[0].version,
-        HelmRelease::LATEST.version,
+        HelmVersion::ALL[0].version,
+        HelmVersion::LATEST.version,
     );
     Ok(())
 }

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use rutter_chart::HelmRelease;
+use rutter_chart::HelmVersion;
 use rutter_settings::Settings;
 
 use super::places::Places;
@@ -85,7 +85,7 @@ impl Global {
     }
 
     /// The release in force. It warns of an inexact one, so ask once.
-    pub fn helm(&self) -> Result<&'static HelmRelease, Failure> {
+    pub fn helm(&self) -> Result<&'static HelmVersion, Failure> {
         let (release, warning) = self.find_helm()?;
         if let Some(warning) = warning {
             output::warn(warning);
@@ -94,13 +94,13 @@ impl Global {
     }
 
     /// The release in force, for a command that has asked [`Global::helm`] already.
-    pub fn helm_without_warning(&self) -> Result<&'static HelmRelease, Failure> {
+    pub fn helm_without_warning(&self) -> Result<&'static HelmVersion, Failure> {
         Ok(self.find_helm()?.0)
     }
 
-    fn find_helm(&self) -> Result<(&'static HelmRelease, Option<String>), String> {
+    fn find_helm(&self) -> Result<(&'static HelmVersion, Option<String>), String> {
         let wanted = given(&self.helm_version).or(self.settings.general.helm_version.as_deref());
-        wanted.map_or(Ok((HelmRelease::DEFAULT, None)), HelmRelease::find)
+        wanted.map_or(Ok((HelmVersion::DEFAULT, None)), HelmVersion::find)
     }
 
     /// Fixes the Helm release and the namespace, so that the entries of a `batch` neither warn nor read the kubeconfig

@@ -1,6 +1,6 @@
 use clap::Args;
 use rutter_chart::disk::Links;
-use rutter_chart::{HelmRelease, LoadOptions};
+use rutter_chart::{HelmVersion, LoadOptions};
 use rutter_value::limits::Limits;
 
 #[derive(Args, Clone, Default, PartialEq)]
@@ -53,7 +53,7 @@ impl LimitFlags {
         limits
     }
 
-    pub fn load_options(&self, helm: &'static HelmRelease) -> LoadOptions {
+    pub fn load_options(&self, helm: &'static HelmVersion) -> LoadOptions {
         let mut options = LoadOptions::default();
         options.helm = helm;
         options.links = if self.no_symlinks { Links::Refuse } else { Links::Follow };

@@ -2,7 +2,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use rutter_chart::{HelmRelease, LoadOptions};
+use rutter_chart::{HelmVersion, LoadOptions};
 use rutter_repo::{Mirror, Proxies, Settings};
 use rutter_value::strconv::parse_bool;
 
@@ -141,7 +141,7 @@ pub fn plugin_folders() -> Vec<PathBuf> {
 }
 
 /// GnuPG 2 keeps its keys in a keybox, and may have no file of the old kind.
-pub fn default_keyring(helm: &HelmRelease) -> PathBuf {
+pub fn default_keyring(helm: &HelmVersion) -> PathBuf {
     let home = variable_or_home("GNUPGHOME", ".gnupg");
     let [old, keybox] = ["pubring.gpg", "pubring.kbx"].map(|name| home.join(name));
     if helm.reads_keybox && keybox.exists() && !old.exists() { keybox } else { old }

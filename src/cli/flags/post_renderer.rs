@@ -3,7 +3,7 @@
 use std::env;
 use std::path::Path;
 
-use rutter_chart::{Error, HelmRelease};
+use rutter_chart::{Error, HelmVersion};
 use rutter_plugin::{Program, Surroundings};
 
 use super::plugin_folders;
@@ -13,7 +13,7 @@ pub fn find_post_renderer(
     arguments: &[String],
     working_folder: &Path,
     namespace: &str,
-    helm: &HelmRelease,
+    helm: &HelmVersion,
 ) -> Result<Program, Error> {
     let surroundings = Surroundings {
         working_folder,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use rutter_chart::{Chart, Error, HelmRelease, LoadOptions, load};
+use rutter_chart::{Chart, Error, HelmVersion, LoadOptions, load};
 use rutter_package::provenance::{Keyring, Verification};
 use rutter_repo::{Access, Client, DependencyOptions, Download, Wanted};
 use rutter_value::strconv::quote;
@@ -116,15 +116,15 @@ impl AccessFlags {
 }
 
 impl KeyringFlag {
-    pub fn path(&self, helm: &HelmRelease) -> PathBuf {
+    pub fn path(&self, helm: &HelmVersion) -> PathBuf {
         self.keyring.clone().unwrap_or_else(|| default_keyring(helm))
     }
 
-    pub fn read(&self, helm: &HelmRelease) -> Result<Keyring, rutter_repo::Error> {
+    pub fn read(&self, helm: &HelmVersion) -> Result<Keyring, rutter_repo::Error> {
         rutter_repo::read_keyring(&self.path(helm), helm)
     }
 
-    pub fn verify_file(&self, path: &Path, helm: &HelmRelease) -> Result<Verification, Error> {
+    pub fn verify_file(&self, path: &Path, helm: &HelmVersion) -> Result<Verification, Error> {
         if path.metadata().map_err(|error| Error::io("stat", path, &error))?.is_dir() {
             return Err(Error::invalid("unpacked charts cannot be verified"));
         }
@@ -141,7 +141,7 @@ impl KeyringFlag {
         self.read(helm)?.verify(&name, &archive, &provenance)
     }
 
-    pub fn verify_download(&self, download: &Download, helm: &HelmRelease) -> Result<Verification, rutter_repo::Error> {
+    pub fn verify_download(&self, download: &Download, helm: &HelmVersion) -> Result<Verification, rutter_repo::Error> {
         download.provenance.as_ref().map_err(Clone::clone)?;
         download.verify(&self.read(helm)?)
     }
@@ -201,7 +201,7 @@ impl SourceFlags {
         &self,
         folder: &Path,
         chart: &str,
-        helm: &HelmRelease,
+        helm: &HelmVersion,
         purpose: Purpose,
         client: impl FnOnce() -> Result<Client, Failure>,
     ) -> Result<Location, Failure> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressFinish};
-use rutter_chart::HelmRelease;
+use rutter_chart::HelmVersion;
 use rutter_chart::values::ValueInput;
 use rutter_check::{Checker, Exploration, PodSecurity, Rule};
 use rutter_engine::{KubeVersion, Options, ProgramCache};
@@ -18,7 +18,7 @@ use crate::cli::terminal::{self, Steps};
 
 impl Args {
     /// The one for charts and manifests.
-    pub(super) fn checker(&self, global: &Global, helm: &'static HelmRelease) -> Result<Checker, Failure> {
+    pub(super) fn checker(&self, global: &Global, helm: &'static HelmVersion) -> Result<Checker, Failure> {
         let settings = &global.settings;
         let general = &settings.general;
         if self.explore_renders.is_some() && !self.explores(global) {
@@ -93,7 +93,7 @@ impl Args {
         checker: &mut Checker,
         name: &str,
         global: &Global,
-        helm: &'static HelmRelease,
+        helm: &'static HelmVersion,
     ) -> Result<(), Failure> {
         // `--repo` and `--version` are for the chart that is checked.
         Ok(match self.download(name, &SourceFlags::default(), global, helm)? {
@@ -108,7 +108,7 @@ impl Args {
         name: &str,
         source: &SourceFlags,
         global: &Global,
-        helm: &'static HelmRelease,
+        helm: &'static HelmVersion,
     ) -> Result<Option<Subject>, Failure> {
         if !source.may_be_remote(name) {
             return Ok(None);
@@ -119,7 +119,7 @@ impl Args {
         Ok(Some(Subject::from_archive(name, &download.archive[..], &options, &ProgramCache::default())?))
     }
 
-    pub(super) fn client(&self, global: &Global, helm: &'static HelmRelease) -> Result<rutter_repo::Client, Failure> {
+    pub(super) fn client(&self, global: &Global, helm: &'static HelmVersion) -> Result<rutter_repo::Client, Failure> {
         Ok(terminal::client_with(global.places.settings(self.render.limits.load_options(helm))?, Steps::Noted))
     }
 
@@ -130,7 +130,7 @@ impl Args {
     fn exploration(
         &self,
         global: &Global,
-        helm: &HelmRelease,
+        helm: &HelmVersion,
         options: &Options,
         values: &[ValueInput],
     ) -> Option<Exploration> {
@@ -149,7 +149,7 @@ impl Args {
         flags.extend(global.settings_flag());
         flags.extend(files.chain(self.crds.iter().map(|name| format!("--crds={name}"))));
         flags.extend(options.api_versions.iter().map(|api| format!("--api-versions={api}")));
-        let is_default_helm = helm.version == HelmRelease::DEFAULT.version && general.helm_version.is_none();
+        let is_default_helm = helm.version == HelmVersion::DEFAULT.version && general.helm_version.is_none();
         flags.extend((!is_default_helm).then(|| format!("--helm-version={}", helm.version)));
         let usual = Options::default();
         flags.extend((options.name != usual.name).then(|| format!("--release-name={}", options.name)));
@@ -169,7 +169,7 @@ impl Args {
 }
 
 /// A checker is made with the first version.
-fn add_further_kube_versions(checker: &mut Checker, versions: &[String], helm: &HelmRelease) -> Result<(), Failure> {
+fn add_further_kube_versions(checker: &mut Checker, versions: &[String], helm: &HelmVersion) -> Result<(), Failure> {
     for version in versions.iter().skip(1) {
         checker.add_kube_version(KubeVersion::parse_as(version, helm)?)?;
     }

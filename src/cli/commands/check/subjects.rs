@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use rutter_chart::values::{UserValues, ValueInput};
-use rutter_chart::{HelmRelease, LoadOptions};
+use rutter_chart::{HelmVersion, LoadOptions};
 use rutter_check::{ChartUse, Checker, Input, Report, VersionBump};
 use rutter_engine::ProgramCache;
 use rutter_lint::Subject;
@@ -21,7 +21,7 @@ pub struct Run<'a> {
     args: &'a Args,
     global: &'a Global,
     settings: &'a Settings,
-    helm: &'static HelmRelease,
+    helm: &'static HelmVersion,
     checker: Checker,
     /// Those of the command line.
     given: UserValues,

@@ -94,7 +94,7 @@ fn chart(positionals: &[String], command: &str) -> Result<PathBuf, Failure> {
 }
 
 impl Fetch {
-    fn options(&self, verify: Verify, helm: &rutter_chart::HelmRelease) -> DependencyOptions {
+    fn options(&self, verify: Verify, helm: &rutter_chart::HelmVersion) -> DependencyOptions {
         let verify = if self.verify { verify } else { Verify::Never };
         DependencyOptions {
             skip_refresh: self.skip_refresh,

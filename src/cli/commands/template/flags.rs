@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rutter_chart::HelmRelease;
+use rutter_chart::HelmVersion;
 use rutter_engine::{Layout, Options, PostRenderer};
 use rutter_value::Value;
 
@@ -117,7 +117,7 @@ impl ReleaseFlags {
     }
 
     /// The release's name, unless it is left to the default.
-    pub fn name(&self, helm: &HelmRelease, options: &Options) -> Result<Option<String>, Failure> {
+    pub fn name(&self, helm: &HelmVersion, options: &Options) -> Result<Option<String>, Failure> {
         match &self.positionals[..] {
             [_, _, extra @ ..] if !extra.is_empty() => {
                 Err(format!("expected at most two arguments, unexpected arguments: {}", extra.join(", ")).into())
@@ -140,7 +140,7 @@ impl ReleaseFlags {
         &self,
         working_folder: &Path,
         namespace: &str,
-        helm: &HelmRelease,
+        helm: &HelmVersion,
     ) -> Result<Option<Arc<dyn PostRenderer>>, Failure> {
         let Some(name) = self.post_renderer.as_deref().filter(|name| !name.is_empty()) else { return Ok(None) };
         Ok(Some(Arc::new(find_post_renderer(name, &self.post_renderer_args, working_folder, namespace, helm)?)))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rutter_chart::values::{UserValues, ValueInput};
-use rutter_chart::{HelmRelease, LoadOptions, load, native};
+use rutter_chart::{HelmVersion, LoadOptions, load, native};
 use rutter_engine::{Error, Layout, Options, Outcome, ProgramCache, Renderer, Request};
 use rutter_lint::Subject;
 use rutter_repo::{Client, DependencyOptions};
@@ -31,7 +31,7 @@ pub struct Job {
     flags: ReleaseFlags,
     output: OutputFlags,
     layout: Layout,
-    helm: &'static HelmRelease,
+    helm: &'static HelmVersion,
     places: Places,
     base: PathBase,
     /// Where the files come from that it has, in place of the work tree.
@@ -50,7 +50,7 @@ pub struct Printout {
 
 impl Job {
     /// Relative paths in the flags start from `base`.
-    pub fn new(args: Args, global: &Global, helm: &'static HelmRelease, base: PathBase) -> Result<Job, Failure> {
+    pub fn new(args: Args, global: &Global, helm: &'static HelmVersion, base: PathBase) -> Result<Job, Failure> {
         let Args { release: mut flags, output, images, install_only } = args;
         syntax::at_least(1, &flags.positionals, "template", "[NAME] [CHART] [flags]")?;
         flags.source.start_from(base.folder());

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, ValueEnum};
-use rutter_chart::HelmRelease;
+use rutter_chart::HelmVersion;
 use rutter_engine::Options;
 use rutter_unittest::{PluginRelease, Settings, XmlFormat};
 
@@ -168,7 +168,7 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 impl Args {
     pub fn settings(&self, global: &Global) -> Result<Settings, Failure> {
         let plugin = self.unittest_version.map_or_else(followed_release, Ok)?;
-        let helm = if self.helm_flag.is_given { global.helm()? } else { HelmRelease::find(plugin.helm)?.0 };
+        let helm = if self.helm_flag.is_given { global.helm()? } else { HelmVersion::find(plugin.helm)?.0 };
         let mut render = Options::default();
         render.skip_schema_validation = self.skip_schema_validation;
         render.schema_dir = self.schema_dir.clone();

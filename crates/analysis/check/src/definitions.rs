@@ -1,0 +1,129 @@
+//! Gathers the schemas of custom resources: those that a user names, and those in a chart's `crds/`.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use rutter_chart::{Chart, Error, HelmVersion, Resolved, disk, native};
+use rutter_engine::{Options, Renderer, split_documents};
+use rutter_kube::Definitions;
+use rutter_value::limits::{Budget, Limits};
+use rutter_value::{CycleSweep, DataMap, Text};
+
+use crate::outline::Template;
+use crate::source::{Source, contains};
+use crate::tree::{ChartInTree, ChartTree};
+use crate::values::ValueSet;
+use crate::{Finding, discover, syntax};
+
+/// Returns whether there was any definition among the documents.
+fn add_text(definitions: &mut Definitions, text: &Text, helm: &HelmVersion) -> bool {
+    let documents = split_documents(text, helm.splitting);
+    documents.into_iter().filter(|document| definitions.add(document.clone())).count() > 0
+}
+
+/// Adds the CustomResourceDefinitions and the JSON schemas in a file, or below a folder. Returns whether there was any.
+pub(crate) fn add_files(definitions: &mut Definitions, location: &Path, helm: &HelmVersion) -> Result<bool, Error> {
+    let mut has_any = false;
+    for file in discover::manifest_files(location)? {
+        let name_of =
+            |path: Option<&Path>| path.and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
+        let folder = name_of(file.parent());
+        let name = name_of(Some(&file));
+        let is_named = file == location;
+        let read = move || {
+            let bytes = if is_named { disk::read_input(&file) } else { disk::read_found_input(&file) };
+            Source::decoded(&native::slashed(&file), &bytes?)
+        };
+        // A catalogue has thousands. One that cannot be read leaves its kind without a schema, which the summary says.
+        if Definitions::is_json_schema_name(&name) {
+            let load = move || rutter_yaml::read(&read().ok()?.text).ok().filter(|data| data.as_map().is_some());
+            definitions.add_json_schema(&folder, &name, load);
+            has_any = true;
+            continue;
+        }
+        let source = read()?;
+        if let Some(Finding { location, message, fix, .. }) = syntax::first_error(&source, helm) {
+            return Err(Error::invalid(format!("{}:{}: {message}", location.file, location.line)).explained(fix));
+        }
+        has_any |= add_text(definitions, &source.text, helm);
+    }
+    Ok(has_any)
+}
+
+/// Adds those that a chart installs with its defaults. Returns whether there was any.
+pub(crate) fn add_chart(definitions: &mut Definitions, renderer: &Renderer, options: &Options) -> Result<bool, Error> {
+    let rendering =
+        renderer.render(&DataMap::default(), options, None).map_err(|error| Error::invalid(error.to_string()))?;
+    let texts =
+        rendering.crds.iter().map(|(_, file)| file.bytes()).chain(rendering.files.iter().map(|file| &file.text));
+    Ok(texts.filter(|text| add_text(definitions, text, renderer.helm())).count() > 0)
+}
+
+/// The `crds/` of a chart and of its subcharts.
+pub(crate) struct ChartDefinitions<'a> {
+    renderer: &'a Renderer,
+    folders: Vec<CrdFolder<'a>>,
+    /// Reading every definition takes time, which is wasted unless a template asks for the APIs.
+    are_apis_asked_for: bool,
+}
+
+struct CrdFolder<'a> {
+    chart: &'a ChartInTree<'a>,
+    files: Vec<Source>,
+    definitions: Definitions,
+    api_versions: OnceLock<Vec<String>>,
+}
+
+impl<'a> ChartDefinitions<'a> {
+    pub fn new(renderer: &'a Renderer, tree: &'a ChartTree, templates: &[Template]) -> ChartDefinitions<'a> {
+        let mut folders = Vec::new();
+        for chart in tree.charts.iter().filter(|chart| chart.loaded.crds().next().is_some()) {
+            let files: Vec<Source> = chart.loaded.crds().map(|file| chart.source(file)).collect();
+            let mut definitions = Definitions::default();
+            for file in &files {
+                add_text(&mut definitions, &file.text, renderer.helm());
+            }
+            folders.push(CrdFolder { chart, files, definitions, api_versions: OnceLock::new() });
+        }
+        let asks = |template: &Template| contains(&template.source.text, "APIVersions");
+        ChartDefinitions { renderer, are_apis_asked_for: !folders.is_empty() && templates.iter().any(asks), folders }
+    }
+
+    /// Those of subcharts that are off too, since whoever turns one off has its definitions from elsewhere.
+    pub fn all(&self) -> impl Iterator<Item = &Definitions> {
+        self.folders.iter().map(|folder| &folder.definitions)
+    }
+
+    fn installed_by(&self, set: &ValueSet) -> Vec<&CrdFolder<'a>> {
+        if self.folders.iter().all(|folder| folder.chart.scope.is_empty()) {
+            return self.folders.iter().collect();
+        }
+        let enabled = enabled_paths(self.renderer.chart(), set, self.renderer.helm());
+        self.folders.iter().filter(|folder| enabled.contains(&folder.chart.path)).collect()
+    }
+
+    /// The files that any of the sets installs.
+    pub fn installed_files(&self, sets: &[ValueSet]) -> Vec<&Source> {
+        let mut files: Vec<&Source> =
+            sets.iter().flat_map(|set| self.installed_by(set)).flat_map(|each| &each.files).collect();
+        files.sort_by_key(|file| &file.name);
+        files.dedup_by_key(|file| &file.name);
+        files
+    }
+
+    pub fn api_versions(&self, set: &ValueSet) -> Vec<String> {
+        let installed = if self.are_apis_asked_for { self.installed_by(set) } else { Vec::new() };
+        installed
+            .into_iter()
+            .flat_map(|each| each.api_versions.get_or_init(|| each.definitions.api_versions()))
+            .cloned()
+            .collect()
+    }
+}
+
+fn enabled_paths(chart: &Chart, set: &ValueSet, helm: &'static HelmVersion) -> Vec<String> {
+    let _budget = Budget::begin(Limits::DEFAULT);
+    let _sweep = CycleSweep::begin();
+    let resolved = Resolved::new(chart, set.as_map(), helm, &mut Vec::new());
+    resolved.iter().flat_map(Resolved::descendants).map(|chart| chart.path.clone()).collect()
+}

@@ -1,0 +1,151 @@
+//! The keys of `rutter.yaml`. `rutter.schema.json` has the same, and a test holds the two together.
+
+use std::sync::Arc;
+
+use rutter_chart::{Error, HelmVersion, path};
+use rutter_check::{PodSecurity, Rule, Severity};
+use rutter_semver::Version;
+use rutter_value::Data;
+use rutter_yaml::Node;
+
+use crate::field::{Field, Source};
+use crate::pattern::PathPattern;
+use crate::{Folder, Settings, Values, releases};
+
+const KEYS: [&str; 17] = [
+    "version",
+    "helmVersion",
+    "kubeVersions",
+    "apiVersions",
+    "mirrors",
+    "crds",
+    "rules",
+    "failOn",
+    "requireSchemas",
+    "podSecurity",
+    "baseline",
+    "explore",
+    "exploreRenders",
+    "charts",
+    "exclude",
+    "values",
+    "releases",
+];
+
+pub(crate) fn settings(source: &Arc<Source>) -> Result<Settings, Error> {
+    let mut settings = Settings::default();
+    settings.releases.file.clone_from(&source.name);
+    settings.releases.folder = Folder::of(&source.name);
+    let (data, documents) = &source.parse()?;
+    let root = match &documents[..] {
+        [] => return Ok(settings),
+        [node] if data.as_map().is_some() => Field { source, key: "", node, data },
+        [node] => return Err(source.fault(node, "expected a map of settings, such as `helmVersion: 3.19`")),
+        [_, second, ..] => return Err(source.fault(second, "expected one YAML document, and a second starts here")),
+    };
+    let mut entries = unique_entries(root)?;
+    // A later format may have keys that this one lacks.
+    entries.sort_by_key(|(_, field)| field.key != "version");
+    for (key_node, field) in entries {
+        match field.key {
+            // As in Compose files, these hold anchors.
+            key if key.starts_with("x-") => {}
+            key if *field.data == Data::Null && KEYS.contains(&key) => {}
+            _ => add(&mut settings, key_node, field)?,
+        }
+    }
+    Ok(settings)
+}
+
+fn add(settings: &mut Settings, key_node: &Node, field: Field) -> Result<(), Error> {
+    let Settings { general, listing, releases } = settings;
+    match field.key {
+        "version" if field.word()? == "1" => {}
+        "version" => return Err(field.must_be("1, the only format of this file that this rutter reads")),
+        "helmVersion" => general.helm_version = Some(helm_version(field)?),
+        "kubeVersions" => general.kube_versions = each(field, kube_version)?,
+        "apiVersions" => general.api_versions = field.words()?,
+        "mirrors" => general.mirrors = each_entry(field, |_, to| Ok((to.key.to_owned(), to.word()?)))?,
+        "crds" => general.crds = field.words()?,
+        "rules" => general.rules = each_entry(field, rule)?,
+        "failOn" => general.fail_on = Some(severity_or("never", field)?),
+        "requireSchemas" => general.requires_schemas = field.switch()?,
+        "podSecurity" => {
+            let levels = [("baseline", PodSecurity::Baseline), ("restricted", PodSecurity::Restricted)];
+            general.pod_security = Some(field.choice(&levels)?);
+        }
+        "baseline" => general.baseline = Some(field.word()?),
+        "explore" => general.explores = field.switch()?,
+        "exploreRenders" => {
+            general.explore_renders = Some(field.word()?.parse().map_err(|_| field.must_be("a whole number"))?);
+        }
+        "charts" => listing.charts = Some(each(field, PathPattern::read)?),
+        "exclude" => listing.excluded = each(field, PathPattern::read)?,
+        "values" => listing.values = each_entry(field, |_, chart| Ok((path::clean(chart.key), Values::read(chart)?)))?,
+        "releases" if field.data.as_list().is_none() => return Err(field.must_be("a list, each item with `chart`")),
+        "releases" => {
+            field.items().iter().try_for_each(Field::check_unique_keys)?;
+            releases.entries = releases::read(field)?;
+        }
+        _ => return Err(field.unknown_key(key_node, "the file", &KEYS)),
+    }
+    Ok(())
+}
+
+fn unique_entries(map: Field<'_>) -> Result<Vec<(&Node, Field<'_>)>, Error> {
+    map.check_unique_keys()?;
+    map.entries()
+}
+
+fn each<T>(list: Field, read: impl Fn(Field) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+    list.items().into_iter().map(read).collect()
+}
+
+fn each_entry<T>(map: Field, read: impl Fn(&Node, Field) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+    unique_entries(map)?.into_iter().map(|(key_node, field)| read(key_node, field)).collect()
+}
+
+fn helm_version(field: Field) -> Result<String, Error> {
+    let version = field.word()?;
+    HelmVersion::find(&version).map_err(|cause| field.fault(cause))?;
+    Ok(version)
+}
+
+fn kube_version(field: Field) -> Result<String, Error> {
+    let version = field.word()?;
+    Version::parse(&version).map_err(|_| field.must_be("versions of Kubernetes, such as [1.33, 1.34]"))?;
+    Ok(version)
+}
+
+fn rule(key_node: &Node, field: Field) -> Result<(Rule, Option<Severity>), Error> {
+    let rule = field.key.parse().map_err(|cause| field.source.fault(key_node, cause))?;
+    // A program that rewrites YAML 1.1 turns `off` into `false`.
+    Ok((rule, if *field.data == Data::Bool(false) { None } else { severity_or("off", field)? }))
+}
+
+fn severity_or(none: &str, field: Field) -> Result<Option<Severity>, Error> {
+    let [error, warning, note] = [Severity::Error, Severity::Warning, Severity::Info].map(Some);
+    field.choice(&[("error", error), ("warning", warning), ("note", note), (none, None)])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_schema_has_every_key_and_rule() {
+        let schema = rutter_value::json::decode(&crate::SCHEMA.into()).unwrap();
+        let at = |path: &str| path.split('/').fold(&schema, |data, key| data.get(key).unwrap());
+        let keys = |path| Vec::from_iter(at(path).as_map().unwrap().keys().map(ToString::to_string));
+        let sorted = |mut names: Vec<String>| {
+            names.sort();
+            names
+        };
+        let owned = |names: &[&str]| sorted(names.iter().map(ToString::to_string).collect());
+        assert_eq!(sorted(keys("properties")), owned(&KEYS));
+        assert_eq!(sorted(keys("definitions/release/properties")), owned(&releases::KEYS));
+        let rules = at("properties/rules/propertyNames").get_list("enum").iter().flat_map(Data::as_text);
+        let names = Vec::from_iter(Rule::ALL.iter().map(|rule| rule.name()));
+        assert_eq!(sorted(rules.map(ToString::to_string).collect()), owned(&names), "update rutter.schema.json");
+    }
+}

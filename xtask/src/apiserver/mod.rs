@@ -1,0 +1,94 @@
+//! Compares the verdicts of `rutter check` with those of a real Kubernetes control plane on 127.0.0.1.
+//!
+//! `objects` sends single objects as dry runs. `install` has the real Helm install and upgrade whole releases, from a
+//! copy of each chart that has no webhooks (`copy`), while `kubelet` lets the pods of hooks end. `upgrades` confirms which
+//! changes to an object are refused.
+
+mod copy;
+mod install;
+mod kubelet;
+mod mutate;
+mod objects;
+mod server;
+mod upgrades;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use rutter_value::{Data, Text};
+
+const KUBERNETES: &str = "1.34.3";
+const DEFINITION: &str = "CustomResourceDefinition";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Folders with charts below them. For dry runs, one with a cases.jsonl has its `template` cases run
+    #[arg(required_unless_present = "upgrades")]
+    folders: Vec<PathBuf>,
+    #[arg(long, default_value = "target/release/rutter")]
+    rutter: PathBuf,
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// How many mutations the server must refuse
+    #[arg(long, default_value_t = 500)]
+    mutations: usize,
+    /// In place of dry runs, install and upgrade each chart, with its defaults and with each of its ci/ files
+    #[arg(long)]
+    install: bool,
+    /// The releases of Helm to install with
+    #[arg(long, requires = "install", value_delimiter = ',', default_value = "4.2.0,3.19.0")]
+    helm: Vec<String>,
+    /// Install only the releases in which check finds an error
+    #[arg(long, requires = "install")]
+    only_errors: bool,
+    /// Install the witness of each error that `check --explore` adds
+    #[arg(long, requires = "install")]
+    explore: bool,
+    /// In place of charts, ask about each change in this table: crates/analysis/diff/tests/upgrades.yaml
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["folders", "install"])]
+    upgrades: Option<PathBuf>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    match &args.upgrades {
+        Some(table) => upgrades::run(table),
+        None if args.install => install::run(args),
+        None => objects::run(args),
+    }
+}
+
+struct Object {
+    text: Text,
+    data: Data,
+}
+
+impl Object {
+    fn read(text: Text) -> Option<Object> {
+        let data =
+            rutter_yaml::read_with(&text, rutter_yaml::Options { keep_integers: true, ..Default::default() }).ok()?;
+        data.as_map().is_some().then_some(Object { text, data })
+    }
+
+    /// The string at a path of keys with dots between them.
+    fn at(&self, path: &str) -> String {
+        let found = path.split('.').try_fold(&self.data, |data, key| data.get(key));
+        found.and_then(Data::as_text).map(Text::to_string).unwrap_or_default()
+    }
+
+    fn title(&self) -> String {
+        format!("{} {}", self.at("kind"), self.at("metadata.name"))
+    }
+
+    /// Whether the server would send requests somewhere once it had this.
+    fn calls_out(&self) -> bool {
+        let kind = self.at("kind");
+        kind.ends_with("WebhookConfiguration")
+            || kind == "APIService"
+            || self.at("spec.conversion.strategy") == "Webhook"
+            || self
+                .data
+                .get_list("items")
+                .iter()
+                .any(|item| Object { text: Text::EMPTY, data: item.clone() }.calls_out())
+    }
+}
