@@ -1,8 +1,6 @@
 //! `rutter diff`: its sides, its status and git. `crates/analysis/diff` tests the comparison itself.
 #![cfg(unix)]
 
-#[allow(dead_code, reason = "the registry and the keys are for other tests")]
-#[path = "air_gap/support/mod.rs"]
 mod support;
 
 use support::Sandbox;
@@ -25,7 +23,7 @@ fn write_data(sandbox: &Sandbox, chart: &str, data: &str) {
 #[track_caller]
 fn changes(sandbox: &Sandbox, script: &str) -> String {
     let ran = sandbox.shell(script);
-    assert_eq!(ran.status, Some(1), "{ran:#?}");
+    assert_eq!(ran.status, 1, "{ran:#?}");
     ran.stdout
 }
 
@@ -45,7 +43,7 @@ fn the_status_tells_changes_from_trouble() {
         ("app --old-set 'a=: :'", 2),
         ("app --base main", 2),
     ] {
-        assert_eq!(sandbox.run(&format!("diff {arguments}")).status, Some(status), "{arguments}");
+        assert_eq!(sandbox.run(&format!("diff {arguments}")).status, status, "{arguments}");
     }
     assert!(changes(&sandbox, "rutter diff app --old-set a=1 --color always").contains("\x1b[31m-   x1\x1b[0m\n"));
 }
@@ -219,5 +217,5 @@ fn compares_every_listed_release() {
         .run("diff --releases list.yaml --base main")
         .fails("list.yaml:2: same: the new side: ")
         .fails("4 of 5 releases");
-    assert_eq!((ran.status, &*ran.stdout), (Some(2), ""));
+    assert_eq!((ran.status, &*ran.stdout), (2, ""));
 }

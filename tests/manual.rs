@@ -1,41 +1,28 @@
 //! The commands in the manual's `sh` blocks, and the examples in `--help`, work as written. The README shows real output.
 #![cfg(unix)]
 
+mod support;
+
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output};
 
-use tempfile::TempDir;
+use support::Sandbox;
 
 const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
 /// Stands for a checkout, and for a home without Helm's settings.
-struct Checkout(TempDir);
+struct Checkout(Sandbox);
 
 impl Checkout {
     fn new() -> Checkout {
-        let folder = tempfile::tempdir().unwrap();
-        fs::create_dir(folder.path().join("fixtures")).unwrap();
-        for part in ["charts", "fixtures/blog"] {
-            let (from, to) = (Path::new(REPOSITORY).join(part), folder.path().join(part));
-            assert!(Command::new("cp").arg("-R").arg(from).arg(to).status().unwrap().success());
-        }
-        Checkout(folder)
+        let sandbox = Sandbox::new();
+        ["charts", "fixtures/blog"].into_iter().for_each(|part| sandbox.copy(part, part));
+        Checkout(sandbox)
     }
 
     /// What a successful command prints.
     fn rutter(&self, arguments: &str) -> String {
-        let output = self.run(arguments);
-        assert!(output.status.success(), "rutter {arguments}: {output:?}");
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    /// A shell reads the arguments.
-    fn run(&self, arguments: &str) -> Output {
-        let mut shell = Command::new("sh");
-        shell.args(["-c", &format!("\"$0\" {arguments}"), env!("CARGO_BIN_EXE_rutter")]).current_dir(&self.0);
-        shell.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.0.path());
-        shell.output().unwrap()
+        self.0.run(arguments).succeeds().stdout
     }
 
     fn check_help(&self, command: &str) {
@@ -80,7 +67,7 @@ fn the_readme_shows_lines_that_are_printed_in_that_order() {
     let examples: Vec<_> = blocks.filter_map(|block| block.split_once('\n')).collect();
     assert!(!examples.is_empty());
     for (arguments, shown) in examples {
-        let printed = String::from_utf8(checkout.run(arguments).stdout).unwrap();
+        let printed = checkout.0.run(arguments).stdout;
         let mut rest = printed.lines();
         for line in shown.lines().filter(|line| !["", "..."].contains(line)) {
             assert!(rest.any(|printed| printed == line), "rutter {arguments} does not print {line:?}:\n{printed}");

@@ -1,26 +1,13 @@
 //! `rutter render`: its variables, folders, Go templates and `--check`. `crates/dialects` tests Jinja itself.
 
-use std::fs;
-use std::process::Command;
+mod support;
+
+use support::{Ran, Sandbox};
 
 /// The status, standard output and standard error.
-fn render(files: &[(&str, impl AsRef<[u8]>)], line: &str) -> (i32, String, String) {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, text) in files {
-        fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
-        fs::write(folder.path().join(name), text).unwrap();
-    }
-    let output = Command::new(env!("CARGO_BIN_EXE_rutter"))
-        .arg("render")
-        .args(line.split(' '))
-        .current_dir(&folder)
-        .output()
-        .unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8(output.stdout).unwrap(),
-        String::from_utf8(output.stderr).unwrap(),
-    )
+fn render(files: &[(&str, impl AsRef<[u8]>)], arguments: &str) -> (i32, String, String) {
+    let ran = Ran::of(&mut Sandbox::with_files(files).rutter(&format!("render {arguments}")));
+    (ran.status, ran.stdout, ran.stderr)
 }
 
 #[test]

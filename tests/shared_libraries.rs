@@ -4,13 +4,13 @@
 
 mod support;
 
-use support::{folder, rutter, stdout};
+use support::{Sandbox, stdout};
 
 /// It looks at symbols, since GNU ld also keeps a library for the dead code of a debug build. Other processors call more of libm.
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn the_command_takes_no_symbol_from_libm_or_libgcc() {
-    let output = rutter(&folder(&[]), "version").env("LD_DEBUG", "bindings").output().unwrap();
+    let output = Sandbox::with_chart(&[]).rutter("version").env("LD_DEBUG", "bindings").output().unwrap();
     let log = String::from_utf8(output.stderr).unwrap();
     let by_rutter = concat!("binding file ", env!("CARGO_BIN_EXE_rutter"));
     let taken_from = |library: &str| {
@@ -23,10 +23,12 @@ fn the_command_takes_no_symbol_from_libm_or_libgcc() {
 
 #[test]
 fn powers_and_logarithms_are_those_of_python() {
-    let folder =
-        folder(&[("t", "{{ x ** 0.3 }} {{ x | pow(1.7) }} {{ x | log }} {{ x | log(10) }}"), ("v.yaml", "x: 2.5")]);
+    let folder = Sandbox::with_chart(&[
+        ("t", "{{ x ** 0.3 }} {{ x | pow(1.7) }} {{ x | log }} {{ x | log(10) }}"),
+        ("v.yaml", "x: 2.5"),
+    ]);
     assert_eq!(
-        stdout(&mut rutter(&folder, "render t --dialect ansible -f v.yaml")),
+        stdout(&mut folder.rutter("render t --dialect ansible -f v.yaml")),
         "1.3163822043342375 4.747861205827337 0.9162907318741551 0.3979400086720376"
     );
 }

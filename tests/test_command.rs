@@ -3,13 +3,10 @@
 mod support;
 
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use quick_xml::events::Event;
-use support::{folder, rutter, stdout};
-use tempfile::TempDir;
-use walkdir::WalkDir;
+use support::{Ran, Sandbox, stdout};
 
 const TEMPLATE: (&str, &str) = (
     "c/templates/a.yaml",
@@ -19,8 +16,8 @@ const VALUES: (&str, &str) = ("c/values.yaml", "name: web\ntag: one\n");
 const SUITE: &str = "c/tests/a_test.yaml";
 const SNAPSHOT: &str = "c/tests/__snapshot__/a_test.yaml.snap";
 
-fn chart(suite: &str) -> TempDir {
-    folder(&[TEMPLATE, VALUES, (SUITE, suite)])
+fn chart(suite: &str) -> Sandbox {
+    Sandbox::with_chart(&[TEMPLATE, VALUES, (SUITE, suite)])
 }
 
 /// A suite of one test, whose one assertion stands in line 4.
@@ -30,9 +27,8 @@ fn asserting(assertion: &str) -> String {
 
 /// Standard output and then standard error, of a run with this status.
 fn text(command: &mut Command, status: i32) -> String {
-    let output = command.output().unwrap();
-    assert_eq!(output.status.code(), Some(status), "{output:?}");
-    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    let ran = Ran::of(command).exits_with(status);
+    ran.stdout + &ran.stderr
 }
 
 #[track_caller]
@@ -40,10 +36,6 @@ fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "no {part:?} in:\n{text}");
     }
-}
-
-fn read(folder: &TempDir, name: &str) -> String {
-    fs::read_to_string(folder.path().join(name)).unwrap()
 }
 
 /// The `name` of each element with this tag, and the tag of its first child.
@@ -68,19 +60,14 @@ fn elements(xml: &str, tag: &str) -> Vec<(String, String)> {
     }
 }
 
-fn copy_of_fixture() -> TempDir {
-    let scratch = tempfile::tempdir().unwrap();
-    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
-    for entry in WalkDir::new(fixtures.join("unittest")) {
-        let from = entry.unwrap().into_path();
-        let to = scratch.path().join(from.strip_prefix(&fixtures).unwrap());
-        if from.is_dir() { fs::create_dir(to) } else { fs::copy(from, to).map(drop) }.unwrap();
-    }
+fn copy_of_fixture() -> Sandbox {
+    let scratch = Sandbox::new();
+    scratch.copy("fixtures/unittest", "unittest");
     scratch
 }
 
-fn snapshots(scratch: &TempDir) -> Vec<String> {
-    let files = fs::read_dir(scratch.path().join("unittest/tests/__snapshot__")).unwrap();
+fn snapshots(scratch: &Sandbox) -> Vec<String> {
+    let files = fs::read_dir(scratch.path("unittest/tests/__snapshot__")).unwrap();
     let mut texts: Vec<String> = files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
     texts.sort();
     texts
@@ -90,8 +77,8 @@ fn snapshots(scratch: &TempDir) -> Vec<String> {
 #[test]
 fn each_test_of_the_fixture_has_the_verdict_in_its_name() {
     let scratch = copy_of_fixture();
-    text(rutter(&scratch, "unittest unittest -t junit -o out/report.xml").env("PATH", "/usr/bin:/bin"), 1);
-    let tests = elements(&read(&scratch, "out/report.xml"), "testcase");
+    text(&mut scratch.rutter("unittest unittest -t junit -o out/report.xml"), 1);
+    let tests = elements(&scratch.read("out/report.xml"), "testcase");
     assert!(tests.len() >= 134, "only {} tests ran", tests.len());
     let tags = [("pass:", ""), ("fail:", "failure"), ("error:", "error"), ("skip:", "skipped")];
     let is_wrong =
@@ -103,34 +90,34 @@ fn each_test_of_the_fixture_has_the_verdict_in_its_name() {
 fn an_update_writes_the_bytes_that_the_plugin_wrote() {
     let scratch = copy_of_fixture();
     let recorded = snapshots(&scratch);
-    fs::remove_dir_all(scratch.path().join("unittest/tests/__snapshot__")).unwrap();
-    text(&mut rutter(&scratch, "test unittest -u"), 1);
+    fs::remove_dir_all(scratch.path("unittest/tests/__snapshot__")).unwrap();
+    text(&mut scratch.rutter("test unittest -u"), 1);
     assert_eq!(snapshots(&scratch), recorded);
 }
 
 #[test]
 fn a_failure_names_the_assertion_the_template_and_the_value() {
-    let report = text(&mut rutter(&chart(&asserting("equal: {path: image, value: 'web:two'}")), "test c"), 1);
+    let report = text(&mut chart(&asserting("equal: {path: image, value: 'web:two'}")).rutter("test c"), 1);
     let lines =
         ["at c/tests/a_test.yaml:4: - equal", "- web:two\n", "+ web:one\n", "written at c/templates/a.yaml:5: image:"];
     assert_has(&report, &lines);
     assert_has(&report, &["value from c/values.yaml:2: tag: one"]);
 
     let suite = format!("set:\n  name: db\n{}", asserting("equal: {path: image, value: 'web:one'}"));
-    assert_has(&text(&mut rutter(&chart(&suite), "test c"), 1), &["value from c/tests/a_test.yaml:2: name: db"]);
+    assert_has(&text(&mut chart(&suite).rutter("test c"), 1), &["value from c/tests/a_test.yaml:2: name: db"]);
 }
 
 #[test]
 fn an_unknown_path_suggests_the_nearest() {
-    let report = text(&mut rutter(&chart(&asserting("exists: {path: imgae}")), "test c"), 1);
+    let report = text(&mut chart(&asserting("exists: {path: imgae}")).rutter("test c"), 1);
     assert_has(&report, &["unknown path imgae; the nearest is image"]);
 }
 
 #[test]
 fn the_colour_switch_takes_no_value_and_colours_the_diff() {
     let chart = chart(&asserting("equal: {path: kind, value: B}"));
-    assert_has(&text(&mut rutter(&chart, "test --color c"), 1), &["\x1b[31m- B\x1b[0m", "\x1b[32m+ A\x1b[0m"]);
-    assert!(!text(&mut rutter(&chart, "test --color=false c"), 1).contains('\x1b'));
+    assert_has(&text(&mut chart.rutter("test --color c"), 1), &["\x1b[31m- B\x1b[0m", "\x1b[32m+ A\x1b[0m"]);
+    assert!(!text(&mut chart.rutter("test --color=false c"), 1).contains('\x1b'));
 }
 
 #[test]
@@ -146,8 +133,8 @@ fn a_malformed_suite_names_its_line_and_its_cause() {
     ];
     for (suite, cause, line) in table {
         let chart = chart(&suite);
-        assert_has(&text(&mut rutter(&chart, "test c -t JUnit -o r.xml"), 1), &[cause, &format!("at {SUITE}:{line}")]);
-        assert_has(&read(&chart, "r.xml"), &["errors=\"1\""]);
+        assert_has(&text(&mut chart.rutter("test c -t JUnit -o r.xml"), 1), &[cause, &format!("at {SUITE}:{line}")]);
+        assert_has(&chart.read("r.xml"), &["errors=\"1\""]);
     }
 }
 
@@ -155,65 +142,75 @@ fn a_malformed_suite_names_its_line_and_its_cause() {
 fn an_unknown_field_is_a_warning_and_with_strict_an_error() {
     let chart = chart(&format!("templats: []\n{}", asserting("isKind: {of: A}")));
     let problem = "`templats` is not a field of a suite (did you mean `templates`?)";
-    assert_has(&text(&mut rutter(&chart, "test c"), 0), &[&format!("Warning: {SUITE}:1: {problem}")]);
-    assert_has(&text(&mut rutter(&chart, "test c --strict"), 1), &[&format!("Error: {problem}")]);
+    assert_has(&text(&mut chart.rutter("test c"), 0), &[&format!("Warning: {SUITE}:1: {problem}")]);
+    assert_has(&text(&mut chart.rutter("test c --strict"), 1), &[&format!("Error: {problem}")]);
 }
 
 #[test]
 fn a_glob_that_matches_nothing_says_so() {
     let chart = chart(&format!("templates: [a.yaml, 'b*.yaml']\n{}", asserting("isKind: {of: A}")));
-    assert_has(&text(&mut rutter(&chart, "test c"), 0), &["no template matches c/templates/b*.yaml"]);
-    assert_has(&text(&mut rutter(&chart, "test c -f x/*.yaml"), 0), &["no suite file matches x/*.yaml"]);
-    assert_has(&text(&mut rutter(&chart, "test c -v absent.yaml"), 0), &["absent.yaml: no values file matches"]);
-    assert_has(&text(&mut rutter(&chart, "test c --filter none"), 1), &["no test or suite has \"none\" in its name"]);
+    assert_has(&text(&mut chart.rutter("test c"), 0), &["no template matches c/templates/b*.yaml"]);
+    assert_has(&text(&mut chart.rutter("test c -f x/*.yaml"), 0), &["no suite file matches x/*.yaml"]);
+    assert_has(&text(&mut chart.rutter("test c -v absent.yaml"), 0), &["absent.yaml: no values file matches"]);
+    assert_has(&text(&mut chart.rutter("test c --filter none"), 1), &["no test or suite has \"none\" in its name"]);
 }
 
 #[test]
 fn double_stars_find_suites_and_values_files_reach_every_test() {
     let suite = asserting("equal: {path: image, value: 'web:two'}");
-    let chart =
-        folder(&[TEMPLATE, VALUES, ("c/t/x/y/a.yaml", &suite), ("c/t/b.yaml", &suite), ("v/a.yaml", "tag: two")]);
-    assert_has(&stdout(&mut rutter(&chart, "test c -f t/**/*.yaml -v v/*.yaml")), &["Tests:       2 passed"]);
+    let chart = Sandbox::with_chart(&[
+        TEMPLATE,
+        VALUES,
+        ("c/t/x/y/a.yaml", &suite),
+        ("c/t/b.yaml", &suite),
+        ("v/a.yaml", "tag: two"),
+    ]);
+    assert_has(&stdout(&mut chart.rutter("test c -f t/**/*.yaml -v v/*.yaml")), &["Tests:       2 passed"]);
 }
 
 #[test]
 fn a_chart_of_suites_is_rendered() {
     let suites =
         "{{ range list 1 2 }}\n---\nsuite: s{{ . }}\ntests: [{it: t, asserts: [matchSnapshot: {}]}]\n{{ end }}";
-    let chart = folder(&[TEMPLATE, VALUES, ("c/gen/Chart.yaml", support::CHART.1), ("c/gen/templates/s.yaml", suites)]);
-    assert_has(&stdout(&mut rutter(&chart, "test c --chart-tests-path gen")), &[" PASS  s1\t", " PASS  s2\t"]);
-    assert_has(&read(&chart, "c/gen/templates/__snapshot__/s.yaml_1.snap"), &["kind: A"]);
+    let chart = Sandbox::with_chart(&[
+        TEMPLATE,
+        VALUES,
+        ("c/gen/Chart.yaml", support::CHART.1),
+        ("c/gen/templates/s.yaml", suites),
+    ]);
+    assert_has(&stdout(&mut chart.rutter("test c --chart-tests-path gen")), &[" PASS  s1\t", " PASS  s2\t"]);
+    assert_has(&chart.read("c/gen/templates/__snapshot__/s.yaml_1.snap"), &["kind: A"]);
 }
 
 #[test]
 fn a_changed_snapshot_fails_until_it_is_updated() {
     let chart = chart(&asserting("matchSnapshot: {path: image}"));
-    assert_has(&stdout(&mut rutter(&chart, "test c")), &["1 written"]);
-    fs::write(chart.path().join(VALUES.0), "name: web\ntag: two\n").unwrap();
-    assert_has(&text(&mut rutter(&chart, "test c"), 1), &["- web:one", "+ web:two", "value from c/values.yaml:2"]);
-    assert_eq!(read(&chart, SNAPSHOT), "one:\n  1: |\n    web:one\n");
-    stdout(&mut rutter(&chart, "test c -u"));
-    assert_eq!(read(&chart, SNAPSHOT), "one:\n  1: |\n    web:two\n");
+    assert_has(&stdout(&mut chart.rutter("test c")), &["1 written"]);
+    fs::write(chart.path(VALUES.0), "name: web\ntag: two\n").unwrap();
+    assert_has(&text(&mut chart.rutter("test c"), 1), &["- web:one", "+ web:two", "value from c/values.yaml:2"]);
+    assert_eq!(chart.read(SNAPSHOT), "one:\n  1: |\n    web:one\n");
+    stdout(&mut chart.rutter("test c -u"));
+    assert_eq!(chart.read(SNAPSHOT), "one:\n  1: |\n    web:two\n");
 }
 
 #[test]
 fn the_snapshots_of_tests_that_did_not_run_or_render_are_kept() {
     let test = |name| format!("  - {{it: {name}, asserts: [matchSnapshot: {{path: kind}}]}}\n");
     let chart = chart(&format!("tests:\n{}{}", test("first"), test("second")));
-    stdout(&mut rutter(&chart, "test c"));
-    let stored = read(&chart, SNAPSHOT);
-    assert_has(&stdout(&mut rutter(&chart, "test c -u --filter second")), &["1 passed, 1 total; 1 not run"]);
-    fs::write(chart.path().join(TEMPLATE.0), "{{ fail `no` }}").unwrap();
-    text(&mut rutter(&chart, "test c"), 1);
-    assert_has(&text(&mut rutter(&chart, "test c --failfast"), 1), &["0 passed, 1 total; 1 not run"]);
-    assert_eq!(read(&chart, SNAPSHOT), stored);
+    stdout(&mut chart.rutter("test c"));
+    let stored = chart.read(SNAPSHOT);
+    assert_has(&stdout(&mut chart.rutter("test c -u --filter second")), &["1 passed, 1 total; 1 not run"]);
+    fs::write(chart.path(TEMPLATE.0), "{{ fail `no` }}").unwrap();
+    text(&mut chart.rutter("test c"), 1);
+    assert_has(&text(&mut chart.rutter("test c --failfast"), 1), &["0 passed, 1 total; 1 not run"]);
+    assert_eq!(chart.read(SNAPSHOT), stored);
 }
 
 #[test]
 fn a_malformed_snapshot_file_is_an_error_and_is_left_alone() {
-    let chart = folder(&[TEMPLATE, (SUITE, &asserting("matchSnapshot: {}")), (SNAPSHOT, "one: [1]\n")]);
-    assert_has(&text(&mut rutter(&chart, "test c -u"), 1), &[&format!("at {SNAPSHOT}:1")]);
-    assert_eq!(read(&chart, SNAPSHOT), "one: [1]\n");
+    let chart = Sandbox::with_chart(&[TEMPLATE, (SUITE, &asserting("matchSnapshot: {}")), (SNAPSHOT, "one: [1]\n")]);
+    assert_has(&text(&mut chart.rutter("test c -u"), 1), &[&format!("at {SNAPSHOT}:1")]);
+    assert_eq!(chart.read(SNAPSHOT), "one: [1]\n");
 }
 
 #[test]
@@ -222,17 +219,17 @@ fn suites_print_in_the_order_of_their_files() {
     let suite = asserting("isKind: {of: A}");
     let files: Vec<(&str, &str)> =
         names.iter().map(|name| (name.as_str(), suite.as_str())).chain([TEMPLATE, VALUES]).collect();
-    let report = stdout(&mut rutter(&folder(&files), "test c"));
+    let report = stdout(&mut Sandbox::with_chart(&files).rutter("test c"));
     assert_eq!(report.lines().filter_map(|line| line.strip_prefix(" PASS  \t")).collect::<Vec<_>>(), names);
 }
 
 #[test]
 fn coverage_is_listed_written_and_enforced() {
     let chart = chart(&asserting("isKind: {of: A}"));
-    let report = stdout(&mut rutter(&chart, "test c --coverage --lcov lcov.info --min-coverage 50"));
+    let report = stdout(&mut chart.rutter("test c --coverage --lcov lcov.info --min-coverage 50"));
     assert_has(&report, &["c/templates/a.yaml  1 of 2 arms (50.0%); never at line 2 true"]);
-    assert_has(&read(&chart, "lcov.info"), &["SF:c/templates/a.yaml\nBRDA:2,0,0,0\nBRDA:2,0,1,1\n"]);
-    assert_has(&text(&mut rutter(&chart, "test c --min-coverage 51"), 1), &["below --min-coverage 51"]);
+    assert_has(&chart.read("lcov.info"), &["SF:c/templates/a.yaml\nBRDA:2,0,0,0\nBRDA:2,0,1,1\n"]);
+    assert_has(&text(&mut chart.rutter("test c --min-coverage 51"), 1), &["below --min-coverage 51"]);
 }
 
 #[test]
@@ -240,9 +237,12 @@ fn check_holds_the_output_to_the_rules_of_kubernetes() {
     let template =
         "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\ndata:\n  a: {{ .Values.a }}\n";
     let test = |value| format!("  - {{it: {value}, set: {{a: {value}}}, asserts: [exists: {{path: data}}]}}\n");
-    let chart = folder(&[("c/templates/a.yaml", template), (SUITE, &format!("tests:\n{}{}", test("word"), test("1")))]);
-    stdout(&mut rutter(&chart, "test c"));
-    let report = text(&mut rutter(&chart, "test c --check"), 1);
+    let chart = Sandbox::with_chart(&[
+        ("c/templates/a.yaml", template),
+        (SUITE, &format!("tests:\n{}{}", test("word"), test("1"))),
+    ]);
+    stdout(&mut chart.rutter("test c"));
+    let report = text(&mut chart.rutter("test c --check"), 1);
     assert_has(&report, &["would refuse the output", "written at c/templates/a.yaml:6", "1 failed, 1 passed"]);
 }
 
@@ -254,8 +254,9 @@ fn check_knows_the_definitions_of_the_chart_and_names_the_kinds_without_one() {
     let object = |kind| format!("---\napiVersion: x.io/v1\nkind: {kind}\nmetadata: {{name: a}}\nsize: large\n");
     let template = object("Known") + &object("Other");
     let suite = asserting("exists: {path: size}");
-    let chart = folder(&[("c/crds/known.yaml", definition), ("c/templates/a.yaml", &template), (SUITE, &suite)]);
-    let report = text(&mut rutter(&chart, "test c --check"), 1);
+    let chart =
+        Sandbox::with_chart(&[("c/crds/known.yaml", definition), ("c/templates/a.yaml", &template), (SUITE, &suite)]);
+    let report = text(&mut chart.rutter("test c --check"), 1);
     assert_has(&report, &["written at c/templates/a.yaml:5: size", "there is no schema for x.io/v1 Other"]);
 }
 
@@ -263,12 +264,12 @@ fn check_knows_the_definitions_of_the_chart_and_names_the_kinds_without_one() {
 fn every_report_keeps_a_name_as_text() {
     let chart = chart("tests: [{it: \"<a> & \\\"b\\\"\\n::c, 1%\\e\", asserts: [isKind: {of: B}]}]");
     for (kind, tag) in [("JUnit", "testcase"), ("NUnit", "test-case"), ("XUnit", "test"), ("Sonar", "testCase")] {
-        let report = text(&mut rutter(&chart, &format!("test c -t {kind} -o r.xml")), 1);
+        let report = text(&mut chart.rutter(&format!("test c -t {kind} -o r.xml")), 1);
         assert_has(&report, &["- <a> & \"b\"\\n::c, 1%\\u{1b}\n"]);
         let expected = ("<a> & \"b\"\n::c, 1%\u{fffd}".to_owned(), "failure".to_owned());
-        assert_eq!(elements(&read(&chart, "r.xml"), tag), [expected], "{kind}");
+        assert_eq!(elements(&chart.read("r.xml"), tag), [expected], "{kind}");
     }
-    let commands = text(&mut rutter(&chart, "test c --format github"), 1);
+    let commands = text(&mut chart.rutter("test c --format github"), 1);
     let start = format!("::error file={SUITE},line=1,title=<a> & \"b\"%0A%3A%3Ac%2C 1%25\\u{{1b}}::- asserts[0]");
     assert!(commands.starts_with(&start), "{commands}");
 }
@@ -276,10 +277,10 @@ fn every_report_keeps_a_name_as_text() {
 #[test]
 fn only_the_command_line_chooses_another_helm() {
     let template = ("c/templates/a.yaml", "helm: {{ .Capabilities.HelmVersion.Version }}");
-    let chart = folder(&[template, (SUITE, &asserting("equal: {path: helm, value: v3.20}"))]);
-    stdout(rutter(&chart, "test c").env("RUTTER_HELM_VERSION", "4.2.0"));
+    let chart = Sandbox::with_chart(&[template, (SUITE, &asserting("equal: {path: helm, value: v3.20}"))]);
+    stdout(chart.rutter("test c").env("RUTTER_HELM_VERSION", "4.2.0"));
     for line in ["test c --helm-version 4.2.0", "--helm-version 4.2.0 test c"] {
-        assert_has(&text(rutter(&chart, line).env("RUTTER_HELM_VERSION", "4.2.0"), 1), &["+ v4.2\n"]);
+        assert_has(&text(chart.rutter(line).env("RUTTER_HELM_VERSION", "4.2.0"), 1), &["+ v4.2\n"]);
     }
 }
 
@@ -296,56 +297,56 @@ tests:
 skip: {minimumVersion: 1.1.2}
 tests: [{it: newer, asserts: [exists: {path: kind}]}]
 ";
-    let chart = folder(&[
+    let chart = Sandbox::with_chart(&[
         ("c/templates/a.yaml", "kind: A\nlist: [{text: \"\\nx \\ny\"}]"),
         ("c/templates/b.yaml", "kind: B\nhelm: {{ .Capabilities.HelmVersion.Version }}"),
         (SUITE, suite),
     ]);
     let passed = |flags: &str, variable: &str| {
-        text(rutter(&chart, &format!("test c -t junit -o r.xml{flags}")).env("RUTTER_UNITTEST_VERSION", variable), 1);
-        let tests = elements(&read(&chart, "r.xml"), "testcase");
+        text(chart.rutter(&format!("test c -t junit -o r.xml{flags}")).env("RUTTER_UNITTEST_VERSION", variable), 1);
+        let tests = elements(&chart.read("r.xml"), "testcase");
         Vec::from_iter(tests.into_iter().filter(|(_, verdict)| verdict.is_empty()).map(|(name, _)| name))
     };
     assert_eq!(passed("", ""), [""; 0]);
     assert_eq!(passed("", "v1.1.2"), ["nested", "across", "helm", "newer"]);
     assert_eq!(passed(" --unittest-version 1.1.0", "1.1.2"), [""; 0]);
-    let refusal = text(rutter(&chart, "plugin list").env("RUTTER_UNITTEST_VERSION", "0.5"), 1);
+    let refusal = text(chart.rutter("plugin list").env("RUTTER_UNITTEST_VERSION", "0.5"), 1);
     assert_has(&refusal, &["RUTTER_UNITTEST_VERSION", "give 1.1.0 or 1.1.2"]);
 }
 
 #[test]
 fn a_runaway_render_is_no_failure_that_a_test_can_expect() {
     let template = ("c/templates/a.yaml", "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}");
-    let chart = folder(&[template, (SUITE, &asserting("failedTemplate: {}"))]);
-    assert_has(&text(&mut rutter(&chart, "test c --max-steps 1M"), 1), &["--max-steps", "1 errored"]);
+    let chart = Sandbox::with_chart(&[template, (SUITE, &asserting("failedTemplate: {}"))]);
+    assert_has(&text(&mut chart.rutter("test c --max-steps 1M"), 1), &["--max-steps", "1 errored"]);
 }
 
 #[test]
 fn huge_values_and_huge_output_meet_the_limit() {
     let suite = format!("set: {{'a{}': 1}}\n{}", "[65536]".repeat(100), asserting("isKind: {of: A}"));
-    assert_has(&text(&mut rutter(&chart(&suite), "test c"), 1), &["cannot set `a[65536]", "--max-steps"]);
+    assert_has(&text(&mut chart(&suite).rutter("test c"), 1), &["cannot set `a[65536]", "--max-steps"]);
     let template = ("c/templates/a.yaml", "a: [{{ repeat 100000 `1,` }}]");
-    let chart = folder(&[template, (SUITE, &asserting("exists: {path: a}"))]);
-    assert_has(&text(&mut rutter(&chart, "test c --max-steps 1M"), 1), &["reading the output of c/templates/a.yaml"]);
+    let chart = Sandbox::with_chart(&[template, (SUITE, &asserting("exists: {path: a}"))]);
+    assert_has(&text(&mut chart.rutter("test c --max-steps 1M"), 1), &["reading the output of c/templates/a.yaml"]);
 }
 
 #[test]
 fn a_suite_saved_on_windows_gives_the_same_verdicts() {
     let suites = format!("---\n{}---\n{}", asserting("isKind: {of: A}"), asserting("isKind: {of: B}"));
     let saved = format!("\u{feff}{}", suites.trim_end().replace('\n', "\r\n"));
-    assert_has(&text(&mut rutter(&chart(&saved), "test c"), 1), &["Tests:       1 failed, 1 passed", "a_test.yaml:10"]);
+    assert_has(&text(&mut chart(&saved).rutter("test c"), 1), &["Tests:       1 failed, 1 passed", "a_test.yaml:10"]);
 }
 
 #[test]
 fn the_plugin_is_listed_and_installed_as_built_in() {
-    let home = folder(&[]);
+    let home = Sandbox::with_chart(&[]);
     for version in ["3.20", "4.2"] {
-        let list = stdout(&mut rutter(&home, &format!("plugin list --helm-version {version}")));
+        let list = stdout(&mut home.rutter(&format!("plugin list --helm-version {version}")));
         assert!(list.lines().any(|line| line.starts_with("unittest\t1.1.0") && line.contains("built in")), "{list}");
     }
     let install = "plugin install https://example.test/helm-unittest.git --version v1.1.0 --verify=false";
-    assert_has(&stdout(&mut rutter(&home, install)), &["built in"]);
-    assert_has(&text(&mut rutter(&home, "plugin install https://example.test/helm-diff"), 1), &["is not built in"]);
+    assert_has(&stdout(&mut home.rutter(install)), &["built in"]);
+    assert_has(&text(&mut home.rutter("plugin install https://example.test/helm-diff"), 1), &["is not built in"]);
 }
 
 #[test]
@@ -354,9 +355,12 @@ fn tests_share_their_secrets_but_those_of_one_render_differ() {
         distinct: {{ uniq $keys | len }}\nsum: {{ join `` $keys | sha256sum | quote }}\n";
     let test =
         |name| format!("  - {{it: {name}, asserts: [equal: {{path: distinct, value: 4}}, matchSnapshot: {{}}]}}\n");
-    let chart = folder(&[("c/templates/a.yaml", template), (SUITE, &format!("tests:\n{}{}", test("a"), test("b")))]);
-    stdout(&mut rutter(&chart, "test c"));
-    let stored = read(&chart, SNAPSHOT);
+    let chart = Sandbox::with_chart(&[
+        ("c/templates/a.yaml", template),
+        (SUITE, &format!("tests:\n{}{}", test("a"), test("b"))),
+    ]);
+    stdout(&mut chart.rutter("test c"));
+    let stored = chart.read(SNAPSHOT);
     let sums: Vec<&str> = stored.lines().filter(|line| line.contains("sum:")).collect();
     assert_eq!(sums[0], sums[1]);
 }

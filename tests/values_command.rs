@@ -1,8 +1,6 @@
 //! `rutter values`, on a chart in which every kind of layer has a word.
 #![cfg(unix)]
 
-#[allow(dead_code, reason = "the servers are for other tests")]
-#[path = "air_gap/support/mod.rs"]
 mod support;
 
 use support::Sandbox;

@@ -9,7 +9,7 @@ use rutter_chart::{File, HelmVersion, LoadOptions, Pattern, load};
 use rutter_check::{Checker, Exploration, Format, PodSecurity};
 use rutter_dialects::{Dialect, Host, Template, Variables};
 use rutter_engine::{Options, ProgramCache, Renderer};
-use rutter_lint::Subject;
+use rutter_lint::LintTarget;
 use rutter_semver::{Constraints, Version};
 use rutter_value::{Data, DataMap, Text};
 
@@ -98,7 +98,7 @@ fn check(input: &Text) {
         File::new("crds/a.yaml", next()),
         File::new("Chart.yaml", [&b"apiVersion: v2\nname: c\nversion: 1.0.0\n"[..], &next()].concat()),
     ];
-    let subject = Subject::new("c", load::ChartFiles::in_memory(files), &LoadOptions::default(), &ProgramCache::default());
+    let subject = LintTarget::new("c", load::ChartFiles::in_memory(files), &LoadOptions::default(), &ProgramCache::default());
     let mut options = Options::default();
     options.limits.steps = 200_000;
     let mut checker = Checker::new(options, LoadOptions::default()).unwrap();

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use rutter_chart::File;
 use rutter_chart::load::ChartFiles;
-use rutter_lint::Subject;
+use rutter_lint::LintTarget;
 
 use crate::{Error, ErrorKind, Loader};
 
@@ -41,14 +41,14 @@ impl Source {
         Source { name: name.into(), contents: Contents::Files(files.collect()) }
     }
 
-    pub(crate) fn open(&self, Loader { options, programs }: &Loader) -> Result<Subject, Error> {
+    pub(crate) fn open(&self, Loader { options, programs }: &Loader) -> Result<LintTarget, Error> {
         let subject = match &self.contents {
-            Contents::OnDisk => Subject::open(&self.name, options, programs),
-            Contents::Archive(bytes) => Subject::from_archive(&self.name, &bytes[..], options, programs),
+            Contents::OnDisk => LintTarget::open(&self.name, options, programs),
+            Contents::Archive(bytes) => LintTarget::from_archive(&self.name, &bytes[..], options, programs),
             Contents::Files(files) => {
                 let files = files.iter().map(|(name, contents)| File::checked(name.clone(), contents.clone()));
                 let files = files.collect::<Result<_, _>>().map(ChartFiles::in_memory);
-                files.map(|files| Subject::new(&self.name, files, options, programs))
+                files.map(|files| LintTarget::new(&self.name, files, options, programs))
             }
         };
         subject.map_err(|error| Error::from_chart(ErrorKind::Chart, &error))

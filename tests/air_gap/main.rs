@@ -15,5 +15,6 @@ mod real;
 mod registries;
 mod releases;
 mod repositories;
+#[path = "../support/mod.rs"]
 mod support;
 mod transport;

@@ -50,7 +50,7 @@ fn every_chart_below_a_path_is_checked_once() {
 #[test]
 fn a_kind_without_a_schema_is_counted_until_its_definition_is_given() {
     let scratch = with_mistake("custom-resource-field");
-    std::fs::rename(scratch.0.path().join("chart/crds"), scratch.0.path().join("crds")).unwrap();
+    std::fs::rename(scratch.0.path("chart/crds"), scratch.0.path("crds")).unwrap();
     let outcome = scratch.run("check chart");
     assert!(
         outcome.status == 0 && outcome.stdout.contains("\nNo schema for 3 objects: shop.example.com/v1 CachePolicy\n")
@@ -109,7 +109,7 @@ fn files_saved_on_windows_give_the_same_places() {
     for name in
         ["templates/deployment.yaml", "templates/_helpers.tpl", "ci/production-values.yaml", "crds/cachepolicies.yaml"]
     {
-        let text = std::fs::read_to_string(scratch.0.path().join("chart").join(name)).unwrap();
+        let text = std::fs::read_to_string(scratch.0.path("chart").join(name)).unwrap();
         scratch.write(&format!("chart/{name}"), format!("\u{feff}{}", text.replace('\n', "\r\n")));
     }
     assert_eq!((clean.len(), scratch.findings("")), (2, clean.clone()));

@@ -195,10 +195,8 @@ fn a_failure_hides_nothing_behind_it_and_the_command_can_be_pasted() {
     assert_eq!(scratch.findings("--explore"), ["render-error templates/a.yaml:7", "unknown-field templates/a.yaml:11"]);
     let report = scratch.json("check chart --explore --format json");
     assert_eq!(at(&report, "findings.0.witnessCommand"), "rutter check chart --set a=true");
-    let command = at(&report, "findings.1.witnessCommand")
-        .replace("rutter check", concat!(env!("CARGO_BIN_EXE_rutter"), " check"));
-    let output = std::process::Command::new("sh").args(["-c", &command]).current_dir(&scratch.0).output().unwrap();
-    assert!(String::from_utf8_lossy(&output.stdout).contains("--> chart/templates/a.yaml:11:3"), "{command}");
+    let command = at(&report, "findings.1.witnessCommand");
+    assert!(scratch.0.shell(&command).stdout.contains("--> chart/templates/a.yaml:11:3"), "{command}");
 }
 
 #[test]
@@ -245,7 +243,7 @@ fn coverage_is_counted_listed_and_written_and_a_small_budget_is_said() {
     );
     assert!(listed.ends_with("Coverage: 2 of 4 arms (50.0%) ran, and 1 template never gave output\n"));
     assert!(scratch.run("check chart --explore --coverage a.info").stdout.contains("Coverage: 3 of 4 arms"));
-    assert!(std::fs::read_to_string(scratch.0.path().join("a.info")).unwrap().contains("BRDA:6,0,0,1\n"));
+    assert!(std::fs::read_to_string(scratch.0.path("a.info")).unwrap().contains("BRDA:6,0,0,1\n"));
     assert_eq!(scratch.findings("--explore --explore-renders 1"), ["not-checked Chart.yaml:1"]);
 }
 

@@ -5,7 +5,7 @@ use std::fs;
 use crate::{Scratch, at, fixtures};
 
 fn faults() -> Scratch {
-    let scratch = Scratch(tempfile::tempdir().unwrap());
+    let scratch = Scratch(crate::Sandbox::new());
     scratch.copy(&fixtures().join("../faults"), "chart");
     scratch
 }

@@ -29,7 +29,7 @@ fn plain_manifests_come_from_files_folders_or_standard_input() {
     for (name, file) in
         [("plain", "plain/a.yaml"), ("plain/a.yaml", "plain/a.yaml"), ("wide.yaml", "wide.yaml"), ("-", "-")]
     {
-        let outcome = scratch.run_in(scratch.0.path(), &["check", name], &faulty);
+        let outcome = scratch.run_in(scratch.0.root(), &["check", name], &faulty);
         assert!(outcome.status == 1 && outcome.stdout.contains(&format!("--> {file}:4:1")), "{}", outcome.stdout);
     }
     let nothing = scratch.run("check -");
@@ -104,9 +104,8 @@ fn a_cap_comes_after_ignores_and_leaves_the_counts_true() {
 fn files_are_named_from_the_root_of_the_repository() {
     let scratch = Scratch::with_chart("", &format!("{CONFIG_MAP}\"<\u{202e}\\x9b&\": 1\n"));
     scratch.write(".git/HEAD", "");
-    let run = |format| {
-        scratch.run_in(&scratch.0.path().join("chart/templates"), &["check", "..", "--format", format], "").stdout
-    };
+    let run =
+        |format| scratch.run_in(&scratch.0.path("chart/templates"), &["check", "..", "--format", format], "").stdout;
     let json = |format| rutter_value::json::decode(&run(format).into()).unwrap();
     assert!(run("github").starts_with("::error file=chart/templates/a.yaml,line=4,"));
     assert_eq!(at(&json("gitlab"), "0.location"), "map[lines:map[begin:4 end:4] path:chart/templates/a.yaml]");

@@ -31,8 +31,8 @@ fn whenever_template_fails_or_warns_check_has_a_finding() {
     let mut objections = 0;
     let mut passed_in_silence = Vec::new();
     for (case, arguments) in suites.flat_map(|suite| &suite.cases).filter_map(|case| Some((case, as_check(case)?))) {
-        let scratch = Scratch(tempfile::tempdir().unwrap());
-        let folder = scratch.0.path().join("work");
+        let scratch = Scratch(crate::Sandbox::new());
+        let folder = scratch.0.path("work");
         case.write_files(&folder).unwrap();
         let template = scratch.run_in(&folder, &case.steps[0], "");
         if template.status == 0 && template.stderr.is_empty() {

@@ -3,8 +3,7 @@
 
 mod selection;
 mod settings;
-#[allow(dead_code, reason = "the servers and the keys are for other tests")]
-#[path = "../air_gap/support/mod.rs"]
+#[path = "../support/mod.rs"]
 mod support;
 
 use support::{Ran, Sandbox};
@@ -45,7 +44,7 @@ impl Ran {
     /// It ends with the status 1, and prints each of these.
     #[track_caller]
     fn finds(self, parts: &[&str]) -> Ran {
-        assert!(self.status == Some(1) && parts.iter().all(|part| self.stdout.contains(part)), "{parts:?}: {self:#?}");
+        assert!(self.status == 1 && parts.iter().all(|part| self.stdout.contains(part)), "{parts:?}: {self:#?}");
         self
     }
 }

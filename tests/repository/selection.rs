@@ -97,7 +97,7 @@ fn says_what_git_cannot_answer() {
     sandbox.run("changed").fails("--since");
     let shallow =
         "git clone -q --depth 1 --no-single-branch \"file://$PWD\" out; cd out; rutter check --since origin/main";
-    assert_eq!(sandbox.shell(shallow).fails("git fetch --unshallow").status, Some(2));
+    assert_eq!(sandbox.shell(shallow).fails("git fetch --unshallow").status, 2);
     sandbox
         .shell("rm -rf .git; GIT_CEILING_DIRECTORIES=$PWD/.. rutter test --since main")
         .fails("not a git repository");
@@ -189,5 +189,5 @@ fn the_shards_share_all_the_work_and_keep_it_when_more_is_added() {
         format!("charts: [charts]\nreleases:\n{}", String::from_iter((0..21).rev().map(release))),
     );
     assert_eq!(shards("charts/b").map(|shard| shard.replace("a:t20\n", "")), before);
-    assert_eq!(sandbox.run("check --shard 0/3").fails("from 1/8 to 8/8").status, Some(2));
+    assert_eq!(sandbox.run("check --shard 0/3").fails("from 1/8 to 8/8").status, 2);
 }

@@ -27,7 +27,7 @@ fn the_file_is_found_upward_and_a_variable_and_a_flag_win_over_it() {
     sandbox.run("version --config absent.yaml").fails("open absent.yaml: no such file");
     sandbox.write("rutter.yaml", "helmVersoin: 3.19");
     let ran = sandbox.run("check").fails("rutter.yaml:1: unknown key `helmVersoin`; did you mean `helmVersion`?");
-    assert_eq!(ran.status, Some(2));
+    assert_eq!(ran.status, 2);
     sandbox
         .shell("mv rutter.yaml rutter.yml; rutter check")
         .fails("rutter.yml: the settings must be named rutter.yaml");
@@ -77,7 +77,7 @@ fn without_arguments_the_commands_work_on_what_is_listed() {
         ("crds: [absent]", "rutter.yaml: `crds` has absent"),
     ] {
         sandbox.write("rutter.yaml", settings);
-        assert_eq!(sandbox.run("check").fails(complaint).status, Some(2));
+        assert_eq!(sandbox.run("check").fails(complaint).status, 2);
     }
 }
 
@@ -124,7 +124,7 @@ fn rules_exclusions_and_values_apply_to_named_charts_too() {
     ] {
         sandbox.write("rutter.yaml", settings);
         let ran = sandbox.run(&format!("check {arguments}"));
-        assert!(ran.status == Some(status) && ran.stdout.contains(summary), "{settings}: {ran:#?}");
+        assert!(ran.status == status && ran.stdout.contains(summary), "{settings}: {ran:#?}");
     }
     sandbox.write(
         "charts/b/templates/b.yaml",

@@ -1,7 +1,7 @@
 //! Places what Helm's linter says of a chart's files, and the failures to load it.
 
 use rutter_chart::{Error, ErrorKind, HelmVersion, load, native};
-use rutter_lint::{ChartFileFault, Linter, Message, Severity, Subject, Topic};
+use rutter_lint::{ChartFileFault, LintTarget, Linter, Message, Severity, Topic};
 
 use crate::blame::CheckedFile;
 use crate::source::{Source, Spot, indent_of};
@@ -10,7 +10,7 @@ use crate::{Finding, Rule, syntax};
 
 /// The rules of Helm's linter for a chart's files as they lie.
 pub(crate) struct FileLint<'a> {
-    pub subject: &'a Subject,
+    pub subject: &'a LintTarget,
     /// There is none if the chart does not load.
     pub tree: Option<&'a ChartTree<'a>>,
     pub helm: &'a HelmVersion,

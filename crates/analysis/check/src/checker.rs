@@ -8,7 +8,7 @@ use rutter_chart::values::UserValues;
 use rutter_chart::{Error, LoadOptions, native, path};
 use rutter_engine::{KubeVersion, Options, ProgramCache, Renderer};
 use rutter_kube::{Cluster, Definitions, PodSecurity, Settings};
-use rutter_lint::{Linter, Subject};
+use rutter_lint::{LintTarget, Linter};
 use rutter_value::Text;
 
 use crate::blame::CheckedFile;
@@ -53,7 +53,7 @@ pub enum Input {
     /// A chart's folder or archive.
     ChartAt(String),
     /// A chart that was loaded some other way.
-    Chart(Box<Subject>),
+    Chart(Box<LintTarget>),
     /// Kubernetes objects as YAML or JSON, with the name to report them under.
     Manifests(String, Text),
 }
@@ -143,7 +143,7 @@ impl Checker {
     pub fn add_definitions(&mut self, location: &Path) -> Result<(), Error> {
         let name = location.to_string_lossy();
         if discover::is_chart(location) {
-            return self.add_definitions_of(&Subject::open(&name, &self.load, &ProgramCache::default())?);
+            return self.add_definitions_of(&LintTarget::open(&name, &self.load, &ProgramCache::default())?);
         }
         if !definitions::add_files(unshared(&mut self.definitions)?, location, self.load.helm)? {
             return Err(Error::invalid(format!("{name} holds no CustomResourceDefinition")));
@@ -153,7 +153,7 @@ impl Checker {
     }
 
     /// Adds the CustomResourceDefinitions that a chart installs with its defaults.
-    pub fn add_definitions_of(&mut self, chart: &Subject) -> Result<(), Error> {
+    pub fn add_definitions_of(&mut self, chart: &LintTarget) -> Result<(), Error> {
         let renderer = chart.renderer().map_err(Error::clone);
         let known = unshared(&mut self.definitions)?;
         let added = renderer.and_then(|it| definitions::add_chart(known, it, &self.platforms[0].options));
@@ -182,7 +182,7 @@ impl Checker {
         let programs = ProgramCache::default();
         let check = |input: &Input| match input {
             Input::ChartAt(name) => {
-                let subject = Subject::open(name, &self.load, &programs).map_err(|error| error.context(name))?;
+                let subject = LintTarget::open(name, &self.load, &programs).map_err(|error| error.context(name))?;
                 Ok(self.check_chart(&subject, given))
             }
             Input::Chart(subject) => Ok(self.check_chart(subject, given)),
@@ -226,13 +226,13 @@ impl Checker {
 
     /// Checks a chart with the given values. If none are given, it does so with its defaults and with each
     /// `ci/*-values.yaml`.
-    pub fn check_chart(&self, subject: &Subject, given: &UserValues) -> Report {
+    pub fn check_chart(&self, subject: &LintTarget, given: &UserValues) -> Report {
         let takes_ci_files = given.files().is_empty() && given.as_map().is_empty();
         self.check_uses(subject, &[ChartUse { checker: self, values: given, takes_ci_files, release: None }])
     }
 
     /// Checks a chart's files once, and its renders for each use. A fault that several uses share is one finding.
-    pub fn check_uses(&self, subject: &Subject, uses: &[ChartUse]) -> Report {
+    pub fn check_uses(&self, subject: &LintTarget, uses: &[ChartUse]) -> Report {
         let lint_files = |tree| FileLint { subject, tree, helm: self.load.helm }.run(&self.linter);
         let mut report = Report { charts: 1, ..Report::default() };
         let Ok(renderer) = subject.renderer() else {
@@ -338,7 +338,7 @@ impl Checker {
     /// A file that cannot be read adds a finding in place of a set.
     fn ci_value_sets(
         &self,
-        subject: &Subject,
+        subject: &LintTarget,
         tree: &ChartTree,
         below: &UserValues,
         report: &mut Report,

@@ -5,7 +5,7 @@ use rutter_chart::values::UserValues;
 use rutter_chart::{File, HelmVersion, LoadOptions};
 use rutter_check::{Checker, Finding, Location};
 use rutter_engine::{Options, ProgramCache};
-use rutter_lint::Subject;
+use rutter_lint::LintTarget;
 
 #[test]
 fn a_finding_spans_what_is_to_be_edited() {
@@ -27,7 +27,7 @@ fn a_finding_spans_what_is_to_be_edited() {
             File::new("values.yaml", values),
             File::new("templates/a.yaml", pod),
         ];
-        let subject = Subject::new("c", ChartFiles::in_memory(files), &options, &ProgramCache::default());
+        let subject = LintTarget::new("c", ChartFiles::in_memory(files), &options, &ProgramCache::default());
         let checker = Checker::new(Options::default(), options.clone()).unwrap();
         let report = checker.check_chart(&subject, &UserValues::new(HelmVersion::DEFAULT));
         let show = |Finding { rule, location: Location { file, text, column, end_column, .. }, .. }: &Finding| {

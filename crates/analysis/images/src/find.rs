@@ -9,8 +9,8 @@ use rutter_value::{Text, limits};
 use rutter_yaml::{Content, Node, Step, show_path};
 
 use crate::Search;
+use crate::nested_text::NestedText;
 use crate::reference::Reference;
-use crate::source::Source;
 use crate::words::{self, Hint};
 
 const CONTAINER_LISTS: [&str; 3] = ["containers", "initContainers", "ephemeralContainers"];
@@ -64,7 +64,7 @@ impl Object {
         };
         let name = root.get("metadata").map(|metadata| field(metadata, &["name"])).unwrap_or_default();
         let mut finder = Finder::default();
-        finder.visit(root, Context::new(&Source::document(document), Region::Builtin));
+        finder.visit(root, Context::new(&NestedText::document(document), Region::Builtin));
         Ok(Object { title: format!("{}/{name}", field(root, &["kind"])), template, sightings: finder.sightings })
     }
 
@@ -92,7 +92,7 @@ enum Region {
 
 #[derive(Clone, Copy)]
 struct Context<'a> {
-    source: &'a Source<'a>,
+    source: &'a NestedText<'a>,
     region: Region,
     /// From the key, the flag or the variable's name.
     hint: Hint,
@@ -103,7 +103,7 @@ struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    fn new(source: &'a Source<'a>, region: Region) -> Context<'a> {
+    fn new(source: &'a NestedText<'a>, region: Region) -> Context<'a> {
         Context { source, region, hint: Hint::None, is_container: false, hub: None, tag: None }
     }
 

@@ -7,8 +7,8 @@
 mod find;
 pub mod grammar;
 mod mirror;
+mod nested_text;
 mod reference;
-mod source;
 mod words;
 
 use std::collections::{BTreeMap, BTreeSet};

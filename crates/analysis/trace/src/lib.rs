@@ -6,7 +6,7 @@
 //!
 //! The [`Trace`] that it leaves answers these questions:
 //! - [`Trace::trail`] follows a byte of output back to the text or the value that it came from (`follow`, `offsets`).
-//! - [`Trace::arms`] lists the arms that ran, and [`Trace::ways_to_turn`] what would make each go the other way (`wishes`).
+//! - [`Trace::arms`] lists the arms that ran, and [`Trace::ways_to_turn`] what would make each go the other way (`input_changes`).
 //! - [`Trace::reads`] lists the values that the templates read, and [`Trace::blanks`] the absent ones that were printed.
 
 mod blanks;
@@ -14,14 +14,14 @@ mod containers;
 mod follow;
 mod functions;
 mod graph;
+mod input_changes;
 mod offsets;
 mod recorder;
 mod trace;
-mod wishes;
 
 pub use blanks::{Absent, Blank};
 pub use follow::{Change, Root, RootKind, Trail, Write};
 pub use graph::{FrameId, Site};
+pub use input_changes::{InputChange, Want};
 pub use recorder::Recorder;
 pub use trace::{ArmRun, Failure, Frame, Piece, Trace, ValueRead};
-pub use wishes::{Want, Wish};

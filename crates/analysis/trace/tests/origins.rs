@@ -2,7 +2,7 @@
 
 use rutter_chart::{File, HelmVersion, LoadOptions, load};
 use rutter_engine::{Options, Renderer};
-use rutter_trace::{Recorder, RootKind, Trace, Wish};
+use rutter_trace::{InputChange, Recorder, RootKind, Trace};
 use rutter_value::DataMap;
 use rutter_yaml::show_path;
 
@@ -60,16 +60,16 @@ fn an_arm_has_the_values_that_its_condition_read_and_a_way_to_turn_it() {
         ("{{ if hasKey .Values.map `c` }}{{ end }}", "map.c", r#"Value([Key("map"), Key("c")], Absent)"#),
         ("{{ if .Release.IsInstall }}{{ end }}", "", "Upgrade(true)"),
     ];
-    for (template, values, wish) in table {
+    for (template, values, change) in table {
         let trace = trace(template);
         let arm = trace.arms().last().unwrap();
         let read: Vec<_> = trace.values_in_condition(arm).iter().map(|path| show_path(path)).collect();
-        assert_eq!((&*read.join(" "), &*format!("{:?}", trace.ways_to_turn(arm)[0])), (values, wish));
+        assert_eq!((&*read.join(" "), &*format!("{:?}", trace.ways_to_turn(arm)[0])), (values, change));
     }
 }
 
 #[test]
-fn a_value_that_was_written_out_and_read_back_is_wished_for_by_its_own_path() {
+fn a_value_that_was_written_out_and_read_back_is_proposed_by_its_own_path() {
     let table = [
         ("{{ $v := .Values | toJson | fromJson }}{{ if $v.flag }}{{ end }}", "flag"),
         (
@@ -83,8 +83,11 @@ fn a_value_that_was_written_out_and_read_back_is_wished_for_by_its_own_path() {
     ];
     for (template, key) in table {
         let trace = trace(template);
-        let wishes = trace.ways_to_turn(trace.arms().last().unwrap());
-        assert!(matches!(&wishes[..], [Wish::Value(path, _)] if show_path(path) == key), "{template}: {wishes:?}");
+        let changes = trace.ways_to_turn(trace.arms().last().unwrap());
+        assert!(
+            matches!(&changes[..], [InputChange::Value(path, _)] if show_path(path) == key),
+            "{template}: {changes:?}"
+        );
     }
 }
 

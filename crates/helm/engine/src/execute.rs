@@ -21,14 +21,14 @@ use crate::rendering::Rendering;
 use crate::tracer::ReleaseTracer;
 
 /// A template file of the release.
-pub(crate) struct Source<'c> {
+pub(crate) struct TemplateFile<'c> {
     pub path: String,
     pub text: &'c Text,
     /// Its chart, counted as [`Resolved::descendants`] gives them.
     chart: usize,
 }
 
-impl Source<'_> {
+impl TemplateFile<'_> {
     pub fn is_of_root(&self) -> bool {
         self.chart == 0
     }
@@ -36,11 +36,11 @@ impl Source<'_> {
 
 /// The templates in Helm's order: deeper paths first, so that a parent's definitions win, then by name, descending.
 /// Those that are not partials are chosen by their path.
-pub(crate) fn sources<'c>(root: &Resolved<'c>, selects: &dyn Fn(&str) -> bool) -> Vec<Source<'c>> {
+pub(crate) fn sources<'c>(root: &Resolved<'c>, selects: &dyn Fn(&str) -> bool) -> Vec<TemplateFile<'c>> {
     let mut sources = Vec::new();
     for (index, chart) in root.descendants().enumerate() {
         let usable = chart.chart.templates.iter().filter(|file| !chart.chart.is_library() || is_partial(&file.name));
-        sources.extend(usable.map(|file| Source {
+        sources.extend(usable.map(|file| TemplateFile {
             path: path::join(&chart.path, &file.name),
             text: file.text(),
             chart: index,
@@ -81,7 +81,7 @@ impl Execution<'_> {
     pub fn run(
         &self,
         root: &Resolved,
-        sources: &[Source],
+        sources: &[TemplateFile],
         values: Map,
         mut tracer: Option<&mut dyn ReleaseTracer>,
     ) -> Result<Rendering, Error> {
@@ -114,9 +114,9 @@ impl Execution<'_> {
         Error::Template { error, helm: self.renderer.helm() }
     }
 
-    fn template_set(&self, sources: &[Source]) -> Result<TemplateSet, Error> {
+    fn template_set(&self, sources: &[TemplateFile]) -> Result<TemplateSet, Error> {
         let mut set = TemplateSet::new(TPL_FILE, functions::functions(self.renderer.helm()).clone());
-        for Source { path, text, .. } in sources {
+        for TemplateFile { path, text, .. } in sources {
             let program = self.renderer.program(text).map_err(|error| self.failed(error.in_file(path.as_str())))?;
             // Twice its size, since those that were compiled ahead may come on top.
             limits::charge(2 * program.size() / limits::BYTES_PER_STEP)
@@ -129,13 +129,13 @@ impl Execution<'_> {
     fn execute_files(
         &self,
         set: &TemplateSet,
-        sources: &[Source],
+        sources: &[TemplateFile],
         dots: &Dots,
         tracer: Option<&mut (dyn ReleaseTracer + '_)>,
     ) -> Result<Rendering, Error> {
         let helm = self.renderer.helm();
         let mut runtime = functions::runtime(set, helm, self.options);
-        *runtime.state() = self.renderer.kept_yaml.clone();
+        *runtime.state() = self.renderer.yaml_cache.clone();
         if let Some(harness) = self.harness {
             runtime.state::<State>().lookup = harness.lookup.clone();
             runtime.state::<Environment>().shared_secrets = Some(self.renderer.secrets.clone());
@@ -148,7 +148,7 @@ impl Execution<'_> {
         let mut files = Vec::new();
         let mut failures = Vec::new();
         let mut output_size = 0;
-        for Source { path, chart, .. } in sources.iter().filter(|source| !is_partial(&source.path)) {
+        for TemplateFile { path, chart, .. } in sources.iter().filter(|source| !is_partial(&source.path)) {
             let (dot, base_path) = &dots.by_chart[*chart];
             let next = Map::from_iter([("Name", path.as_str().into()), ("BasePath", base_path.clone())]);
             let previous = std::mem::replace(&mut template, next.with_type(objects::values_type(helm)).passing());

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use rutter_chart::{Chart, File, HelmVersion};
-use rutter_formats::KeptYaml;
+use rutter_formats::YamlCache;
 use rutter_schema::Schema;
 use rutter_sprig::SharedSecrets;
 use rutter_template::Program;
@@ -29,7 +29,7 @@ pub struct Renderer {
     slots: FxHashMap<usize, Slot>,
     /// What the renders in a harness share.
     pub(crate) secrets: SharedSecrets,
-    pub(crate) kept_yaml: KeptYaml,
+    pub(crate) yaml_cache: YamlCache,
     /// The parsed values schemas, likewise by address.
     schemas: Mutex<FxHashMap<usize, Arc<Schema>>>,
 }
@@ -89,7 +89,7 @@ impl Renderer {
             helm,
             slots,
             secrets: SharedSecrets::default(),
-            kept_yaml: KeptYaml::default(),
+            yaml_cache: YamlCache::default(),
             schemas: Mutex::default(),
         }
     }

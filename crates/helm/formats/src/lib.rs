@@ -4,8 +4,8 @@
 //! `toYaml` and `toJson` give an empty string, and `toToml` the error's text. Only the `must` forms stop a render,
 //! and a limit that was met.
 
-mod kept;
 mod toml;
+mod yaml_cache;
 
 use rutter_template::{Error, Functions, Runtime};
 use rutter_value::json::{self, EncodeError};
@@ -13,8 +13,8 @@ use rutter_value::limits::{self, Exceeded};
 use rutter_value::{Data, List, ListType, Map, MapType, Text, Value};
 use rutter_yaml::WriteError;
 
-pub use kept::KeptYaml;
 pub use toml::TomlEdition;
+pub use yaml_cache::YamlCache;
 
 /// Adds the functions of Helm 4.2, in place of Sprig's of the same name.
 pub fn register(functions: &mut Functions, edition: TomlEdition) {
@@ -130,7 +130,7 @@ fn from_yaml(runtime: &mut Runtime, text: &Text, target: Target) -> Result<Value
         _ => target.accept(data).map_err(|message| format!("error unmarshaling JSON: while decoding JSON: {message}")),
     };
     let value = runtime
-        .state::<KeptYaml>()
+        .state::<YamlCache>()
         .read(text, accept)
         .unwrap_or_else(|error| Err(format!("{}: {error}", error.stage())));
     Ok(value.unwrap_or_else(|message| target.error(message)))

@@ -9,7 +9,7 @@ use rutter_value::{Data, Text};
 
 use crate::addresses::{is_email, is_request_url, is_url};
 use crate::message::{ChartFileFault, Message, Severity, Topic};
-use crate::subject::Subject;
+use crate::target::LintTarget;
 
 const FILE: &str = "Chart.yaml";
 
@@ -36,12 +36,12 @@ impl Messages {
     }
 }
 
-pub(crate) fn lint(subject: &Subject, helm: &HelmVersion) -> Vec<Message> {
+pub(crate) fn lint(target: &LintTarget, helm: &HelmVersion) -> Vec<Message> {
     let mut messages = Messages::default();
-    match subject.read(FILE).and_then(|source| Ok((Metadata::read(&source, helm)?, source))) {
+    match target.read(FILE).and_then(|source| Ok((Metadata::read(&source, helm)?, source))) {
         Ok((chart, source)) => lint_fields(&chart, &source, helm, &mut messages),
         Err(error) => {
-            if subject.kind_of(FILE) == EntryKind::Folder {
+            if target.kind_of(FILE) == EntryKind::Folder {
                 messages.check("", Some("should be a file, not a directory".into()));
             }
             messages.check("", Some(format!("unable to parse YAML\n\t{error}")));

@@ -6,12 +6,12 @@ use rutter_chart::{File, HelmVersion};
 
 use crate::documents;
 use crate::message::{Message, Topic};
-use crate::subject::Subject;
+use crate::target::LintTarget;
 
 const FOLDER: &str = "crds/";
 
-pub(crate) fn lint(subject: &Subject, helm: &HelmVersion) -> Vec<Message> {
-    let mut pending = match (helm.lints_crds.then(|| subject.kind_of("crds")), subject.renderer()) {
+pub(crate) fn lint(target: &LintTarget, helm: &HelmVersion) -> Vec<Message> {
+    let mut pending = match (helm.lints_crds.then(|| target.kind_of("crds")), target.renderer()) {
         (None | Some(EntryKind::Absent), _) => return Vec::new(),
         (Some(EntryKind::File), _) => return vec![Message::error(Topic::Layout, FOLDER, "not a directory")],
         (_, Err(error)) => return vec![Message::error(Topic::Loading, FOLDER, error)],

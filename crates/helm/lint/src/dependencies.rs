@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use crate::message::{Message, Topic};
-use crate::subject::Subject;
+use crate::target::LintTarget;
 
-pub(crate) fn lint(subject: &Subject) -> Vec<Message> {
-    let chart = match subject.renderer() {
+pub(crate) fn lint(target: &LintTarget) -> Vec<Message> {
+    let chart = match target.renderer() {
         Ok(renderer) => renderer.chart(),
         Err(error) => return vec![Message::error(Topic::Loading, "", format!("unable to load chart\n\t{error}"))],
     };
-    let folder = &subject.absolute_name;
+    let folder = &target.absolute_name;
     let listed: HashSet<&str> = chart.metadata.dependencies.iter().flatten().map(|each| each.name.as_str()).collect();
     let present = chart.subcharts.iter().map(|subchart| subchart.metadata.name.as_str());
     let unlisted: Vec<&str> = present.filter(|name| !listed.contains(name)).collect();

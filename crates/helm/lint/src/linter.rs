@@ -6,8 +6,8 @@ use rutter_engine::{Mode, Options, ProgramCache};
 use rutter_value::{DataMap, Text};
 
 use crate::message::{Message, Report};
-use crate::subject::Subject;
 use crate::summary::Summary;
+use crate::target::LintTarget;
 use crate::{chart_file, crds, dependencies, manifests, templates, values};
 
 /// The settings of one run of `helm lint`. Threads can share it.
@@ -29,11 +29,11 @@ impl Linter {
     /// Lints folders and archives with the same values.
     pub fn lint_paths(&self, paths: &[String], values: &DataMap) -> Summary {
         let programs = ProgramCache::default();
-        let open = |path: &str| Subject::open(path, &self.load, &programs);
+        let open = |path: &str| LintTarget::open(path, &self.load, &programs);
         let lint_path = |path: &String, values: &mut DataMap| Ok::<_, Error>(self.lint(&open(path)?, values));
         let mut only_subject = None;
         let reports = if let [path] = paths {
-            vec![open(path).map(|subject| self.lint(only_subject.insert(subject), &mut values.clone()))]
+            vec![open(path).map(|target| self.lint(only_subject.insert(target), &mut values.clone()))]
         } else if values.values().any(|value| value.as_map().is_some()) {
             // Each chart leaves its defaults in the user's maps for the next, as in Helm, so the order counts.
             let mut values = values.clone();
@@ -41,19 +41,19 @@ impl Linter {
         } else {
             paths.par_iter().map(|path| lint_path(path, &mut values.clone())).collect()
         };
-        Summary { charts: paths.iter().cloned().zip(reports).collect(), _only_subject: only_subject }
+        Summary { charts: paths.iter().cloned().zip(reports).collect(), _only_target: only_subject }
     }
 
     /// Like Helm, this lays the chart's defaults into each map inside `values`, where the next chart finds them.
-    pub fn lint(&self, subject: &Subject, values: &mut DataMap) -> Report {
+    pub fn lint(&self, target: &LintTarget, values: &mut DataMap) -> Report {
         let helm = self.load.helm;
-        let defaults = values::Defaults::read(subject, values);
+        let defaults = values::Defaults::read(target, values);
         let values = &*values;
-        let lint_templates = || templates::lint(subject, values, &self.options);
+        let lint_templates = || templates::lint(target, values, &self.options);
         let lint_the_rest = || {
-            let mut before_templates = chart_file::lint(subject, helm);
-            before_templates.extend(defaults.lint(subject, &self.options));
-            let after_templates = [dependencies::lint(subject), crds::lint(subject, helm)].concat();
+            let mut before_templates = chart_file::lint(target, helm);
+            before_templates.extend(defaults.lint(target, &self.options));
+            let after_templates = [dependencies::lint(target), crds::lint(target, helm)].concat();
             (before_templates, after_templates)
         };
         let (of_templates, (before, after)) = rayon::join(lint_templates, lint_the_rest);
@@ -61,15 +61,15 @@ impl Linter {
     }
 
     /// Only the rules that need no values and no rendering.
-    pub fn lint_files(&self, subject: &Subject) -> Vec<Message> {
+    pub fn lint_files(&self, target: &LintTarget) -> Vec<Message> {
         let helm = self.load.helm;
-        let mut messages = chart_file::lint(subject, helm);
-        messages.extend(values::absence(subject));
-        messages.extend(templates::folder_fault(subject, helm));
-        let sources = subject.chart().into_iter().flat_map(|chart| &chart.templates);
+        let mut messages = chart_file::lint(target, helm);
+        messages.extend(values::absence(target));
+        messages.extend(templates::folder_fault(target, helm));
+        let sources = target.chart().into_iter().flat_map(|chart| &chart.templates);
         messages.extend(sources.flat_map(|file| templates::lint_source(file, helm)));
-        messages.extend(dependencies::lint(subject));
-        messages.extend(crds::lint(subject, helm));
+        messages.extend(dependencies::lint(target));
+        messages.extend(crds::lint(target, helm));
         messages
     }
 

@@ -3,7 +3,7 @@
 use rutter_chart::{Error, Warning};
 
 use crate::message::{Report, Severity};
-use crate::subject::Subject;
+use crate::target::LintTarget;
 
 /// What one run of `helm lint` found.
 #[non_exhaustive]
@@ -11,7 +11,7 @@ pub struct Summary {
     /// Each path as it was given, with its report or the reason why there is nothing to lint.
     pub charts: Vec<(String, Result<Report, Error>)>,
     /// A run over one chart leaves it here, so that a process which is about to end need not free it.
-    pub(crate) _only_subject: Option<Subject>,
+    pub(crate) _only_target: Option<LintTarget>,
 }
 
 impl Summary {

@@ -9,17 +9,17 @@ use rutter_value::DataMap;
 
 use crate::manifests;
 use crate::message::{Message, Report, Topic};
-use crate::subject::Subject;
+use crate::target::LintTarget;
 
 const FOLDER: &str = "templates/";
 
-pub(crate) fn lint(subject: &Subject, values: &DataMap, options: &Options) -> Report {
-    let helm = subject.options.helm;
+pub(crate) fn lint(target: &LintTarget, values: &DataMap, options: &Options) -> Report {
+    let helm = target.options.helm;
     let only = |message: Message| Report { messages: vec![message], warnings: Vec::new() };
-    if let Some(fault) = folder_fault(subject, helm) {
+    if let Some(fault) = folder_fault(target, helm) {
         return only(fault);
     }
-    let renderer = match subject.renderer() {
+    let renderer = match target.renderer() {
         Ok(renderer) => renderer,
         Err(error) => return only(Message::error(Topic::Loading, FOLDER, error)),
     };
@@ -48,8 +48,8 @@ pub(crate) fn lint(subject: &Subject, values: &DataMap, options: &Options) -> Re
     Report { messages, warnings }
 }
 
-pub(crate) fn folder_fault(subject: &Subject, helm: &HelmVersion) -> Option<Message> {
-    match (subject.kind_of("templates"), helm.lint_needs_templates) {
+pub(crate) fn folder_fault(target: &LintTarget, helm: &HelmVersion) -> Option<Message> {
+    match (target.kind_of("templates"), helm.lint_needs_templates) {
         (EntryKind::Absent, true) => Some(Message::warning(Topic::Layout, FOLDER, "directory does not exist")),
         (EntryKind::File, true) => Some(Message::error(Topic::Layout, FOLDER, "not a directory")),
         (EntryKind::File, false) => Some(Message::warning(Topic::Layout, FOLDER, "not a directory")),

@@ -10,26 +10,26 @@ use rutter_value::limits::{self, Budget};
 use rutter_value::{Data, DataMap};
 
 use crate::message::{Message, Severity, Topic};
-use crate::subject::Subject;
+use crate::target::LintTarget;
 
 const FILE: &str = "values.yaml";
 
 /// The chart's own values with the user's over them, or why there are none.
 pub(crate) struct Defaults<'s>(Result<Cow<'s, Data>, Message>);
 
-pub(crate) fn absence(subject: &Subject) -> Option<Message> {
-    (subject.kind_of(FILE) == EntryKind::Absent)
+pub(crate) fn absence(target: &LintTarget) -> Option<Message> {
+    (target.kind_of(FILE) == EntryKind::Absent)
         .then(|| Message::new(Severity::Info, Topic::Values, FILE, "file does not exist"))
 }
 
 impl<'s> Defaults<'s> {
-    pub fn read(subject: &'s Subject, given: &mut DataMap) -> Defaults<'s> {
+    pub fn read(target: &'s LintTarget, given: &mut DataMap) -> Defaults<'s> {
         let unparsed = |error| Message::error(Topic::Values, FILE, format!("unable to parse YAML: {error}"));
-        let own = first_document(subject).map_err(|error| absence(subject).unwrap_or_else(|| unparsed(error)));
+        let own = first_document(target).map_err(|error| absence(target).unwrap_or_else(|| unparsed(error)));
         Defaults(own.map(|own| {
             let Some(defaults) = own.as_map().filter(|_| !given.is_empty()) else { return own };
             let mut merged = given.clone();
-            fill(&mut merged, defaults, subject.options.helm.nulls, 0);
+            fill(&mut merged, defaults, target.options.helm.nulls, 0);
             for (key, value) in given.iter_mut().filter(|(_, value)| value.as_map().is_some()) {
                 value.clone_from(&merged[key]);
             }
@@ -37,8 +37,8 @@ impl<'s> Defaults<'s> {
         }))
     }
 
-    pub fn lint(self, subject: &Subject, options: &Options) -> Option<Message> {
-        let helm = subject.options.helm;
+    pub fn lint(self, target: &LintTarget, options: &Options) -> Option<Message> {
+        let helm = target.options.helm;
         let values = match self.0 {
             Ok(values) => values,
             Err(message) => return Some(message),
@@ -46,7 +46,7 @@ impl<'s> Defaults<'s> {
         if options.skip_schema_validation && helm.lint_skips_whole_schema {
             return None;
         }
-        let schema = subject.read("values.schema.json").ok().filter(|schema| !schema.is_empty())?;
+        let schema = target.read("values.schema.json").ok().filter(|schema| !schema.is_empty())?;
         let _budget = Budget::begin(options.limits);
         // Rendering applies the same schema, and gives its warnings.
         let verdict = rutter_engine::validate_values(&schema, &values.to_value(), helm, options, &mut Vec::new());
@@ -55,15 +55,15 @@ impl<'s> Defaults<'s> {
 }
 
 /// Always a map. This rule reads one document, even where loading reads them all.
-fn first_document(subject: &Subject) -> Result<Cow<'_, Data>, Error> {
-    let source = subject.read(FILE)?;
-    if let Some(chart) = subject.chart().filter(|chart| chart.descriptor(FILE).is_some())
+fn first_document(target: &LintTarget) -> Result<Cow<'_, Data>, Error> {
+    let source = target.read(FILE)?;
+    if let Some(chart) = target.chart().filter(|chart| chart.descriptor(FILE).is_some())
         && memchr::memmem::find(&source, b"\n---").is_none()
     {
         return Ok(Cow::Borrowed(&chart.values));
     }
     let data = rutter_yaml::read(&source).map_err(|error| Error::yaml(&source, &error))?;
-    let name = if subject.options.helm.common_package { "common.Values" } else { "chartutil.Values" };
+    let name = if target.options.helm.common_package { "common.Values" } else { "chartutil.Values" };
     Ok(Cow::Owned(Data::Map(Shape::Map(name, &Shape::Any).fit(&data)?.into_map().unwrap_or_default())))
 }
 

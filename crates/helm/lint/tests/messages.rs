@@ -3,7 +3,7 @@
 use rutter_chart::load::ChartFiles;
 use rutter_chart::{File, LoadOptions};
 use rutter_engine::{Options, ProgramCache};
-use rutter_lint::{Linter, Subject};
+use rutter_lint::{LintTarget, Linter};
 
 const CHART: &str = "apiVersion: v2\nname: c\nversion: 1.0.0\nicon: https://example.com/a.png\n";
 const OBJECT: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n";
@@ -26,8 +26,8 @@ fn each_fault_gives_one_message() {
         let sound = [("Chart.yaml", CHART), ("values.yaml", ""), ("templates/a.yaml", OBJECT)];
         let others = sound.into_iter().filter(|(own, _)| *own != name).map(|(name, text)| File::new(name, text));
         let files = ChartFiles::in_memory(others.chain([File::new(name, text.clone())]).collect());
-        let subject = Subject::new("c", files, &options, &ProgramCache::default());
-        let report = Linter::new(options.clone(), Options::default()).lint(&subject, &mut Default::default());
+        let target = LintTarget::new("c", files, &options, &ProgramCache::default());
+        let report = Linter::new(options.clone(), Options::default()).lint(&target, &mut Default::default());
         let found: Vec<_> =
             report.messages.iter().map(|message| format!("{:?} {}", message.severity, message.path)).collect();
         assert_eq!(found.join(", "), wanted, "{name}: {text}");

@@ -8,7 +8,7 @@ use rutter_chart::HelmVersion;
 use rutter_chart::values::ValueInput;
 use rutter_check::{Checker, Exploration, PodSecurity, Rule};
 use rutter_engine::{KubeVersion, Options, ProgramCache};
-use rutter_lint::Subject;
+use rutter_lint::LintTarget;
 
 use super::flags::{Args, PodSecurityFlag};
 use crate::cli::Failure;
@@ -109,14 +109,14 @@ impl Args {
         source: &SourceFlags,
         global: &Global,
         helm: &'static HelmVersion,
-    ) -> Result<Option<Subject>, Failure> {
+    ) -> Result<Option<LintTarget>, Failure> {
         if !source.may_be_remote(name) {
             return Ok(None);
         }
         let location = source.locate(Path::new(""), name, helm, Purpose::Load, || self.client(global, helm))?;
         let Location::Archive(download) = location else { return Ok(None) };
         let options = self.render.limits.load_options(helm);
-        Ok(Some(Subject::from_archive(name, &download.archive[..], &options, &ProgramCache::default())?))
+        Ok(Some(LintTarget::from_archive(name, &download.archive[..], &options, &ProgramCache::default())?))
     }
 
     pub(super) fn client(&self, global: &Global, helm: &'static HelmVersion) -> Result<rutter_repo::Client, Failure> {

@@ -8,7 +8,7 @@ use rutter_chart::values::{UserValues, ValueInput};
 use rutter_chart::{HelmVersion, LoadOptions};
 use rutter_check::{ChartUse, Checker, Input, Report, VersionBump};
 use rutter_engine::ProgramCache;
-use rutter_lint::Subject;
+use rutter_lint::LintTarget;
 use rutter_settings::{Reason, Settings};
 
 use super::Args;
@@ -32,7 +32,7 @@ pub struct Run<'a> {
 #[derive(Default)]
 struct Chart {
     name: String,
-    downloaded: Option<Box<Subject>>,
+    downloaded: Option<Box<LintTarget>>,
     /// It is checked by itself too, and not only through its releases.
     stands_alone: bool,
     /// Each with its title.
@@ -180,7 +180,7 @@ impl<'a> Run<'a> {
             }
             (None, None) => {
                 let load = self.args.render.limits.load_options(self.helm);
-                Subject::open(&name, &load, &self.programs).map_err(|error| error.context(&name))?
+                LintTarget::open(&name, &load, &self.programs).map_err(|error| error.context(&name))?
             }
         };
         // Exploring takes hundreds of renders, so it is done once for each chart.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rutter_chart::values::{UserValues, ValueInput};
 use rutter_chart::{HelmVersion, LoadOptions, load, native};
 use rutter_engine::{Error, Layout, Options, Outcome, ProgramCache, Renderer, Request};
-use rutter_lint::Subject;
+use rutter_lint::LintTarget;
 use rutter_repo::{Client, DependencyOptions};
 use rutter_revision::{Fetching, Found, Revision};
 use rutter_value::Text;
@@ -160,15 +160,15 @@ impl Job {
     }
 
     /// The chart as `check` takes it, which need not load. `name` is what findings call it.
-    pub fn subject(&self, name: &str, programs: &ProgramCache) -> Result<Subject, Failure> {
+    pub fn subject(&self, name: &str, programs: &ProgramCache) -> Result<LintTarget, Failure> {
         let location = self.locate()?;
         if self.flags.dependency_update {
             self.load(&location, programs)?;
         }
         Ok(match location {
-            Location::Path(_) => Subject::open(name, &self.load_options(), programs)?,
+            Location::Path(_) => LintTarget::open(name, &self.load_options(), programs)?,
             Location::Archive(download) => {
-                Subject::from_archive(self.flags.chart(), &download.archive[..], &self.load_options(), programs)?
+                LintTarget::from_archive(self.flags.chart(), &download.archive[..], &self.load_options(), programs)?
             }
         })
     }

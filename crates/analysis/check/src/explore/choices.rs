@@ -1,7 +1,7 @@
 //! Turns a wish into a setting.
 
 use rutter_kube::Cluster;
-use rutter_trace::{ArmRun, Want, Wish};
+use rutter_trace::{ArmRun, InputChange, Want};
 use rutter_value::{Data, DataMap, Text};
 use rutter_yaml::Step;
 
@@ -32,12 +32,12 @@ impl Explorer<'_, '_> {
     }
 
     /// The value that a wish is about. `run` is that of the condition which it is for.
-    pub(super) fn path_of(&self, wish: &Wish, release: &TracedRender, run: &ArmRun) -> Option<Path> {
+    pub(super) fn path_of(&self, wish: &InputChange, release: &TracedRender, run: &ArmRun) -> Option<Path> {
         let tree = self.chart.tree;
         let path = match wish {
-            Wish::Value(path, _) => tree.unscoped(path).to_vec(),
+            InputChange::Value(path, _) => tree.unscoped(path).to_vec(),
             // The longest end of the keys that leads into the defaults is taken for the value's own path.
-            Wish::Rebuilt(keys, _) => {
+            InputChange::Rebuilt(keys, _) => {
                 let chart = tree.chart_of_file(&release.trace.file_of(run.site)?.to_str())?;
                 let mut paths = (0..keys.len()).map(|skipped| [&chart.scope[..], &keys[skipped..]].concat());
                 paths.find(|path| tree.defaults(path).next().is_some())?
@@ -48,18 +48,18 @@ impl Explorer<'_, '_> {
     }
 
     /// Nothing if the wish holds already, or cannot be granted.
-    pub(super) fn grant(&self, wish: &Wish, release: &TracedRender, run: &ArmRun) -> Option<(Setting, Choice)> {
+    pub(super) fn grant(&self, wish: &InputChange, release: &TracedRender, run: &ArmRun) -> Option<(Setting, Choice)> {
         let flag = |setting| Some((setting, Choice::offered(Data::Bool(true))));
         match wish {
-            Wish::Value(_, want) | Wish::Rebuilt(_, want) => {
+            InputChange::Value(_, want) | InputChange::Rebuilt(_, want) => {
                 let path = self.path_of(wish, release, run)?;
                 let place = Place::new(release.trace.source_of(run.site), run.site.offset, &path);
                 let choice = self.choose(&path, want, release.set.effective(self.chart.tree, &path), &place)?;
                 let is_unwanted = self.settings.image_finder.is_some() && may_name_an_image(&path, &choice);
                 (!is_unwanted).then_some((Setting::Value(path), choice))
             }
-            Wish::Upgrade(true) if !release.options.is_upgrade => flag(Setting::Upgrade),
-            Wish::ApiVersion(api, is_served) => {
+            InputChange::Upgrade(true) if !release.options.is_upgrade => flag(Setting::Upgrade),
+            InputChange::ApiVersion(api, is_served) => {
                 let api = api.to_string();
                 if release.options.api_versions.contains(&api) == *is_served {
                     return None;
@@ -70,10 +70,10 @@ impl Explorer<'_, '_> {
                     api.split('/').next().is_some_and(|group| !group.contains('.') || Cluster::has_group(group));
                 other.or_else(|| flag(Setting::ApiVersion(api)).filter(|_| *is_served && !is_builtin))
             }
-            Wish::KubeVersion(range, holds) => self.other_kube_version(|cluster| {
+            InputChange::KubeVersion(range, holds) => self.other_kube_version(|cluster| {
                 self.chart.renderer.helm().is_in_range(&format!("1.{}.0", cluster.minor()), &range.to_str()) == *holds
             }),
-            Wish::Upgrade(_) => None,
+            InputChange::Upgrade(_) => None,
         }
     }
 

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::extent::{self, Extent};
-use super::input::{BYTE_ORDER_MARK, Source};
+use super::input::{BYTE_ORDER_MARK, InputView};
 use super::{Input, Item, Shape, Style, Tape};
 use crate::resolve;
 
@@ -56,7 +56,7 @@ pub(crate) fn is_among(key: &[u8], names: &[&str]) -> bool {
 
 /// Each method that reads a block node starts at `at`, and leaves `at` and `rank` on the token after the node.
 struct Reader<'a> {
-    source: Source<'a>,
+    source: InputView<'a>,
     at: usize,
     /// The column of `at` plus one, or zero at the end of the document.
     rank: usize,

@@ -1,6 +1,6 @@
 //! Finds where scalars end, and checks them on the way. `unfold` decodes those that are wanted.
 
-use super::input::Source;
+use super::input::InputView;
 use super::{Item, Problem, Shape, Style, unfold};
 
 pub(super) struct Extent {
@@ -13,7 +13,7 @@ pub(super) struct Extent {
 
 /// Whether a plain scalar may start here.
 #[inline]
-pub(super) fn starts_plain(source: Source, at: usize, in_flow: bool) -> bool {
+pub(super) fn starts_plain(source: InputView, at: usize, in_flow: bool) -> bool {
     match source.at(at) {
         b'-' => !source.is_gap(at + 1),
         b'?' | b':' => !in_flow && !source.is_gap(at + 1),
@@ -25,7 +25,7 @@ pub(super) fn starts_plain(source: Source, at: usize, in_flow: bool) -> bool {
 
 /// `indent` is the least column at which the scalar may go on.
 #[inline]
-pub(super) fn plain(source: Source, start: usize, indent: usize, in_flow: bool) -> Result<Extent, Problem> {
+pub(super) fn plain(source: InputView, start: usize, indent: usize, in_flow: bool) -> Result<Extent, Problem> {
     let mut extent = Extent { item: Item::empty(start), next: start, new_line: None };
     loop {
         let from = extent.next;
@@ -63,7 +63,7 @@ pub(super) fn plain(source: Source, start: usize, indent: usize, in_flow: bool) 
 
 /// What ends a plain scalar on this line.
 #[inline]
-fn plain_stop(source: Source, mut at: usize, in_flow: bool) -> usize {
+fn plain_stop(source: InputView, mut at: usize, in_flow: bool) -> usize {
     loop {
         at = if in_flow {
             source.find_in_line(at, |byte| matches!(byte, b':' | b'#' | b',' | b'?' | b'[' | b']' | b'{' | b'}'))
@@ -78,7 +78,7 @@ fn plain_stop(source: Source, mut at: usize, in_flow: bool) -> usize {
     }
 }
 
-pub(super) fn quoted(source: Source, start: usize) -> Result<Extent, Problem> {
+pub(super) fn quoted(source: InputView, start: usize) -> Result<Extent, Problem> {
     let quote = source.at(start);
     let (style, escape) = if quote == b'"' { (Style::DoubleQuoted, b'\\') } else { (Style::SingleQuoted, quote) };
     let mut at = start + 1;
@@ -103,7 +103,7 @@ pub(super) fn quoted(source: Source, start: usize) -> Result<Extent, Problem> {
 }
 
 /// A literal or folded scalar. `least_indent` is one more than the column of the collection around it.
-pub(super) fn block(source: Source, start: usize, least_indent: usize) -> Result<Extent, Problem> {
+pub(super) fn block(source: InputView, start: usize, least_indent: usize) -> Result<Extent, Problem> {
     let (increment, mut line) = block_header(source, start)?;
     let mut indent = increment.map(|increment| least_indent.saturating_sub(1) + increment);
     let mut widest = least_indent.max(1);
@@ -135,7 +135,7 @@ pub(super) fn block(source: Source, start: usize, least_indent: usize) -> Result
 }
 
 /// The indentation indicator, and the start of the next line.
-fn block_header(source: Source, start: usize) -> Result<(Option<usize>, usize), Problem> {
+fn block_header(source: InputView, start: usize) -> Result<(Option<usize>, usize), Problem> {
     let mut at = start + 1;
     let mut increment = None;
     let mut chomps = false;
@@ -151,7 +151,7 @@ fn block_header(source: Source, start: usize) -> Result<(Option<usize>, usize), 
 }
 
 /// Passes blanks, a comment and the line break.
-pub(super) fn rest_of_line(source: Source, from: usize) -> Result<usize, Problem> {
+pub(super) fn rest_of_line(source: InputView, from: usize) -> Result<usize, Problem> {
     let at = source.skip_blanks(from);
     let end = if source.at(at) == b'#' { source.line_end(at) } else { at };
     if source.is_gap(end) {
@@ -177,7 +177,7 @@ mod tests {
                     &format!("\n{:spaces$}{}", "", ["", "a: b", "\tc", "# a line that is longer"][random.usize(..4)]);
             }
             let [together, singly] = [true, false].map(|only_line_feeds| {
-                let found = block(Source { bytes: text.as_bytes(), only_line_feeds }, 0, 1);
+                let found = block(InputView { bytes: text.as_bytes(), only_line_feeds }, 0, 1);
                 found.map(|Extent { item, next, new_line }| (item.span(), item.link, next, new_line))
             });
             assert_eq!(together, singly, "{text:?}");

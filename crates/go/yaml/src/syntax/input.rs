@@ -31,20 +31,20 @@ impl Input<'_> {
         Ok(Input { start: start.min(sound.len()), text: Cow::Owned(sound.into()), refusal, only_line_feeds: false })
     }
 
-    pub fn source(&self) -> Source<'_> {
-        Source { bytes: &self.text, only_line_feeds: self.only_line_feeds }
+    pub fn source(&self) -> InputView<'_> {
+        InputView { bytes: &self.text, only_line_feeds: self.only_line_feeds }
     }
 }
 
 /// Questions about the bytes at an offset.
 #[derive(Clone, Copy)]
-pub(crate) struct Source<'a> {
+pub(crate) struct InputView<'a> {
     pub bytes: &'a [u8],
     /// No other line break occurs, so one byte marks the ends of lines.
     pub only_line_feeds: bool,
 }
 
-impl Source<'_> {
+impl InputView<'_> {
     #[inline]
     pub fn at(self, at: usize) -> u8 {
         self.bytes.get(at).copied().unwrap_or(0)

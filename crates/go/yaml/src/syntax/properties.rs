@@ -1,6 +1,6 @@
 //! Scans anchors, tags and directives. Each function starts at the first mark and also gives the end.
 
-use super::input::Source;
+use super::input::InputView;
 use super::{Problem, extent};
 
 /// A tag's handle and suffix, or a directive's handle and prefix.
@@ -14,7 +14,7 @@ pub(super) enum Directive {
     Tag(Tag),
 }
 
-pub(super) fn anchor(source: Source, start: usize) -> Result<usize, Problem> {
+pub(super) fn anchor(source: InputView, start: usize) -> Result<usize, Problem> {
     let end = source.skip_name(start + 1);
     if end > start + 1 && (source.is_gap(end) || b"?:,]}%@`".contains(&source.at(end))) {
         Ok(end)
@@ -23,7 +23,7 @@ pub(super) fn anchor(source: Source, start: usize) -> Result<usize, Problem> {
     }
 }
 
-pub(super) fn tag(source: Source, start: usize) -> Result<(Tag, usize), Problem> {
+pub(super) fn tag(source: InputView, start: usize) -> Result<(Tag, usize), Problem> {
     let name_end = source.skip_name(start + 1);
     let (handle, (uri, end)) = if source.at(start + 1) == b'<' {
         let (uri, end) = required_uri(source, start + 2)?;
@@ -42,7 +42,7 @@ pub(super) fn tag(source: Source, start: usize) -> Result<(Tag, usize), Problem>
     Ok((Tag { handle: handle.to_vec(), uri }, gap(source, end)?))
 }
 
-pub(super) fn directive(source: Source, start: usize) -> Result<(Directive, usize), Problem> {
+pub(super) fn directive(source: InputView, start: usize) -> Result<(Directive, usize), Problem> {
     let name_end = source.skip_name(start + 1);
     let (directive, end) = match &source.bytes[start + 1..name_end] {
         b"" => return Err(("could not find expected directive name", name_end)),
@@ -54,7 +54,7 @@ pub(super) fn directive(source: Source, start: usize) -> Result<(Directive, usiz
     Ok((directive, extent::rest_of_line(source, end)?))
 }
 
-fn version(source: Source, start: usize) -> Result<(Directive, usize), Problem> {
+fn version(source: InputView, start: usize) -> Result<(Directive, usize), Problem> {
     let is_one = |from: usize| {
         let end = source.skip_while(from, |byte| byte.is_ascii_digit());
         match &source.bytes[from..end] {
@@ -71,7 +71,7 @@ fn version(source: Source, start: usize) -> Result<(Directive, usize), Problem> 
     Ok((Directive::Version { supported: major && minor }, end))
 }
 
-fn tag_directive(source: Source, start: usize) -> Result<(Directive, usize), Problem> {
+fn tag_directive(source: InputView, start: usize) -> Result<(Directive, usize), Problem> {
     let name_end = source.skip_name(start + 1);
     let handle_end = match (source.at(start), source.at(name_end)) {
         (b'!', b'!') => name_end + 1,
@@ -85,15 +85,15 @@ fn tag_directive(source: Source, start: usize) -> Result<(Directive, usize), Pro
     Ok((Directive::Tag(Tag { handle: source.bytes[start..handle_end].to_vec(), uri }), gap(source, end)?))
 }
 
-fn gap(source: Source, at: usize) -> Result<usize, Problem> {
+fn gap(source: InputView, at: usize) -> Result<usize, Problem> {
     if source.is_gap(at) { Ok(at) } else { Err(("did not find expected whitespace or line break", at)) }
 }
 
-fn required_uri(source: Source, start: usize) -> Result<(Vec<u8>, usize), Problem> {
+fn required_uri(source: InputView, start: usize) -> Result<(Vec<u8>, usize), Problem> {
     Some(uri(source, start)?).filter(|(_, end)| *end > start).ok_or(("did not find expected tag URI", start))
 }
 
-fn uri(source: Source, mut at: usize) -> Result<(Vec<u8>, usize), Problem> {
+fn uri(source: InputView, mut at: usize) -> Result<(Vec<u8>, usize), Problem> {
     let mut uri = Vec::new();
     let mut trailing_octets = 0;
     loop {

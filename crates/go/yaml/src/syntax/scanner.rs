@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::extent::{self, Extent};
-use super::input::{BYTE_ORDER_MARK, Source};
+use super::input::{BYTE_ORDER_MARK, InputView};
 use super::properties::{self, Directive, Tag};
 use super::{Input, Item, Problem, Shape};
 use crate::{Error, ErrorKind};
@@ -68,7 +68,7 @@ struct Candidate {
 
 pub(super) struct Scanner<'a> {
     input: &'a Input<'a>,
-    source: Source<'a>,
+    source: InputView<'a>,
     mark: Mark,
     queue: VecDeque<Token>,
     /// The number of the first token in the queue.
@@ -191,7 +191,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn advance(&mut self, to: usize) {
-        let passed = Source { bytes: &self.source.bytes[self.mark.offset..to], ..self.source };
+        let passed = InputView { bytes: &self.source.bytes[self.mark.offset..to], ..self.source };
         let mut last_line = passed.bytes;
         for start in passed.line_starts() {
             self.mark.line += 1;

@@ -3,7 +3,7 @@
 use rutter_value::{scan, utf8};
 
 use super::Style;
-use super::input::Source;
+use super::input::InputView;
 
 pub(super) fn unfold(written: &[u8], style: Style, indent: usize) -> Vec<u8> {
     let quoted = || &written[1..written.len() - 1];
@@ -15,8 +15,8 @@ pub(super) fn unfold(written: &[u8], style: Style, indent: usize) -> Vec<u8> {
     }
 }
 
-fn source(bytes: &[u8]) -> Source<'_> {
-    Source { bytes, only_line_feeds: scan::until(bytes, [b'\r', 0xc2, 0xe2]) == bytes.len() }
+fn source(bytes: &[u8]) -> InputView<'_> {
+    InputView { bytes, only_line_feeds: scan::until(bytes, [b'\r', 0xc2, 0xe2]) == bytes.len() }
 }
 
 /// The character that the escape at the start of `bytes` stands for, and the escape's length.
@@ -38,7 +38,7 @@ pub(super) fn escape(bytes: &[u8]) -> Result<(char, usize), &'static str> {
 }
 
 /// The line break here as it is kept: only the line and paragraph separators stay themselves.
-fn kept_break(source: Source<'_>, at: usize) -> &[u8] {
+fn kept_break(source: InputView<'_>, at: usize) -> &[u8] {
     match source.break_len(at) {
         0 => b"",
         3 => &source.bytes[at..at + 3],
@@ -46,7 +46,7 @@ fn kept_break(source: Source<'_>, at: usize) -> &[u8] {
     }
 }
 
-fn flow(source: Source, escape_mark: u8) -> Vec<u8> {
+fn flow(source: InputView, escape_mark: u8) -> Vec<u8> {
     let mut out = Vec::with_capacity(source.bytes.len());
     let mut at = 0;
     loop {
@@ -80,7 +80,7 @@ fn flow(source: Source, escape_mark: u8) -> Vec<u8> {
 }
 
 /// Passes the line break at `at`, and keeps those of the empty lines after it.
-fn empty_lines(source: Source, mut at: usize, out: &mut Vec<u8>) -> usize {
+fn empty_lines(source: InputView, mut at: usize, out: &mut Vec<u8>) -> usize {
     loop {
         at = source.skip_blanks(source.skip_spaces(at + source.break_len(at)));
         match kept_break(source, at) {
@@ -90,7 +90,7 @@ fn empty_lines(source: Source, mut at: usize, out: &mut Vec<u8>) -> usize {
     }
 }
 
-fn block(source: Source, folds: bool, indent: usize) -> Vec<u8> {
+fn block(source: InputView, folds: bool, indent: usize) -> Vec<u8> {
     let indicators = &source.bytes[..source.skip_while(1, |byte| matches!(byte, b'+' | b'-' | b'1'..=b'9'))];
     let mut out = Vec::with_capacity(source.bytes.len());
     // Where the last line of text ends in `out`, without and with its break.

@@ -12,9 +12,9 @@ use rutter_value::strconv::quote;
 
 /// A chart to lint or to check.
 ///
-/// A chart that does not load is still a subject, since the rules for `Chart.yaml` and `values.yaml` read those files
+/// A chart that does not load is still a target, since the rules for `Chart.yaml` and `values.yaml` read those files
 /// for themselves and can say more than the failure to load does.
-pub struct Subject {
+pub struct LintTarget {
     /// As the user gave it.
     name: String,
     /// As Helm's messages give it.
@@ -24,23 +24,23 @@ pub struct Subject {
     loaded: Result<Renderer, Error>,
 }
 
-impl Subject {
+impl LintTarget {
     /// Opens a folder or an archive, which Helm tells apart by the name alone. Fails only where there is nothing to
     /// lint.
-    pub fn open(given: &str, options: &LoadOptions, programs: &ProgramCache) -> Result<Subject, Error> {
+    pub fn open(given: &str, options: &LoadOptions, programs: &ProgramCache) -> Result<LintTarget, Error> {
         let location = Path::new(given);
         let absolute = native::absolute(location).map_err(|error| Error::io("getwd", location, &error))?;
         let absolute_name = absolute.to_string_lossy().into_owned();
         if is_archive(given) {
             let archive = fs::File::open(location)
                 .map_err(|error| Error::io("open", location, &error).context("unable to open tarball"))?;
-            return Ok(Subject { absolute_name, ..Subject::from_archive(given, archive, options, programs)? });
+            return Ok(LintTarget { absolute_name, ..LintTarget::from_archive(given, archive, options, programs)? });
         }
         let descriptor = PathBuf::from(native::join(given, "Chart.yaml"));
         if let Err(error) = descriptor.metadata() {
             return Err(Error::io("stat", &descriptor, &error).context("unable to check Chart.yaml file in chart"));
         }
-        Ok(Subject { absolute_name, ..Subject::new(given, ChartFiles::Folder(absolute), options, programs) })
+        Ok(LintTarget { absolute_name, ..LintTarget::new(given, ChartFiles::Folder(absolute), options, programs) })
     }
 
     /// Unpacks a `.tgz`. The name is for messages.
@@ -49,15 +49,15 @@ impl Subject {
         archive: impl Read,
         options: &LoadOptions,
         programs: &ProgramCache,
-    ) -> Result<Subject, Error> {
+    ) -> Result<LintTarget, Error> {
         let files = unpack(name, archive, options).map_err(|error| error.context("unable to extract tarball"))?;
-        Ok(Subject::new(name, files, options, programs))
+        Ok(LintTarget::new(name, files, options, programs))
     }
 
     /// The name is for messages.
-    pub fn new(name: &str, files: ChartFiles, options: &LoadOptions, programs: &ProgramCache) -> Subject {
+    pub fn new(name: &str, files: ChartFiles, options: &LoadOptions, programs: &ProgramCache) -> LintTarget {
         let loaded = files.load(options).map(|chart| Renderer::with_cache(chart, options.helm, programs));
-        Subject { name: name.to_owned(), absolute_name: name.to_owned(), files, options: options.clone(), loaded }
+        LintTarget { name: name.to_owned(), absolute_name: name.to_owned(), files, options: options.clone(), loaded }
     }
 
     pub fn name(&self) -> &str {

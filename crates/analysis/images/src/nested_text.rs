@@ -4,20 +4,20 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-/// A document, or the value of a scalar in another source.
-pub(crate) struct Source<'a> {
+/// A document, or the value of a scalar inside another nested text.
+pub(crate) struct NestedText<'a> {
     text: &'a [u8],
-    /// The source that holds the scalar, and the scalar's span there.
-    outer: Option<(&'a Source<'a>, Range<usize>)>,
+    /// The text that holds the scalar, and the scalar's span there.
+    outer: Option<(&'a NestedText<'a>, Range<usize>)>,
 }
 
-impl<'a> Source<'a> {
-    pub fn document(text: &'a [u8]) -> Source<'a> {
-        Source { text, outer: None }
+impl<'a> NestedText<'a> {
+    pub fn document(text: &'a [u8]) -> NestedText<'a> {
+        NestedText { text, outer: None }
     }
 
-    pub fn scalar(&'a self, span: Range<usize>, value: &'a [u8]) -> Source<'a> {
-        Source { text: value, outer: Some((self, span)) }
+    pub fn scalar(&'a self, span: Range<usize>, value: &'a [u8]) -> NestedText<'a> {
+        NestedText { text: value, outer: Some((self, span)) }
     }
 
     /// How many scalars this lies in.

@@ -1,7 +1,7 @@
 //! Works out what would turn a condition, by going from its result back to its leaves.
 //!
-//! There is no solver. Each wish is one change that may bring the other arm closer: `and` stops at its first false
-//! operand, so the next one shows only in a render with that wish granted.
+//! There is no solver. Each [`InputChange`] may bring the other arm closer: `and` stops at its first false
+//! operand, so the next one shows only in a render with that change made.
 
 use rustc_hash::FxHashSet;
 use rutter_template::{Branch, Origin};
@@ -18,7 +18,7 @@ const TEXT_SEARCHES: [&str; 4] = ["contains", "hasPrefix", "hasSuffix", "regexMa
 
 /// A change to what a render is given. It may hold already.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Wish {
+pub enum InputChange {
     /// From the values of the top chart.
     Value(Vec<Step>, Want),
     /// These keys lead to it from something that a function made. Some charts rebuild all their values through JSON.
@@ -72,16 +72,16 @@ impl Want {
 
 impl Trace {
     /// The changes that may make an arm's condition go the other way, the likeliest first.
-    pub fn ways_to_turn(&self, arm: &ArmRun) -> Vec<Wish> {
-        let mut search = Search { trace: self, wishes: Vec::new(), visits: 0, depth: 0 };
+    pub fn ways_to_turn(&self, arm: &ArmRun) -> Vec<InputChange> {
+        let mut search = Search { trace: self, changes: Vec::new(), visits: 0, depth: 0 };
         search.turn(arm);
-        search.wishes
+        search.changes
     }
 }
 
 struct Search<'t> {
     trace: &'t Trace,
-    wishes: Vec<Wish>,
+    changes: Vec<InputChange>,
     visits: usize,
     depth: usize,
 }
@@ -103,9 +103,9 @@ impl Search<'_> {
         self.want(arm.condition, &Want::of(arm.branch == Branch::Else));
     }
 
-    fn add(&mut self, wish: Wish) {
-        if !self.wishes.contains(&wish) {
-            self.wishes.push(wish);
+    fn add(&mut self, change: InputChange) {
+        if !self.changes.contains(&change) {
+            self.changes.push(change);
         }
     }
 
@@ -118,9 +118,9 @@ impl Search<'_> {
         let graph = &self.trace.graph;
         match graph.node(origin) {
             Node::Member(container, member) => match (graph.value_path(origin), graph.node(*container), member) {
-                (Some(path), ..) => self.add(Wish::Value(path, want.clone())),
+                (Some(path), ..) => self.add(InputChange::Value(path, want.clone())),
                 (None, Node::BuiltIn("Release"), Member::Key(name)) if name == "IsUpgrade" || name == "IsInstall" => {
-                    self.add(Wish::Upgrade((want.truth() == Some(true)) == (name == "IsUpgrade")));
+                    self.add(InputChange::Upgrade((want.truth() == Some(true)) == (name == "IsUpgrade")));
                 }
                 _ => self.member_of_result(origin, *container, want),
             },
@@ -140,9 +140,9 @@ impl Search<'_> {
         let (root, path) = self.trace.graph.path_to(member);
         if matches!(self.trace.graph.node(root), Node::Call(call) if call.effect == Effect::Parses) {
             if let Some(own) = self.trace.path_before_parsing(root, &path) {
-                return self.add(Wish::Value(own, want.clone()));
+                return self.add(InputChange::Value(own, want.clone()));
             }
-            self.add(Wish::Rebuilt(path, want.clone()));
+            self.add(InputChange::Rebuilt(path, want.clone()));
         }
         self.want_truth(container, want);
     }
@@ -179,7 +179,9 @@ impl Search<'_> {
                 Want::Other(Data::Str(kind)) => self.want(operand, &Want::OtherKind(kind_of_type(kind))),
                 _ => {}
             },
-            ([_, Value::Str(api)], _) if call.function == "Has" => self.add(Wish::ApiVersion(api.clone(), truth)),
+            ([_, Value::Str(api)], _) if call.function == "Has" => {
+                self.add(InputChange::ApiVersion(api.clone(), truth))
+            }
             ([item, list], &[of_item, of_list]) if is(&["has"]) => {
                 self.membership((item, of_item), (list, of_list), truth)
             }
@@ -245,7 +247,7 @@ impl Search<'_> {
 
     fn version(&mut self, range: &Text, version: Origin, truth: bool) {
         if self.comes_from_capabilities(version) {
-            return self.add(Wish::KubeVersion(range.clone(), truth));
+            return self.add(InputChange::KubeVersion(range.clone(), truth));
         }
         let range = range.to_str();
         let bound = range.split(|c: char| !c.is_ascii_digit() && c != '.').find(|part| !part.is_empty());

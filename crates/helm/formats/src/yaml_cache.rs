@@ -13,7 +13,7 @@ const MOST_BYTES: usize = 8 << 20;
 
 /// State of a runtime, which the renders of one chart may share. A text is kept once it is read a second time.
 #[derive(Clone, Default)]
-pub struct KeptYaml(Arc<Mutex<Documents>>);
+pub struct YamlCache(Arc<Mutex<Documents>>);
 
 #[derive(Default)]
 struct Documents {
@@ -31,7 +31,7 @@ struct Document {
     limits: Limits,
 }
 
-impl KeptYaml {
+impl YamlCache {
     fn documents(&self) -> MutexGuard<'_, Documents> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -76,7 +76,7 @@ mod tests {
 
     #[test]
     fn a_kept_text_gives_the_same_data_for_the_same_steps() {
-        let kept = KeptYaml::default();
+        let kept = YamlCache::default();
         let texts = ["a", "b"].map(|name| (0..4000).map(|index| format!("{name}{index}: [1]\n")).collect::<String>());
         for text in texts.map(Text::from) {
             let expected = limits::measure(|| rutter_yaml::read(&text).unwrap());
@@ -89,7 +89,7 @@ mod tests {
 
     #[test]
     fn a_kept_slice_lets_go_of_the_text_around_it() {
-        let kept = KeptYaml::default();
+        let kept = YamlCache::default();
         let whole = Text::from(format!("a: {}", "x".repeat(2 * SMALLEST_TEXT)));
         for _ in 0..2 {
             kept.read(&whole.slice(..SMALLEST_TEXT), |_| ()).unwrap();
@@ -102,7 +102,7 @@ mod tests {
 
     #[test]
     fn a_kept_text_meets_the_limits_of_a_later_render() {
-        let kept = KeptYaml::default();
+        let kept = YamlCache::default();
         let text = Text::from(format!("a: &a [{}]\nb: *a\n", "x, ".repeat(SMALLEST_TEXT / 3)));
         for _ in 0..2 {
             kept.read(&text, |_| ()).unwrap();
