@@ -53,8 +53,10 @@ impl Revision {
     pub fn merge_base(name: &str, within: &Path) -> Result<Revision, Error> {
         let folder = within.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
         let scratch = tempfile::tempdir().map_err(|error| Error::io("mkdir", &std::env::temp_dir(), &error))?;
+        // Git would take committed files named HEAD, config, objects and refs for a repository. No commit can hold `.git`.
+        let work_tree = real_path(folder).ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
         let work_tree =
-            PathBuf::from(output(git(folder).args(["rev-parse", "--show-toplevel"]))?.trim_end_matches('\n'));
+            work_tree.ok_or_else(|| Error::invalid(format!("git: not a git repository: {}", folder.display())))?;
         let wanted = format!("{name}^{{commit}}");
         let commit = output(git(&work_tree).args(["rev-parse", "--verify", "--end-of-options", &wanted]))
             .map_err(|_| Error::invalid(format!("git knows no revision {name:?}; in CI, fetch it first")))?;
@@ -183,7 +185,7 @@ fn real_path(path: &Path) -> PathBuf {
 
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
-    command.arg("-C").arg(folder).stdin(Stdio::null());
+    command.arg("-C").arg(folder).args(["-c", "core.fsmonitor=false"]).stdin(Stdio::null());
     command
 }
 
