@@ -77,7 +77,7 @@ fn snapshots(scratch: &Sandbox) -> Vec<String> {
 #[test]
 fn each_test_of_the_fixture_has_the_verdict_in_its_name() {
     let scratch = copy_of_fixture();
-    text(&mut scratch.rutter("unittest unittest -t junit -o out/report.xml"), 1);
+    text(&mut scratch.rutter("unittest unittest --allow-programs -t junit -o out/report.xml"), 1);
     let tests = elements(&scratch.read("out/report.xml"), "testcase");
     assert!(tests.len() >= 134, "only {} tests ran", tests.len());
     let tags = [("pass:", ""), ("fail:", "failure"), ("error:", "error"), ("skip:", "skipped")];
@@ -91,7 +91,7 @@ fn an_update_writes_the_bytes_that_the_plugin_wrote() {
     let scratch = copy_of_fixture();
     let recorded = snapshots(&scratch);
     fs::remove_dir_all(scratch.path("unittest/tests/__snapshot__")).unwrap();
-    text(&mut scratch.rutter("test unittest -u"), 1);
+    text(&mut scratch.rutter("test unittest -u --allow-programs"), 1);
     assert_eq!(snapshots(&scratch), recorded);
 }
 

@@ -41,6 +41,9 @@ pub struct Global {
     /// Read no file of settings
     #[arg(long, global = true)]
     no_config: bool,
+    /// Let the repository's files start programs, as a suite's postRenderer does
+    #[arg(long, global = true)]
+    pub allow_programs: bool,
     #[command(flatten)]
     pub places: Places,
     /// As much of the file as the command takes.

@@ -178,6 +178,7 @@ impl Args {
         render.limits = self.limits.limits();
         let reports = &self.reports;
         let namespace = render.namespace.clone();
+        let allows_programs = global.allow_programs;
         Ok(Settings {
             plugin,
             load: self.limits.load_options(helm),
@@ -194,6 +195,9 @@ impl Args {
             checks_objects: self.check,
             keeps_rendered_files: reports.debug_plugin,
             find_post_renderer: Box::new(move |name, arguments| {
+                if !allows_programs {
+                    return Err(rutter_chart::Error::invalid("a suite may start a program only with --allow-programs"));
+                }
                 Ok(Box::new(find_post_renderer(name, arguments, Path::new(""), &namespace, helm)?))
             }),
         })
