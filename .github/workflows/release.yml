@@ -24,9 +24,6 @@ jobs:
         run: |
           rustup toolchain install 1.95.0 --profile minimal --component llvm-tools
           rustup default 1.95.0
-      - name: Install valgrind
-        if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install --yes valgrind
       - name: Read the version, which the tag must have
         id: package
         run: |

@@ -3,9 +3,7 @@
 mod bundle;
 mod image;
 mod licences;
-mod link_map;
 mod manual;
-mod order;
 mod platform;
 mod training;
 mod tuned;

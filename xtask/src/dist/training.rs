@@ -7,7 +7,6 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
-use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use crate::programs::repository;
@@ -21,9 +20,8 @@ const IDLE_COPIES: usize = 6;
 const BULKY_DEFINITIONS: usize = 5;
 const BULKY_FILES: usize = 200;
 
-/// The commands that take milliseconds, each with how often it runs. What they touch is linked in this order.
-/// Tracing one takes a thousand times as long as running it.
-pub const SHORT_COMMANDS: &[(usize, &str)] = &[
+/// Each command line, with how often it runs. A line may start with environment variables.
+const COMMANDS: &[(usize, &str)] = &[
     (20, "RUTTER_HELM_VERSION=4.2.0 TZ=UTC template r ./veteran"),
     (40, "template r web"),
     (10, "template r shop -n shop --set orders.replicas=3"),
@@ -33,9 +31,6 @@ pub const SHORT_COMMANDS: &[(usize, &str)] = &[
     (10, "lint web"),
     (10, "lint training"),
     (5, "check training"),
-];
-
-const OTHER_COMMANDS: &[(usize, &str)] = &[
     (5, "lint umbrella"),
     (3, "check umbrella"),
     (1, "check training shop web --explore"),
@@ -52,49 +47,32 @@ const OTHER_COMMANDS: &[(usize, &str)] = &[
     (1, "template r training --set auth.selfSigned=true --seed training"),
 ];
 
-/// A folder with the charts that the commands name.
-pub struct Training(TempDir);
-
-impl Training {
-    /// Runs all commands with a binary that writes its counts into the folder `counts`.
-    pub fn count(binary: &Path, counts: &Path) -> Result<Training> {
-        let training = Training(tempfile::tempdir()?);
-        let folder = training.0.path();
-        let rutter = |line: &str| {
-            let mut rutter = Command::new(binary);
-            let output =
-                training.prepare(&mut rutter, line).env("LLVM_PROFILE_FILE", counts.join("%m.profraw")).output()?;
-            let has_differences = line.starts_with("diff") && output.status.code() == Some(1);
-            ensure!(
-                output.status.success() || has_differences,
-                "rutter {line}: {}",
-                String::from_utf8_lossy(&output.stderr)
-            );
-            Ok(())
-        };
-        copy(&repository().join("charts"), folder)?;
-        for name in ["training", "veteran"] {
-            copy(&repository().join("fixtures").join(name), &folder.join(name))?;
-        }
-        write_umbrella(folder)?;
-        write_bulky(&folder.join("bulky"))?;
-        for index in 0..PACKED_SUBCHARTS {
-            rutter(&format!("package umbrella/charts/part{index} -d umbrella/charts"))?;
-            fs::remove_dir_all(folder.join(format!("umbrella/charts/part{index}")))?;
-        }
-        for (times, line) in SHORT_COMMANDS.iter().chain(OTHER_COMMANDS) {
-            (0..*times).try_for_each(|_| rutter(line))?;
-        }
-        Ok(training)
+/// Runs all commands with a binary that writes its counts into the folder `counts`.
+pub fn run(binary: &Path, counts: &Path) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let folder = scratch.path();
+    let rutter = |command_line: &str| {
+        let mut rutter = Command::new(binary);
+        rutter.env_clear().env("HOME", folder).env("LLVM_PROFILE_FILE", counts.join("%m.profraw"));
+        rutter.envs(command_line.split(' ').map_while(|word| word.split_once('=')));
+        rutter.args(command_line.split(' ').skip_while(|word| word.contains('=')));
+        let output = rutter.current_dir(folder).stdout(Stdio::null()).output()?;
+        let has_differences = command_line.starts_with("diff") && output.status.code() == Some(1);
+        let errors = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success() || has_differences, "rutter {command_line}: {errors}");
+        Ok(())
+    };
+    copy(&repository().join("charts"), folder)?;
+    for name in ["training", "veteran"] {
+        copy(&repository().join("fixtures").join(name), &folder.join(name))?;
     }
-
-    /// Gives a command a line's arguments, and no variables but `HOME` and those that the line starts with.
-    pub fn prepare<'c>(&self, rutter: &'c mut Command, line: &str) -> &'c mut Command {
-        let folder = self.0.path();
-        let variables = line.split(' ').map_while(|word| word.split_once('='));
-        rutter.env_clear().env("HOME", folder).envs(variables);
-        rutter.args(line.split(' ').skip_while(|word| word.contains('='))).current_dir(folder).stdout(Stdio::null())
+    write_umbrella(folder)?;
+    write_bulky(&folder.join("bulky"))?;
+    for index in 0..PACKED_SUBCHARTS {
+        rutter(&format!("package umbrella/charts/part{index} -d umbrella/charts"))?;
+        fs::remove_dir_all(folder.join(format!("umbrella/charts/part{index}")))?;
     }
+    COMMANDS.iter().try_for_each(|(times, command_line)| (0..*times).try_for_each(|_| rutter(command_line)))
 }
 
 fn copy(from: &Path, to: &Path) -> Result<()> {
