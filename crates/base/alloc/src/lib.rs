@@ -22,6 +22,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 const ALIGNMENT: usize = 16;
 const HUGE_PAGE: usize = 2 << 20;
 const REGION: usize = 16 * HUGE_PAGE;
+/// Beyond these 8 GiB, blocks come from the system's allocator.
+const MOST_REGIONS: usize = 256;
 /// How much is used of the first region after [`stop_growing`]. Most charts need no more.
 const BOUNDED_REGION: usize = 8 * HUGE_PAGE;
 /// A thread cuts its small blocks from pieces of this size.
@@ -35,29 +37,39 @@ const CLASSES: usize = class_of(HUGE_PAGE).0 + 1;
 /// For `#[global_allocator]`.
 pub struct Allocator;
 
-/// Has all blocks beyond the first 16 MiB come from the system's allocator. It does nothing in a process
-/// that has taken more already.
+/// Stops taking memory for the size classes once 16 MiB are in use. A process that has taken more already only fills the
+/// huge page that it has begun. From then on, a block comes from a free list or from the system's allocator.
 pub fn stop_growing() {
     let mut shared = shared();
-    let used = REGION - shared.fresh.len;
-    if shared.regions == 1 && used <= BOUNDED_REGION && !shared.is_bounded {
+    if !shared.is_bounded {
+        if shared.regions == 0 {
+            shared.add_region();
+        }
+        let used = shared.regions * REGION - shared.fresh.len;
+        let allowed = BOUNDED_REGION.saturating_sub(used).max(shared.fresh.len % HUGE_PAGE);
+        shared.fresh.len = shared.fresh.len.min(allowed);
         shared.is_bounded = true;
-        shared.fresh.len = BOUNDED_REGION - used;
-        OWN_START.store(shared.fresh.start.addr() - used, Relaxed);
     }
 }
 
-/// Where the bounded region starts, or 0 without a bound. A thread turns to the system only once it has seen this set.
-static OWN_START: AtomicUsize = AtomicUsize::new(0);
-/// Whether the bounded region has no piece left, which threads ask without the lock.
+/// Where each region starts, in the order in which they were mapped, and then zeros. Regions are never unmapped.
+static REGION_STARTS: [AtomicUsize; MOST_REGIONS] = [const { AtomicUsize::new(0) }; _];
+/// Whether no piece is left within the bound. Threads read this without the lock.
 static IS_SPENT: AtomicBool = AtomicBool::new(false);
+/// Whether the system's allocator has given a block that would fit a size class.
+static USES_SYSTEM: AtomicBool = AtomicBool::new(false);
 
 /// Whether a block came from the system's allocator.
+///
+/// Relaxed loads are enough: `USES_SYSTEM` or the region's start was stored before the block was handed out, and whatever
+/// passed the block to this thread orders that store before this call.
 #[inline]
 fn is_systems(block: *mut u8, layout: Layout) -> bool {
-    let start = OWN_START.load(Relaxed);
-    layout.align() > ALIGNMENT
-        || start != 0 && layout.size() <= HUGE_PAGE && block.addr().wrapping_sub(start) >= BOUNDED_REGION
+    let is_in_a_region = || {
+        let mut starts = REGION_STARTS.iter().map(|start| start.load(Relaxed)).take_while(|&start| start != 0);
+        starts.any(|start| block.addr().wrapping_sub(start) < REGION)
+    };
+    layout.align() > ALIGNMENT || USES_SYSTEM.load(Relaxed) && layout.size() <= HUGE_PAGE && !is_in_a_region()
 }
 
 /// The class of a size that is not zero, and the size of its blocks: steps of 16 bytes, then four to each doubling.
@@ -113,7 +125,7 @@ static SHARED: Mutex<Shared> = Mutex::new(Shared::EMPTY);
 /// Whether the shared list of a class has blocks, which threads ask without the lock before they cut fresh memory.
 static HAS_CHAIN: [AtomicBool; CLASSES] = [const { AtomicBool::new(false) }; _];
 
-/// It has no destructor, so it works until the thread's very end; what it then holds stays unused.
+/// A thread's own blocks. Having no destructor, this works until the thread's very end, and then stays unused.
 struct Local {
     fresh: Cell<Fresh>,
     /// Each class's free blocks, and at least how many of them this thread freed.
@@ -144,14 +156,20 @@ impl Shared {
         } else if let Some(block) = self.cut_from_freed(size) {
             return block;
         } else if self.fresh.len < size {
-            let region = map(REGION + HUGE_PAGE);
-            if region.is_null() {
-                return region;
-            }
-            self.fresh = Fresh { start: region.map_addr(|start| start.next_multiple_of(HUGE_PAGE)), len: REGION };
-            self.regions += 1;
+            self.add_region();
         }
         self.fresh.cut(size).unwrap_or_default()
+    }
+
+    /// Replaces the fresh memory with a new region, if one can be had.
+    fn add_region(&mut self) {
+        let Some(slot) = REGION_STARTS.get(self.regions) else { return };
+        let region = map(REGION + HUGE_PAGE);
+        if !region.is_null() {
+            self.fresh = Fresh { start: region.map_addr(|start| start.next_multiple_of(HUGE_PAGE)), len: REGION };
+            slot.store(self.fresh.start.addr(), Relaxed);
+            self.regions += 1;
+        }
     }
 
     /// Cuts up a larger free block, where fresh memory would need another huge page. What is left of the one before is
@@ -239,7 +257,7 @@ impl Local {
 #[inline]
 fn prefetch(block: *const Free) {
     cfg_select! {
-        // SAFETY: it is a hint, which reads nothing and may be given any address.
+        // SAFETY: a prefetch is a hint, which reads nothing and may be given any address.
         target_arch = "x86_64" => unsafe {
             std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(block.cast())
         },
@@ -325,8 +343,12 @@ unsafe impl GlobalAlloc for Allocator {
             let (class, size) = class_of(layout.size());
             LOCAL.with(|local| local.take(class, size))
         };
-        // Null lies outside the bounded region, as the system's block will. Without a bound it means no memory.
-        if block.is_null() && is_systems(block, layout) {
+        // A block that is mapped alone is told by its size, so it must never come from the system's allocator.
+        if block.is_null() && (layout.align() > ALIGNMENT || layout.size() <= HUGE_PAGE) {
+            // Storing only once keeps the flag's cache line shared between cores.
+            if layout.align() <= ALIGNMENT && !USES_SYSTEM.load(Relaxed) {
+                USES_SYSTEM.store(true, Relaxed);
+            }
             // SAFETY: the caller's contract is the same.
             return unsafe { System.alloc(layout) };
         }
