@@ -20,7 +20,7 @@ const PAUSE: Duration = Duration::from_micros(200);
 
 static RUNNING_CALLS: AtomicUsize = AtomicUsize::new(0);
 static WAITING_FORKS: AtomicUsize = AtomicUsize::new(0);
-/// With the process that it belongs to.
+/// The pool, and the ID of the process that started it.
 static POOL: Mutex<Option<(u32, &ThreadPool)>> = Mutex::new(None);
 /// The file and the line of the latest panic.
 static PANIC_PLACE: Mutex<Option<(String, usize)>> = Mutex::new(None);
@@ -108,7 +108,7 @@ impl Panic {
     fn of(payload: Box<dyn Any + Send>) -> Panic {
         let said = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
         let place = PANIC_PLACE.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        Panic { message: format!("a fault in rutter itself: {}", said.unwrap_or("no message")), place }
+        Panic { message: format!("a bug in rutter itself: {}", said.unwrap_or("no message")), place }
     }
 }
 

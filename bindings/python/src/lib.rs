@@ -100,6 +100,7 @@ fn check(
 }
 
 /// For the test of what becomes of a panic, since no input is known to cause one.
+#[cfg(feature = "panic-for-test")]
 #[pyfunction]
 fn panic_for_test(py: Python) -> PyResult<()> {
     run(py, || panic!("asked for"))
@@ -110,6 +111,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     guard::install(module)?;
     module.add_class::<Chart>()?;
     module.add_class::<Output>()?;
-    module.add_function(wrap_pyfunction!(check, module)?)?;
-    module.add_function(wrap_pyfunction!(panic_for_test, module)?)
+    #[cfg(feature = "panic-for-test")]
+    module.add_function(wrap_pyfunction!(panic_for_test, module)?)?;
+    module.add_function(wrap_pyfunction!(check, module)?)
 }

@@ -88,6 +88,7 @@ def test_a_limit_has_its_file_and_line(chart_with):
     assert chart.render().manifests == []
 
 
+@pytest.mark.skipif(not hasattr(rutter_helm._native, "panic_for_test"), reason="needs the feature panic-for-test")
 def test_a_panic_is_an_exception_and_the_module_lives_on(capfd):
     with pytest.raises(rutter_helm.InternalError, match="asked for") as raised:
         rutter_helm._native.panic_for_test()
