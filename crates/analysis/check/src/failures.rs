@@ -22,7 +22,7 @@ pub(crate) fn of_error(error: &Error, map: &SourceMap, release_name: &str) -> Ve
         Finding::new(rule, &spot, error.to_string(), error.explanation().unwrap_or_else(|| fix.to_owned()))
     };
     vec![match error {
-        Error::Manifest(_) => return Vec::new(),
+        Error::Manifest(_) | Error::Cancelled => return Vec::new(),
         Error::Schema(failures) => return failures.iter().flat_map(|failure| of_schema(failure, map)).collect(),
         Error::Template { error: cause, .. } => {
             of_template(cause, error.explanation(), map.trace.failures().first(), map)

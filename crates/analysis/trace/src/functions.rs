@@ -9,29 +9,29 @@ use crate::graph::{Graph, Member, Node};
 /// How a function's result comes from its arguments. A function that is not listed in [`Effect::of`] is `Opaque`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Effect {
-    /// It gives one of its arguments, unchanged.
+    /// Returns one of its arguments, unchanged.
     Chooses,
-    /// It takes a member out of a container, or tests for one.
+    /// Takes a member out of a container, or tests for one.
     LooksUp,
-    /// It makes or changes a container, of its arguments or of their members.
+    /// Makes or changes a container, of its arguments or of their members.
     Arranges,
-    /// It runs a template, and gives its output.
+    /// Runs a template, and returns its output.
     RunsTemplate,
-    /// It writes its last argument as YAML or JSON.
+    /// Writes its last argument as YAML or JSON.
     Serializes,
-    /// It reads its last argument as YAML or JSON.
+    /// Reads its last argument as YAML or JSON.
     Parses,
-    /// It joins the items of its last argument.
+    /// Joins the items of its last argument.
     Joins,
-    /// It cuts its last argument into a list or a map of parts.
+    /// Cuts its last argument into a list or a map of parts.
     Splits,
-    /// It prints its arguments one after another, with text of its own between.
+    /// Prints its arguments one after another, with text of its own between.
     Prints,
-    /// It gives its last argument with other quotes or another indent.
+    /// Returns its last argument with other quotes or another indent.
     LaysOut,
-    /// It gives a changed form of one argument, in which that can still be recognised.
+    /// Returns a changed form of one argument, in which that can still be recognised.
     Alters,
-    /// Its result is its own: a digest, a comparison, random text.
+    /// The result has no origin in the arguments: a digest, a comparison, random text.
     Opaque,
 }
 
@@ -62,6 +62,7 @@ const EFFECTS: [(Effect, &[&str]); 11] = [
         "swapcase", "camelcase", "snakecase", "kebabcase", "nospace", "substr", "abbrev", "slice", "wrap", "base", "dir",
         "clean", "regexFind", "regexReplaceAll", "regexReplaceAllLiteral", "int", "int64", "float64", "atoi", "floor",
         "ceil", "round", "add", "add1", "sub", "mul", "div", "mod", "addf", "subf", "mulf", "divf", "max", "min",
+        "add1f", "biggest", "maxf", "minf", "abbrevboth", "wrapWith", "osBase", "osDir", "osClean",
     ]),
 ];
 
@@ -245,5 +246,39 @@ pub(crate) fn is_same(a: &Value, b: &Value) -> bool {
         (Value::Int(a), Value::Int(b)) | (Value::Int64(a), Value::Int64(b)) => a == b,
         (Value::Bool(a), Value::Bool(b)) => a == b,
         _ => a.kind() == b.kind() && address(a) == address(b),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rutter_chart::HelmVersion;
+
+    use super::*;
+
+    /// The functions that are [`Effect::Opaque`] on purpose.
+    const OPAQUE: &str = "
+        adler32sum ago all and any b32dec b32enc b64dec b64enc bcrypt buildCustomCert call contains date dateInZone
+        dateModify date_in_zone date_modify decryptAES deepEqual derivePassword duration durationDays durationHours
+        durationMicroseconds durationMilliseconds durationMinutes durationNanoseconds durationRound durationRoundTo
+        durationSeconds durationTruncateTo durationWeeks empty encryptAES eq ext fail fromToml ge genCA genCAWithKey
+        genPrivateKey genSelfSignedCert genSelfSignedCertWithKey genSignedCert genSignedCertWithKey getHostByName gt
+        has hasPrefix hasSuffix hello html htmlDate htmlDateInZone htpasswd initials isAbs js kindIs kindOf le len
+        lookup lt mustToDuration must_date_modify ne not now or osExt osIsAbs plural randAlpha randAlphaNum randAscii
+        randBytes randInt randNumeric regexFindAll regexMatch regexQuoteMeta regexSplit repeat semver semverCompare
+        seq sha1sum sha256sum sha512sum shuffle toDate toDecimal toToml typeIs typeIsLike typeOf unixEpoch until
+        untilStep urlJoin urlParse urlquery uuidv4";
+
+    /// A new function must be given an effect, or else the origins of its results would be lost in silence.
+    #[test]
+    fn every_function_is_classified_once() {
+        let opaque: Vec<&str> = OPAQUE.split_whitespace().collect();
+        let lists = EFFECTS.iter().map(|(_, names)| *names).chain([&opaque[..]]);
+        let mut names: Vec<_> =
+            HelmVersion::ALL.iter().flat_map(|helm| rutter_engine::functions(helm).names()).collect();
+        names.sort_unstable();
+        names.dedup();
+        assert_eq!(Vec::from_iter(opaque.iter().filter(|name| !names.contains(name))), [&""; 0], "these do not exist");
+        names.retain(|name| lists.clone().filter(|list| list.contains(name) || is_named(name, list)).count() != 1);
+        assert_eq!(names.join(" "), "");
     }
 }

@@ -2,7 +2,6 @@
 //! identifiers name, and where its references lead. A part of a schema is known by its address.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use rutter_chart::HelmVersion;
 use rutter_regex::Regex;
 use rutter_value::strconv::quote;
 use rutter_value::{Data, Text, limits};
@@ -11,6 +10,7 @@ use typed_arena::Arena;
 use crate::error::Error;
 use crate::keyword::{self, Draft, Keyword, Keywords};
 use crate::load::{self, Loader};
+use crate::options::Rules;
 use crate::{metaschema, pointer, walk};
 
 type Address = *const Data;
@@ -67,8 +67,8 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    pub fn helm(&self) -> &'static HelmVersion {
-        self.loader.options.helm
+    pub fn rules(&self) -> Rules {
+        self.loader.options.rules
     }
 
     /// Adds a document and all that it refers to.
@@ -196,7 +196,7 @@ impl<'a> Catalog<'a> {
         limits::charge(entries.len())?;
         for (keyword, value) in keyword::each(site.schema, draft) {
             let form = keyword.definition().form;
-            fits &= metaschema::surely_fits(form, value, draft, self.helm());
+            fits &= metaschema::surely_fits(form, value, draft, self.rules());
             match keyword {
                 Keyword::Ref | Keyword::DynamicRef | Keyword::RecursiveRef => self.needs_linking = true,
                 Keyword::UnevaluatedItems | Keyword::UnevaluatedProperties => self.has_unevaluated = true,

@@ -3,9 +3,10 @@
 use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use rutter_chart::SchemaValidator;
 use rutter_value::limits::{self, Exceeded};
 use rutter_value::{List, Value};
+
+use crate::options::SchemaValidator;
 
 /// In the order in which errors list them.
 pub(crate) const TYPES: [&str; 7] = ["null", "boolean", "number", "integer", "string", "array", "object"];

@@ -6,7 +6,7 @@
 //! its references, and `walk` then follows the parsed JSON and the values side by side. One table, in `keyword`, gives
 //! both the quick test of a schema's form and the metaschema that words what is wrong with it.
 //!
-//! Nothing here opens a socket. See [`Options::schema_dir`] for schemas that refer to a URL.
+//! Nothing here opens a file or a socket. See [`Options::read_remote`] for schemas that refer to a URL.
 
 mod catalog;
 mod error;
@@ -28,10 +28,10 @@ use rutter_value::{Data, Text, Value};
 use catalog::Catalog;
 pub use error::Error;
 use load::Loader;
-pub use options::Options;
+pub use options::{Options, ReadRemote, Rules, SchemaValidator};
 pub use violation::Violation;
 
-/// A schema that has been parsed for one release of Helm, and can check any number of values from any thread.
+/// A schema that has been parsed under one set of [`Rules`], and can check any number of values from any thread.
 pub struct Schema(Data);
 
 /// Parses a schema, and checks values against it.

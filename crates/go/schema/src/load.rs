@@ -1,27 +1,24 @@
-//! Reads schemas, from nowhere but the folder that the options name.
+//! Reads schemas, and asks the caller for the remote ones.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::io::Read;
-use std::path::{Component, Path};
 
-use rutter_chart::SchemaValidator;
 use rutter_value::strconv::quote;
-use rutter_value::{Data, Text, json, limits};
+use rutter_value::{Data, Text, json};
 
 use crate::error::Error;
 use crate::keyword::Draft;
-use crate::options::Options;
+use crate::options::{Options, SchemaValidator};
 use crate::{gojsonschema, metaschema};
 
 /// Gives the documents of one validation.
 pub(crate) struct Loader<'a> {
-    pub options: &'a Options,
+    pub options: &'a Options<'a>,
     unresolved_urns: RefCell<BTreeSet<String>>,
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(options: &'a Options) -> Loader<'a> {
+    pub fn new(options: &'a Options<'a>) -> Loader<'a> {
         Loader { options, unresolved_urns: RefCell::default() }
     }
 
@@ -30,10 +27,10 @@ impl<'a> Loader<'a> {
         self.unresolved_urns.take()
     }
 
-    /// Reads a schema that someone wrote, as the validator of this release of Helm understands it.
+    /// Reads a schema that someone wrote, as the chosen validator understands it.
     pub fn read(&self, text: &Text) -> Result<Data, Error> {
         let mut document = parse(text)?;
-        if self.options.helm.schema_validator == SchemaValidator::Gojsonschema {
+        if self.options.rules.validator == SchemaValidator::Gojsonschema {
             gojsonschema::rewrite_as_draft_7(&mut document);
         }
         Ok(document)
@@ -49,16 +46,19 @@ impl<'a> Loader<'a> {
     }
 
     fn text_at(&self, url: &str) -> Result<Text, String> {
-        let helm = self.options.helm;
+        let rules = self.options.rules;
         match url.split_once(':').unwrap_or_default() {
-            ("urn", _) if !helm.refuses_schema_urns => {
+            ("urn", _) if !rules.refuses_urns => {
                 self.unresolved_urns.borrow_mut().insert(url.to_owned());
                 Ok("true".into())
             }
-            ("http" | "https" | "file", _) if helm.refuses_external_schemas => {
+            ("http" | "https" | "file", _) if rules.refuses_external_schemas => {
                 Err(format!("external schema $ref resolution is not supported: {url}"))
             }
-            ("http" | "https", place) => remote(&percent_decode(place.trim_start_matches('/')), self.options),
+            ("http" | "https", place) => match self.options.read_remote {
+                Some(read) => read(&percent_decode(place.trim_start_matches('/'))),
+                None => Err("remote schemas are not read".into()),
+            },
             ("file", place) => {
                 let path = match place.strip_prefix("//") {
                     Some(host_and_path) => host_and_path.trim_start_matches(|c| c != '/'),
@@ -88,26 +88,4 @@ fn parse(text: &Text) -> Result<Data, Error> {
 
 pub(crate) fn percent_decode(text: &str) -> String {
     percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
-}
-
-fn remote(place: &str, options: &Options) -> Result<Text, String> {
-    let Some(folder) = &options.schema_dir else {
-        return Err(format!("rutter fetches no schemas: save it as DIR/{place} and pass --schema-dir DIR"));
-    };
-    if !Path::new(place).components().all(|component| matches!(component, Component::Normal(_))) {
-        return Err("its path leads out of the folder given to --schema-dir".into());
-    }
-    let path = folder.join(place);
-    read_file(&path)
-        .map_err(|error| format!("no copy in the folder given to --schema-dir: {}: {error}", path.display()))
-}
-
-fn read_file(path: &Path) -> std::io::Result<Text> {
-    if !path.metadata()?.is_file() {
-        return Err(std::io::Error::other("not a regular file"));
-    }
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(limits::current().string_size as u64 + 1).read_to_end(&mut bytes)?;
-    limits::string_fits(bytes.len()).map_err(std::io::Error::other)?;
-    Ok(bytes.into())
 }

@@ -2,17 +2,17 @@
 //! published metaschemas do.
 
 use rustc_hash::FxHashSet;
-use rutter_chart::HelmVersion;
 use rutter_value::Data;
 
 use crate::format;
 use crate::instance::TYPES;
 use crate::keyword::{DEFINITIONS, Definition, Draft, Form, Part};
+use crate::options::Rules;
 
 /// True only of a value that the metaschema accepts, but for its subschemas and regular expressions.
-pub(crate) fn surely_fits(form: Form, value: &Data, draft: Draft, helm: &HelmVersion) -> bool {
+pub(crate) fn surely_fits(form: Form, value: &Data, draft: Draft, rules: Rules) -> bool {
     let is_type = |name: &Data| name.as_text().is_some_and(|name| TYPES.iter().any(|known| name == known));
-    let are_names = |names: &Data| surely_fits(Form::Names, names, draft, helm);
+    let are_names = |names: &Data| surely_fits(Form::Names, names, draft, rules);
     match (form, value) {
         (Form::Any | Form::Schema | Form::SchemaOrBoolean, _)
         | (Form::Boolean, Data::Bool(_))
@@ -23,9 +23,9 @@ pub(crate) fn surely_fits(form: Form, value: &Data, draft: Draft, helm: &HelmVer
         (Form::Exclusive, Data::Float(_)) => draft > Draft::V4,
         (Form::Positive, Data::Float(number)) => *number > 0.0,
         (Form::Count | Form::Least, Data::Float(number)) => *number >= 0.0 && number.fract() == 0.0,
-        (Form::Uri, Data::Str(text)) => format::check(b"uri", text, helm).is_ok(),
+        (Form::Uri, Data::Str(text)) => format::check(b"uri", text, rules).is_ok(),
         (Form::Id, Data::Str(text)) if draft >= Draft::V2019 && text.contains(&b'#') && !text.ends_with(b"#") => false,
-        (Form::Id | Form::UriReference, Data::Str(text)) => format::check(b"uri-reference", text, helm).is_ok(),
+        (Form::Id | Form::UriReference, Data::Str(text)) => format::check(b"uri-reference", text, rules).is_ok(),
         (Form::Types, Data::List(names)) => !names.is_empty() && names.iter().all(is_type) && are_distinct(names),
         (Form::Types, name) => is_type(name),
         (Form::Enum, Data::List(items)) => draft >= Draft::V2019 || !items.is_empty() && are_distinct(items),

@@ -1,8 +1,4 @@
-use std::fs;
-use std::path::Path;
-
-use rutter_chart::HelmVersion;
-use rutter_schema::{Error, Options, validate};
+use rutter_schema::{Error, Options, Rules, validate};
 use rutter_value::limits::{Budget, Limits};
 use rutter_value::{Text, json};
 
@@ -23,34 +19,23 @@ fn fails_as_helm_did() {
 }
 
 #[test]
-fn references_reach_only_the_given_folders() {
-    let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("references");
-    let files = [
-        ("schemas/example.test/v1/a.json", r#"{"$ref": "b.json"}"#),
-        ("schemas/example.test/v1/b.json", "false"),
-        ("outside.json", "false"),
-    ];
-    for (name, text) in files {
-        fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
-        fs::write(root.join(name), text).unwrap();
-    }
-    let given = Options { schema_dir: Some(root.join("schemas")), helm: HelmVersion::find("3.19.0").unwrap().0 };
-    let file = |name: &str| format!("file://{}/{name}", root.display());
+fn references_reach_only_what_the_caller_reads() {
+    let read = |place: &str| match place {
+        "example.test/v1/a.json" => Ok(r#"{"$ref": "b.json"}"#.into()),
+        "example.test/v1/b.json" => Ok("false".into()),
+        _ => Err(format!("no {place}")),
+    };
+    let given = Options { read_remote: Some(&read), rules: Rules { refuses_urns: true, ..Rules::default() } };
     let cases = [
-        ("https://example.test/v1/a.json".into(), &given, "- at '': false schema\n"),
-        (
-            "https://example.test/v1/a.json".into(),
-            &Options::default(),
-            "DIR/example.test/v1/a.json and pass --schema-dir",
-        ),
-        ("https://example.test/absent.json".into(), &given, "no copy in the folder given to --schema-dir"),
-        ("https://example.test/%2e%2e/%2e%2e/outside.json".into(), &given, "leads out of the folder"),
-        (file("outside.json"), &given, "no such file or directory"),
-        ("urn:b".into(), &given, r#"failing loading "urn:b": no URLLoader registered for "urn:b""#),
+        ("https://example.test/v1/a.json", &given, "- at '': false schema\n"),
+        ("https://example.test/v1/a.json", &Options::default(), "remote schemas are not read"),
+        ("http://example.test/a%20b.json", &given, "no example.test/a b.json"),
+        (concat!("file://", env!("CARGO_MANIFEST_DIR"), "/Cargo.toml"), &given, "no such file or directory"),
+        ("urn:b", &given, r#"failing loading "urn:b": no URLLoader registered for "urn:b""#),
     ];
     for (url, options, expected) in cases {
-        let error = check(&format!(r#"{{"$ref": "{url}"}}"#), "{}", options).unwrap_err().to_string();
-        assert!(error.contains(expected), "{url}: {error}");
+        let error = check(&format!(r#"{{"$ref": "{}"}}"#, url.replace('\\', "/")), "{}", options).unwrap_err();
+        assert!(error.to_string().contains(expected), "{url}: {error}");
     }
 }
 

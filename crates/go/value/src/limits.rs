@@ -3,12 +3,18 @@
 //! The budget belongs to the thread, so that template functions stay plain functions. Constructors of values pay
 //! for their memory, and walks for their length; a function pays only for work beyond that. A limit that was met
 //! stays met until the [`Budget`] ends, so a function that swallows errors (`toYaml`) cannot hide it.
+//!
+//! Never wait for rayon's pool within a budget. A waiting thread runs other jobs, which the budget would pay for.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// A step is about 10 ns of work, or this many bytes of memory.
 pub const BYTES_PER_STEP: usize = 8;
+/// Steps are handed out in slices of about 1 ms, and a [`Cancellation`] is looked at between two slices.
+const SLICE: i64 = 100_000;
 /// Recursion this shallow fits any thread's stack, and asking for the stack's size is slow the first time.
 const UNCHECKED_DEPTH: usize = 24;
 const STACK_RED_ZONE: usize = 512 << 10;
@@ -39,7 +45,7 @@ impl Limits {
         steps: 150_000_000,
     };
 
-    /// Sizes are capped here, so that a text's offsets fit 32 bits.
+    /// Sizes are capped here, so that a string's offsets fit 32 bits.
     pub const LARGEST_SIZE: usize = 1 << 30;
 }
 
@@ -58,6 +64,8 @@ pub enum Exceeded {
     OutputSize(usize),
     Depth(usize),
     Steps(u64),
+    /// The budget's [`Cancellation`] was triggered.
+    Cancelled,
 }
 
 impl fmt::Display for Exceeded {
@@ -71,6 +79,7 @@ impl fmt::Display for Exceeded {
                 "max-depth",
             ),
             Exceeded::Steps(limit) => (format!("rendering takes more than {limit} steps"), "max-steps"),
+            Exceeded::Cancelled => return f.write_str("the render was cancelled"),
         };
         write!(f, "{cause} (--{flag} raises the limit)")
     }
@@ -78,62 +87,98 @@ impl fmt::Display for Exceeded {
 
 impl std::error::Error for Exceeded {}
 
+/// Lets another thread stop a render. Clones share one flag.
+#[derive(Clone, Debug, Default)]
+pub struct Cancellation(Arc<AtomicBool>);
+
+impl Cancellation {
+    pub fn cancel(&self) {
+        self.0.store(true, Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+}
+
 thread_local! {
     static LIMITS: Cell<Option<Limits>> = const { Cell::new(None) };
+    /// The steps left of the current slice. Only a budget that can be cancelled has further ones, in `RESERVE`.
     static STEPS_LEFT: Cell<i64> = const { Cell::new(i64::MAX) };
+    static RESERVE: Cell<i64> = const { Cell::new(0) };
     static MET: Cell<Option<Exceeded>> = const { Cell::new(None) };
+    static CANCELLATION: RefCell<Option<Cancellation>> = const { RefCell::new(None) };
 }
 
 /// Puts limits in force on this thread until it is dropped. Without one, sizes have their default limits and steps
 /// are not counted.
 #[must_use]
 pub struct Budget {
-    outer: (Option<Limits>, i64, Option<Exceeded>),
+    outer_limits: Option<Limits>,
+    outer_steps: (i64, i64),
+    outer_met: Option<Exceeded>,
+    outer_cancellation: Option<Cancellation>,
 }
 
 impl Budget {
-    pub fn begin(mut limits: Limits) -> Budget {
+    /// A budget within another has its own steps, but shares that one's cancellation.
+    pub fn begin(limits: Limits) -> Budget {
+        Budget::cancellable(limits, None)
+    }
+
+    /// A budget that also ends, with [`Exceeded::Cancelled`], soon after the token is cancelled.
+    pub fn cancellable(mut limits: Limits, cancellation: Option<&Cancellation>) -> Budget {
         limits.string_size = limits.string_size.min(Limits::LARGEST_SIZE);
         limits.output_size = limits.output_size.min(Limits::LARGEST_SIZE);
         limits.list_items = limits.list_items.min(Limits::LARGEST_SIZE);
         let steps = i64::try_from(limits.steps).unwrap_or(i64::MAX);
-        Budget { outer: (LIMITS.replace(Some(limits)), STEPS_LEFT.replace(steps), MET.take()) }
+        let outer_cancellation = CANCELLATION.take();
+        let cancellation = cancellation.or(outer_cancellation.as_ref()).cloned();
+        let slice = if cancellation.is_some() { 0 } else { steps };
+        CANCELLATION.set(cancellation);
+        Budget {
+            outer_limits: LIMITS.replace(Some(limits)),
+            outer_steps: (STEPS_LEFT.replace(slice), RESERVE.replace(steps - slice)),
+            outer_met: MET.take(),
+            outer_cancellation,
+        }
     }
-}
 
-/// Lifts the budget until this is dropped. A thread that waits for others takes up any work of its pool meanwhile, which
-/// must neither be paid for by the render that waits, nor meet that render's limits.
-#[doc(hidden)]
-pub fn suspend() -> Budget {
-    Budget { outer: (LIMITS.take(), STEPS_LEFT.replace(i64::MAX), MET.take()) }
+    /// Whether this thread is within a budget, and so must not wait for the pool.
+    pub fn is_in_force() -> bool {
+        LIMITS.get().is_some()
+    }
 }
 
 impl Drop for Budget {
     fn drop(&mut self) {
-        LIMITS.set(self.outer.0);
-        STEPS_LEFT.set(self.outer.1);
-        MET.set(self.outer.2);
+        LIMITS.set(self.outer_limits);
+        STEPS_LEFT.set(self.outer_steps.0);
+        RESERVE.set(self.outer_steps.1);
+        MET.set(self.outer_met);
+        CANCELLATION.set(self.outer_cancellation.take());
     }
 }
 
 /// Runs work outside any budget of steps, and returns how many it spent.
 pub fn measure<T>(work: impl FnOnce() -> T) -> (T, u64) {
     let _budget = Budget::begin(Limits { steps: u64::MAX, ..current() });
-    (work(), STEPS_LEFT.get().abs_diff(i64::MAX))
+    count(work)
 }
 
-/// Runs work that the budget pays for, and returns how many steps it spent.
+/// Runs work that the budget pays for, and returns how many steps it spent. Work that meets a limit spends them all.
 #[doc(hidden)]
 pub fn count<T>(work: impl FnOnce() -> T) -> (T, u64) {
-    let before = STEPS_LEFT.get();
-    (work(), STEPS_LEFT.get().abs_diff(before))
+    let left = || if MET.get().is_some() { -1 } else { i128::from(STEPS_LEFT.get()) + i128::from(RESERVE.get()) };
+    let before = left();
+    (work(), u64::try_from(left().abs_diff(before)).unwrap_or(u64::MAX))
 }
 
 /// Runs work that the budget does not pay for, and whose limits do not end the render. It costs less than [`measure`].
 #[doc(hidden)]
 #[inline]
 pub fn unmetered<T>(work: impl FnOnce() -> T) -> T {
-    // A limit is met only while the steps are overdrawn.
+    // A limit can have been met only while the steps are overdrawn.
     let left = STEPS_LEFT.replace(i64::MAX);
     let met = if left < 0 { MET.take() } else { None };
     let result = work();
@@ -164,7 +209,7 @@ pub fn spend_bytes(bytes: usize) {
 /// Fails once the steps are spent or any other limit was met.
 #[inline]
 pub fn check() -> Result<(), Exceeded> {
-    if STEPS_LEFT.get() >= 0 { Ok(()) } else { Err(meet(Exceeded::Steps(current().steps))) }
+    if STEPS_LEFT.get() >= 0 { Ok(()) } else { next_slice() }
 }
 
 /// Pays for work before doing it.
@@ -209,6 +254,21 @@ pub fn with_stack<T>(depth: usize, level: impl FnOnce() -> T) -> T {
 #[inline]
 fn fits(size: usize, limit: usize, exceeded: fn(usize) -> Exceeded) -> Result<(), Exceeded> {
     if size <= limit { check() } else { Err(meet(exceeded(limit))) }
+}
+
+/// Covers overdrawn steps from the reserve, or fails.
+#[cold]
+fn next_slice() -> Result<(), Exceeded> {
+    if CANCELLATION.with_borrow(|token| token.as_ref().is_some_and(Cancellation::is_cancelled)) {
+        return Err(meet(Exceeded::Cancelled));
+    }
+    let left = STEPS_LEFT.get() + RESERVE.get();
+    if left < 0 || MET.get().is_some() {
+        return Err(meet(Exceeded::Steps(current().steps)));
+    }
+    STEPS_LEFT.set(left.min(SLICE));
+    RESERVE.set(left - STEPS_LEFT.get());
+    Ok(())
 }
 
 #[cold]

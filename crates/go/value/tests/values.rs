@@ -49,13 +49,30 @@ fn a_sweep_frees_cycles() {
 }
 
 #[test]
+fn a_cancellable_budget_has_the_same_steps_and_ends_when_cancelled() {
+    let (mut limits, token) = (Limits::DEFAULT, limits::Cancellation::default());
+    limits.steps = 1_000_000;
+    let charges_until_refused = || (0..).take_while(|_| limits::charge(1000).is_ok()).count();
+    let budget = Budget::cancellable(limits, Some(&token));
+    assert_eq!(limits::count(|| limits::charge(300_000)), (Ok(()), 300_000));
+    assert_eq!((charges_until_refused(), limits::check()), (700, Err(Exceeded::Steps(1_000_000))));
+    drop(budget);
+
+    let budget = Budget::cancellable(limits, Some(&token));
+    limits::charge(1).unwrap();
+    token.cancel();
+    assert_eq!(limits::measure(|| limits::charge(1)).0, Err(Exceeded::Cancelled));
+    assert_eq!((charges_until_refused(), limits::check()), (100, Err(Exceeded::Cancelled)));
+    drop(budget);
+    let _budget = Budget::begin(limits);
+    assert_eq!(charges_until_refused(), 1000);
+}
+
+#[test]
 fn work_beside_a_budget_neither_spends_nor_meets_it() {
     let mut few = Limits::DEFAULT;
     (few.steps, few.string_size) = (10, 10);
     let _budget = Budget::begin(few);
-    let suspension = limits::suspend();
-    assert_eq!((limits::charge(100), limits::string_fits(100)), (Ok(()), Ok(())));
-    drop(suspension);
     assert_eq!(limits::unmetered(|| limits::string_fits(100)), Err(Exceeded::StringSize(10)));
     assert_eq!(limits::charge(10), Ok(()));
     assert_eq!(limits::charge(1), Err(Exceeded::Steps(10)));

@@ -21,6 +21,8 @@ pub enum Error {
     Template { error: rutter_template::Error, helm: &'static HelmVersion },
     /// Every template ran, but Helm refuses at least one document. It names the first of `manifests.rejected`.
     Manifest(Box<Rendering>),
+    /// The options' cancellation token was triggered.
+    Cancelled,
 }
 
 /// Where a render stopped, in the order in which the stages run.
@@ -79,7 +81,7 @@ impl Error {
                 }
                 _ => None,
             }),
-            Error::KubeVersion { .. } => None,
+            Error::KubeVersion { .. } | Error::Cancelled => None,
         }
     }
 
@@ -124,6 +126,7 @@ impl fmt::Display for Error {
                 Some(first) => write!(f, "YAML parse error on {}: {}", first.document.path, first.cause),
                 None => f.write_str("YAML parse error"),
             },
+            Error::Cancelled => Exceeded::Cancelled.fmt(f),
         }
     }
 }

@@ -24,7 +24,7 @@ use crate::tracer::ReleaseTracer;
 pub(crate) struct TemplateFile<'c> {
     pub path: String,
     pub text: &'c Text,
-    /// Its chart, counted as [`Resolved::descendants`] gives them.
+    /// The index of its chart, counted as [`Resolved::descendants`] gives them.
     chart: usize,
 }
 
@@ -35,25 +35,25 @@ impl TemplateFile<'_> {
 }
 
 /// The templates in Helm's order: deeper paths first, so that a parent's definitions win, then by name, descending.
-/// Those that are not partials are chosen by their path.
-pub(crate) fn sources<'c>(root: &Resolved<'c>, selects: &dyn Fn(&str) -> bool) -> Vec<TemplateFile<'c>> {
-    let mut sources = Vec::new();
+/// `selects` chooses by path among the templates that are not partials.
+pub(crate) fn template_files<'c>(root: &Resolved<'c>, selects: &dyn Fn(&str) -> bool) -> Vec<TemplateFile<'c>> {
+    let mut templates = Vec::new();
     for (index, chart) in root.descendants().enumerate() {
         let usable = chart.chart.templates.iter().filter(|file| !chart.chart.is_library() || is_partial(&file.name));
-        sources.extend(usable.map(|file| TemplateFile {
+        templates.extend(usable.map(|file| TemplateFile {
             path: path::join(&chart.path, &file.name),
             text: file.text(),
             chart: index,
         }));
     }
-    sources.retain(|source| is_partial(&source.path) || selects(&source.path));
+    templates.retain(|template| is_partial(&template.path) || selects(&template.path));
     let mut keyed: Vec<_> =
-        sources.into_iter().map(|source| (scan::count(source.path.as_bytes(), b'/'), source)).collect();
+        templates.into_iter().map(|template| (scan::count(template.path.as_bytes(), b'/'), template)).collect();
     keyed.sort_by(|(a_depth, a), (b_depth, b)| (a_depth, &a.path).cmp(&(b_depth, &b.path)));
-    let mut sources: Vec<_> = keyed.into_iter().rev().map(|(_, source)| source).collect();
+    let mut templates: Vec<_> = keyed.into_iter().rev().map(|(_, template)| template).collect();
     // Of two files with one path, the later replaces the earlier.
-    sources.dedup_by(|a, b| a.path == b.path);
-    sources
+    templates.dedup_by(|a, b| a.path == b.path);
+    templates
 }
 
 fn is_partial(name: &str) -> bool {
@@ -61,11 +61,11 @@ fn is_partial(name: &str) -> bool {
 }
 
 /// The execution of one release's templates.
-pub(crate) struct Execution<'a> {
-    pub renderer: &'a Renderer,
+pub(crate) struct Execution<'r, 'a> {
+    pub renderer: &'r Renderer,
     pub options: &'a Options,
     pub harness: Option<&'a Harness<'a>>,
-    /// Is shown each file as soon as its template has run.
+    /// Called with each file as soon as its template has run.
     pub on_file: &'a dyn Fn(&RenderedFile),
 }
 
@@ -77,16 +77,16 @@ struct Dots {
     by_chart: Vec<(Map, Text)>,
 }
 
-impl Execution<'_> {
+impl Execution<'_, '_> {
     pub fn run(
         &self,
         root: &Resolved,
-        sources: &[TemplateFile],
+        templates: &[TemplateFile],
         values: Map,
         mut tracer: Option<&mut dyn ReleaseTracer>,
     ) -> Result<Rendering, Error> {
         let helm = self.renderer.helm();
-        let set = self.template_set(sources)?;
+        let set = self.template_set(templates)?;
         let capabilities = objects::capabilities(helm, self.options, self.harness);
         let mut dots =
             Dots { release: objects::release(self.options, self.harness), capabilities, by_chart: Vec::new() };
@@ -94,7 +94,7 @@ impl Execution<'_> {
         if let Some(tracer) = tracer.as_deref_mut() {
             show_dots(tracer, root, &dots);
         }
-        let executed = self.execute_files(&set, sources, &dots, tracer.as_deref_mut());
+        let executed = self.execute_files(&set, templates, &dots, tracer.as_deref_mut());
         if let Some(tracer) = tracer {
             tracer.finished();
         }
@@ -114,10 +114,11 @@ impl Execution<'_> {
         Error::Template { error, helm: self.renderer.helm() }
     }
 
-    fn template_set(&self, sources: &[TemplateFile]) -> Result<TemplateSet, Error> {
+    fn template_set(&self, templates: &[TemplateFile]) -> Result<TemplateSet, Error> {
         let mut set = TemplateSet::new(TPL_FILE, functions::functions(self.renderer.helm()).clone());
-        for TemplateFile { path, text, .. } in sources {
-            let program = self.renderer.program(text).map_err(|error| self.failed(error.in_file(path.as_str())))?;
+        for TemplateFile { path, text, .. } in templates {
+            let program = self.renderer.program_within(text, self.options);
+            let program = program.map_err(|error| self.failed(error.in_file(path.as_str())))?;
             // Twice its size, since those that were compiled ahead may come on top.
             limits::charge(2 * program.size() / limits::BYTES_PER_STEP)
                 .map_err(|limit| Error::exceeded(limit, path))?;
@@ -129,7 +130,7 @@ impl Execution<'_> {
     fn execute_files(
         &self,
         set: &TemplateSet,
-        sources: &[TemplateFile],
+        templates: &[TemplateFile],
         dots: &Dots,
         tracer: Option<&mut (dyn ReleaseTracer + '_)>,
     ) -> Result<Rendering, Error> {
@@ -148,7 +149,7 @@ impl Execution<'_> {
         let mut files = Vec::new();
         let mut failures = Vec::new();
         let mut output_size = 0;
-        for TemplateFile { path, chart, .. } in sources.iter().filter(|source| !is_partial(&source.path)) {
+        for TemplateFile { path, chart, .. } in templates.iter().filter(|template| !is_partial(&template.path)) {
             let (dot, base_path) = &dots.by_chart[*chart];
             let next = Map::from_iter([("Name", path.as_str().into()), ("BasePath", base_path.clone())]);
             let previous = std::mem::replace(&mut template, next.with_type(objects::values_type(helm)).passing());

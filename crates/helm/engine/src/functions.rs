@@ -10,8 +10,10 @@ use rutter_value::limits::{self, Budget};
 use rutter_value::strconv::quote;
 use rutter_value::{CycleSweep, Map, Text, Value, changes, scan};
 
+use crate::lookup::Lookup;
 use crate::memo::Memo;
-use crate::{Lookup, Mode, Options, objects};
+use crate::objects;
+use crate::options::{Mode, Options};
 
 /// Errors and tracers give this name to the texts that `tpl` evaluates, in place of a file's.
 pub const TPL_FILE: &str = "gotpl";
@@ -97,7 +99,7 @@ pub fn render_text(
     helm: &HelmVersion,
     options: &Options,
 ) -> Result<Text, Error> {
-    let _budget = Budget::begin(options.limits);
+    let _budget = Budget::cancellable(options.limits, options.cancellation.as_ref());
     let _sweep = CycleSweep::begin();
     let mut set = TemplateSet::new(name, functions(helm).clone());
     set.parse(name, source)?;

@@ -3,7 +3,7 @@
 use rutter_chart::Error;
 use rutter_value::{Data, List, Map, Text, Value};
 
-use crate::split_documents;
+use crate::manifests::split_documents;
 
 /// Stands for the cluster that `lookup` asks.
 pub trait Lookup: Send + Sync {

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use rutter_chart::HelmVersion;
-use rutter_value::limits::Limits;
+use rutter_value::limits::{Cancellation, Limits};
 
 use crate::kube_version::KubeVersion;
 use crate::lookup::SavedObjects;
@@ -38,7 +38,8 @@ pub struct Options {
     /// `api_versions` is the whole list, as a cluster would give it.
     pub replaces_api_versions: bool,
     pub skip_schema_validation: bool,
-    /// Holds copies of the remote schemas that a values schema refers to.
+    /// Holds copies of the remote schemas that a values schema refers to, by host and path:
+    /// `https://example.com/a/b.json` is read from `example.com/a/b.json` in this folder.
     pub schema_dir: Option<PathBuf>,
     /// What `lookup` finds.
     pub saved_objects: Option<Arc<SavedObjects>>,
@@ -57,6 +58,8 @@ pub struct Options {
     pub post_renderer: Option<Arc<dyn PostRenderer>>,
     pub mode: Mode,
     pub limits: Limits,
+    /// Lets another thread stop the render, which then fails with `Error::Cancelled`.
+    pub cancellation: Option<Cancellation>,
 }
 
 impl Default for Options {
@@ -83,11 +86,16 @@ impl Default for Options {
             post_renderer: None,
             mode: Mode::Template,
             limits: Limits::DEFAULT,
+            cancellation: None,
         }
     }
 }
 
 impl Options {
+    pub fn is_cancelled(&self) -> bool {
+        self.cancellation.as_ref().is_some_and(Cancellation::is_cancelled)
+    }
+
     pub(crate) fn kube_version_for(&self, helm: &HelmVersion) -> KubeVersion {
         self.kube_version.clone().unwrap_or_else(|| KubeVersion::default_of(helm))
     }

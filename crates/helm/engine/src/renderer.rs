@@ -11,9 +11,10 @@ use rutter_schema::Schema;
 use rutter_sprig::SharedSecrets;
 use rutter_template::Program;
 use rutter_value::Text;
-use rutter_value::limits::{Budget, Limits};
+use rutter_value::limits::Budget;
 
 use crate::functions::functions;
+use crate::options::Options;
 
 /// Where the program of one text goes, once some render has needed it.
 type Slot = Arc<OnceLock<Arc<Program>>>;
@@ -134,14 +135,24 @@ impl Renderer {
         Ok(schema)
     }
 
+    /// As [`Renderer::program`], within a budget of its own. A render thus spends the same steps whichever thread compiles.
+    pub(crate) fn program_within(
+        &self,
+        source: &Text,
+        options: &Options,
+    ) -> Result<Arc<Program>, rutter_template::Error> {
+        let _budget =
+            (!self.is_compiled(source)).then(|| Budget::cancellable(options.limits, options.cancellation.as_ref()));
+        self.program(source)
+    }
+
     /// Compiles templates on all threads. An error comes up again when its template's turn comes.
-    pub(crate) fn compile_ahead(&self, sources: &[&Text], limits: Limits) {
-        // The render pays for the programs' memory later. This only keeps from running far ahead of that.
+    pub(crate) fn compile_ahead(&self, sources: &[&Text], options: &Options) {
+        // Compiled size is charged to the budget later. This cap only limits memory until then.
         let size = AtomicU64::new(0);
-        let most = limits.steps.saturating_mul(2);
+        let most = options.limits.steps.saturating_mul(2);
         sources.par_iter().with_max_len(4).filter(|_| size.load(Relaxed) < most).for_each(|source| {
-            let _budget = Budget::begin(limits);
-            size.fetch_add(self.program(source).map_or(0, |program| program.size() as u64), Relaxed);
+            size.fetch_add(self.program_within(source, options).map_or(0, |program| program.size() as u64), Relaxed);
         });
     }
 }

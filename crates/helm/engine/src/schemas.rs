@@ -1,7 +1,10 @@
 //! Checks the coalesced values against the `values.schema.json` of each chart.
 
+use std::io::Read;
+use std::path::{Component, Path};
+
 use rutter_chart::{Concern, HelmVersion, Resolved, Warning, path};
-use rutter_value::{Map, Text, Value};
+use rutter_value::{Map, Text, Value, limits};
 
 use crate::error::{Error, SchemaFailure};
 use crate::options::Options;
@@ -15,11 +18,41 @@ pub fn validate_values(
     options: &Options,
     warnings: &mut Vec<String>,
 ) -> Result<(), rutter_schema::Error> {
-    rutter_schema::validate(schema, values, &schema_options(helm, options), warnings)
+    let read_remote = |place: &str| read_remote(place, options);
+    let options = rutter_schema::Options { rules: rules(helm), read_remote: Some(&read_remote) };
+    rutter_schema::validate(schema, values, &options, warnings)
 }
 
-fn schema_options(helm: &'static HelmVersion, options: &Options) -> rutter_schema::Options {
-    rutter_schema::Options { helm, schema_dir: options.schema_dir.clone() }
+fn rules(helm: &HelmVersion) -> rutter_schema::Rules {
+    rutter_schema::Rules {
+        validator: helm.schema_validator,
+        urls: helm.url_rules,
+        refuses_external_schemas: helm.refuses_external_schemas,
+        refuses_urns: helm.refuses_schema_urns,
+    }
+}
+
+/// Reads the copy of a remote schema from [`Options::schema_dir`]. `place` is the URL's host and path.
+fn read_remote(place: &str, options: &Options) -> Result<Text, String> {
+    let Some(folder) = &options.schema_dir else {
+        return Err(format!("rutter fetches no schemas: save it as DIR/{place} and pass --schema-dir DIR"));
+    };
+    if !Path::new(place).components().all(|component| matches!(component, Component::Normal(_))) {
+        return Err("its path leads out of the folder given to --schema-dir".into());
+    }
+    let path = folder.join(place);
+    read_file(&path)
+        .map_err(|error| format!("no copy in the folder given to --schema-dir: {}: {error}", path.display()))
+}
+
+fn read_file(path: &Path) -> std::io::Result<Text> {
+    if !path.metadata()?.is_file() {
+        return Err(std::io::Error::other("not a regular file"));
+    }
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(limits::current().string_size as u64 + 1).read_to_end(&mut bytes)?;
+    limits::string_fits(bytes.len()).map_err(std::io::Error::other)?;
+    Ok(bytes.into())
 }
 
 pub(crate) fn check(
@@ -32,7 +65,8 @@ pub(crate) fn check(
     if options.skip_schema_validation {
         return Ok(());
     }
-    let options = schema_options(renderer.helm(), options);
+    let read_remote = |place: &str| read_remote(place, options);
+    let options = rutter_schema::Options { rules: rules(renderer.helm()), read_remote: Some(&read_remote) };
     let mut failures = Vec::new();
     let mut pending = vec![(root, values.clone())];
     while let Some((chart, values)) = pending.pop() {

@@ -1,12 +1,13 @@
 //! The stages of a render, in Helm's order.
 
 use rutter_chart::{Chart, Concern, File, HelmVersion, PostRendering, Resolved, Warning};
-use rutter_value::limits::{self, Budget};
+use rutter_value::limits::Budget;
 use rutter_value::strconv::quote;
-use rutter_value::{CycleSweep, DataMap, Map};
+use rutter_value::{CycleSweep, DataMap, Map, Text};
 
 use crate::error::{Error, Stage};
 use crate::execute::{self, Execution};
+use crate::harness::Harness;
 use crate::manifests::{Manifests, Reader, RenderedFile};
 use crate::options::{Mode, Options};
 use crate::renderer::Renderer;
@@ -37,6 +38,22 @@ impl Renderer {
         self.render_without(&earlier.files, values, options, None)
     }
 
+    /// Renders the templates that a unit test selects.
+    ///
+    /// Any chart, release name and Kubernetes version is accepted, and the files are not read as manifests. All the work
+    /// is done on this thread, so the caller may be within a budget. The renders of one renderer
+    /// [share their keys](rutter_sprig::SharedSecrets), so the output is only good for testing.
+    pub fn render_in(
+        &self,
+        harness: &Harness,
+        values: &DataMap,
+        options: &Options,
+        tracer: Option<&mut dyn ReleaseTracer>,
+    ) -> Result<Rendering, Error> {
+        let execution = Execution { renderer: self, options, harness: Some(harness), on_file: &|_| () };
+        render_files(&execution, values, tracer, Vec::new(), &|_| ())
+    }
+
     fn render_without(
         &self,
         known: &[RenderedFile],
@@ -44,22 +61,36 @@ impl Renderer {
         options: &Options,
         tracer: Option<&mut dyn ReleaseTracer>,
     ) -> Result<Rendering, Error> {
-        if options.mode == Mode::Lint {
-            return self.render_files(values, options, tracer, self.chart().warnings.clone(), &|_| ());
-        }
+        debug_assert!(!Budget::is_in_force(), "a render waits for the pool, so it must not start within a budget");
         let (chart, helm) = (self.chart(), self.helm());
-        check_installable(chart, helm).map_err(Stage::Chart.error())?;
-        check_release_name(&options.name, helm).map_err(Stage::ReleaseName.error())?;
+        let is_lint = options.mode == Mode::Lint;
+        if !is_lint {
+            check_installable(chart, helm).map_err(Stage::Chart.error())?;
+            check_release_name(&options.name, helm).map_err(Stage::ReleaseName.error())?;
+        }
+        let warnings = if is_lint { chart.warnings.clone() } else { chart_warnings(chart) };
         let reader = Reader::new(helm);
-        let reads_files_as_rendered = known.is_empty() && options.post_renderer.is_none();
-        let mut rendering = with_helpers(|scope| {
+        let reads_files_as_rendered = !is_lint && known.is_empty() && options.post_renderer.is_none();
+        // Values cannot leave this thread, so the others compile templates and read documents meanwhile. The scope waits
+        // for them only at its end, when the budget has ended.
+        let mut rendering = rayon::in_place_scope(|scope| {
             let on_file = |file: &RenderedFile| {
                 if reads_files_as_rendered {
                     reader.offer(file, scope);
                 }
             };
-            self.render_files(values, options, tracer, chart_warnings(chart), &on_file)
+            let compile_ahead = |mut sources: Vec<_>| {
+                sources.retain(|&source| !self.is_compiled(source));
+                if !sources.is_empty() {
+                    scope.spawn(move |_| self.compile_ahead(&sources, options));
+                }
+            };
+            let execution = Execution { renderer: self, options, harness: None, on_file: &on_file };
+            render_files(&execution, values, tracer, warnings, &compile_ahead)
         })?;
+        if is_lint {
+            return Ok(rendering);
+        }
         if let Some(post_renderer) = &options.post_renderer
             && helm.post_rendering != PostRendering::Text
         {
@@ -73,50 +104,59 @@ impl Renderer {
         rendering.warnings.extend(rendering.manifests.warnings());
         if rendering.manifests.rejected.is_empty() { Ok(rendering) } else { Err(Error::Manifest(Box::new(rendering))) }
     }
-
-    /// The stages that handle values, and so run within the budget and the sweep of cycles.
-    fn render_files(
-        &self,
-        given: &DataMap,
-        options: &Options,
-        tracer: Option<&mut dyn ReleaseTracer>,
-        mut warnings: Vec<Warning>,
-        on_file: &dyn Fn(&RenderedFile),
-    ) -> Result<Rendering, Error> {
-        let _budget = Budget::begin(options.limits);
-        let _sweep = CycleSweep::begin();
-        // Values cannot leave this thread, so the others compile meanwhile.
-        let (resolved, sources, values) = with_helpers(|scope| {
-            let compile = |mut texts: Vec<_>| {
-                texts.retain(|&text| !self.is_compiled(text));
-                if !texts.is_empty() {
-                    scope.spawn(move |_| self.compile_ahead(&texts, options.limits));
-                }
-            };
-            compile(self.chart().templates.iter().map(File::text).collect());
-            let resolved = Resolved::new(self.chart(), given, self.helm(), &mut warnings)
-                .map_err(|cause| name_failed_check(cause, "chart dependencies processing failed", self.helm()))
-                .map_err(Stage::Dependencies.error())?;
-            let sources = execute::sources(&resolved, &|_| true);
-            compile(sources.iter().filter(|source| !source.is_of_root()).map(|source| source.text).collect());
-            let values = coalesce(&resolved, given, self.helm(), options.mode, &mut warnings)?;
-            schemas::check(&resolved, &values, self, options, &mut warnings)?;
-            Ok::<_, Error>((resolved, sources, values))
-        })?;
-        if options.mode == Mode::Template {
-            check_kube_version(self.chart(), self.helm(), options)?;
-        }
-        let mut rendering =
-            Execution { renderer: self, options, harness: None, on_file }.run(&resolved, &sources, values, tracer)?;
-        rendering.warnings.splice(..0, warnings);
-        Ok(rendering)
-    }
 }
 
-/// Runs work on this thread, and then waits outside the budget for the jobs that it spawned.
-fn with_helpers<'s, T>(work: impl FnOnce(&rayon::Scope<'s>) -> T) -> T {
-    let (result, _suspension) = rayon::in_place_scope(|scope| (work(scope), limits::suspend()));
-    result
+/// The stages that handle values, and so run within the budget and the sweep of cycles.
+///
+/// `compile_ahead` is given templates that will be needed soon, in the opposite order to that in which this thread takes
+/// them. Two threads then meet in the middle, and seldom compile the same one.
+fn render_files<'r>(
+    execution: &Execution<'r, '_>,
+    given: &DataMap,
+    tracer: Option<&mut dyn ReleaseTracer>,
+    mut warnings: Vec<Warning>,
+    compile_ahead: &dyn Fn(Vec<&'r Text>),
+) -> Result<Rendering, Error> {
+    let Execution { renderer, options, harness, .. } = *execution;
+    let (chart, helm) = (renderer.chart(), renderer.helm());
+    let _budget = Budget::cancellable(options.limits, options.cancellation.as_ref());
+    let _sweep = CycleSweep::begin();
+    let stages = || {
+        compile_ahead(chart.templates.iter().map(File::text).collect());
+        let mut resolved = Resolved::new(chart, given, helm, &mut warnings)
+            .map_err(|cause| match harness {
+                Some(_) => cause,
+                None => name_failed_check(cause, "chart dependencies processing failed", helm),
+            })
+            .map_err(Stage::Dependencies.error())?;
+        if harness.is_some() {
+            give_own_paths(&mut resolved);
+        }
+        let templates = execute::template_files(&resolved, harness.map_or(&|_| true, |harness| harness.selects));
+        compile_ahead(templates.iter().rev().filter(|file| !file.is_of_root()).map(|file| file.text).collect());
+        let values = coalesce(&resolved, given, helm, options.mode, &mut warnings)?;
+        schemas::check(&resolved, &values, renderer, options, &mut warnings)?;
+        if options.mode == Mode::Template && harness.is_none() {
+            check_kube_version(chart, helm, options)?;
+        }
+        let mut rendering = execution.run(&resolved, &templates, values, tracer)?;
+        rendering.warnings.splice(..0, warnings);
+        Ok(rendering)
+    };
+    let result = stages();
+    // Each stage reports a spent budget in its own words, so the token decides.
+    if options.is_cancelled() { Err(Error::Cancelled) } else { result }
+}
+
+/// In Helm 3 the subcharts of two aliases have one path. helm-unittest copies the chart, which tells them apart.
+fn give_own_paths(root: &mut Resolved) {
+    let mut pending = vec![root];
+    while let Some(chart) = pending.pop() {
+        for subchart in &mut chart.subcharts {
+            subchart.path = format!("{}/charts/{}", chart.path, subchart.name);
+            pending.push(subchart);
+        }
+    }
 }
 
 fn chart_warnings(chart: &Chart) -> Vec<Warning> {
@@ -151,8 +191,8 @@ fn check_release_name(name: &str, helm: &HelmVersion) -> Result<(), rutter_chart
     if is_release_name(name) {
         return Ok(());
     }
-    let fault = if name.is_empty() { "no name provided" } else { RELEASE_NAME_RULE };
-    let cause = rutter_chart::Error::invalid(format!("release name {}: {fault}", quote(name)));
+    let reason = if name.is_empty() { "no name provided" } else { RELEASE_NAME_RULE };
+    let cause = rutter_chart::Error::invalid(format!("release name {}: {reason}", quote(name)));
     Err(name_failed_check(cause, "release name check failed", helm))
 }
 

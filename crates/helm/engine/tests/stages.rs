@@ -1,9 +1,10 @@
 //! The stage that stops a render, and what renderers share.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rutter_chart::{File, HelmVersion, LoadOptions, load};
-use rutter_engine::{Error, Mode, Options, ProgramCache, Renderer};
+use rutter_engine::{Cancellation, Error, Mode, Options, ProgramCache, Renderer};
 use rutter_value::DataMap;
 
 fn renderer(fields: &str, files: &[(&str, &'static str)], cache: &ProgramCache) -> Renderer {
@@ -13,7 +14,7 @@ fn renderer(fields: &str, files: &[(&str, &'static str)], cache: &ProgramCache) 
 }
 
 #[test]
-fn each_fault_stops_its_own_stage_and_only_some_stop_the_linter() {
+fn each_error_stops_its_own_stage_and_only_some_stop_the_linter() {
     let template = |text| vec![("templates/a.yaml", text)];
     let table = [
         ("", template("a: 1"), "r", "done", "done"),
@@ -39,6 +40,7 @@ fn each_fault_stops_its_own_stage_and_only_some_stop_the_linter() {
                 Err(Error::KubeVersion { .. }) => "version".into(),
                 Err(Error::Template { .. }) => "template".into(),
                 Err(Error::Manifest(_)) => "manifest".into(),
+                Err(Error::Cancelled) => "cancelled".into(),
             }
         };
         assert_eq!([outcome(Mode::Template), outcome(Mode::Lint)], [of_template, of_lint], "{fields} {files:?}");
@@ -64,4 +66,43 @@ fn a_changed_chart_compiles_only_what_changed() {
         Arc::ptr_eq(&old, &new)
     };
     assert_eq!([is_shared(0), is_shared(1)], [true, false]);
+}
+
+/// The template would run for hours, so the test ends only if the token is seen.
+#[test]
+fn another_thread_can_cancel_a_render() {
+    let files = [("templates/a.yaml", "{{ range 1000000000000 }}{{ $_ := toYaml $.Values }}{{ end }}")];
+    let renderer = renderer("", &files, &ProgramCache::default());
+    let (mut options, token) = (Options::default(), Cancellation::default());
+    options.limits.steps = u64::MAX;
+    options.keeps_going = true;
+    options.cancellation = Some(token.clone());
+    std::thread::scope(|scope| {
+        let render = scope.spawn(|| renderer.render(&DataMap::default(), &options, None));
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        token.cancel();
+        assert!(matches!(render.join().unwrap(), Err(Error::Cancelled)));
+    });
+}
+
+#[test]
+fn remote_schemas_come_only_from_the_given_folder() {
+    let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("references");
+    std::fs::create_dir_all(root.join("schemas/example.test")).unwrap();
+    for name in ["schemas/example.test/a.json", "outside.json"] {
+        std::fs::write(root.join(name), "false").unwrap();
+    }
+    for (path, has_folder, expected) in [
+        ("a.json", true, "- at '': false schema\n"),
+        ("a.json", false, "DIR/example.test/a.json and pass --schema-dir"),
+        ("absent.json", true, "no copy in the folder given to --schema-dir"),
+        ("%2e%2e/%2e%2e/outside.json", true, "leads out of the folder"),
+    ] {
+        let mut options = Options::default();
+        options.schema_dir = has_folder.then(|| root.join("schemas"));
+        let schema = format!(r#"{{"$ref": "https://example.test/{path}"}}"#).into();
+        let verdict =
+            rutter_engine::validate_values(&schema, &true.into(), HelmVersion::DEFAULT, &options, &mut Vec::new());
+        assert!(verdict.as_ref().is_err_and(|error| error.to_string().contains(expected)), "{path}: {verdict:?}");
+    }
 }

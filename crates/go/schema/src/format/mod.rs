@@ -4,15 +4,16 @@ mod network;
 mod time;
 mod verdict;
 
-use rutter_chart::{HelmVersion, SchemaValidator};
 use rutter_regex::Regex;
 
 use verdict::{Verdict, has_leading_zero, is_digits, is_label_char, only, require, split_digits};
 
+use crate::options::{Rules, SchemaValidator};
+
 /// An unknown format takes any text.
-pub(crate) fn check(format: &[u8], bytes: &[u8], helm: &HelmVersion) -> Verdict {
+pub(crate) fn check(format: &[u8], bytes: &[u8], rules: Rules) -> Verdict {
     let text = &*String::from_utf8_lossy(bytes);
-    let is_gojsonschema = helm.schema_validator == SchemaValidator::Gojsonschema;
+    let is_gojsonschema = rules.validator == SchemaValidator::Gojsonschema;
     match format {
         b"regex" => Regex::new(bytes).map(drop).map_err(|error| error.to_string()),
         b"json-pointer" => json_pointer(text),
@@ -29,18 +30,18 @@ pub(crate) fn check(format: &[u8], bytes: &[u8], helm: &HelmVersion) -> Verdict 
         b"ipv4" => network::ipv4(text),
         b"ipv6" => network::ipv6(text),
         b"hostname" => network::hostname(text),
-        b"email" => network::email(text, helm),
-        b"uri" | b"iri" => network::uri(text, helm),
-        b"uri-reference" | b"iri-reference" => network::uri_reference(text, helm),
-        b"uri-template" => network::uri_template(text, helm),
+        b"email" => network::email(text, rules),
+        b"uri" | b"iri" => network::uri(text, rules),
+        b"uri-reference" | b"iri-reference" => network::uri_reference(text, rules),
+        b"uri-template" => network::uri_template(text, rules),
         _ => Ok(()),
     }
 }
 
 /// Whether the validator knows a format. Only gojsonschema asks, which refuses a number for any that it knows.
-pub(crate) fn is_known(format: &[u8], helm: &HelmVersion) -> bool {
+pub(crate) fn is_known(format: &[u8], rules: Rules) -> bool {
     // No format takes this text: it is a control character, and an unclosed group.
-    check(format, b"\0(", helm).is_err()
+    check(format, b"\0(", rules).is_err()
 }
 
 fn json_pointer(text: &str) -> Verdict {

@@ -1,10 +1,10 @@
 //! The formats of addresses.
 
-use rutter_chart::{HelmVersion, SchemaValidator};
 use rutter_value::strconv::quote;
 use rutter_value::url::{Url, parse_ip_address};
 
 use super::verdict::{Verdict, has_leading_zero, is_label_char, only, require, within};
+use crate::options::{Rules, SchemaValidator};
 
 pub(super) fn ipv4(text: &str) -> Verdict {
     require(text.split('.').count() == 4, "expected four decimals")?;
@@ -33,12 +33,12 @@ pub(super) fn hostname(text: &str) -> Verdict {
     })
 }
 
-pub(super) fn email(text: &str, helm: &HelmVersion) -> Verdict {
+pub(super) fn email(text: &str, rules: Rules) -> Verdict {
     require(text.len() < 255, "more than 255 characters long")?;
     let (local, domain) = text.rsplit_once('@').ok_or("missing @")?;
     require(local.len() <= 64, "local part more than 64 characters long")?;
     if let [b'"', inside @ .., last] = local.as_bytes()
-        && (*last == b'"' || helm.schema_validator == SchemaValidator::V6_0_2)
+        && (*last == b'"' || rules.validator == SchemaValidator::V6_0_2)
     {
         let is_clean = !inside.iter().any(|byte| matches!(byte, b'"' | b'\\'));
         require(is_clean, "backslash and quote are not allowed within quoted local part")?;
@@ -59,17 +59,17 @@ fn bracketed(text: &str) -> Option<&str> {
     text.strip_prefix('[')?.strip_suffix(']')
 }
 
-pub(super) fn uri(text: &str, helm: &HelmVersion) -> Verdict {
-    require(!url(text, helm)?.scheme.is_empty(), "relative url")
+pub(super) fn uri(text: &str, rules: Rules) -> Verdict {
+    require(!url(text, rules)?.scheme.is_empty(), "relative url")
 }
 
-pub(super) fn uri_reference(text: &str, helm: &HelmVersion) -> Verdict {
+pub(super) fn uri_reference(text: &str, rules: Rules) -> Verdict {
     require(!text.contains('\\'), "contains \\")?;
-    url(text, helm).map(drop)
+    url(text, rules).map(drop)
 }
 
-pub(super) fn uri_template(text: &str, helm: &HelmVersion) -> Verdict {
-    let url = url(text, helm)?;
+pub(super) fn uri_template(text: &str, rules: Rules) -> Verdict {
+    let url = url(text, rules)?;
     // The validator reads the path as written, which Go keeps only if it has something that should be escaped.
     if !text.contains(['{', '}']) {
         return Ok(());
@@ -86,9 +86,9 @@ pub(super) fn uri_template(text: &str, helm: &HelmVersion) -> Verdict {
 }
 
 /// The validator checks a host with colons itself, since older releases of Go do not.
-fn url(text: &str, helm: &HelmVersion) -> Result<Url, String> {
-    let url = Url::parse(text.as_bytes(), helm.url_rules)?;
-    if url.host_name().contains(&b':') && helm.schema_validator != SchemaValidator::Gojsonschema {
+fn url(text: &str, rules: Rules) -> Result<Url, String> {
+    let url = Url::parse(text.as_bytes(), rules.urls)?;
+    if url.host_name().contains(&b':') && rules.validator != SchemaValidator::Gojsonschema {
         require(url.host.contains(&b'[') && url.host.contains(&b']'), "ipv6 address not enclosed in brackets")?;
         within("ipv6 address", ipv6(&String::from_utf8_lossy(url.host_name())))?;
     }

@@ -1,13 +1,13 @@
 //! The keywords for objects and arrays.
 
 use rustc_hash::FxHashSet;
-use rutter_chart::SchemaValidator;
 use rutter_value::limits::{self, Exceeded};
 use rutter_value::{Data, List, Map, Text, Value};
 
 use super::{Member, Outcome, Visit, Walker};
 use crate::instance;
 use crate::keyword::{Draft, Keyword};
+use crate::options::SchemaValidator;
 use crate::report::{self, Failure, quoted, quoted_list};
 
 impl<'a> Walker<'_, 'a> {
@@ -117,8 +117,7 @@ impl<'a> Walker<'_, 'a> {
             let mut apart = Walker { path: Vec::new(), scopes: Vec::new(), evaluated: Vec::new(), ..*self };
             if let Some(failure) = apart.apply(site, &name.clone().into(), None)? {
                 let message = format!("invalid propertyName {}", quoted(&name));
-                let place =
-                    if self.catalog.helm().schema_validator == SchemaValidator::V6_0_2 { &apart } else { &*self };
+                let place = if self.catalog.rules().validator == SchemaValidator::V6_0_2 { &apart } else { &*self };
                 let mut failure = place.heading(&message, [failure.ungrouped()]);
                 let cause = failure.violations.first().map_or("", |cause| &cause.message);
                 failure.violations = vec![self.violation(&format!("{message}: {cause}"), Some(&name))];
@@ -131,7 +130,7 @@ impl<'a> Walker<'_, 'a> {
     pub(super) fn array(&mut self, visit: &mut Visit<'_, 'a>, list: &List) -> Result<(), Exceeded> {
         self.size(visit, Keyword::MinItems, Keyword::MaxItems, || list.len());
         if visit.keywords.is_true(Keyword::UniqueItems)
-            && let Some((first, second)) = instance::duplicates(list, self.catalog.helm().schema_validator)?
+            && let Some((first, second)) = instance::duplicates(list, self.catalog.rules().validator)?
         {
             self.fail(visit, &format!("items at {} and {} are equal", report::count(first), report::count(second)));
         }
@@ -149,7 +148,7 @@ impl<'a> Walker<'_, 'a> {
                 self.fail(visit, &format!("last {} additionalItem(s) not allowed", report::count(rest.len())));
             }
             Some(schema) => {
-                let counts_from_zero = self.catalog.helm().schema_validator != SchemaValidator::V6_0_3;
+                let counts_from_zero = self.catalog.rules().validator != SchemaValidator::V6_0_3;
                 for (offset, item) in rest {
                     let index = leading.len() + offset;
                     let shown = if counts_from_zero { offset } else { index };

@@ -3,7 +3,6 @@
 mod members;
 mod scalars;
 
-use rutter_chart::{HelmVersion, SchemaValidator};
 use rutter_value::limits::{self, Exceeded};
 use rutter_value::strconv::quote;
 use rutter_value::{Data, Text, Value};
@@ -11,6 +10,7 @@ use rutter_yaml::Step;
 
 use crate::catalog::{Catalog, Site};
 use crate::keyword::{Draft, Keyword, Keywords};
+use crate::options::{Rules, SchemaValidator};
 use crate::report::{self, Failure};
 use crate::violation::Violation;
 use crate::{format, instance, pointer};
@@ -123,10 +123,10 @@ impl<'a> Walker<'_, 'a> {
                 failure.violations[0].is_wrong_type = true;
                 return Ok(Some(failure));
             }
-            if let Some(message) = constant_mismatch(visit, self.catalog.helm())? {
+            if let Some(message) = constant_mismatch(visit, self.catalog.rules())? {
                 return Ok(Some(self.failure(&message, None)));
             }
-            if let Some(message) = format_mismatch(visit, self.catalog.helm())? {
+            if let Some(message) = format_mismatch(visit, self.catalog.rules())? {
                 return Ok(Some(self.failure(&message, None)));
             }
             self.keywords(visit, first_evaluated)?;
@@ -268,13 +268,13 @@ fn type_mismatch(Visit { keywords, value, .. }: &Visit) -> Option<String> {
 }
 
 /// `const` and `enum`. After a failure here, Helm's validator looks no further at a value.
-fn constant_mismatch(Visit { keywords, value, .. }: &Visit, helm: &HelmVersion) -> Result<Option<String>, Exceeded> {
+fn constant_mismatch(Visit { keywords, value, .. }: &Visit, rules: Rules) -> Result<Option<String>, Exceeded> {
     for keyword in [Keyword::Const, Keyword::Enum] {
         let Some(given) = keywords.get(keyword) else { continue };
         let allowed = if keyword == Keyword::Enum { keywords.list(keyword) } else { std::slice::from_ref(given) };
         limits::charge(allowed.len())?;
         // An enum without numbers refuses a number before it compares anything.
-        let takes_digits = helm.schema_validator == SchemaValidator::V6_0_2
+        let takes_digits = rules.validator == SchemaValidator::V6_0_2
             && (keyword == Keyword::Const || allowed.iter().any(|each| matches!(each, Data::Float(_))));
         let mut is_allowed = false;
         for each in allowed {
@@ -295,7 +295,7 @@ fn constant_mismatch(Visit { keywords, value, .. }: &Visit, helm: &HelmVersion) 
     Ok(None)
 }
 
-fn format_mismatch(Visit { keywords, value, .. }: &Visit, helm: &HelmVersion) -> Result<Option<String>, Exceeded> {
+fn format_mismatch(Visit { keywords, value, .. }: &Visit, rules: Rules) -> Result<Option<String>, Exceeded> {
     let Some(Data::Str(name)) = keywords.get(Keyword::Format) else { return Ok(None) };
     // Since 2019-09, a format is only a remark.
     if keywords.draft >= Draft::V2019 {
@@ -303,11 +303,11 @@ fn format_mismatch(Visit { keywords, value, .. }: &Visit, helm: &HelmVersion) ->
     }
     if let Value::Str(text) = value {
         limits::charge(text.len())?;
-        let cause = format::check(name, text, helm).err();
+        let cause = format::check(name, text, rules).err();
         return Ok(cause.map(|cause| format!("{} is not valid {name}: {cause}", report::quoted(text))));
     }
-    let is_refused_number = helm.schema_validator == SchemaValidator::Gojsonschema
+    let is_refused_number = rules.validator == SchemaValidator::Gojsonschema
         && instance::number(value).is_some()
-        && format::is_known(name, helm);
+        && format::is_known(name, rules);
     Ok(is_refused_number.then(|| format!("a number is not valid {name}")))
 }

@@ -50,15 +50,3 @@ pub enum RegistryLines {
     /// To standard output, except in `template` and `show`, which print a chart there.
     StdoutUnlessPrinting,
 }
-
-/// The library that checks values against `values.schema.json`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SchemaValidator {
-    /// xeipuuv/gojsonschema, which knows drafts 4 to 7.
-    Gojsonschema,
-    /// santhosh-tekuri/jsonschema 6.0.2. It takes a number to equal a string of its digits, overlooks a missing
-    /// quote in a mail address, and misplaces the errors of `propertyNames` and of items after `prefixItems`.
-    V6_0_2,
-    /// Mends those.
-    V6_0_3,
-}

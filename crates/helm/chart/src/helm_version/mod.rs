@@ -9,9 +9,10 @@ mod quirks;
 
 use rutter_semver::{Constraints, Version};
 
-pub use choices::{Nulls, PostRendering, RegistryLines, SchemaValidator, Splitting};
+pub use choices::{Nulls, PostRendering, RegistryLines, Splitting};
 use number::Number;
 pub use quirks::HelmVersion;
+pub use rutter_schema::SchemaValidator;
 
 impl HelmVersion {
     /// In the order of their versions.

@@ -3,7 +3,9 @@ use rutter_template::Functions;
 use rutter_value::{List, ListType, Object, Text, Value};
 
 use super::record::{Access, Record, RecordType};
-use crate::{Harness, KubeVersion, Options};
+use crate::harness::Harness;
+use crate::kube_version::KubeVersion;
+use crate::options::Options;
 
 /// The Go types of `.Capabilities` and its parts.
 struct Types {

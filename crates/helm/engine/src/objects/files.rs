@@ -82,8 +82,10 @@ fn by_base_name(files: &Map, encode: impl Fn(&Text) -> Text) -> Result<Text, Err
         .filter_map(|(name, value)| if let Value::Bytes(blob) = value { Some((name, blob)) } else { None })
         .collect();
     if blobs.len() >= MANY_FILES {
-        let _suspension = limits::suspend();
-        blobs.par_iter().with_min_len(MANY_FILES / 2).for_each(|(_, blob)| _ = blob.bytes());
+        // Idle threads read from the far end. This one never waits for the pool, and pays the same whoever read a file.
+        let ahead: Vec<Blob> = blobs.iter().rev().map(|(_, blob)| blob.clone()).collect();
+        rayon::spawn(move || ahead.par_iter().with_min_len(MANY_FILES / 2).for_each(|blob| _ = blob.bytes()));
+        limits::unmetered(|| blobs.iter().for_each(|(_, blob)| _ = blob.bytes()));
     }
     let entries: Map =
         blobs.iter().map(|(name, blob)| (Text::from(path::base(&name.to_str())), encode(blob.bytes()))).collect();

@@ -10,7 +10,8 @@ use rutter_chart::HelmVersion;
 use rutter_template::Functions;
 use rutter_value::{Map, Value};
 
-use crate::{Harness, Mode, Options};
+use crate::harness::Harness;
+use crate::options::{Mode, Options};
 pub(crate) use capabilities::capabilities;
 pub(crate) use chart::chart;
 pub(crate) use files::files;
