@@ -102,7 +102,11 @@ impl<'a> Finding<'a> {
 
     /// How grave it is.
     pub fn severity(self) -> Severity {
-        Severity::of(self.0.severity)
+        match self.0.severity {
+            rutter_check::Severity::Note => Severity::Note,
+            rutter_check::Severity::Warning => Severity::Warning,
+            rutter_check::Severity::Error => Severity::Error,
+        }
     }
 
     /// The file to edit. A value from [`Release::set`] and its like is in the file `--set`.

@@ -1,10 +1,9 @@
 use std::collections::HashMap;
 
 use rutter_chart::Error;
+use rutter_report::json::{self, Value};
 use rutter_value::{Data, Text};
 
-use crate::report::json::{self, object};
-use crate::source::Source;
 use crate::{Finding, Report};
 
 const FIELDS: [&str; 3] = ["rule", "file", "text"];
@@ -16,14 +15,14 @@ pub struct Baseline(HashMap<[String; 3], usize>);
 impl Baseline {
     /// The text of a baseline that holds all of a report that can be let pass.
     pub fn write(report: &Report) -> String {
-        let entry = |finding: &Finding| object(FIELDS.into_iter().zip(finding.identity().map(Into::into)));
-        json::text(&json::list(report.findings.iter().filter(|finding| !finding.is_blocking).map(entry)))
+        let entry = |finding: &Finding| Value::from_iter(FIELDS.into_iter().zip(finding.identity()));
+        json::pretty(&report.findings.iter().filter(|finding| !finding.is_blocking).map(entry).collect())
     }
 
     /// The name is for errors.
     pub fn read(name: &str, text: &Text) -> Result<Baseline, Error> {
         let refused = |cause: &str| Error::invalid(format!("{name} is not a baseline from --write-baseline: {cause}"));
-        let data = rutter_value::json::decode(&Source::decoded(name, text)?.text)
+        let data = rutter_value::json::decode(&crate::source::decoded(name, text)?.text)
             .map_err(|error| refused(&error.to_string()))?;
         let mut counts = HashMap::new();
         for entry in data.as_list().ok_or_else(|| refused("it is no list"))? {

@@ -1,10 +1,11 @@
 //! Picks the place to edit from the trail of a faulty byte.
 
 use rutter_kube::Blame;
+use rutter_report::{SourceFile, Span, line_at};
 use rutter_trace::FrameId;
 use rutter_value::{Text, Value};
 
-use crate::source::{Source, Spot, contains, indent_of, line_at};
+use crate::source::{contains, indent_of};
 use crate::source_map::{SourceMap, Trail, Write};
 use crate::{Finding, Rule};
 
@@ -12,13 +13,13 @@ use crate::{Finding, Rule};
 pub(crate) struct CheckedFile<'a> {
     pub text: Text,
     /// The template that wrote it, or the file that it is.
-    pub source: Source,
+    pub source: SourceFile,
     /// With the frame that wrote it.
     pub map: Option<(&'a SourceMap<'a>, FrameId)>,
 }
 
 impl CheckedFile<'_> {
-    pub fn plain(source: &Source) -> CheckedFile<'static> {
+    pub fn plain(source: &SourceFile) -> CheckedFile<'static> {
         CheckedFile { text: source.text.clone(), source: source.clone(), map: None }
     }
 
@@ -28,17 +29,17 @@ impl CheckedFile<'_> {
     }
 
     /// Whoever first wrote a byte of this file.
-    pub fn author(&self, offset: usize) -> Spot {
+    pub fn author(&self, offset: usize) -> Span {
         self.or_own(self.trail(offset).author(), offset)
     }
 
     /// Without a trail, a plain file is its own source; a template can only be named.
-    pub fn or_own(&self, spot: Option<&Spot>, offset: usize) -> Spot {
+    pub fn or_own(&self, spot: Option<&Span>, offset: usize) -> Span {
         spot.cloned().unwrap_or_else(|| self.source.at(if self.source.text == self.text { offset } else { 0 }))
     }
 
     /// The place to edit for a fault at `offset`. The offsets in `blame` count from `base`, where its document starts.
-    pub fn culprit(&self, trail: &Trail, offset: usize, blame: Blame, base: usize) -> Spot {
+    pub fn culprit(&self, trail: &Trail, offset: usize, blame: Blame, base: usize) -> Span {
         let is_serialized = trail.data.as_ref().is_some_and(|data| data.is_serialized);
         let printer = trail
             .writes
@@ -72,7 +73,7 @@ impl CheckedFile<'_> {
     }
 
     /// The marker that joined two lines into the one at `offset`, and what to do about it.
-    pub fn join(&self, offset: usize) -> Option<(Spot, String)> {
+    pub fn join(&self, offset: usize) -> Option<(Span, String)> {
         let line = line_at(&self.text, offset);
         let last = line.start + self.text[line].trim_ascii_end().len().checked_sub(1)?;
         let spot = self.map?.0.join(&self.trail(last))?;
@@ -85,13 +86,13 @@ impl CheckedFile<'_> {
     }
 
     /// As [`CheckedFile::join`], on the line at `offset` or on the one above.
-    pub fn join_near(&self, offset: usize) -> Option<(Spot, String)> {
+    pub fn join_near(&self, offset: usize) -> Option<(Span, String)> {
         let above = self.text[..line_at(&self.text, offset).start].trim_ascii_end().len().checked_sub(1);
         self.join(offset).or_else(|| self.join(above?))
     }
 
     /// The action that printed a block of YAML after spaces or a key, so that only its first line was indented.
-    pub fn ragged_block(&self, trail: &Trail) -> Option<(Spot, String)> {
+    pub fn ragged_block(&self, trail: &Trail) -> Option<(Span, String)> {
         let trace = self.map?.0.trace;
         trail.writes.iter().find_map(|write| {
             let (text, at) = write.printed.as_ref()?;
@@ -112,7 +113,7 @@ impl CheckedFile<'_> {
     }
 
     /// The action whose block, at `offset`, stands no further in than the empty key above it.
-    pub fn shallow_block(&self, trail: &Trail, offset: usize) -> Option<(Spot, String)> {
+    pub fn shallow_block(&self, trail: &Trail, offset: usize) -> Option<(Span, String)> {
         trail.writes.iter().filter(|write| write.printed.is_some()).find_map(|write| {
             let upwards = self.text[..line_at(&self.text, offset).end].rsplit(|&byte| byte == b'\n');
             let mut lines = upwards.skip(write.lines_above());
@@ -141,7 +142,7 @@ pub(crate) fn prints_a_scalar(write: &Write) -> bool {
 }
 
 /// A finding that also names the other places on the trail.
-pub(crate) fn finding(rule: Rule, spot: &Spot, trail: &Trail, message: String, fix: String) -> Finding {
+pub(crate) fn finding(rule: Rule, spot: &Span, trail: &Trail, message: String, fix: String) -> Finding {
     const MOST_INCLUDES: usize = 2;
     let mut finding = Finding::new(rule, spot, message, fix);
     finding.basis.value = trail.data.as_ref().and_then(|data| data.path.clone());

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use rutter_engine::{Options, Renderer};
 use rutter_lint::Linter;
+use rutter_report::{Severity, SourceFile};
 
 use crate::checker::{Checker, Platform};
 use crate::definitions::ChartDefinitions;
@@ -15,11 +16,10 @@ use crate::manifests::{ObjectTemplates, Target};
 use crate::outline::{self, Template};
 use crate::reach::Reach;
 use crate::record::Record;
-use crate::source::Source;
 use crate::traced::{TracedRender, Upgrade};
 use crate::tree::ChartTree;
 use crate::values::{self, Keys, Mentions, Reads, Schemas, UndefinedValues, UnusedValues, ValueSet};
-use crate::{Finding, Report, Rule, Severity, ignore};
+use crate::{Finding, Report, Rule, ignore};
 
 /// What the renders of one chart share.
 pub(crate) struct ChartCheck<'a> {
@@ -149,7 +149,7 @@ impl ChartCheck<'_> {
         Report::sum(self.checker.platforms.iter().map(on_platform))
     }
 
-    fn check_crd_file(&self, file: &Source, target: &Target) -> Report {
+    fn check_crd_file(&self, file: &SourceFile, target: &Target) -> Report {
         let known = || self.crd_reports.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (file.name.clone(), target.cluster.minor());
         if let Some(report) = known().get(&key) {
@@ -225,7 +225,7 @@ impl ChartCheck<'_> {
 fn excuse_demands(of_defaults: &mut Report) {
     for finding in &mut of_defaults.findings {
         if matches!(finding.rule, Rule::RequiredValue | Rule::ValuesSchema) {
-            finding.severity = Severity::Info;
+            finding.severity = Severity::Note;
             finding.is_blocking = false;
             finding.fix = "nothing, if it is meant so: the files in ci/ give what it asks for, and were checked".into();
         }

@@ -1,10 +1,11 @@
 //! Places what Helm's linter says of a chart's files, and the failures to load it.
 
 use rutter_chart::{Error, ErrorKind, HelmVersion, load, native};
-use rutter_lint::{ChartFileFault, LintTarget, Linter, Message, Severity, Topic};
+use rutter_lint::{ChartFileFault, LintTarget, Linter, Message, Topic};
+use rutter_report::{Severity, SourceFile, Span};
 
 use crate::blame::CheckedFile;
-use crate::source::{Source, Spot, indent_of};
+use crate::source::indent_of;
 use crate::tree::ChartTree;
 use crate::{Finding, Rule, syntax};
 
@@ -46,19 +47,19 @@ impl FileLint<'_> {
         findings
     }
 
-    fn source(&self, name: &str, text: rutter_value::Text) -> Source {
-        Source::saved(&native::join(self.subject.name(), name), text)
+    fn source(&self, name: &str, text: rutter_value::Text) -> SourceFile {
+        SourceFile::without_bom(&native::join(self.subject.name(), name), text)
     }
 
     /// The linter names a template or a CRD without the subchart that it is in.
-    fn file_named(&self, name: &str) -> Option<Source> {
+    fn file_named(&self, name: &str) -> Option<SourceFile> {
         self.tree?.charts.iter().find_map(|chart| {
             let mut files = chart.loaded.templates.iter().chain(chart.loaded.crds());
             files.find(|file| file.name == name).map(|file| chart.source(file))
         })
     }
 
-    fn place(&self, message: &Message, chart_file: &Source) -> Option<Finding> {
+    fn place(&self, message: &Message, chart_file: &SourceFile) -> Option<Finding> {
         let file = self.file_named(&message.path).unwrap_or_else(|| chart_file.clone());
         let (rule, spot, fix) = match &message.topic {
             Topic::Loading => return None,
@@ -69,7 +70,7 @@ impl FileLint<'_> {
             Topic::Dependencies => {
                 let root = self.tree?.root();
                 // The linter only warns of a missing dependency, which stops the render and is an error there.
-                if message.severity == Severity::Warning && !root.loaded.is_library() {
+                if severity_of(message) == Severity::Warning && !root.loaded.is_library() {
                     return None;
                 }
                 let fix = "list each chart of charts/ here, and fetch each listed one with `rutter dependency build`";
@@ -83,8 +84,8 @@ impl FileLint<'_> {
                 let has_other_parts =
                     chart.is_some_and(|chart| !chart.subcharts.is_empty() || chart.crds().next().is_some());
                 let is_needless =
-                    message.path == "templates/" && has_other_parts && message.severity == Severity::Warning;
-                return Some(finding.with_severity(if is_needless { Severity::Info } else { message.severity }));
+                    message.path == "templates/" && has_other_parts && severity_of(message) == Severity::Warning;
+                return Some(finding.with_severity(if is_needless { Severity::Note } else { severity_of(message) }));
             }
             Topic::Outdated(offset) => (Rule::HelmLint, file.at(*offset), "do without this feature of Helm 2"),
             _ if syntax::first_error(&file, self.helm).is_some() => return None,
@@ -106,8 +107,16 @@ fn chart_file_advice(field: &str, fault: ChartFileFault) -> &'static str {
     }
 }
 
-fn from_message(rule: Rule, spot: &Spot, message: &Message, fix: &str) -> Finding {
-    Finding { severity: message.severity, ..Finding::new(rule, spot, message.text.replace("\n\t", ": "), fix) }
+fn severity_of(message: &Message) -> Severity {
+    match message.severity {
+        rutter_lint::Severity::Info => Severity::Note,
+        rutter_lint::Severity::Warning => Severity::Warning,
+        rutter_lint::Severity::Error => Severity::Error,
+    }
+}
+
+fn from_message(rule: Rule, spot: &Span, message: &Message, fix: &str) -> Finding {
+    Finding { severity: severity_of(message), ..Finding::new(rule, spot, message.text.replace("\n\t", ": "), fix) }
 }
 
 /// What the linter says of a rendered file, where no rule of ours says it better. If Helm refuses a document of the
@@ -126,13 +135,16 @@ pub(crate) fn lint_rendered(linter: &Linter, file: &CheckedFile, has_refused_doc
             _ => return None,
         };
         let (spot, fix) = file.join(offset).unwrap_or_else(|| (file.author(offset), fix.into()));
-        Some(from_message(Rule::HelmLint, &spot, &message, &fix).with_severity(message.severity.min(Severity::Warning)))
+        Some(
+            from_message(Rule::HelmLint, &spot, &message, &fix)
+                .with_severity(severity_of(&message).min(Severity::Warning)),
+        )
     };
     linter.lint_rendered(&file.source.name, &file.text).into_iter().filter_map(place).collect()
 }
 
 /// A file that Helm refuses to load.
-pub(crate) fn unreadable(file: &Source, error: &Error, helm: &HelmVersion) -> Finding {
+pub(crate) fn unreadable(file: &SourceFile, error: &Error, helm: &HelmVersion) -> Finding {
     let diagnosis = if error.kind() == ErrorKind::Yaml { syntax::first_error(file, helm) } else { None };
     diagnosis.unwrap_or_else(|| {
         let spot = file.at(error.offset().unwrap_or(0));

@@ -9,6 +9,7 @@ use rutter_chart::{Error, LoadOptions, native, path};
 use rutter_engine::{KubeVersion, Options, ProgramCache, Renderer};
 use rutter_kube::{Cluster, Definitions, PodSecurity, Settings};
 use rutter_lint::{LintTarget, Linter};
+use rutter_report::{Severity, SourceFile};
 use rutter_value::Text;
 
 use crate::blame::CheckedFile;
@@ -16,10 +17,9 @@ use crate::chart_check::Prepared;
 use crate::chart_files::{self, FileLint};
 use crate::fruitless::Fruitless;
 use crate::manifests::{Documents, Part, Target};
-use crate::source::Source;
 use crate::tree::ChartTree;
 use crate::values::ValueSet;
-use crate::{Exploration, Finding, Report, Rule, Severity, chart_check, definitions, discover, ignore};
+use crate::{Exploration, Finding, Report, Rule, chart_check, definitions, discover, ignore};
 
 /// The settings of one run. Threads can share it.
 pub struct Checker {
@@ -194,7 +194,7 @@ impl Checker {
         let mut files = Vec::new();
         for input in inputs {
             if let Input::Manifests(name, bytes) = input {
-                files.push(Source::decoded(name, bytes)?);
+                files.push(crate::source::decoded(name, bytes)?);
             }
         }
         if let Some(first) = files.first() {
@@ -210,10 +210,10 @@ impl Checker {
 
     /// Checks YAML from anywhere as Kubernetes objects. Findings are placed in the text itself, under this name.
     pub fn check_text(&self, name: &str, text: &Text) -> Report {
-        self.check_manifests(&[Source::saved(name, text.clone())])
+        self.check_manifests(&[SourceFile::without_bom(name, text.clone())])
     }
 
-    fn check_manifests(&self, files: &[Source]) -> Report {
+    fn check_manifests(&self, files: &[SourceFile]) -> Report {
         let on_platform = |platform: &Platform| {
             // Nobody knows how they will be applied.
             let target = Target { applies_server_side: false, ..self.target(platform) };
@@ -295,7 +295,7 @@ impl Checker {
         let mut off = Report { findings: report.findings.extract_if(.., is_off).collect(), ..Report::default() };
         off.merge_causes();
         for finding in &mut report.findings {
-            let is_excused = finding.severity == Severity::Info && finding.rule.severity() > Severity::Info;
+            let is_excused = finding.severity == Severity::Note && finding.rule.severity() > Severity::Note;
             if let Some((_, chosen)) = self.severities.iter().rfind(|(rule, _)| *rule == finding.rule && !is_excused) {
                 finding.severity = *chosen;
             }
@@ -329,7 +329,7 @@ impl Checker {
     }
 
     /// Checks files that no template wrote.
-    pub(crate) fn check_files(&self, sources: &[&Source], target: &Target) -> Report {
+    pub(crate) fn check_files(&self, sources: &[&SourceFile], target: &Target) -> Report {
         let files: Vec<_> = sources.iter().map(|source| CheckedFile::plain(source)).collect();
         let parts = files.iter().flat_map(|file| Part::all_of(file, self.load.helm.splitting));
         target.check(&Documents::read(parts, &Fruitless::default()), None)
@@ -345,7 +345,7 @@ impl Checker {
     ) -> Vec<ValueSet> {
         let helm = self.load.helm;
         let mut add_finding = |error: &Error| {
-            let faulty = error.file().map(|file| Source::saved(&file.name, file.text.clone()));
+            let faulty = error.file().map(|file| SourceFile::without_bom(&file.name, file.text.clone()));
             let file = faulty.unwrap_or_else(|| tree.root().descriptor("Chart.yaml"));
             report.findings.push(Finding { is_blocking: true, ..chart_files::unreadable(&file, error, helm) });
             report.failed_renders += 1;

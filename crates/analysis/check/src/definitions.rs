@@ -6,11 +6,12 @@ use std::sync::OnceLock;
 use rutter_chart::{Chart, Error, HelmVersion, Resolved, disk, native};
 use rutter_engine::{Options, Renderer, split_documents};
 use rutter_kube::Definitions;
+use rutter_report::SourceFile;
 use rutter_value::limits::{Budget, Limits};
 use rutter_value::{CycleSweep, DataMap, Text};
 
 use crate::outline::Template;
-use crate::source::{Source, contains};
+use crate::source::contains;
 use crate::tree::{ChartInTree, ChartTree};
 use crate::values::ValueSet;
 use crate::{Finding, discover, syntax};
@@ -32,7 +33,7 @@ pub(crate) fn add_files(definitions: &mut Definitions, location: &Path, helm: &H
         let is_named = file == location;
         let read = move || {
             let bytes = if is_named { disk::read_input(&file) } else { disk::read_found_input(&file) };
-            Source::decoded(&native::slashed(&file), &bytes?)
+            crate::source::decoded(&native::slashed(&file), &bytes?)
         };
         // A catalogue has thousands. One that cannot be read leaves its kind without a schema, which the summary says.
         if Definitions::is_json_schema_name(&name) {
@@ -69,7 +70,7 @@ pub(crate) struct ChartDefinitions<'a> {
 
 struct CrdFolder<'a> {
     chart: &'a ChartInTree<'a>,
-    files: Vec<Source>,
+    files: Vec<SourceFile>,
     definitions: Definitions,
     api_versions: OnceLock<Vec<String>>,
 }
@@ -78,7 +79,7 @@ impl<'a> ChartDefinitions<'a> {
     pub fn new(renderer: &'a Renderer, tree: &'a ChartTree, templates: &[Template]) -> ChartDefinitions<'a> {
         let mut folders = Vec::new();
         for chart in tree.charts.iter().filter(|chart| chart.loaded.crds().next().is_some()) {
-            let files: Vec<Source> = chart.loaded.crds().map(|file| chart.source(file)).collect();
+            let files: Vec<SourceFile> = chart.loaded.crds().map(|file| chart.source(file)).collect();
             let mut definitions = Definitions::default();
             for file in &files {
                 add_text(&mut definitions, &file.text, renderer.helm());
@@ -103,8 +104,8 @@ impl<'a> ChartDefinitions<'a> {
     }
 
     /// The files that any of the sets installs.
-    pub fn installed_files(&self, sets: &[ValueSet]) -> Vec<&Source> {
-        let mut files: Vec<&Source> =
+    pub fn installed_files(&self, sets: &[ValueSet]) -> Vec<&SourceFile> {
+        let mut files: Vec<&SourceFile> =
             sets.iter().flat_map(|set| self.installed_by(set)).flat_map(|each| &each.files).collect();
         files.sort_by_key(|file| &file.name);
         files.dedup_by_key(|file| &file.name);

@@ -2,13 +2,14 @@
 
 use rutter_chart::{Concern, Warning, native};
 use rutter_engine::{Error, SchemaFailure, Stage, TPL_FILE};
+use rutter_report::{Severity, SourceFile, Span};
 use rutter_template::{Cause, ErrorKind, Frame, Place};
 use rutter_trace::Failure;
 use rutter_yaml::show_path;
 
-use crate::source::{Source, Spot, contains, offset_of};
+use crate::source::{contains, offset_of};
 use crate::source_map::SourceMap;
-use crate::{Finding, Rule, Severity};
+use crate::{Finding, Rule};
 
 /// A longer action would only repeat the excerpt.
 const LONGEST_QUOTED_NODE: usize = 100;
@@ -18,7 +19,7 @@ const MOST_CALLERS: usize = 3;
 pub(crate) fn of_error(error: &Error, map: &SourceMap, release_name: &str) -> Vec<Finding> {
     let root = map.tree.root();
     let chart_file = root.descriptor("Chart.yaml");
-    let finding = |rule, spot: Spot, fix: &str| {
+    let finding = |rule, spot: Span, fix: &str| {
         Finding::new(rule, &spot, error.to_string(), error.explanation().unwrap_or_else(|| fix.to_owned()))
     };
     vec![match error {
@@ -36,7 +37,7 @@ pub(crate) fn of_error(error: &Error, map: &SourceMap, release_name: &str) -> Ve
             let message = "a library chart cannot be rendered, so only its files are checked";
             let fix = "check a chart that uses it too";
             Finding {
-                severity: Severity::Info,
+                severity: Severity::Note,
                 ..Finding::new(Rule::RenderError, &chart_file.key(&["type"]), message, fix)
             }
         }
@@ -46,7 +47,7 @@ pub(crate) fn of_error(error: &Error, map: &SourceMap, release_name: &str) -> Ve
             Finding::new(Rule::Dependencies, &root.dependency_list(), message, "run `rutter dependency build`")
         }
         Error::Refused { stage: Stage::ReleaseName, .. } => {
-            let flag = Source::new("--release-name", release_name.into());
+            let flag = SourceFile::new("--release-name", release_name.into());
             finding(Rule::RenderError, flag.span(0..flag.text.len()), "choose a name that Helm takes")
         }
         Error::Refused { stage: Stage::Dependencies | Stage::Values, .. } => {
@@ -122,7 +123,7 @@ pub(crate) fn of_template(
 }
 
 /// The parser notices a missing `end` only at the end of the file, or at the next definition.
-fn unclosed_block(error: &rutter_template::Error, noticed: &Spot) -> Option<Spot> {
+fn unclosed_block(error: &rutter_template::Error, noticed: &Span) -> Option<Span> {
     let is_at_definition = matches!(error.cause(), Cause::Syntax { .. }) && contains(noticed.line(), "define ");
     let span = (error.kind() == ErrorKind::UnclosedBlock || is_at_definition)
         .then(|| rutter_template::unclosed_block(&noticed.source.text))??;

@@ -1,9 +1,8 @@
-use rutter_lint::Severity;
+use rutter_report::{Location, Severity, Span};
 use rutter_value::Data;
 use rutter_yaml::Step;
 
 use crate::Rule;
-use crate::source::{Location, Spot};
 
 /// Stands for the file of a value that came from the command line.
 pub(crate) const FLAGS: &str = "--set";
@@ -75,7 +74,7 @@ pub(crate) struct Basis {
 }
 
 impl Finding {
-    pub(crate) fn new(rule: Rule, spot: &Spot, message: impl Into<String>, fix: impl Into<String>) -> Finding {
+    pub(crate) fn new(rule: Rule, spot: &Span, message: impl Into<String>, fix: impl Into<String>) -> Finding {
         let location = spot.location();
         Finding {
             rule,
@@ -113,8 +112,14 @@ impl Finding {
         [self.rule.name(), &self.stable_file, self.location.text.trim()].map(str::to_owned)
     }
 
+    /// The message and the advice, for the formats that have one text for both.
+    pub(crate) fn description(&self) -> String {
+        let witness = self.witness.as_ref().map(|witness| format!("\nTo see it: {}", witness.command));
+        format!("{}\nFix: {}{}", self.message, self.fix, witness.unwrap_or_default())
+    }
+
     /// Adds a place, unless its line is named already.
-    pub(crate) fn relate(&mut self, spot: &Spot, role: &'static str) {
+    pub(crate) fn relate(&mut self, spot: &Span, role: &'static str) {
         let new = spot.location();
         let differs = |known: &Location| (&known.file, known.line) != (&new.file, new.line);
         if differs(&self.location) && self.related.iter().all(|(known, _)| differs(known)) {

@@ -2,9 +2,9 @@
 
 use memchr::memmem;
 use rutter_chart::Chart;
+use rutter_report::{Location, SourceFile, line_at};
 
-use crate::source::{Source, line_at};
-use crate::{Finding, Location, Rule};
+use crate::{Finding, Rule};
 
 /// In a comment of any syntax, with rules' names after it, or none for every rule.
 const MARK: &str = "rutter:ignore";
@@ -23,7 +23,7 @@ pub(crate) fn by_comment(finding: &Finding) -> bool {
 }
 
 /// The names in a file's comments that are no rule's. Words that follow a real rule are taken for the reason.
-pub(crate) fn unknown_in_comments(file: &Source) -> Vec<Finding> {
+pub(crate) fn unknown_in_comments(file: &SourceFile) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut line_end = 0;
     for start in memmem::find_iter(&file.text, MARK).map(|at| at + MARK.len()) {
@@ -47,7 +47,7 @@ pub(crate) fn unknown_in_comments(file: &Source) -> Vec<Finding> {
 }
 
 /// The rules that `Chart.yaml` switches off. A name that is no rule's adds a finding.
-pub(crate) fn by_chart(chart: &Chart, chart_file: &Source, findings: &mut Vec<Finding>) -> Vec<Rule> {
+pub(crate) fn by_chart(chart: &Chart, chart_file: &SourceFile, findings: &mut Vec<Finding>) -> Vec<Rule> {
     let listed = chart.metadata.annotations.as_ref().and_then(|all| all.get(ANNOTATION)).map_or("", String::as_str);
     let mut report = |advice: String| {
         let spot = chart_file.key(&["annotations", ANNOTATION]);

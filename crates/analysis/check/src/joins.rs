@@ -1,15 +1,16 @@
 //! Finds the `{{-` or `-}}` that joined two lines of YAML.
 
 use memchr::memmem;
+use rutter_report::{Span, line_at};
 
 use rutter_trace::{Piece, Site};
 
-use crate::source::{Spot, contains, line_at};
+use crate::source::contains;
 use crate::source_map::{SourceMap, Trail};
 
 impl SourceMap<'_> {
     /// The marker, if one took a line break out of the line that a trail starts from.
-    pub fn join(&self, trail: &Trail) -> Option<Spot> {
+    pub fn join(&self, trail: &Trail) -> Option<Span> {
         trail.writes.iter().find_map(|write| {
             let frame = self.trace.frame(write.frame);
             let line = line_at(&frame.output, write.offset);

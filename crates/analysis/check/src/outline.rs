@@ -7,12 +7,12 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_chart::{File, path};
 use rutter_engine::Renderer;
+use rutter_report::SourceFile;
 use rutter_template::{Mention, Outline, Program};
 use rutter_value::limits::{Budget, Limits};
 use rutter_value::strconv::quote;
 
 use crate::names::Names;
-use crate::source::Source;
 use crate::tree::{ChartInTree, ChartTree};
 use crate::{Finding, Rule};
 
@@ -20,7 +20,7 @@ use crate::{Finding, Rule};
 pub(crate) struct Template<'a> {
     pub chart: &'a ChartInTree<'a>,
     pub file: &'a File,
-    pub source: Source,
+    pub source: SourceFile,
     pub program: Arc<Program>,
     pub outline: Outline,
 }

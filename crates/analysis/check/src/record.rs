@@ -12,13 +12,13 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use rutter_chart::File;
 use rutter_engine::Rendering;
+use rutter_report::{Severity, SourceFile};
 use rutter_value::json::{self, Style};
 use rutter_value::{Data, Text};
 
-use crate::source::Source;
 use crate::tree::ChartTree;
 use crate::values::ValueSet;
-use crate::{Finding, Rule, Severity};
+use crate::{Finding, Rule};
 
 /// What fits into a Secret's 1 MiB once it is in base64.
 const MOST_GZIPPED: usize = (1 << 20) / 4 * 3;
@@ -98,19 +98,19 @@ impl<'a> Record<'a> {
             format!("Helm's record of the release {verb} the 1 MiB that a Secret holds; its largest part is {what}");
         let fix = "list what the chart does not need in .helmignore, or move large files into a subchart";
         // The file may not be text, so no line of it is shown.
-        let spot = Source::new(file.name.clone(), Text::EMPTY).at(0);
+        let spot = SourceFile::new(file.name.clone(), Text::EMPTY).at(0);
         Some(Finding::new(Rule::ReleaseSize, &spot, message, fix).with_severity(severity))
     }
 
     /// Of the few longest texts, the one that is the largest when gzipped.
-    fn largest_part(&self, rendering: &Rendering) -> Option<(Source, &'static str)> {
+    fn largest_part(&self, rendering: &Rendering) -> Option<(SourceFile, &'static str)> {
         let root = self.tree.root();
         let stored = self.files().map(|file| (file.text(), root.source(file), "this file"));
         let written = rendering
             .files
             .iter()
             .filter_map(|file| Some((&file.text, self.tree.file(&file.path)?.clone(), "what this template writes")));
-        let mut parts: Vec<(&Text, Source, &str)> = written.chain(stored).collect();
+        let mut parts: Vec<(&Text, SourceFile, &str)> = written.chain(stored).collect();
         parts.push((&root.values.text, root.values.clone(), "this file"));
         parts.sort_by_key(|(text, ..)| text.len());
         let longest = parts.into_iter().rev().take(8);

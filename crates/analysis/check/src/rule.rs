@@ -1,7 +1,7 @@
 use std::str::FromStr;
 
 use rutter_kube::Problem;
-use rutter_lint::Severity;
+use rutter_report::{Severity, json};
 
 macro_rules! rules {
     ($($rule:ident $name:literal $severity:ident $summary:literal,)*) => {
@@ -37,7 +37,7 @@ rules! {
     Dependencies "dependencies" Error "Chart.yaml and the folder charts/ disagree.",
     HelmLint "helm-lint" Error "A template or a CRD breaks another rule of Helm's linter.",
     ValuesSchema "values-schema" Error "A value breaks values.schema.json.",
-    HelmWarning "helm-warning" Info "Helm warns of something, and goes on.",
+    HelmWarning "helm-warning" Note "Helm warns of something, and goes on.",
     RenderError "render-error" Error "The chart fails to render.",
     RequiredValue "required-value" Error "A template stops the render with `required` or `fail`.",
     UndefinedTemplate "undefined-template" Warning "An `include` or `template` names nothing.",
@@ -81,7 +81,7 @@ rules! {
     UnknownCondition "unknown-condition" Warning "A dependency's condition names no value.",
     VersionBump "version-bump" Error "A chart has changed, and --require-version-bump asks for a higher version.",
     UnknownRule "unknown-rule" Warning "A comment or an annotation switches off a rule that does not exist.",
-    NotChecked "not-checked" Info "A part of the check could not be done.",
+    NotChecked "not-checked" Note "A part of the check could not be done.",
 }
 
 impl Rule {
@@ -108,6 +108,13 @@ impl Rule {
                 | VersionBump
         )
     }
+}
+
+/// The rules as JSON Schema: an array of `{"const": NAME, "description": SUMMARY}`, sorted by name, for an `anyOf`.
+pub fn rule_schema_entries() -> json::Value {
+    let mut rules = Rule::ALL.to_vec();
+    rules.sort_by_key(|rule| rule.name());
+    rules.iter().map(|rule| json::json!({"const": rule.name(), "description": rule.summary()})).collect()
 }
 
 impl FromStr for Rule {

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use rutter_report::{Span, count_lines};
 use rutter_trace::{FrameId, Root, RootKind, Site, Trace};
 use rutter_value::{Text, Value};
 use rutter_yaml::Step;
 
-use crate::source::{Spot, count_lines};
 use crate::tree::ChartTree;
 use crate::values::ValueSet;
 
@@ -27,14 +27,14 @@ pub(crate) struct Trail {
     /// Where it began, if that is in the values or in one of the chart's `.Files`.
     pub data: Option<DataSource>,
     /// Where it began, if that is a literal or a call in a template.
-    maker: Option<Spot>,
+    maker: Option<Span>,
     /// The value that it began in, which was printed as it is. After `toYaml` and its like there is none.
     pub printed_value: Option<Value>,
 }
 
 /// A template's text or an action, which wrote the byte into the output of one template.
 pub(crate) struct Write {
-    pub spot: Spot,
+    pub spot: Span,
     pub frame: FrameId,
     piece: usize,
     /// The byte, in the frame's output.
@@ -45,14 +45,14 @@ pub(crate) struct Write {
 
 /// A call such as `lower`, with what it was given and what it gave.
 pub(crate) struct Change {
-    pub spot: Spot,
+    pub spot: Span,
     pub function: &'static str,
     pub before: Text,
     pub after: Text,
 }
 
 pub(crate) struct DataSource {
-    pub spot: Spot,
+    pub spot: Span,
     /// A file has none.
     pub path: Option<Vec<Step>>,
     pub value: Value,
@@ -62,7 +62,7 @@ pub(crate) struct DataSource {
 
 impl Trail {
     /// Whoever first wrote the byte.
-    pub fn author(&self) -> Option<&Spot> {
+    pub fn author(&self) -> Option<&Span> {
         let data = self.data.as_ref().map(|data| &data.spot);
         data.or(self.maker.as_ref()).or(self.writes.last().map(|write| &write.spot))
     }
@@ -117,7 +117,7 @@ impl SourceMap<'_> {
     }
 
     /// A place in a template. One in a text that `tpl` ran is followed to where that text was written.
-    pub fn spot(&self, mut site: Site) -> Option<Spot> {
+    pub fn spot(&self, mut site: Site) -> Option<Span> {
         loop {
             if let Some(path) = self.trace.file_of(site) {
                 return Some(self.tree.file(&path.to_str())?.at(site.offset));
@@ -132,12 +132,12 @@ impl SourceMap<'_> {
     }
 
     /// As [`SourceMap::spot`], up to the end of the pipeline that starts there.
-    pub fn action_spot(&self, site: Site) -> Option<Spot> {
+    pub fn action_spot(&self, site: Site) -> Option<Span> {
         let spot = self.spot(site)?;
-        Some(if self.trace.file_of(site).is_some() { spot.source.pipeline_at(spot.offset) } else { spot })
+        Some(if self.trace.file_of(site).is_some() { crate::source::to_pipeline_end(&spot) } else { spot })
     }
 
-    fn data_spot(&self, root: &Root) -> Option<Spot> {
+    fn data_spot(&self, root: &Root) -> Option<Span> {
         match &root.kind {
             RootKind::Value(path) => {
                 let text = root.value.as_text().map_or(&[][..], Text::as_bytes);

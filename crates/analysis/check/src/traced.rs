@@ -4,18 +4,18 @@ use rustc_hash::FxHashMap;
 use rutter_chart::native;
 use rutter_chart::values::UserValues;
 use rutter_engine::{Document, Error, Options, Renderer, Rendering, Stage};
+use rutter_report::{Severity, SourceFile};
 use rutter_trace::{Recorder, Trace};
 
 use crate::blame::CheckedFile;
 use crate::chart_check::ChartCheck;
 use crate::fruitless::{Digest, Fruitless};
 use crate::manifests::{self, Documents, Part, Target};
-use crate::source::Source;
 use crate::source_map::SourceMap;
 use crate::tree::ChartTree;
 use crate::upgrade::Installed;
 use crate::values::{ValueSet, versions_as_numbers};
-use crate::{Finding, Report, Rule, Severity, chart_files, failures, report};
+use crate::{Finding, Report, Rule, chart_files, failures, report};
 
 /// A render with its trace, whether or not it succeeded.
 pub(crate) struct TracedRender<'a> {
@@ -140,7 +140,7 @@ impl<'a> RenderedFiles<'a> {
         let mut files = FxHashMap::default();
         for file in rendering.files.iter().filter(|file| !file.is_notes()) {
             let source =
-                map.tree.file(&file.path).cloned().unwrap_or_else(|| Source::new(&file.path, file.text.clone()));
+                map.tree.file(&file.path).cloned().unwrap_or_else(|| SourceFile::new(&file.path, file.text.clone()));
             let frame = map.trace.frame_of_file(&file.path);
             files.insert(
                 file.path.as_str(),

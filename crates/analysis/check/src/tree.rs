@@ -2,10 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use rutter_chart::{Chart, File, native, path};
+use rutter_report::{SourceFile, Span};
 use rutter_value::{Data, Text};
 use rutter_yaml::{Step, data_at};
-
-use crate::source::{Source, Spot};
 
 /// Aliases multiply. Subcharts beyond this many files are left out, and their faults are placed by file alone.
 const MOST_FILES: usize = 500_000;
@@ -19,13 +18,13 @@ pub(crate) struct ChartInTree<'c> {
     pub path: String,
     /// Where it lies. A packed subchart's files are shown below its archive.
     pub folder: String,
-    pub values: Source,
+    pub values: SourceFile,
 }
 
 /// A chart with all its subcharts, enabled or not. Parents come first.
 pub(crate) struct ChartTree<'c> {
     pub charts: Vec<ChartInTree<'c>>,
-    templates: FxHashMap<String, Source>,
+    templates: FxHashMap<String, SourceFile>,
 }
 
 impl<'c> ChartInTree<'c> {
@@ -55,8 +54,8 @@ impl<'c> ChartInTree<'c> {
         subcharts
     }
 
-    pub fn source(&self, file: &File) -> Source {
-        Source::new(native::join(&self.folder, &file.name), file.text().clone())
+    pub fn source(&self, file: &File) -> SourceFile {
+        SourceFile::new(native::join(&self.folder, &file.name), file.text().clone())
     }
 
     /// The path that the engine gives one of its files.
@@ -74,19 +73,19 @@ impl<'c> ChartInTree<'c> {
         !self.is_packed(tree) && !self.loaded.is_library()
     }
 
-    pub fn descriptor(&self, name: &str) -> Source {
+    pub fn descriptor(&self, name: &str) -> SourceFile {
         descriptor(self.loaded, &self.folder, name)
     }
 
     /// The key `dependencies`, in whichever file has the list.
-    pub fn dependency_list(&self) -> Spot {
+    pub fn dependency_list(&self) -> Span {
         let has_requirements = self.loaded.descriptor("requirements.yaml").is_some();
         self.descriptor(if has_requirements { "requirements.yaml" } else { "Chart.yaml" }).key(&["dependencies"])
     }
 }
 
-fn descriptor(chart: &Chart, folder: &str, name: &str) -> Source {
-    Source::new(native::join(folder, name), chart.descriptor(name).map_or(Text::EMPTY, |file| file.text().clone()))
+fn descriptor(chart: &Chart, folder: &str, name: &str) -> SourceFile {
+    SourceFile::new(native::join(folder, name), chart.descriptor(name).map_or(Text::EMPTY, |file| file.text().clone()))
 }
 
 impl<'c> ChartTree<'c> {
@@ -144,14 +143,14 @@ impl<'c> ChartTree<'c> {
     }
 
     /// A file that describes one of the charts, by where it lies.
-    pub fn descriptor(&self, location: &str) -> Option<Source> {
+    pub fn descriptor(&self, location: &str) -> Option<SourceFile> {
         let name = path::base(location);
         let chart = self.charts.iter().find(|chart| native::join(&chart.folder, name) == location)?;
         Some(chart.descriptor(name))
     }
 
     /// A template, by the path that the engine gives it.
-    pub fn file(&self, path: &str) -> Option<&Source> {
+    pub fn file(&self, path: &str) -> Option<&SourceFile> {
         self.templates.get(path)
     }
 

@@ -1,9 +1,9 @@
 //! The rule that a changed chart has a higher version.
 
 use rutter_chart::{Error, disk, native};
+use rutter_report::{Severity, SourceFile};
 
-use crate::source::Source;
-use crate::{Finding, Report, Rule, Severity};
+use crate::{Finding, Report, Rule};
 
 /// A chart that has changed, and whose version has not risen.
 pub struct VersionBump<'a> {
@@ -19,9 +19,9 @@ impl VersionBump<'_> {
     pub fn report(&self) -> Result<Report, Error> {
         let VersionBump { folder, revision, earlier_version, dependency } = self;
         let name = native::join(folder, "Chart.yaml");
-        let file = Source::saved(&name, disk::read_found_input(name.as_ref())?);
+        let file = SourceFile::without_bom(&name, disk::read_found_input(name.as_ref())?);
         let (subject, severity) = match dependency {
-            Some(dependency) => (format!("its dependency {dependency}"), Severity::Info),
+            Some(dependency) => (format!("its dependency {dependency}"), Severity::Note),
             None => ("the chart".to_owned(), Severity::Error),
         };
         let message = format!("{subject} has changed since {revision}, and the version has not risen");

@@ -207,7 +207,7 @@ fn a_definition_makes_a_field_immutable() {
 fn markdown_keeps_a_charts_text_as_text_and_fits_a_comment() {
     let hostile = "{kind: Secret, metadata: {name: '`@all</code>', annotations: {a: \"x\\n```\\n# y\\n\"}}}";
     let printed = report(&[diff_with(hostile, "", Secrets::Masked)], Format::Markdown);
-    assert!(printed.contains("- **deletion**: `` Secret `@all</code> `` is deleted"), "{printed}");
+    assert!(printed.contains("- **deletion**: `` Secret `@all</code> is deleted, with its keys. ``"), "{printed}");
     assert!(printed.contains("<code>Secret `@all&lt;/code&gt; is deleted</code></summary>\n\n````diff\n"), "{printed}");
     let large: String =
         (0..100).map(|number| object(&format!("K{number}"), &format!("a: {}", "x".repeat(1000)))).collect();

@@ -2,10 +2,9 @@
 //!
 //! [`Images`] gathers them from any number of renders, each with the objects that use it. [`Mirrors`] rewrites their
 //! names in place. Both rest on `find`, which knows where in one object to look; `words` picks images out of free
-//! text, [`grammar`] says which names are valid, and `reference` takes one apart.
+//! text, and `reference` takes one apart.
 
 mod find;
-pub mod grammar;
 mod mirror;
 mod nested_text;
 mod reference;

@@ -1,6 +1,6 @@
 //! The names of images, as Docker and containerd read them.
 
-use crate::grammar;
+use rutter_kube::image_reference;
 
 const DOCKER_HUB: &str = "docker.io";
 
@@ -18,7 +18,7 @@ impl<'a> Reference<'a> {
         let reference = Reference::split(text);
         // The grammar takes `MyTeam/app` for an image on a host called MyTeam, which nobody means.
         let (_, path) = split_host(reference.name);
-        let is_valid = grammar::check(text).is_ok() && !path.contains(char::is_uppercase);
+        let is_valid = image_reference::check(text).is_ok() && !path.contains(char::is_uppercase);
         is_valid.then_some(reference)
     }
 

@@ -5,12 +5,13 @@ use std::path::Path;
 use rayon::prelude::*;
 use rutter_chart::{Chart, Dependency, load, native, path};
 use rutter_engine::{Harness, KubeVersion, Renderer};
+use rutter_report::SourceFile;
 use rutter_value::{Data, DataMap};
 use rutter_yaml::v3::Value;
 
 use crate::glob::glob;
 use crate::settings::Settings;
-use crate::source::{Remark, Source};
+use crate::source::{Remark, SourceFileExt};
 use crate::suite::{Suite, SuiteReader};
 use crate::values::first_document;
 
@@ -128,7 +129,11 @@ impl Finder<'_> {
         };
         let read = |file: &String| {
             let mut warnings = Vec::new();
-            (Source::read(&from_working_folder(file)).and_then(|source| reader.read(&source, &mut warnings)), warnings)
+            (
+                crate::source::read_file(&from_working_folder(file))
+                    .and_then(|source| reader.read(&source, &mut warnings)),
+                warnings,
+            )
         };
         for (suites, warnings) in files.par_iter().map(read).collect::<Vec<_>>() {
             own.add(suites);
@@ -170,7 +175,7 @@ impl Finder<'_> {
         let mut suites = Vec::new();
         for file in rendering.map_err(|error| Remark::of_file(folder, error.to_string()))?.files {
             let (_, below) = file.path.split_once('/').unwrap_or_default();
-            let source = Source::new(from_working_folder(&native::join(folder, below)), file.text);
+            let source = SourceFile::new(from_working_folder(&native::join(folder, below)), file.text);
             let rendered = reader.read(&source, warnings)?;
             if rendered.is_empty() {
                 return Err(Remark::of_file(&source.name, "the template did not render a suite"));
@@ -210,8 +215,12 @@ impl<'a> Switches<'a> {
     /// If a file cannot be read there, every subchart counts as enabled.
     fn read(chart: &'a Chart, folder: &str, settings: &Settings) -> Option<Switches<'a>> {
         let read = |name: &String| {
-            let source =
-                Source::read(&if native::is_rooted(name) { name.clone() } else { native::join(folder, name) }).ok()?;
+            let source = crate::source::read_file(&if native::is_rooted(name) {
+                name.clone()
+            } else {
+                native::join(folder, name)
+            })
+            .ok()?;
             first_document(&source, &mut Vec::new()).ok()
         };
         Some(Switches {

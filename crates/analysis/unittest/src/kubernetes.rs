@@ -10,7 +10,7 @@ use rutter_value::DataMap;
 use crate::origin::Origins;
 use crate::outcome::{Failure, Mismatch};
 use crate::render::Job;
-use crate::source::Remark;
+use crate::source::{Remark, SourceFileExt};
 use crate::values::Layer;
 
 /// The objects that Kubernetes would refuse, if there are any. What is not checked becomes a warning.

@@ -31,7 +31,8 @@ mod values;
 
 pub use outcome::{ChartOutcome, Detail, Failure, Mismatch, SnapshotCounts, SuiteOutcome, TestOutcome, Verdict};
 pub use plugin_release::PluginRelease;
-pub use report::{Style, XmlFormat, chart_text, github_commands, printable, summary_text, xml};
+pub use report::{XmlFormat, chart_text, github_commands, summary_text, xml};
 pub use run::Runner;
+pub use rutter_report::terminal::{Colours, printable, printable_lines};
 pub use settings::{FindPostRenderer, Settings};
 pub use source::{Place, Remark};

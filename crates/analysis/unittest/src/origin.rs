@@ -4,6 +4,7 @@
 
 use rutter_chart::native;
 use rutter_engine::{Options, RenderedFile};
+use rutter_report::SourceFile;
 use rutter_trace::{Recorder, RootKind, Site, Trace};
 use rutter_value::DataMap;
 use rutter_yaml::Step;
@@ -11,7 +12,7 @@ use rutter_yaml::v3::Node;
 
 use crate::outcome::Mismatch;
 use crate::render::Job;
-use crate::source::{Place, Source};
+use crate::source::{Place, SourceFileExt};
 use crate::values::Layer;
 
 /// One render of a test, to be repeated.
@@ -64,9 +65,9 @@ impl Origins<'_> {
     }
 
     /// A file of the chart or of a subchart, by its path in the release.
-    fn chart_file(&self, path: &str) -> Option<Source> {
+    fn chart_file(&self, path: &str) -> Option<SourceFile> {
         let (location, file) = self.job.renderer.chart().locate(path)?;
-        Some(Source::new(native::join(self.job.folder, &location), file.text().clone()))
+        Some(SourceFile::new(native::join(self.job.folder, &location), file.text().clone()))
     }
 
     fn value_place(&self, path: &[Step]) -> Option<Place> {
@@ -84,8 +85,7 @@ impl Origins<'_> {
         let mut chart = self.job.renderer.chart().metadata.name.clone();
         loop {
             if let Some(source) = self.chart_file(&format!("{chart}/values.yaml")) {
-                let documents = rutter_yaml::read_nodes(&source.text).unwrap_or_default();
-                if let Some(entry) = documents.first().and_then(|document| document.entry_at(path)) {
+                if let Some(entry) = source.documents().first().and_then(|document| document.entry_at(path)) {
                     return Some(source.place(entry.start()));
                 }
             }

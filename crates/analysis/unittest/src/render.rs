@@ -9,6 +9,7 @@ use rutter_engine::{
     Error, Harness, KubeVersion, Lookup, Options, RELEASE_NAME_RULE, ReleaseTracer, RenderedFile, Renderer, Rendering,
     is_release_name,
 };
+use rutter_report::SourceFile;
 use rutter_value::{DataMap, Text, limits};
 use rutter_yaml::v3::{self, Node, Value};
 
@@ -16,7 +17,7 @@ use crate::parts::parts;
 use crate::provider::Provider;
 use crate::settings::Settings;
 use crate::snapshot::to_yaml;
-use crate::source::Source;
+use crate::source::SourceFileExt;
 use crate::suite::{Suite, Test};
 
 /// The key under which a text file, or an error, stands in its document.
@@ -223,7 +224,7 @@ fn raw_document(text: Text) -> Node {
 /// The documents of a file that are not empty.
 fn read_documents(path: &str, text: &Text) -> Result<Vec<Node>, String> {
     let invalid = |offset: usize, problem: &str| {
-        let place = Source::new(path, text.clone()).place(offset);
+        let place = SourceFile::new(path, text.clone()).place(offset);
         let line = place.line.unwrap_or_default();
         format!("the output of {path} is not valid: {problem}, at its line {line}: {}", place.text)
     };

@@ -8,7 +8,7 @@ use rutter_value::Text;
 use rutter_yaml::v3::{self, Node, Value};
 
 use crate::outcome::SnapshotCounts;
-use crate::source::{Remark, Source};
+use crate::source::{Remark, SourceFileExt};
 use crate::suite::Suite;
 
 #[derive(Clone, Default, PartialEq)]
@@ -52,10 +52,10 @@ impl Snapshots {
         if !Path::new(file).exists() {
             return Ok(snapshots);
         }
-        let source = Source::read(file)?;
+        let source = crate::source::read_file(file)?;
         let malformed = |node: &Node| source.remark(node.offset, "a snapshot file maps names to numbered strings");
         let is_map = |node: &Node| matches!(node.value, Value::Map(_) | Value::Null);
-        let root = source.documents()?.into_iter().next().unwrap_or_default();
+        let root = source.v3_documents()?.into_iter().next().unwrap_or_default();
         if let Some(other) = root.entries().iter().map(|(_, taken)| taken).chain([&root]).find(|node| !is_map(node)) {
             return Err(malformed(other));
         }

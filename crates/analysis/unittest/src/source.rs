@@ -1,20 +1,11 @@
-//! Texts that the user wrote, and places in them.
+//! Remarks on the lines of the files that the user wrote.
 
 use std::fmt;
 use std::path::Path;
 
 use rutter_chart::{disk, explain_yaml};
-use rutter_value::Text;
+use rutter_report::SourceFile;
 use rutter_yaml::v3::{self, Node};
-
-/// A file, or the part of one that holds a suite.
-#[derive(Clone, Debug)]
-pub(crate) struct Source {
-    pub name: String,
-    pub text: Text,
-    /// How many lines of the file come before this text.
-    pub lines_above: usize,
-}
 
 /// A line of a file, or the whole file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,51 +26,44 @@ pub struct Remark {
     pub message: String,
 }
 
-impl Source {
-    pub fn new(name: impl Into<String>, text: Text) -> Source {
-        Source { name: name.into(), text, lines_above: 0 }
+/// Reads a file that a chart or a suite names.
+pub(crate) fn read_file(name: &str) -> Result<SourceFile, Remark> {
+    match disk::read_found_input(Path::new(name)) {
+        Ok(text) => Ok(SourceFile::new(name, text)),
+        Err(error) => Err(Remark::of_error(name, &error)),
     }
+}
 
-    pub fn read(name: &str) -> Result<Source, Remark> {
-        match disk::read_found_input(Path::new(name)) {
-            Ok(text) => Ok(Source::new(name, text)),
-            Err(error) => Err(Remark::of_error(name, &error)),
-        }
-    }
+/// Reads a source file as the plugin does, and makes remarks on its lines.
+pub(crate) trait SourceFileExt {
+    fn v3_documents(&self) -> Result<Vec<Node>, Remark>;
+    fn not_yaml(&self, error: &rutter_yaml::Error) -> Remark;
+    fn place(&self, offset: usize) -> Place;
 
-    pub fn documents(&self) -> Result<Vec<Node>, Remark> {
-        v3::read(&self.text).map_err(|error| self.not_yaml(&error))
-    }
-
-    pub fn not_yaml(&self, error: &rutter_yaml::Error) -> Remark {
-        let mut cause = String::new();
-        if let Some(mut fault) = explain_yaml(&self.text, error) {
-            fault.line = fault.line.map(|line| self.lines_above + line);
-            cause = format!("; {fault}");
-        }
-        self.remark(error.offset(), format!("{}{cause}", error.problem()))
-    }
-
-    pub fn place(&self, offset: usize) -> Place {
-        // An error at the very end belongs to the last line that has text.
-        let offset = offset.min(self.text.trim_ascii_end().len());
-        let (before, after) = self.text.split_at(offset);
-        let start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
-        let end = memchr::memchr(b'\n', after).map_or(self.text.len(), |length| offset + length);
-        Place {
-            file: self.name.clone(),
-            line: Some(self.lines_above + count_lines(before) + 1),
-            text: String::from_utf8_lossy(self.text[start..end].trim_ascii()).into_owned(),
-        }
-    }
-
-    pub fn remark(&self, offset: usize, message: impl Into<String>) -> Remark {
+    fn remark(&self, offset: usize, message: impl Into<String>) -> Remark {
         Remark { place: self.place(offset), message: message.into() }
     }
 }
 
-pub(crate) fn count_lines(text: &[u8]) -> usize {
-    memchr::memchr_iter(b'\n', text).count()
+impl SourceFileExt for SourceFile {
+    fn v3_documents(&self) -> Result<Vec<Node>, Remark> {
+        v3::read(&self.text).map_err(|error| self.not_yaml(&error))
+    }
+
+    fn not_yaml(&self, error: &rutter_yaml::Error) -> Remark {
+        let mut cause = String::new();
+        if let Some(mut explanation) = explain_yaml(&self.text, error) {
+            explanation.line = explanation.line.map(|line| self.lines_above + line);
+            cause = format!("; {explanation}");
+        }
+        self.remark(error.offset(), format!("{}{cause}", error.problem()))
+    }
+
+    fn place(&self, offset: usize) -> Place {
+        // An error at the very end belongs to the last line that has text.
+        let location = self.at(offset.min(self.text.trim_ascii_end().len())).location();
+        Place { file: location.file, line: Some(location.line), text: location.text.trim_ascii().to_owned() }
+    }
 }
 
 impl Remark {

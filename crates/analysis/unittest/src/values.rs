@@ -1,10 +1,11 @@
 //! The values that a test passes to the chart: its suite's files and its own, and then the `set` of each.
 
+use rutter_report::SourceFile;
 use rutter_value::{Data, DataMap, limits};
 use rutter_yaml::Step;
 use rutter_yaml::v3::{MAX_DEPTH, Node, Value};
 
-use crate::source::{Remark, Source};
+use crate::source::{Remark, SourceFileExt};
 use crate::suite::{Suite, Test};
 
 /// Helm's own bound on an index in `--set`.
@@ -14,7 +15,7 @@ const STEPS_PER_ITEM: usize = 50;
 
 /// One values file or one entry of `set`, as values of the top chart.
 pub(crate) struct Layer {
-    pub source: Source,
+    pub source: SourceFile,
     pub tree: Node,
 }
 
@@ -22,7 +23,7 @@ pub(crate) struct Layer {
 pub(crate) fn layers(suite: &Suite, test: &Test, warnings: &mut Vec<Remark>) -> Result<Vec<Layer>, Remark> {
     let mut layers = Vec::new();
     for name in suite.setup.values_files.iter().chain(&test.setup.values_files) {
-        let source = Source::read(name).map_err(|error| suite.source.remark(test.offset, error.message))?;
+        let source = crate::source::read_file(name).map_err(|error| suite.source.remark(test.offset, error.message))?;
         layers.push(Layer { tree: scoped(first_document(&source, warnings)?, &suite.route), source });
     }
     for (key, value) in suite.setup.set.iter().chain(&test.setup.set) {
@@ -38,8 +39,8 @@ pub(crate) fn layers(suite: &Suite, test: &Test, warnings: &mut Vec<Remark>) -> 
 }
 
 /// The map of a values file, with strings for its own keys.
-pub(crate) fn first_document(source: &Source, warnings: &mut Vec<Remark>) -> Result<Node, Remark> {
-    let mut documents = source.documents()?.into_iter();
+pub(crate) fn first_document(source: &SourceFile, warnings: &mut Vec<Remark>) -> Result<Node, Remark> {
+    let mut documents = source.v3_documents()?.into_iter();
     let first = documents.next().unwrap_or_default();
     if let Some(ignored) = documents.find(|document| !document.is_null()) {
         warnings.push(

@@ -14,6 +14,7 @@ mod fault;
 mod field;
 mod formats;
 mod identity;
+pub mod image_reference;
 mod json_path;
 mod kinds;
 mod lifecycle;

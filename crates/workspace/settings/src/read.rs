@@ -124,7 +124,7 @@ fn rule(key_node: &Node, field: Field) -> Result<(Rule, Option<Severity>), Error
 }
 
 fn severity_or(none: &str, field: Field) -> Result<Option<Severity>, Error> {
-    let [error, warning, note] = [Severity::Error, Severity::Warning, Severity::Info].map(Some);
+    let [error, warning, note] = [Severity::Error, Severity::Warning, Severity::Note].map(Some);
     field.choice(&[("error", error), ("warning", warning), ("note", note), (none, None)])
 }
 

@@ -37,7 +37,7 @@ fn every_key_of_format_1_keeps_its_meaning() {
     assert_eq!(general.crds, ["crds", "charts/operator"]);
     let rules = [
         (Rule::UnusedValue, Some(Severity::Error)),
-        (Rule::LargeNumber, Some(Severity::Info)),
+        (Rule::LargeNumber, Some(Severity::Note)),
         (Rule::RepeatedKey, Some(Severity::Warning)),
         (Rule::RootUser, None),
     ];

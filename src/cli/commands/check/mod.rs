@@ -25,7 +25,7 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     let mut report = args.check(global).map_err(could_not_run)?;
     args.print(&mut report, global).map_err(could_not_run)?;
     let least = match args.fail_on {
-        Some(FailOn::Note) => Some(Severity::Info),
+        Some(FailOn::Note) => Some(Severity::Note),
         Some(FailOn::Warning) => Some(Severity::Warning),
         Some(FailOn::Error) => Some(Severity::Error),
         Some(FailOn::Never) => None,

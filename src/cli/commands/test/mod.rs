@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::{Instant, SystemTime};
 
 use rutter_coverage::Coverage;
-use rutter_unittest::{ChartOutcome, Runner, Style, chart_text, github_commands, printable, summary_text};
+use rutter_unittest::{ChartOutcome, Colours, Runner, chart_text, github_commands, printable, summary_text};
 
 use crate::cli::flags::Global;
 use crate::cli::output::{self, Staged};
@@ -20,7 +20,7 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     let charts = charts(args, global)?;
     let start = Instant::now();
     let reports = &args.reports;
-    let style = if reports.format == Format::Text && global.wants_colour() { Style::Coloured } else { Style::Plain };
+    let style = if reports.format == Format::Text && global.wants_colour() { Colours::On } else { Colours::Off };
     let mut runner = Runner::new(args.settings(global)?);
     let mut outcomes = Vec::new();
     let mut coverage = Coverage::default();
@@ -36,10 +36,9 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     }
     let mut summary = summary_text(&outcomes, start.elapsed(), style);
     if reports.coverage {
-        summary += &format!("\n{}", coverage.table());
+        summary += &format!("\n{}", rutter_unittest::printable_lines(&coverage.table()));
     }
-    // GitHub's runner takes `##[` anywhere in a line for a command.
-    output::print(summary.replace("##[", "## [").as_bytes())?;
+    output::print(summary.as_bytes())?;
     write_reports(reports, &outcomes, &coverage)?;
     conclude(args, &outcomes, &coverage)
 }
@@ -63,7 +62,7 @@ fn charts(args: &Args, global: &Global) -> Result<Vec<String>, Failure> {
     Ok(charts)
 }
 
-fn print_chart(outcome: &ChartOutcome, format: Format, style: Style) -> Result<(), Failure> {
+fn print_chart(outcome: &ChartOutcome, format: Format, style: Colours) -> Result<(), Failure> {
     if format == Format::Github {
         return output::print(github_commands(outcome).as_bytes());
     }
@@ -86,7 +85,7 @@ fn write_reports(reports: &ReportFlags, outcomes: &[ChartOutcome], coverage: &Co
     let mut staged = Staged::default();
     if let Some(file) = reports.output_file.as_ref().filter(|file| !file.is_empty()) {
         let xml = rutter_unittest::xml(outcomes, reports.xml_format(), SystemTime::now());
-        staged.add(Path::new(file), &xml.map_err(|error| format!("{file}: {error}"))?)?;
+        staged.add(Path::new(file), xml.as_bytes())?;
     }
     if let Some(file) = &reports.lcov {
         staged.add(file, coverage.lcov().as_bytes())?;

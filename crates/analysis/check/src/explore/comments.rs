@@ -1,8 +1,9 @@
 //! The examples that a values file gives in its comments.
 
+use rutter_report::{Span, line_at};
 use rutter_value::Data;
 
-use crate::source::{Spot, indent_of, line_at};
+use crate::source::indent_of;
 
 const MOST_LINES: usize = 40;
 
@@ -13,7 +14,7 @@ fn uncommented(line: &[u8]) -> Option<&[u8]> {
 }
 
 /// The examples around a key: those that spell the key out again, above or below it, and then the block below it.
-pub(super) fn examples(key: &Spot, name: &str) -> Vec<Data> {
+pub(super) fn examples(key: &Span, name: &str) -> Vec<Data> {
     let text = &key.source.text;
     let own = line_at(text, key.offset);
     let below: Vec<_> =
@@ -28,7 +29,7 @@ pub(super) fn examples(key: &Spot, name: &str) -> Vec<Data> {
 }
 
 /// The examples of a key that is only in the comments among the entries of `parent`.
-pub(super) fn below(parent: &Spot, name: &str) -> Vec<Data> {
+pub(super) fn below(parent: &Span, name: &str) -> Vec<Data> {
     let text = &parent.source.text;
     let depth = indent_of(parent.line());
     let is_within = |line: &&[u8]| indent_of(line) > depth || matches!(line.trim_ascii().first(), None | Some(b'#'));

@@ -24,6 +24,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 use rutter_engine::{KubeVersion, Options, Rendering};
+use rutter_report::Severity;
 use rutter_value::Text;
 
 use crate::chart_check::ChartCheck;
@@ -31,7 +32,7 @@ use crate::checker::Platform;
 use crate::reach::Reach;
 use crate::traced::{TracedRender, Upgrade};
 use crate::tree::ChartInTree;
-use crate::{Finding, Report, Rule, Severity};
+use crate::{Finding, Report, Rule};
 use batch::Batch;
 use scenario::Scenario;
 use search::Search;
@@ -103,7 +104,7 @@ impl Exploration {
         }
         let explorer = Explorer::new(self, chart, platform);
         let is_of_first_set = |finding: &&Finding| finding.values.is_none() || chart.sets.len() == 1;
-        let is_grave = |finding: &&Finding| finding.severity > Severity::Info;
+        let is_grave = |finding: &&Finding| finding.severity > Severity::Note;
         let known = report.findings.iter().filter(is_of_first_set).filter(is_grave).map(Finding::cause).collect();
         let Search { mut found, renders, is_cut_short, .. } = Search::run(&explorer, known, reach);
         if is_cut_short {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use rutter_report::Location;
 use rutter_trace::{ArmRun, FrameId};
 use rutter_value::Text;
 use rutter_yaml::Step;
@@ -13,9 +14,9 @@ use super::batch::Batch;
 use super::remedy::Means;
 use super::scenario::{Path, Scenario, is_true};
 use super::{Explorer, Purpose, verdict};
+use crate::Finding;
 use crate::reach::Reach;
 use crate::traced::TracedRender;
-use crate::{Finding, Location};
 
 /// How often a batch is rendered again with what its templates demanded.
 const MOST_REMEDIES: usize = 3;

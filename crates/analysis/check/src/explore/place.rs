@@ -1,8 +1,9 @@
 //! How a template uses a value, as far as the lines after a condition show it.
 
+use rutter_report::line_at;
 use rutter_yaml::Step;
 
-use crate::source::{indent_of, line_at};
+use crate::source::indent_of;
 
 /// How far after the condition the value's use is looked for.
 const MOST_LINES: usize = 60;

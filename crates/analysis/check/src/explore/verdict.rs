@@ -1,5 +1,6 @@
 //! Tells a chart's own faults from those of the values that exploration gave it.
 
+use rutter_report::Severity;
 use rutter_template::{Cause, ErrorKind};
 use rutter_trace::{Failure, Site};
 use rutter_value::Data;
@@ -10,7 +11,7 @@ use super::samples::{is_container, is_named_as_switch};
 use super::scenario::{Choice, Provenance, Scenario, is_true, overlap};
 use crate::finding::FLAGS;
 use crate::traced::TracedRender;
-use crate::{Finding, Rule, Severity, failures};
+use crate::{Finding, Rule, failures};
 
 fn made_up_at(scenario: &Scenario, path: &[Step]) -> Option<Provenance> {
     let touching = scenario.values().filter(|(own, _)| overlap(own, path)).map(|(_, choice)| choice.provenance);
@@ -72,7 +73,7 @@ impl Explorer<'_, '_> {
         }
         let Finding { rule, basis, location, .. } = finding;
         let is_of_values = matches!(rule, Rule::ValuesSchema | Rule::RequiredValue) || location.file == FLAGS;
-        if finding.severity == Severity::Info
+        if finding.severity == Severity::Note
             || basis.awaits_values
             || is_of_values
             || is_switch_taken_for_text(finding, scenario)

@@ -1,6 +1,6 @@
 //! Shrinks the scenario that showed a fault to the least that still does, and writes that as a command.
 
-use rutter_value::json::Style;
+use rutter_report::{json, shell};
 use rutter_value::{Data, DataMap};
 use rutter_yaml::{Step, show_path};
 
@@ -10,7 +10,6 @@ use super::trial::{Outcome, Trials};
 use super::{Exploration, Explorer};
 use crate::chart_check::ChartCheck;
 use crate::checker::Platform;
-use crate::report::json;
 use crate::{Finding, Witness};
 
 /// For one suspect. A witness that is found within them is valid, though it may not be the smallest.
@@ -56,7 +55,9 @@ impl Exploration {
         let chosen = platform.options.kube_version.as_ref().map(|_| platform.cluster.minor());
         flags.extend(scenario.kube_minor().or(chosen).map(|minor| format!("--kube-version=1.{minor}")));
         flags.extend(scenario.api_versions().map(|api| format!("--api-versions={api}")));
-        let mut words = vec!["rutter".to_owned(), "check".to_owned(), chart.tree.root().folder.clone()];
+        let folder = &chart.tree.root().folder;
+        let folder = if folder.starts_with('-') { format!("./{folder}") } else { folder.clone() };
+        let mut words = vec!["rutter".to_owned(), "check".to_owned(), folder];
         words.extend(self.flags.iter().chain(&flags).cloned());
         let assignments: Option<Vec<String>> =
             scenario.values().map(|(path, choice)| assignment(path, &choice.data)).collect();
@@ -64,11 +65,11 @@ impl Exploration {
         match assignments {
             Some(assignments) => words.extend(assignments.into_iter().flat_map(|each| ["--set".to_owned(), each])),
             None => {
-                input = format!("printf %s {} | ", quoted(&json::encode(&values.to_value(), Style::Compact)));
+                input = shell::command(["printf", "%s", &json::compact(&json::from_data(&values))]) + " | ";
                 words.extend(["-f".to_owned(), "-".to_owned()]);
             }
         }
-        let command = input + &words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
+        let command = input + &shell::command(words);
         Witness { values, flags, command }
     }
 }
@@ -90,12 +91,6 @@ fn assignment(path: &[Step], data: &Data) -> Option<String> {
     path.iter()
         .all(|step| matches!(step, Step::Key(key) if is_word(key)))
         .then(|| format!("{}={value}", show_path(path)))
-}
-
-/// As one word of a POSIX shell.
-fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=:,".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
 impl Shrinker<'_, '_, '_> {

@@ -1,12 +1,13 @@
 //! Makes a finding of what Kubernetes would refuse.
 
 use rutter_kube::{Blame, Fault, Problem};
+use rutter_report::{Span, line_at};
 use rutter_value::strconv::quote;
 
 use super::changes::Experiments;
 use super::document::Document;
 use super::slipped;
-use crate::source::{Spot, contains, indent_of, line_at};
+use crate::source::{contains, indent_of};
 use crate::source_map::Trail;
 use crate::{Finding, blame};
 
@@ -47,7 +48,7 @@ fn cause_in_layout(
     fault: &Fault,
     Document { file, base, root, .. }: &Document,
     trail: &Trail,
-) -> Option<(Spot, String)> {
+) -> Option<(Span, String)> {
     let offset = base + fault.offset;
     match fault.problem {
         Problem::UnknownField => file
@@ -65,7 +66,7 @@ fn cause_in_layout(
 }
 
 /// Whether the block of template that opens at a spot could write one of these fields, given other values.
-fn may_print_any(opener: &Spot, fields: &[String]) -> bool {
+fn may_print_any(opener: &Span, fields: &[String]) -> bool {
     let own_line = line_at(&opener.source.text, opener.offset);
     let depth = opener.offset - own_line.start;
     let is_item = opener.line().trim_ascii_start().starts_with(b"- ");

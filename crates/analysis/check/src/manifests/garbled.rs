@@ -1,10 +1,11 @@
 //! Go's own printing of a value, where it ends up in an object.
 
 use memchr::memmem;
+use rutter_report::Span;
 use rutter_value::{Value, fmt};
 
 use super::document::Document;
-use crate::source::{Spot, contains};
+use crate::source::contains;
 use crate::source_map::Trail;
 use crate::{Finding, Rule, blame};
 
@@ -35,7 +36,7 @@ fn finding(
     rule: Rule,
     document: &Document,
     at: usize,
-    spot: &Spot,
+    spot: &Span,
     trail: &Trail,
     message: String,
     fix: &str,
@@ -44,7 +45,7 @@ fn finding(
 }
 
 /// The action that made text of a value.
-fn printer(trail: &Trail) -> Option<&Spot> {
+fn printer(trail: &Trail) -> Option<&Span> {
     trail.writes.last().filter(|write| write.printed.is_some()).map(|write| &write.spot)
 }
 

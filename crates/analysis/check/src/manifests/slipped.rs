@@ -3,11 +3,12 @@
 //! That is still YAML: extra mounts become containers. The values are right, and the action's indent is to blame.
 
 use rutter_kube::{Fault, Problem};
+use rutter_report::{Span, count_lines};
 use rutter_value::Text;
 
 use super::changes::Experiments;
 use super::document::Document;
-use crate::source::{Spot, count_lines, indent_of, reindented};
+use crate::source::{indent_of, reindented};
 use crate::source_map::Trail;
 
 /// The action that printed such a list, and what to do about it.
@@ -16,7 +17,7 @@ pub(super) fn find(
     Document { text, .. }: &Document,
     trail: &Trail,
     experiments: &mut Experiments,
-) -> Option<(Spot, String)> {
+) -> Option<(Span, String)> {
     if fault.problem != Problem::UnknownField || fault.is_typo {
         return None;
     }

@@ -4,18 +4,18 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use rutter_kube::Unresolved;
+use rutter_report::Span;
 use rutter_value::strconv::quote;
 
 use super::document::Document;
 use crate::outline::Template;
-use crate::source::Spot;
 use crate::{Finding, Rule, blame};
 
 /// The objects that a chart's templates can make, told by their kinds and the actions that name them.
 pub(crate) struct ObjectTemplates<'a> {
     templates: &'a [Template<'a>],
     /// By the chart's folder, the kind and the expression.
-    by_name: OnceLock<FxHashMap<(String, String, String), Spot>>,
+    by_name: OnceLock<FxHashMap<(String, String, String), Span>>,
 }
 
 /// What follows the key on a line, without all that two spellings of one name may differ in.
@@ -27,7 +27,7 @@ fn expression(line: &[u8]) -> Option<String> {
     (value.contains("{{") && !value.contains('$')).then_some(value)
 }
 
-fn chart_folder(spot: &Spot) -> Option<String> {
+fn chart_folder(spot: &Span) -> Option<String> {
     spot.source.name.rsplit_once("templates/").map(|(folder, _)| folder.to_owned())
 }
 
@@ -36,7 +36,7 @@ impl<'a> ObjectTemplates<'a> {
         ObjectTemplates { templates, by_name: OnceLock::new() }
     }
 
-    fn index(&self) -> FxHashMap<(String, String, String), Spot> {
+    fn index(&self) -> FxHashMap<(String, String, String), Span> {
         let mut index = FxHashMap::default();
         for Template { source, .. } in self.templates {
             let mut kind = None;

@@ -1,13 +1,14 @@
 //! Has `kube` judge the documents.
 
 use rutter_kube::{Cluster, Definitions, Fault, Problem, Settings, Verdict};
+use rutter_report::Severity;
 use rutter_yaml::Node;
 
 use super::changes::Experiments;
 use super::document::{Document, Documents};
 use super::{ObjectTemplates, faults, garbled};
 use crate::fruitless::{Digest, Fruitless};
-use crate::{Finding, Report, Rule, Severity};
+use crate::{Finding, Report, Rule};
 
 /// Each finding holds the text of its line, so very many on very long lines would fill the memory.
 const MOST_BYTES_OF_LINES: usize = 256 << 20;

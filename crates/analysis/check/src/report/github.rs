@@ -1,22 +1,19 @@
-use crate::{Finding, Location, Report, Severity};
+use rutter_report::github::Annotation;
+
+use crate::{Finding, Report};
 
 pub(super) fn render(report: &Report) -> String {
-    // The runner takes `##[` anywhere in a line for a command.
-    report.shown().into_iter().map(command).collect::<String>() + &report.summary().replace("##[", "## [")
+    report.shown().into_iter().map(command).collect::<String>() + &report.summary()
 }
 
 fn command(finding @ Finding { rule, severity, location, .. }: &Finding) -> String {
-    let name = match severity {
-        Severity::Error => "error",
-        Severity::Warning => "warning",
-        Severity::Info => "notice",
+    let annotation = Annotation {
+        severity: *severity,
+        file: &location.file,
+        line: Some(location.line),
+        column: Some(location.column),
+        title: rule.name(),
+        message: &finding.description(),
     };
-    let Location { file, line, column, .. } = location;
-    let file = escape(file).replace(':', "%3A").replace(',', "%2C");
-    let text = escape(&super::description(finding));
-    format!("::{name} file={file},line={line},col={column},title={}::{text}\n", rule.name())
-}
-
-fn escape(text: &str) -> String {
-    super::printable(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"))
+    annotation.command()
 }

@@ -1,21 +1,23 @@
-use super::json::{self, list, number, object};
-use crate::{Finding, Report, Severity};
+use rutter_report::Severity;
+use rutter_report::json::{self, json};
+
+use crate::{Finding, Report};
 
 pub(super) fn render(report: &Report) -> String {
     let issue = |(finding, fingerprint): (&Finding, String)| {
         let severity = match finding.severity {
             Severity::Error => "major",
             Severity::Warning => "minor",
-            Severity::Info => "info",
+            Severity::Note => "info",
         };
-        let lines = object([("begin", number(finding.location.line)), ("end", number(finding.location.end_line))]);
-        object([
-            ("description", super::description(finding).into()),
-            ("check_name", finding.rule.name().into()),
-            ("fingerprint", fingerprint.into()),
-            ("severity", severity.into()),
-            ("location", object([("path", finding.location.file.as_str().into()), ("lines", lines)])),
-        ])
+        let location = &finding.location;
+        json!({
+            "description": finding.description(),
+            "check_name": finding.rule.name(),
+            "fingerprint": fingerprint,
+            "severity": severity,
+            "location": {"path": location.file, "lines": {"begin": location.line, "end": location.end_line}},
+        })
     };
-    json::text(&list(report.fingerprinted().into_iter().map(issue)))
+    json::pretty(&report.fingerprinted().into_iter().map(issue).collect())
 }

@@ -2,7 +2,7 @@
 
 mod github;
 mod gitlab;
-pub(crate) mod json;
+mod json;
 mod junit;
 mod paths;
 mod sarif;
@@ -15,9 +15,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use rutter_coverage::Coverage;
+use rutter_report::Severity;
+use rutter_report::terminal::Colours;
 use sha2::{Digest, Sha256};
 
-use crate::{Finding, Rule, Severity};
+use crate::{Finding, Rule};
 pub(crate) use text::excerpt;
 
 /// Nobody reads more, and GitHub takes no more than 25,000. JSON has them all.
@@ -124,7 +126,7 @@ impl Report {
 
     /// Takes out the notes, which then count as ignored.
     pub fn drop_notes(&mut self) {
-        self.ignore(|finding| finding.severity == Severity::Info);
+        self.ignore(|finding| finding.severity == Severity::Note);
     }
 
     /// Leaves one finding for each cause, in the order of the files.
@@ -148,7 +150,8 @@ impl Report {
 
     pub fn render(&self, format: Format) -> String {
         match format {
-            Format::Text | Format::Coloured => text::render(self, format == Format::Coloured),
+            Format::Text => text::render(self, Colours::Off),
+            Format::Coloured => text::render(self, Colours::On),
             Format::Json => json::render(self),
             Format::Sarif => sarif::render(self),
             Format::Github => github::render(self),
@@ -192,29 +195,4 @@ fn explain(kept: &mut Finding, mut lesser: Finding) {
         }
         _ => {}
     }
-}
-
-fn severity_name(severity: Severity) -> &'static str {
-    match severity {
-        Severity::Error => "error",
-        Severity::Warning => "warning",
-        Severity::Info => "note",
-    }
-}
-
-/// Whether a character can steer a terminal, or reorder the text around it.
-fn is_steering(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// A chart's text on one line, and unable to steer anything.
-pub(crate) fn printable(text: &str) -> String {
-    text.replace(['\n', '\t'], " ").replace(is_steering, "\u{fffd}")
-}
-
-/// The message and the fix, for the formats that have one text for both.
-fn description(finding: &Finding) -> String {
-    let witness = finding.witness.as_ref().map(|witness| format!("\nTo see it: {}", witness.command));
-    format!("{}\nFix: {}{}", finding.message, finding.fix, witness.unwrap_or_default())
 }

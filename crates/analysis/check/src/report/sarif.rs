@@ -1,78 +1,69 @@
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rutter_chart::native;
-use rutter_value::Value;
+use rutter_report::Location;
+use rutter_report::json::{self, Value, json};
 
-use super::json::{self, list, number, object};
-use super::severity_name;
-use crate::{Finding, Location, Report, Rule, Severity};
+use crate::{Finding, Report, Rule};
+
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 pub(super) fn render(report: &Report) -> String {
     let rule = |rule: &Rule| {
-        let page = rule.page().replace('{', "{{").replace('}', "}}");
-        let default = object([("level", level(rule.severity()))]);
-        object([
-            ("id", rule.name().into()),
-            ("shortDescription", message(rule.summary())),
-            ("fullDescription", message(rule.summary())),
-            ("help", object([("text", page.as_str().into()), ("markdown", page.as_str().into())])),
-            ("defaultConfiguration", default),
-        ])
+        let page = without_placeholders(rule.page());
+        json!({
+            "id": rule.name(),
+            "shortDescription": message(rule.summary()),
+            "fullDescription": message(rule.summary()),
+            "help": {"text": page, "markdown": page},
+            "defaultConfiguration": {"level": rule.severity().name()},
+        })
     };
-    let driver = object([
-        ("name", "rutter".into()),
-        ("version", env!("CARGO_PKG_VERSION").into()),
-        ("rules", list(Rule::ALL.iter().map(rule))),
-    ]);
-    let run = object([
-        ("tool", object([("driver", driver)])),
-        ("columnKind", "unicodeCodePoints".into()),
-        ("results", list(report.fingerprinted().into_iter().map(result))),
-    ]);
-    let schema = "https://json.schemastore.org/sarif-2.1.0.json";
-    json::text(&object([("$schema", schema.into()), ("version", "2.1.0".into()), ("runs", list([run]))]))
+    let rules = Value::from_iter(Rule::ALL.iter().map(rule));
+    json::pretty(&json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "rutter", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "columnKind": "unicodeCodePoints",
+            "results": Value::from_iter(report.fingerprinted().into_iter().map(result)),
+        }],
+    }))
 }
 
 fn result((finding, fingerprint): (&Finding, String)) -> Value {
     let related = finding.related.iter().enumerate().map(|(index, (location, role))| {
-        object([("id", number(index + 1)), physical(location), ("message", message(role))])
+        json!({"id": index + 1, "physicalLocation": physical(location), "message": message(role)})
     });
-    object([
-        ("ruleId", finding.rule.name().into()),
-        ("level", level(finding.severity)),
-        ("message", message(&super::description(finding).replace("\nFix:", ". Fix:"))),
+    json!({
+        "ruleId": finding.rule.name(),
+        "level": finding.severity.name(),
+        "message": message(&finding.description().replace("\nFix:", ". Fix:")),
         // GitHub reads no other fingerprint than the one of this name.
-        ("partialFingerprints", object([("primaryLocationLineHash", fingerprint.into())])),
-        ("locations", list([object([physical(&finding.location)])])),
-        ("relatedLocations", list(related)),
-    ])
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+        "locations": [{"physicalLocation": physical(&finding.location)}],
+        "relatedLocations": Value::from_iter(related),
+    })
 }
 
-fn level(severity: Severity) -> Value {
-    severity_name(severity).into()
+/// In SARIF, single braces are placeholders.
+fn without_placeholders(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}")
 }
 
-/// In SARIF, braces are placeholders and square brackets are links.
+/// In a message, square brackets before parentheses are a link.
 fn message(text: &str) -> Value {
-    let text = text.replace('{', "{{").replace('}', "}}").replace("](", "\\](");
-    object([("text", text.into())])
+    json!({"text": without_placeholders(text).replace("](", "\\](")})
 }
 
-fn physical(Location { file, line, column, end_line, end_column, .. }: &Location) -> (&'static str, Value) {
-    let escape = |byte: u8| match byte {
-        b'/' | b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
+fn physical(Location { file, line, column, end_line, end_column, .. }: &Location) -> Value {
     let scheme = match file {
         _ if file.starts_with('/') => "file://",
-        // It starts with a drive.
+        // The path starts with a drive letter.
         _ if native::is_rooted(file) => "file:///",
         _ => "",
     };
-    let uri = format!("{scheme}{}", file.bytes().map(escape).collect::<String>());
-    let region = object([
-        ("startLine", number(*line)),
-        ("startColumn", number(*column)),
-        ("endLine", number(*end_line)),
-        ("endColumn", number(*end_column)),
-    ]);
-    ("physicalLocation", object([("artifactLocation", object([("uri", uri.into())])), ("region", region)]))
+    json!({
+        "artifactLocation": {"uri": format!("{scheme}{}", utf8_percent_encode(file, ESCAPED_IN_PATHS))},
+        "region": {"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column},
+    })
 }

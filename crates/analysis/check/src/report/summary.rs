@@ -1,14 +1,11 @@
 //! The lines below the findings, which say what was and was not checked.
 
 use rutter_coverage::{ArmCoverage, FileCoverage};
+use rutter_report::terminal::printable;
+use rutter_report::{Severity, counted};
 use rutter_template::Control;
 
-use super::{MOST_SHOWN, Report, printable, severity_name};
-use crate::Severity;
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
+use super::{MOST_SHOWN, Report};
 
 impl Report {
     pub fn summary(&self) -> String {
@@ -47,10 +44,10 @@ impl Report {
 
     fn outcome(&self) -> String {
         let mut parts = Vec::new();
-        for severity in [Severity::Error, Severity::Warning, Severity::Info] {
+        for severity in [Severity::Error, Severity::Warning, Severity::Note] {
             let count = self.count(severity);
             if count > 0 {
-                parts.push(counted(count, severity_name(severity)));
+                parts.push(counted(count, severity.name()));
             }
         }
         if parts.is_empty() {

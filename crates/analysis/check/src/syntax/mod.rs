@@ -6,11 +6,12 @@ mod repair;
 use std::ops::Range;
 
 use rutter_chart::HelmVersion;
+use rutter_report::{SourceFile, Span, count_lines};
 use rutter_value::Text;
 
 use crate::blame::{self, CheckedFile};
 use crate::fruitless::Fruitless;
-use crate::source::{Source, Spot, contains, count_lines, indent_of, reindented};
+use crate::source::{contains, indent_of, reindented};
 use crate::source_map::{Trail, Write};
 use crate::{Excerpt, Finding, Rule};
 
@@ -36,7 +37,7 @@ pub(crate) fn validate(document: &Text) -> Result<(), rutter_yaml::Error> {
 }
 
 /// The first document of a plain file that is not YAML.
-pub(crate) fn first_error(file: &Source, helm: &HelmVersion) -> Option<Finding> {
+pub(crate) fn first_error(file: &SourceFile, helm: &HelmVersion) -> Option<Finding> {
     rutter_engine::document_spans(&file.text, helm.splitting).into_iter().find_map(|span| {
         let document = file.text.slice(span.clone());
         let error = validate(&document).err()?;
@@ -129,7 +130,7 @@ impl<'a> InvalidDocument<'a> {
         write.map_or(line..line + 1, |write| write.lines_around(line, self.lines.len()))
     }
 
-    fn stray_character(&self, error: &rutter_yaml::Error) -> Option<(Spot, String)> {
+    fn stray_character(&self, error: &rutter_yaml::Error) -> Option<(Span, String)> {
         let line = self.lines[self.line].clone();
         if let Some(tab) = self.text[line.clone()][..self.indent(self.line)].iter().position(|&byte| byte == b'\t') {
             return Some((
@@ -144,13 +145,13 @@ impl<'a> InvalidDocument<'a> {
         })
     }
 
-    fn ragged(&self, trail: &Trail) -> Option<(Spot, String)> {
+    fn ragged(&self, trail: &Trail) -> Option<(Span, String)> {
         let above = || self.output.ragged_block(&self.output.trail(self.start(self.above(self.line)?)));
         self.output.ragged_block(trail).or_else(above)
     }
 
     /// A map's first key without its colon reads as text, and the second key gets the error.
-    fn missing_colon_above(&self) -> Option<(Spot, String)> {
+    fn missing_colon_above(&self) -> Option<(Span, String)> {
         let above = self.above(self.line)?;
         let content = self.content(above);
         let item = self.content(above).strip_prefix(b"- ");
@@ -167,7 +168,7 @@ impl<'a> InvalidDocument<'a> {
     }
 
     /// The line in error may be right, and the block above it out of step.
-    fn misindented_above(&self, trail: &Trail) -> Option<(Spot, String)> {
+    fn misindented_above(&self, trail: &Trail) -> Option<(Span, String)> {
         let above = self.above(self.line)?;
         let wanted = self.indent(self.line);
         let earlier = self.output.trail(self.start(above));
@@ -183,7 +184,7 @@ impl<'a> InvalidDocument<'a> {
         is_culprit.then(|| (spot, self.indent_advice(write, &block, wanted)))
     }
 
-    fn own_line(&self, trail: &Trail, error: &rutter_yaml::Error) -> (Spot, String) {
+    fn own_line(&self, trail: &Trail, error: &rutter_yaml::Error) -> (Span, String) {
         // What is YAML by itself was only put in the wrong place.
         let is_whole = |write: &&Write| {
             write

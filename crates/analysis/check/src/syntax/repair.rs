@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use rutter_kube::Cluster;
+use rutter_report::Span;
 use rutter_value::Text;
 
 use super::{InvalidDocument, MOST_REPARSED, validate};
 use crate::fruitless::{Digest, Fruitless};
-use crate::source::{Spot, indent_of};
+use crate::source::indent_of;
 use crate::source_map::Write;
 
 const SHIFTS: [isize; 10] = [2, -2, 1, -1, 4, -4, 6, -6, 8, -8];
@@ -36,8 +37,8 @@ impl InvalidDocument<'_> {
     }
 
     /// Nothing, unless one shift makes the whole document valid.
-    pub(super) fn best_repair(&self, fruitless: &Fruitless) -> Option<(Spot, String)> {
-        let mut best: Option<((usize, bool), Spot, String)> = None;
+    pub(super) fn best_repair(&self, fruitless: &Fruitless) -> Option<(Span, String)> {
+        let mut best: Option<((usize, bool), Span, String)> = None;
         let mut tried = Vec::<Range<usize>>::new();
         for line in self.suspects() {
             let trail = self.output.trail(self.start(line));

@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashSet;
 use rutter_kube::Problem;
+use rutter_report::{Severity, SourceFile};
 use rutter_value::{Text, fmt};
 use rutter_yaml::{Step, show_path};
 
-use crate::source::Source;
 use crate::source_map::SourceMap;
-use crate::{Finding, Rule, Severity};
+use crate::{Finding, Rule};
 
-pub(crate) fn duplicate_keys(file: &Source) -> Vec<Finding> {
+pub(crate) fn duplicate_keys(file: &SourceFile) -> Vec<Finding> {
     let place = |fault: rutter_kube::Fault| {
         let rule = if fault.problem == Problem::RepeatedKey { Rule::RepeatedKey } else { Rule::DuplicateKey };
         let mut finding = Finding::new(rule, &file.at(fault.offset), fault.message, fault.fix);

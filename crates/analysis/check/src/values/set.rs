@@ -2,11 +2,12 @@
 
 use rutter_chart::Warning;
 use rutter_chart::values::UserValues;
+use rutter_report::{SourceFile, Span, count_lines, line_at};
 use rutter_value::{Data, DataMap};
 use rutter_yaml::{Content, Entry, Node, Step, Style, data_at, show_path};
 
 use crate::finding::FLAGS;
-use crate::source::{Source, Spot, count_lines, indent_of, line_at};
+use crate::source::indent_of;
 use crate::tree::ChartTree;
 
 /// What a user lays over a chart's defaults, with the files that it came from.
@@ -14,14 +15,14 @@ pub(crate) struct ValueSet {
     /// Always a map.
     merged: Data,
     /// In the order in which they apply. What none of them explains came from flags.
-    pub files: Vec<Source>,
+    pub files: Vec<SourceFile>,
     /// What was lost on reading them.
     pub warnings: Vec<Warning>,
 }
 
 impl ValueSet {
     pub fn new(values: &UserValues) -> ValueSet {
-        let files = values.files().iter().map(|(name, text)| Source::saved(name, text.clone()));
+        let files = values.files().iter().map(|(name, text)| SourceFile::without_bom(name, text.clone()));
         ValueSet {
             merged: Data::Map(values.as_map().clone()),
             files: files.collect(),
@@ -56,7 +57,7 @@ impl ValueSet {
 
     /// Where the value at a path was written, by the user or else in a chart's defaults. `before` is the part of its
     /// text before the byte that is meant; without it, the key is meant.
-    pub fn locate(&self, tree: &ChartTree, path: &[Step], before: Option<&[u8]>) -> Option<Spot> {
+    pub fn locate(&self, tree: &ChartTree, path: &[Step], before: Option<&[u8]>) -> Option<Span> {
         let locate_at = |path| match self.get(path) {
             Some(given) => Some(self.locate_given(path, given, before)),
             None => locate_default(tree, path, before),
@@ -65,23 +66,23 @@ impl ValueSet {
     }
 
     /// As [`ValueSet::locate`], for the key at the longest start of the path that is written anywhere.
-    pub fn locate_nearest(&self, tree: &ChartTree, path: &[Step]) -> Option<Spot> {
+    pub fn locate_nearest(&self, tree: &ChartTree, path: &[Step]) -> Option<Span> {
         (1..=path.len()).rev().find_map(|len| self.locate(tree, &path[..len], None))
     }
 
-    fn locate_given(&self, path: &[Step], given: &Data, before: Option<&[u8]>) -> Spot {
+    fn locate_given(&self, path: &[Step], given: &Data, before: Option<&[u8]>) -> Span {
         let last = self.files.iter().rev().find_map(|file| Some((file, file.entry(path)?)));
         match last.filter(|(_, entry)| explains(entry.value, given)) {
             Some((file, entry)) => spot_in(file, entry, before),
             None => {
-                let flag = Source::new(FLAGS, show_path(path).into());
+                let flag = SourceFile::new(FLAGS, show_path(path).into());
                 flag.span(0..flag.text.len())
             }
         }
     }
 }
 
-fn locate_default(tree: &ChartTree, path: &[Step], before: Option<&[u8]>) -> Option<Spot> {
+fn locate_default(tree: &ChartTree, path: &[Step], before: Option<&[u8]>) -> Option<Span> {
     let mut owners = tree.owners(path).filter(|(chart, inner)| data_at(&chart.loaded.values, inner).is_some());
     owners.find_map(|(chart, inner)| Some(spot_in(&chart.values, chart.values.entry(inner)?, before)))
 }
@@ -97,7 +98,7 @@ fn explains(node: &Node, given: &Data) -> bool {
     }
 }
 
-fn spot_in(source: &Source, entry: Entry, before: Option<&[u8]>) -> Spot {
+fn spot_in(source: &SourceFile, entry: Entry, before: Option<&[u8]>) -> Span {
     let span = entry.value.span.clone();
     let (Content::Scalar { style, .. }, Some(before)) = (&entry.value.content, before.filter(|_| !span.is_empty()))
     else {

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
+use rutter_report::{Span, line_at};
 use rutter_template::{Arm, Branch};
 use rutter_trace::{Absent, Blank, FrameId};
 use rutter_value::strconv::quote;
@@ -13,7 +14,7 @@ use super::set::ValueSet;
 use super::usage::after_values;
 use crate::names::Names;
 use crate::outline::Template;
-use crate::source::{Spot, contains, line_at};
+use crate::source::contains;
 use crate::source_map::SourceMap;
 use crate::tree::ChartTree;
 use crate::{Finding, Rule};
@@ -77,7 +78,7 @@ impl<'a> UndefinedValues<'a> {
         self.tree.defaults(path).next().is_some() || self.sets.iter().any(is_set) || self.keys.is_documented(path)
     }
 
-    fn typo(&self, parent: &[Step], key: &str, start: impl FnOnce() -> Option<Spot>) -> Option<Finding> {
+    fn typo(&self, parent: &[Step], key: &str, start: impl FnOnce() -> Option<Span>) -> Option<Finding> {
         let real = self.keys.below(parent).likely_typo_of(key)?;
         let path = with_key(parent, key);
         let mut spot = (!self.is_defined(&path)).then(start)??;
@@ -94,7 +95,7 @@ impl<'a> UndefinedValues<'a> {
     }
 
     /// To choose between both spellings, on one line or in the two arms of a condition, is to accept the old one.
-    fn is_fallback(&self, spot: &Spot, key: &str, real: &str) -> bool {
+    fn is_fallback(&self, spot: &Span, key: &str, real: &str) -> bool {
         let has = |text: &[u8], word: &str| {
             text.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_').any(|each| each == word.as_bytes())
         };
@@ -153,7 +154,7 @@ impl<'a> UndefinedValues<'a> {
         }
     }
 
-    fn blank_value(&self, spot: &Spot, path: &[Step], map: &SourceMap) -> Option<Finding> {
+    fn blank_value(&self, spot: &Span, path: &[Step], map: &SourceMap) -> Option<Finding> {
         let (Step::Key(key), parent) = path.split_last()? else { return None };
         // The fields of a user's own items and maps are the user's to leave out.
         let has_defaults = |data: &rutter_value::Data| data.as_map().is_some_and(|keys| !keys.is_empty());
@@ -171,7 +172,7 @@ impl<'a> UndefinedValues<'a> {
     }
 }
 
-fn is_followed_by_text(action: &Spot) -> bool {
+fn is_followed_by_text(action: &Span) -> bool {
     let line = action.line().trim_ascii_end();
     !line.ends_with(b"}}") || memchr::memmem::find_iter(line, "{{").count() > 1
 }

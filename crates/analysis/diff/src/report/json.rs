@@ -1,16 +1,12 @@
-use rutter_value::Data;
-use rutter_value::limits::with_stack;
-use serde_json::{Value, json};
+use rutter_report::json::{Value, from_data, json, pretty};
 
 use crate::{Diff, ObjectChange};
 
 /// It rises when a field is removed or changes its meaning.
 const VERSION: u32 = 1;
-/// The writer recurses, so what lies deeper in a value is replaced by a note.
-const DEEPEST: usize = 200;
 
 pub(super) fn report(diffs: &[Diff]) -> String {
-    format!("{:#}\n", json!({"version": VERSION, "releases": Vec::from_iter(diffs.iter().map(release))}))
+    pretty(&json!({"version": VERSION, "releases": Vec::from_iter(diffs.iter().map(release))}))
 }
 
 fn release(diff: &Diff) -> Value {
@@ -32,10 +28,9 @@ fn release(diff: &Diff) -> Value {
 }
 
 fn object(change: &ObjectChange) -> Value {
-    let fields = change
-        .fields
-        .iter()
-        .map(|field| json!({"path": field.path.to_string(), "old": value(&field.old, 0), "new": value(&field.new, 0)}));
+    let fields = change.fields.iter().map(
+        |field| json!({"path": field.path.to_string(), "old": from_data(&field.old), "new": from_data(&field.new)}),
+    );
     let labels =
         change.version_labels.iter().map(|label| json!({"name": label.name, "old": label.old, "new": label.new}));
     json!({
@@ -47,18 +42,5 @@ fn object(change: &ObjectChange) -> Value {
         "action": change.action.word(),
         "fields": Vec::from_iter(fields),
         "versionLabels": Vec::from_iter(labels),
-    })
-}
-
-fn value(data: &Data, depth: usize) -> Value {
-    with_stack(depth, || match data {
-        _ if depth > DEEPEST => "(too deep to show)".into(),
-        Data::Null => Value::Null,
-        Data::Bool(flag) => (*flag).into(),
-        Data::Int(number) => (*number).into(),
-        Data::Float(number) => (*number).into(),
-        Data::Str(text) => text.to_str().into(),
-        Data::List(items) => items.iter().map(|item| value(item, depth + 1)).collect(),
-        Data::Map(entries) => entries.iter().map(|(key, item)| (key.to_string(), value(item, depth + 1))).collect(),
     })
 }

@@ -1,6 +1,9 @@
 //! For a comment on a pull request. All that comes from a chart is set as code, so it can neither format nor mention.
 
-use super::{count, noteworthy, overview, printable};
+use rutter_report::counted;
+use rutter_report::markdown::{code, collapsed_code_block};
+
+use super::{noteworthy, overview};
 use crate::{Diff, ObjectChange};
 
 /// GitHub takes a comment of up to 65,536 characters. The summaries are never left out.
@@ -26,7 +29,7 @@ pub(super) fn report(diffs: &[Diff]) -> String {
     if left_out > 0 {
         out += &format!(
             "To fit a comment, this leaves out the diff of {}. The text format has all.\n",
-            count(left_out, "object")
+            counted(left_out, "object")
         );
     }
     out
@@ -34,10 +37,9 @@ pub(super) fn report(diffs: &[Diff]) -> String {
 
 fn summary(diff: &Diff) -> String {
     let mut out = format!("### {}\n\n{}\n\n", code(&diff.title()), diff.summary());
-    let alerts = diff
-        .alerts
-        .iter()
-        .map(|alert| format!("**{}**: {} {}.", alert.concern.name(), code(&alert.subject), alert.message));
+    let alerts = diff.alerts.iter().map(|alert| {
+        format!("**{}**: {}", alert.concern.name(), code(&format!("{} {}.", alert.subject, alert.message)))
+    });
     let items: Vec<_> = alerts.chain(diff.version_line().iter().chain(&diff.notes).map(|line| code(line))).collect();
     if !items.is_empty() {
         out += &format!("- {}\n\n", items.join("\n- "));
@@ -46,21 +48,5 @@ fn summary(diff: &Diff) -> String {
 }
 
 fn details(object: &ObjectChange) -> String {
-    let body: String = object.lines().map(|line| line.text() + "\n").collect();
-    let fence = "`".repeat(longest_run(&body).max(2) + 1);
-    let heading = printable(&object.heading()).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    format!("<details><summary><code>{heading}</code></summary>\n\n{fence}diff\n{body}{fence}\n\n</details>\n\n")
-}
-
-fn code(text: &str) -> String {
-    let text = printable(text);
-    match longest_run(&text) {
-        0 => format!("`{text}`"),
-        run => format!("{0} {text} {0}", "`".repeat(run + 1)),
-    }
-}
-
-/// Of backticks.
-fn longest_run(text: &str) -> usize {
-    text.split(|c| c != '`').map(str::len).max().unwrap_or_default()
+    collapsed_code_block(&object.heading(), "diff", object.lines().map(|line| line.text()))
 }

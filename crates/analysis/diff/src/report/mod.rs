@@ -6,6 +6,8 @@ mod text;
 
 use std::collections::BTreeSet;
 
+use rutter_report::counted;
+use rutter_report::terminal::Colours;
 use rutter_value::Data;
 use similar::{ChangeTag, TextDiff};
 
@@ -26,7 +28,8 @@ pub enum Format {
 /// The report on some releases. If there are several, those without a change are only counted.
 pub fn report(diffs: &[Diff], format: Format) -> String {
     match format {
-        Format::Text | Format::Coloured => text::report(diffs, format == Format::Coloured),
+        Format::Text => text::report(diffs, Colours::Off),
+        Format::Coloured => text::report(diffs, Colours::On),
         Format::Markdown => markdown::report(diffs),
         Format::Json => json::report(diffs),
     }
@@ -43,30 +46,19 @@ enum Line {
 impl Line {
     /// As in a unified diff, whose first column tells its kind.
     fn text(&self) -> String {
-        printable(&match self {
+        match self {
             Line::Path(path) => format!("  {path}"),
             Line::Removed(text) => format!("-   {text}"),
             Line::Added(text) => format!("+   {text}"),
             Line::Kept(text) => format!("    {text}"),
-        })
+        }
     }
-}
-
-/// A chart's text must not steer the terminal, nor break a line in two.
-fn printable(text: &str) -> String {
-    let is_steering =
-        |c: char| c.is_control() && c != '\t' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().map(|c| if is_steering(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// The first line of a report on any number of releases but one.
 fn overview(diffs: &[Diff]) -> Option<String> {
     let changed = diffs.iter().filter(|diff| !diff.objects.is_empty()).count();
-    (diffs.len() != 1).then(|| format!("{changed} of {} would change.", count(diffs.len(), "release")))
+    (diffs.len() != 1).then(|| format!("{changed} of {} would change.", counted(diffs.len(), "release")))
 }
 
 /// The releases that have something to say.
@@ -98,7 +90,7 @@ impl Diff {
         let counts = [Action::Add, Action::Change, Action::Delete].map(|action| {
             format!("{} {}", self.objects.iter().filter(|object| object.action == action).count(), action.word())
         });
-        format!("{}: {}.", count(self.objects.len(), "object"), counts.join(", "))
+        format!("{}: {}.", counted(self.objects.len(), "object"), counts.join(", "))
     }
 
     /// The one line into which the labels that carry a version are folded.
@@ -107,7 +99,8 @@ impl Diff {
         let objects = self.objects.iter().filter(|object| !object.version_labels.is_empty()).count();
         let labels: Vec<_> =
             labels.iter().map(|label| format!("{} {} -> {}", label.name, label.old, label.new)).collect();
-        (objects > 0).then(|| format!("Version labels change in {}: {}.", count(objects, "object"), labels.join(", ")))
+        (objects > 0)
+            .then(|| format!("Version labels change in {}: {}.", counted(objects, "object"), labels.join(", ")))
     }
 
     /// The objects in which more changes than version labels.

@@ -11,7 +11,7 @@ mod values;
 use crate::outcome::{Detail, Failure, Mismatch, Verdict};
 use crate::render::{Job, Output, RAW};
 use crate::snapshot::{Snapshots, Taken};
-use crate::source::Remark;
+use crate::source::{Remark, SourceFileExt};
 use crate::suite::Assertion;
 use select::Selected;
 

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use rutter_report::terminal::{BOLD, Colours, FAINT, GREEN, NORMAL, RED};
 use similar::{ChangeTag, TextDiff};
 
-use super::{BOLD, FAINT, GREEN, NORMAL, RED, Style};
 use crate::outcome::{Detail, Failure, Mismatch, Verdict};
 use crate::source::{Place, Remark};
 
@@ -16,88 +16,90 @@ const CONTEXT_LINES: usize = 3;
 /// After this long a diff is finished coarsely.
 const DIFF_TIME: Duration = Duration::from_secs(1);
 
-pub(super) fn verdict_lines(verdict: &Verdict, style: Style) -> Vec<String> {
+pub(super) fn verdict_lines(verdict: &Verdict, colours: Colours) -> Vec<String> {
     match verdict {
         Verdict::Passed => Vec::new(),
-        Verdict::Skipped(reason) => block(reason, style),
-        Verdict::Errored(remark) => remark_lines(remark, style),
-        Verdict::Failed(failures) => failures.iter().flat_map(|failure| failure_lines(failure, style)).collect(),
+        Verdict::Skipped(reason) => block(reason, colours),
+        Verdict::Errored(remark) => remark_lines(remark, colours),
+        Verdict::Failed(failures) => failures.iter().flat_map(|failure| failure_lines(failure, colours)).collect(),
     }
 }
 
-pub(super) fn remark_lines(Remark { place, message }: &Remark, style: Style) -> Vec<String> {
-    let mut lines = block(&format!("Error: {message}"), style);
-    lines.push(format!("  {}", quoted("at", place, style)));
+pub(super) fn remark_lines(Remark { place, message }: &Remark, colours: Colours) -> Vec<String> {
+    let mut lines = block(&format!("Error: {message}"), colours);
+    lines.push(format!("  {}", quoted("at", place, colours)));
     lines
 }
 
-pub(super) fn failure_lines(Failure { title, place, mismatches }: &Failure, style: Style) -> Vec<String> {
-    let mut details = vec![quoted("at", place, style)];
-    details.extend(mismatches.iter().take(MOST_MISMATCHES).flat_map(|mismatch| mismatch_lines(mismatch, style)));
+pub(super) fn failure_lines(Failure { title, place, mismatches }: &Failure, colours: Colours) -> Vec<String> {
+    let mut details = vec![quoted("at", place, colours)];
+    details.extend(mismatches.iter().take(MOST_MISMATCHES).flat_map(|mismatch| mismatch_lines(mismatch, colours)));
     if mismatches.len() > MOST_MISMATCHES {
         details.push(format!("and {} more mismatches", mismatches.len() - MOST_MISMATCHES));
     }
-    [style.paint(RED, &format!("- {title}"))].into_iter().chain(indented(details)).collect()
+    [colours.paint(RED, &format!("- {title}"))].into_iter().chain(indented(details)).collect()
 }
 
-fn mismatch_lines(mismatch: &Mismatch, style: Style) -> Vec<String> {
+fn mismatch_lines(mismatch: &Mismatch, colours: Colours) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(template) = &mismatch.template {
         let document = mismatch.document.map(|index| format!(", document {index}")).unwrap_or_default();
-        lines.push(style.paint(FAINT, &format!("in {template}{document}")));
+        lines.push(colours.paint(FAINT, &format!("in {template}{document}")));
     }
-    lines.extend(mismatch.message.lines().map(|line| style.paint(BOLD, line)));
+    lines.extend(mismatch.message.lines().map(|line| colours.paint(BOLD, line)));
     let mut labelled = |label: &str, text: &str| {
         lines.push(label.to_owned());
-        lines.extend(indented(block(text, style)));
+        lines.extend(indented(block(text, colours)));
     };
     match &mismatch.detail {
         Detail::None => {}
         Detail::Actual(actual) => labelled("actual:", actual),
         Detail::Unequal { expected, actual } if expected == actual => labelled("both are written as:", actual),
-        Detail::Unequal { expected, actual } => lines.extend(diff(expected, actual, style)),
+        Detail::Unequal { expected, actual } => lines.extend(diff(expected, actual, colours)),
         Detail::Both { expected, actual } => {
             labelled("expected:", expected);
             labelled("actual:", actual);
         }
     }
-    lines.extend(mismatch.origins.iter().map(|(role, place)| quoted(role, place, style)));
+    lines.extend(mismatch.origins.iter().map(|(role, place)| quoted(role, place, colours)));
     lines
 }
 
 /// A place, with the text of its line.
-fn quoted(role: &str, place: &Place, style: Style) -> String {
+fn quoted(role: &str, place: &Place, colours: Colours) -> String {
     let text = match place.text.char_indices().nth(LONGEST_QUOTE) {
         Some((end, _)) => format!("{}...", &place.text[..end]),
         None => place.text.clone(),
     };
-    let text = if text.is_empty() { text } else { style.paint(FAINT, &format!(": {text}")) };
-    format!("{role} {}{text}", style.paint(NORMAL, &place.to_string()))
+    let text = if text.is_empty() { text } else { colours.paint(FAINT, &format!(": {text}")) };
+    format!("{role} {}{text}", colours.paint(NORMAL, &place.to_string()))
 }
 
-fn diff(expected: &str, actual: &str, style: Style) -> Vec<String> {
+fn diff(expected: &str, actual: &str, colours: Colours) -> Vec<String> {
     let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(expected, actual);
-    let mut lines = vec![style.paint(RED, "--- expected"), style.paint(GREEN, "+++ actual")];
+    let mut lines = vec![colours.paint(RED, "--- expected"), colours.paint(GREEN, "+++ actual")];
     let is_end_alike = expected.ends_with('\n') == actual.ends_with('\n');
     for (index, hunk) in diff.grouped_ops(CONTEXT_LINES).iter().enumerate() {
         if index > 0 {
-            lines.push(style.paint(FAINT, "..."));
+            lines.push(colours.paint(FAINT, "..."));
         }
         for change in hunk.iter().flat_map(|operation| diff.iter_changes(operation)) {
-            let look = match change.tag() {
+            let style = match change.tag() {
                 ChangeTag::Delete => RED,
                 ChangeTag::Insert => GREEN,
                 ChangeTag::Equal => NORMAL,
             };
             let note = if change.missing_newline() && !is_end_alike { " (no line break at the end)" } else { "" };
-            lines.push(style.paint(look, &format!("{} {}{note}", change.tag(), change.value().trim_end_matches('\n'))));
+            lines.push(
+                colours.paint(style, &format!("{} {}{note}", change.tag(), change.value().trim_end_matches('\n'))),
+            );
         }
     }
     cut_short(lines)
 }
 
-fn block(text: &str, style: Style) -> Vec<String> {
-    cut_short(text.lines().map(|line| style.paint(NORMAL, line)).collect())
+fn block(text: &str, colours: Colours) -> Vec<String> {
+    cut_short(text.lines().map(|line| colours.paint(NORMAL, line)).collect())
 }
 
 fn cut_short(mut lines: Vec<String>) -> Vec<String> {

@@ -1,23 +1,30 @@
 //! GitHub's workflow commands, which put each failure beside its line.
 
+use rutter_report::Severity;
+use rutter_report::github::Annotation;
+use rutter_report::terminal::Colours;
+
 use super::failure::failure_lines;
-use super::{Style, printable};
 use crate::outcome::{ChartOutcome, Verdict};
 use crate::source::Place;
 
 pub fn github_commands(chart: &ChartOutcome) -> String {
     let mut commands = String::new();
-    for (level, remarks) in [("error", &chart.errors), ("warning", &chart.warnings)] {
-        commands.extend(remarks.iter().map(|remark| command(level, &remark.place, "rutter test", &remark.message)));
+    for (severity, remarks) in [(Severity::Error, &chart.errors), (Severity::Warning, &chart.warnings)] {
+        commands.extend(remarks.iter().map(|remark| command(severity, &remark.place, "rutter test", &remark.message)));
     }
     for test in chart.suites.iter().flat_map(|suite| &suite.tests) {
         match &test.verdict {
             Verdict::Passed | Verdict::Skipped(_) => {}
-            Verdict::Errored(error) => commands += &command("error", &error.place, &test.name, &error.message),
+            Verdict::Errored(error) => commands += &command(Severity::Error, &error.place, &test.name, &error.message),
             Verdict::Failed(failures) => {
                 for failure in failures {
-                    commands +=
-                        &command("error", &failure.place, &test.name, &failure_lines(failure, Style::Plain).join("\n"));
+                    commands += &command(
+                        Severity::Error,
+                        &failure.place,
+                        &test.name,
+                        &failure_lines(failure, Colours::Off).join("\n"),
+                    );
                 }
             }
         }
@@ -25,9 +32,6 @@ pub fn github_commands(chart: &ChartOutcome) -> String {
     commands
 }
 
-fn command(level: &str, place: &Place, title: &str, message: &str) -> String {
-    let data = |text: &str| printable(&text.replace('%', "%25").replace('\n', "%0A"));
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let line = place.line.map(|line| format!(",line={line}")).unwrap_or_default();
-    format!("::{level} file={}{line},title={}::{}\n", property(&place.file), property(title), data(message))
+fn command(severity: Severity, place: &Place, title: &str, message: &str) -> String {
+    Annotation { severity, file: &place.file, line: place.line, column: None, title, message }.command()
 }

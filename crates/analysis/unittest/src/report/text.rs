@@ -2,44 +2,45 @@
 
 use std::time::Duration;
 
+use rutter_report::terminal::{BOLD, Colours, FAINT, GREEN, RED, YELLOW};
+
 use super::failure::{remark_lines, verdict_lines};
-use super::{BOLD, FAINT, GREEN, RED, Style, YELLOW};
 use crate::outcome::{ChartOutcome, SnapshotCounts, SuiteOutcome, Verdict};
 
-pub fn chart_text(chart: &ChartOutcome, style: Style) -> String {
+pub fn chart_text(chart: &ChartOutcome, colours: Colours) -> String {
     let mut text =
-        format!("\n### Chart [ {} ] {}\n\n", style.paint(BOLD, &chart.name), style.paint(FAINT, &chart.path));
+        format!("\n### Chart [ {} ] {}\n\n", colours.paint(BOLD, &chart.name), colours.paint(FAINT, &chart.path));
     for error in &chart.errors {
-        text += &format!("{} {}\n", style.paint(RED.invert(), " FAIL "), style.paint(BOLD, &error.place.file));
-        text += &indented(remark_lines(error, style));
+        text += &format!("{} {}\n", colours.paint(RED.invert(), " FAIL "), colours.paint(BOLD, &error.place.file));
+        text += &indented(remark_lines(error, colours));
     }
     for suite in &chart.suites {
-        text += &suite_text(suite, style);
+        text += &suite_text(suite, colours);
     }
     text
 }
 
-fn suite_text(suite: &SuiteOutcome, style: Style) -> String {
-    let (look, label) = match suite.has_passed() {
+fn suite_text(suite: &SuiteOutcome, colours: Colours) -> String {
+    let (style, label) = match suite.has_passed() {
         _ if suite.is_skipped() => (YELLOW, " SKIP "),
         true => (GREEN, " PASS "),
         false => (RED, " FAIL "),
     };
     let mut text = format!(
         "{} {}\t{}\n",
-        style.paint(look.invert(), label),
-        style.paint(BOLD, &suite.name),
-        style.paint(FAINT, &suite.file)
+        colours.paint(style.invert(), label),
+        colours.paint(BOLD, &suite.name),
+        colours.paint(FAINT, &suite.file)
     );
     for test in &suite.tests {
         match &test.verdict {
             Verdict::Passed => {}
             Verdict::Skipped(reason) => {
-                text += &format!("\t{}\n", style.paint(YELLOW, &format!("- SKIPPED '{}': {reason}", test.name)))
+                text += &format!("\t{}\n", colours.paint(YELLOW, &format!("- SKIPPED '{}': {reason}", test.name)))
             }
             verdict => {
-                text += &format!("\t{}\n", style.paint(RED.bold(), &format!("- {}", test.name)));
-                text += &indented(verdict_lines(verdict, style));
+                text += &format!("\t{}\n", colours.paint(RED.bold(), &format!("- {}", test.name)));
+                text += &indented(verdict_lines(verdict, colours));
             }
         }
     }
@@ -67,8 +68,8 @@ impl Counts {
         self.passed += usize::from(!has_failed && !is_skipped);
     }
 
-    fn text(&self, style: Style) -> String {
-        let failed = style.paint(RED, &format!("{} failed, ", self.failed));
+    fn text(&self, colours: Colours) -> String {
+        let failed = colours.paint(RED, &format!("{} failed, ", self.failed));
         format!(
             "{}{}{} passed, {}{} total",
             if self.failed > 0 { &failed } else { "" },
@@ -84,7 +85,7 @@ fn unless_zero(count: usize, before: &str, after: &str) -> String {
     if count == 0 { String::new() } else { format!("{before}{count}{after}") }
 }
 
-pub fn summary_text(outcomes: &[ChartOutcome], time: Duration, style: Style) -> String {
+pub fn summary_text(outcomes: &[ChartOutcome], time: Duration, colours: Colours) -> String {
     let [mut charts, mut suites, mut tests] = <[Counts; 3]>::default();
     let mut snapshots = SnapshotCounts::default();
     for chart in outcomes {
@@ -107,9 +108,9 @@ pub fn summary_text(outcomes: &[ChartOutcome], time: Duration, style: Style) -> 
     let advice = if snapshots.failed > 0 { "; if the changes are right, update with -u" } else { "" };
     format!(
         "\nCharts:      {}\nTest Suites: {}\nTests:       {}{not_run}\nSnapshot:    {}{changes}{advice}\nTime:        {time:.1?}\n",
-        charts.text(style),
-        suites.text(style),
-        tests.text(style),
-        compared.text(style),
+        charts.text(colours),
+        suites.text(colours),
+        tests.text(colours),
+        compared.text(colours),
     )
 }

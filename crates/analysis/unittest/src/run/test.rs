@@ -11,7 +11,7 @@ use crate::origin::Origins;
 use crate::outcome::{TestOutcome, Verdict};
 use crate::render::Job;
 use crate::snapshot::{Snapshots, Taken};
-use crate::source::Remark;
+use crate::source::{Remark, SourceFileExt};
 use crate::{kubernetes, values};
 
 pub(super) struct TestRun {

@@ -4,7 +4,7 @@ use rutter_yaml::v3::{Node, Value};
 
 use super::fields::{Fields, Reading, suggestion};
 use crate::path::Path;
-use crate::source::Remark;
+use crate::source::{Remark, SourceFileExt};
 
 pub(crate) struct Assertion {
     pub offset: usize,

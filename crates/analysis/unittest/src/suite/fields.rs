@@ -2,13 +2,14 @@
 
 use std::cell::RefCell;
 
+use rutter_report::SourceFile;
 use rutter_yaml::v3::{Node, Value};
 
-use crate::source::{Remark, Source};
+use crate::source::{Remark, SourceFileExt};
 
 /// What the maps of one suite are read with.
 pub(super) struct Reading<'a> {
-    pub source: &'a Source,
+    pub source: &'a SourceFile,
     pub is_strict: bool,
     pub warnings: &'a RefCell<Vec<Remark>>,
 }

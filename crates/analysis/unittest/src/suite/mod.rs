@@ -4,6 +4,7 @@ mod assertion;
 mod fields;
 mod read;
 
+use rutter_report::SourceFile;
 use rutter_yaml::v3::Node;
 
 pub(crate) use assertion::{Assertion, Check, DocumentRule, RawRule, Selector, ValueRule, WantedDocument};
@@ -11,11 +12,10 @@ pub(crate) use read::SuiteReader;
 
 use crate::provider::Provider;
 use crate::selection::Selection;
-use crate::source::Source;
 
 pub(crate) struct Suite {
     pub name: String,
-    pub source: Source,
+    pub source: SourceFile,
     /// Leads to the suite's chart, as `# Source:` lines do: `parent/charts/child`.
     pub route: String,
     pub selection: Selection,

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use rutter_chart::native;
+use rutter_report::{SourceFile, count_lines};
 use rutter_semver::Version;
 use rutter_yaml::v3::{self, Node, Value};
 
@@ -11,7 +12,7 @@ use super::{Assertion, Selector, Setup, Suite, Test};
 use crate::parts::parts;
 use crate::provider::{Provider, Resource};
 use crate::selection::Selection;
-use crate::source::{Remark, Source, count_lines};
+use crate::source::{Remark, SourceFileExt};
 
 const SETUP_FIELDS: &[&str] =
     &["values", "set", "release", "chart", "capabilities", "kubernetesProvider", "postRenderer", "skip", "templates"];
@@ -30,7 +31,7 @@ pub(crate) struct SuiteReader<'a> {
 }
 
 impl SuiteReader<'_> {
-    pub fn read(&self, file: &Source, warnings: &mut Vec<Remark>) -> Result<Vec<Suite>, Remark> {
+    pub fn read(&self, file: &SourceFile, warnings: &mut Vec<Remark>) -> Result<Vec<Suite>, Remark> {
         let found = RefCell::default();
         let mut suites = Vec::new();
         let mut lines_above = 0;
@@ -38,7 +39,7 @@ impl SuiteReader<'_> {
         for part in parts(&file.text) {
             lines_above += count_lines(&file.text[counted..part.start]);
             counted = part.start;
-            let source = Source { name: file.name.clone(), text: file.text.slice(part), lines_above };
+            let source = SourceFile::part(&file.name, file.text.slice(part), lines_above);
             suites.extend(self.read_part(source, &found)?);
         }
         if suites.is_empty() {
@@ -48,14 +49,14 @@ impl SuiteReader<'_> {
         Ok(suites)
     }
 
-    fn read_part(&self, mut source: Source, warnings: &RefCell<Vec<Remark>>) -> Result<Option<Suite>, Remark> {
+    fn read_part(&self, mut source: SourceFile, warnings: &RefCell<Vec<Remark>>) -> Result<Option<Suite>, Remark> {
         let mut is_repaired = false;
         let documents = match v3::read(&source.text) {
             // For the sake of regular expressions in double quotes, the plugin tries again with other backslashes.
             Err(error) if error.problem().contains("unknown escape character") => {
                 is_repaired = true;
-                source.text = with_even_backslashes(&source.text).into();
-                source.documents()?
+                source = SourceFile::part(&source.name, with_even_backslashes(&source.text).into(), source.lines_above);
+                source.v3_documents()?
             }
             read => read.map_err(|error| source.not_yaml(&error))?,
         };

@@ -26,10 +26,10 @@ pub(super) fn container(container: Field, faults: &mut Vec<Fault>) {
 
 fn invalid_image(field: Field) -> Option<Fault> {
     let text = field.text()?;
-    let misfit = rutter_images::grammar::check(text).err()?;
-    let message = format!("no node can pull the image {}: {}", shown(text), misfit.cause);
+    let error = crate::image_reference::check(text).err()?;
+    let message = format!("no node can pull the image {}: {}", shown(text), error.cause);
     let fix = "write it as [REGISTRY/]NAME[:TAG][@DIGEST]";
-    Some(Fault::new(Problem::InvalidImage, field.offset_of(misfit.offset), message, fix))
+    Some(Fault::new(Problem::InvalidImage, field.offset_of(error.offset), message, fix))
 }
 
 pub(super) fn root_users(pod: Field, faults: &mut Vec<Fault>) {

@@ -3,16 +3,16 @@
 const LONGEST_NAME: usize = 255;
 const LONGEST_TAG: usize = 128;
 
-/// Why a text is no reference.
+/// Why a string is not an image reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Misfit {
+pub struct SyntaxError {
     /// The first wrong byte, or the separator before a part that is missing.
     pub offset: usize,
     pub cause: &'static str,
 }
 
-/// Fails unless the text is `[REGISTRY/]NAME[:TAG][@DIGEST]`.
-pub fn check(text: &str) -> Result<(), Misfit> {
+/// Fails unless the string is `[REGISTRY/]NAME[:TAG][@DIGEST]`.
+pub fn check(text: &str) -> Result<(), SyntaxError> {
     let (tagged, digest) = split_off(text, text.find('@'));
     let last_part = tagged.rfind('/').map_or(0, |slash| slash + 1);
     let (name, tag) = split_off(tagged, tagged[last_part..].find(':').map(|colon| last_part + colon));
@@ -22,17 +22,17 @@ pub fn check(text: &str) -> Result<(), Misfit> {
             at < LONGEST_TAG && (byte.is_ascii_alphanumeric() || byte == b'_' || at > 0 && b".-".contains(&byte))
         };
         if tag.is_empty() {
-            return Err(Misfit { offset: name.len(), cause: "its tag is empty" });
+            return Err(SyntaxError { offset: name.len(), cause: "its tag is empty" });
         }
         if let Some(at) = tag.bytes().enumerate().position(|each| !fits(each)) {
             let cause = "a tag has up to 128 letters, digits, `_`, `.` and `-`";
-            return Err(Misfit { offset: name.len() + 1 + at, cause });
+            return Err(SyntaxError { offset: name.len() + 1 + at, cause });
         }
     }
     match digest {
         Some(digest) if !is_digest(digest) => {
             let offset = (tagged.len() + 1).min(text.len() - 1);
-            Err(Misfit { offset, cause: "a digest is `sha256:` and 64 hexadecimal digits" })
+            Err(SyntaxError { offset, cause: "a digest is `sha256:` and 64 hexadecimal digits" })
         }
         _ => Ok(()),
     }
@@ -42,26 +42,26 @@ fn split_off(text: &str, separator: Option<usize>) -> (&str, Option<&str>) {
     separator.map_or((text, None), |at| (&text[..at], Some(&text[at + 1..])))
 }
 
-fn check_name(name: &str) -> Result<(), Misfit> {
+fn check_name(name: &str) -> Result<(), SyntaxError> {
     let registry = name.split_once('/').map(|(first, _)| first).filter(|first| is_registry(first));
     let mut start = registry.map_or(0, |registry| registry.len() + 1);
     if name.len() - start > LONGEST_NAME {
-        return Err(Misfit { offset: name.len() - 1, cause: "its name is too long" });
+        return Err(SyntaxError { offset: name.len() - 1, cause: "its name is too long" });
     }
     for part in name[start..].split('/') {
         if part.is_empty() {
-            return Err(Misfit { offset: start.saturating_sub(1), cause: "a part of its name is empty" });
+            return Err(SyntaxError { offset: start.saturating_sub(1), cause: "a part of its name is empty" });
         }
-        if let Some(at) = first_misfit_in_part(part) {
+        if let Some(at) = first_invalid_byte(part) {
             let cause = "a name has lower-case letters and digits, with `.`, `_` and `-` only between them";
-            return Err(Misfit { offset: start + at, cause });
+            return Err(SyntaxError { offset: start + at, cause });
         }
         start += part.len() + 1;
     }
     Ok(())
 }
 
-fn first_misfit_in_part(part: &str) -> Option<usize> {
+fn first_invalid_byte(part: &str) -> Option<usize> {
     let is_plain = |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9');
     let mut at = 0;
     for run in part.as_bytes().chunk_by(|a, b| is_plain(a) == is_plain(b)) {
@@ -97,7 +97,7 @@ fn is_digest(text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn a_misfit_is_at_the_first_wrong_byte() {
+    fn an_error_is_at_the_first_wrong_byte() {
         let pinned = format!("a/b:1@sha256:{}", "0".repeat(64));
         for valid in ["nginx", "a.b:5000/c__d/e--f:V1_2.x", "[::1]:80/a", "Host/a", &pinned] {
             assert_eq!(super::check(valid), Ok(()), "{valid}");
@@ -105,7 +105,7 @@ mod tests {
         let table =
             [("nginx:", 5), (":1", 0), ("/a", 0), ("a//b", 1), ("Nginx", 0), ("a:1+2", 3), ("a@1", 2), ("a.b/c-", 5)];
         for (text, offset) in table {
-            assert_eq!(super::check(text).map_err(|misfit| misfit.offset), Err(offset), "{text}");
+            assert_eq!(super::check(text).map_err(|error| error.offset), Err(offset), "{text}");
         }
     }
 }

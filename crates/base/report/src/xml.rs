@@ -1,19 +1,22 @@
-//! A tree of XML elements, which holds any text.
+//! XML, built as a tree of elements that may hold any text.
 
 use std::io;
 
 use quick_xml::Writer;
 use quick_xml::events::BytesText;
 
+use crate::terminal::{break_log_commands, is_unsafe};
+
 #[derive(Default)]
-pub(super) struct Element {
+#[must_use]
+pub struct Element {
     name: &'static str,
     attributes: Vec<(&'static str, String)>,
     text: String,
     children: Vec<Element>,
 }
 
-pub(super) fn element(name: &'static str) -> Element {
+pub fn element(name: &'static str) -> Element {
     Element { name, ..Element::default() }
 }
 
@@ -36,10 +39,11 @@ impl Element {
         self
     }
 
-    pub fn to_bytes(&self) -> io::Result<Vec<u8>> {
+    /// This element as a document without a declaration, with a final line break.
+    pub fn to_document(&self) -> String {
         let mut writer = Writer::new_with_indent(Vec::new(), '\t', 1);
-        self.write(&mut writer)?;
-        Ok([writer.into_inner(), b"\n".into()].concat())
+        self.write(&mut writer).expect("writing to memory cannot fail");
+        break_log_commands(&String::from_utf8_lossy(&writer.into_inner()), "&#35;") + "\n"
     }
 
     fn write(&self, writer: &mut Writer<Vec<u8>>) -> io::Result<()> {
@@ -54,8 +58,9 @@ impl Element {
     }
 }
 
-/// XML has no way to write most control characters, so they become U+FFFD, as in Go.
+/// XML has no way to write most control characters, so they become U+FFFD, as in Go. So do those that would control a
+/// terminal.
 fn allowed(text: &str) -> String {
-    let is_forbidden = |c: char| c < ' ' && !matches!(c, '\t' | '\n' | '\r') || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let is_forbidden = |c: char| is_unsafe(c) && c != '\n' || matches!(c, '\u{fffe}' | '\u{ffff}');
     text.replace(is_forbidden, "\u{fffd}")
 }

@@ -3,15 +3,14 @@
 //! The plugin leaves out a suite that it cannot read, so that its report looks clean. Here that is a suite with an
 //! error and no tests, in the formats that have such a thing.
 
-mod element;
-
 use std::time::{Duration, SystemTime};
 
-use super::Style;
+use rutter_report::terminal::Colours;
+use rutter_report::xml::{Element, element};
+
 use super::failure::verdict_lines;
 use crate::outcome::{ChartOutcome, SuiteOutcome, TestOutcome, Verdict};
 use crate::source::Remark;
-use element::{Element, element};
 
 const FRAMEWORK: &str = "helm-unittest";
 const XUNIT_METHOD: &str = "Helm-Validation";
@@ -32,7 +31,7 @@ struct Run<'a> {
     time: String,
 }
 
-pub fn xml(outcomes: &[ChartOutcome], format: XmlFormat, now: SystemTime) -> std::io::Result<Vec<u8>> {
+pub fn xml(outcomes: &[ChartOutcome], format: XmlFormat, now: SystemTime) -> String {
     let now = jiff::Timestamp::try_from(now).unwrap_or_default();
     let run = Run {
         suites: outcomes.iter().flat_map(|chart| &chart.suites).collect(),
@@ -46,7 +45,7 @@ pub fn xml(outcomes: &[ChartOutcome], format: XmlFormat, now: SystemTime) -> std
         XmlFormat::XUnit => run.xunit(),
         XmlFormat::Sonar => run.sonar(),
     };
-    root.to_bytes()
+    root.to_document()
 }
 
 /// How many tests had each verdict.
@@ -86,7 +85,7 @@ fn class_name(suite: &SuiteOutcome) -> &str {
 }
 
 fn details(test: &TestOutcome) -> String {
-    verdict_lines(&test.verdict, Style::Plain).join("\n")
+    verdict_lines(&test.verdict, Colours::Off).join("\n")
 }
 
 /// The element by which JUnit and Sonar tell that a test did not pass.
