@@ -7,14 +7,14 @@ use super::server::{Request, Response, Server};
 
 const TAGS_IN_A_PAGE: usize = 2;
 
-/// Spoils the answers to the paths that contain a text.
-type Fault = Option<(&'static str, fn(Response) -> Response)>;
+/// Corrupts the responses for the paths that contain a string.
+type Corruption = Option<(&'static str, fn(Response) -> Response)>;
 
 #[derive(Default)]
 struct State {
-    /// By the path that serves them.
+    /// Blobs and manifests, keyed by the path that serves them.
     stored: BTreeMap<String, Vec<u8>>,
-    fault: Fault,
+    corruption: Corruption,
 }
 
 pub struct Registry {
@@ -25,7 +25,7 @@ pub struct Registry {
 }
 
 impl Registry {
-    /// It admits `user:secret`, and the identity token `identity`.
+    /// The registry admits `user:secret`, and the identity token `identity`.
     pub fn start(tls: Option<Arc<rustls::ServerConfig>>) -> Registry {
         let state = Arc::new(Mutex::new(State::default()));
         let (for_storage, for_server) = (state.clone(), state.clone());
@@ -47,8 +47,8 @@ impl Registry {
         Registry { server, storage, tokens, state }
     }
 
-    pub fn spoil(&self, fault: Fault) {
-        self.state.lock().unwrap().fault = fault;
+    pub fn spoil(&self, corruption: Corruption) {
+        self.state.lock().unwrap().corruption = corruption;
     }
 }
 
@@ -85,7 +85,7 @@ impl State {
     fn serve(&self, path: &str) -> Response {
         let Some(bytes) = self.stored.get(path) else { return Response::new(404, "") };
         let response = Response::new(200, bytes.clone()).with("Docker-Content-Digest", digest(bytes));
-        match self.fault {
+        match self.corruption {
             Some((part, spoil)) if path.contains(part) => spoil(response),
             _ => response,
         }

@@ -35,7 +35,7 @@ pub struct Args {
 struct Bench<'a> {
     args: &'a Args,
     rutter: PathBuf,
-    /// As Helm gives it. rutter is told to follow that release.
+    /// The version that Helm reports, which rutter is told to follow.
     helm_version: String,
 }
 

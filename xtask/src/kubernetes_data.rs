@@ -16,7 +16,7 @@ const CREDIT: &str = "# From Kubernetes, copyright The Kubernetes Authors, under
     # Made by `cargo xtask kubernetes-data`; do not edit.\n";
 /// The releases of k8s.io/api to read: one for each supported Helm, and older ones for the types that have gone since.
 const API_MINORS: [u32; 9] = [21, 25, 31, 32, 33, 34, 35, 36, 37];
-/// These groups are not in the scheme of Kubernetes' client, and so not in Helm's.
+/// API groups that are not in the scheme of Kubernetes' client, and so not in Helm's.
 const NOT_SERVED: [&str; 3] = ["admission", "apidiscovery", "imagepolicy"];
 
 #[derive(clap::Args)]

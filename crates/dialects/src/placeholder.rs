@@ -39,7 +39,7 @@ pub(crate) fn render(template: &Template, variables: &Variables) -> Result<Vec<u
     Ok(out)
 }
 
-/// What stands between the braces at the start of a text, and the length with the braces.
+/// What stands between the braces at the start of a string, and the length with the braces.
 fn placeholder(text: &[u8]) -> Option<(&str, usize)> {
     let inside = text.strip_prefix(b"{{")?;
     let len = inside.iter().take(LONGEST_PLACEHOLDER).position(|byte| matches!(byte, b'{' | b'}' | b'\n'))?;

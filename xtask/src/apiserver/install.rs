@@ -35,9 +35,9 @@ struct Counts {
     missed: usize,
     skipped: usize,
     errors: usize,
-    /// What Helm said names the object or the file.
+    /// How often Helm's message names the object or the file.
     named: usize,
-    /// Helm stopped at another fault first, or never makes the object, and the server refuses it by itself.
+    /// Helm stopped at another error first, or never makes the object, and the server refuses it by itself.
     refused_alone: usize,
 }
 

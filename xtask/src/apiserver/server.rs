@@ -18,9 +18,9 @@ use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use super::{KUBERNETES, Object};
 use crate::programs;
 
-/// These look at what else the cluster holds, which is no property of a chart, or would call a webhook.
+/// Admission plugins that would call a webhook, or that depend on the cluster's other objects rather than on the chart.
 const UNWANTED_ADMISSION: &str = "NamespaceLifecycle,Priority,RuntimeClass,ResourceQuota,LimitRanger,MutatingAdmissionWebhook,ValidatingAdmissionWebhook";
-/// Those that make pods, and the accounts that pods need.
+/// The controllers that make pods, and the accounts that pods need.
 const CONTROLLERS: &str =
     "serviceaccount,statefulset,job,deployment,replicaset,garbagecollector,pvc-protection,pv-protection";
 const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
@@ -215,7 +215,7 @@ impl Server {
         self.resources.keys().flat_map(|(version, kind)| [version.clone(), format!("{version}/{kind}")]).collect()
     }
 
-    /// It cannot judge a custom resource whose definition no chart has, nor a `List`, which clients take apart.
+    /// The server cannot judge a custom resource whose definition no chart has, nor a `List`, which clients take apart.
     pub fn can_judge(&self, object: &Object) -> bool {
         let version = object.at("apiVersion");
         let group = version.split_once('/').map_or("", |(group, _)| group);

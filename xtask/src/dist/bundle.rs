@@ -12,7 +12,7 @@ use tar::EntryType;
 pub struct Bundle {
     prefix: String,
     pub files: Vec<File>,
-    /// Those that need more than the usual mode, for a tar.
+    /// The folders that need a mode other than the usual one in a tar file.
     folders: Vec<(String, u32)>,
 }
 

@@ -73,7 +73,7 @@ fn root_folder(contents: &Contents) -> Result<Bundle> {
     root.add_folder("work", 0o1777);
     let certificates = fs::read(CERTIFICATES).with_context(|| format!("the image needs {CERTIFICATES}"))?;
     root.add(&CERTIFICATES[1..], certificates);
-    // These repeat the others, and `localtime` is this machine's own zone.
+    // The skipped folders repeat the others, and `localtime` is this machine's own zone.
     let is_wanted =
         |entry: &walkdir::DirEntry| !["posix", "right", "localtime"].iter().any(|name| entry.file_name() == *name);
     for entry in WalkDir::new(ZONES).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {

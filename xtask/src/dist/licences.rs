@@ -13,7 +13,7 @@ use crate::programs;
 pub struct Dependencies(Vec<Dependency>);
 
 struct Dependency {
-    /// With its version.
+    /// The crate's name and version.
     name: String,
     licence: String,
     folder: Option<PathBuf>,

@@ -105,7 +105,7 @@ fn archive(contents: &Contents, binary: &Path) -> Result<Vec<u8>> {
     if contents.platform.is_windows() { bundle.zip() } else { bundle.tar_gz() }
 }
 
-/// It has the older form of `plugin.yaml`, which Helm 3 and 4 both read.
+/// The plugin has the older form of `plugin.yaml`, which Helm 3 and 4 both read.
 fn helm_plugin(contents: &Contents) -> Result<Vec<u8>> {
     let platform = &contents.platform;
     let program = format!("bin/{}", platform.program());

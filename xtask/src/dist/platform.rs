@@ -10,7 +10,7 @@ use crate::programs;
 #[derive(Clone, Copy)]
 pub struct Platform {
     pub triple: &'static str,
-    /// As Go, Helm and OCI name it.
+    /// The operating system, as Go, Helm and OCI name it.
     pub os: &'static str,
     pub architecture: &'static str,
     /// A static binary runs whatever the C library is, so a wheel for Linux has two.

@@ -9,7 +9,7 @@ use super::platform::Platform;
 use super::training;
 use crate::programs::{self, repository};
 
-/// Its format of profiles must be the compiler's: `rustc -vV` names that LLVM.
+/// The tools must read the compiler's profile format, so this is the LLVM version that `rustc -vV` names.
 const LLVM_TOOLS: &str = "llvm-tools=22.1.2";
 
 pub fn build(platform: &Platform) -> Result<PathBuf> {

@@ -1,7 +1,7 @@
 //! Places what Helm's linter says of a chart's files, and the failures to load it.
 
 use rutter_chart::{Error, ErrorKind, HelmVersion, load, native};
-use rutter_lint::{ChartFileFault, LintTarget, Linter, Message, Topic};
+use rutter_lint::{ChartFileProblem, LintTarget, Linter, Message, Topic};
 use rutter_report::{Severity, SourceFile, Span};
 
 use crate::blame::CheckedFile;
@@ -95,10 +95,10 @@ impl FileLint<'_> {
     }
 }
 
-fn chart_file_advice(field: &str, fault: ChartFileFault) -> &'static str {
+fn chart_file_advice(field: &str, fault: ChartFileProblem) -> &'static str {
     match (fault, field) {
-        (ChartFileFault::Unexpected, _) => "remove the field, or keep such data under `annotations`",
-        (ChartFileFault::NotAString, _) => "put the value in quotes",
+        (ChartFileProblem::Unexpected, _) => "remove the field, or keep such data under `annotations`",
+        (ChartFileProblem::NotAString, _) => "put the value in quotes",
         (_, "version") => "write three numbers, as in 1.2.3",
         (_, "icon" | "sources") => "give a whole URL, such as https://example.com/a.png",
         (_, "apiVersion" | "type" | "dependencies") => "use `apiVersion: v2`",

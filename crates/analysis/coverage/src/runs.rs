@@ -33,7 +33,7 @@ impl ArmRuns {
 
 impl Tracer for ArmRuns {
     fn observe(&mut self, event: Event) -> Origin {
-        // A text that `tpl` runs lies in no file.
+        // A string that `tpl` runs lies in no file.
         if let Event::Arm { site, branch, .. } = event
             && site.file != TPL_FILE
         {

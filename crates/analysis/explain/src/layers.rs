@@ -26,7 +26,7 @@ pub(crate) struct Layer {
 pub(crate) enum Role {
     /// The `values.yaml` of the chart that the key belongs to.
     Default,
-    /// That of a chart above it.
+    /// The `values.yaml` of a parent chart.
     Parent,
     Import,
     /// A global of a chart above it.

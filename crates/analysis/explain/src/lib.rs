@@ -27,7 +27,7 @@ pub struct Release<'a> {
     /// What the paths of the chart's files start with.
     pub folder: &'a str,
     pub inputs: &'a [ValueInput],
-    /// It is asked for a file more than once.
+    /// May be called more than once for a file.
     pub read: ReadFile<'a>,
     pub options: &'a Options,
 }

@@ -28,7 +28,7 @@ pub struct Usage<'a> {
 /// A line that reads a key.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Reader {
-    /// Without one, the line is in a text that `tpl` ran.
+    /// `None` if the line is in a string that `tpl` ran.
     pub file: Option<String>,
     pub line: usize,
     pub text: String,
@@ -38,7 +38,7 @@ pub(crate) struct Reader {
 
 struct Switch<'a> {
     key: Vec<Step>,
-    /// From the top chart's folder.
+    /// The path, relative to the top chart's folder.
     file: String,
     text: &'a Text,
     offset: usize,

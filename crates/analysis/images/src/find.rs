@@ -16,14 +16,14 @@ use crate::words::{self, Hint};
 const CONTAINER_LISTS: [&str; 3] = ["containers", "initContainers", "ephemeralContainers"];
 const CONTAINER_TEXTS: [&str; 3] = ["command", "args", "env"];
 const LABEL_FIELDS: [&str; 4] = ["labels", "matchLabels", "selector", "nodeSelector"];
-/// A text in a text, this deep, is only searched word by word.
+/// A string nested this deep in other strings is only searched word by word.
 const MOST_NESTING: usize = 4;
 
 /// One document, and the images in it.
 pub(crate) struct Object {
     /// `Kind/name`.
     pub title: String,
-    /// From its `# Source:` line.
+    /// The template's path, from the object's `# Source:` line.
     template: Option<String>,
     pub sightings: Vec<Sighting>,
 }
@@ -43,7 +43,7 @@ pub(crate) struct Sighting {
 #[derive(Clone)]
 pub(crate) struct Piece {
     pub text: String,
-    /// In the document. An alias or an escape leaves it without one.
+    /// The bytes in the document. `None` if the string came from an alias or an escape.
     pub span: Option<Range<usize>>,
 }
 
@@ -123,7 +123,7 @@ struct Parts<'a> {
     prefix: Option<&'a Node>,
     is_prefix_shared: bool,
     name: &'a Node,
-    /// These two count only if the name has neither.
+    /// The tag and the digest count only if the name has neither.
     tag: String,
     digest: String,
 }
@@ -238,7 +238,7 @@ impl Finder {
 
     fn visit_field<'a>(&mut self, key: &str, value: &'a Node, map: &'a Node, context: Context<'a>) {
         if self.take_field(key, value, map, context) {
-            // Its own scalars are parts of that image.
+            // The scalars of this map are parts of that image.
             for (key, inner) in value.entries().iter().filter(|(_, inner)| inner.as_scalar().is_none()) {
                 let key = key.spelling();
                 self.at(Step::key(&*key), |finder| finder.visit_field(&key, inner, value, context));
@@ -292,7 +292,7 @@ impl Finder {
         true
     }
 
-    /// Reads a text as YAML or JSON if it is that, since an image may be spread over fields there too.
+    /// Reads a string as YAML or JSON if it is that, since an image may be spread over fields there too.
     fn visit_text(&mut self, scalar: &Node, context: Context) {
         let Some(value) = scalar.as_text().filter(|value| value.contains(&b':') || value.contains(&b'/')) else {
             return;
@@ -320,7 +320,7 @@ impl Finder {
     }
 }
 
-/// Whether a document was meant as YAML. A script may parse too: as one text, or with a line of it for a key.
+/// Whether a document was meant as YAML. A script may parse too: as one string, or with one of its lines as a key.
 fn is_settings(document: &Node) -> bool {
     document.as_text().is_none() && document.entries().iter().all(|(key, _)| !key.spelling().contains([' ', '=']))
 }

@@ -25,7 +25,7 @@ pub enum Search {
     /// The fields that hold an image.
     #[default]
     Fields,
-    /// Also what looks like an image in arguments, variables, ConfigMaps and other texts, where operators take theirs.
+    /// Also what looks like an image in arguments, variables, ConfigMaps and other strings, where operators take theirs.
     WithMentions,
 }
 

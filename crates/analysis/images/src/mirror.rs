@@ -29,7 +29,7 @@ pub enum Route {
         source: String,
         target: String,
     },
-    /// It is in a mirror already.
+    /// The image is in a mirror already.
     Inside,
     Unmatched,
 }
@@ -76,7 +76,7 @@ impl Mirrors {
 
     /// Moves the images in a stream of YAML documents, and changes no other byte.
     ///
-    /// It adds a warning for each image that stays outside the mirrors.
+    /// Adds a warning for each image that stays outside the mirrors.
     pub fn rewrite(&self, manifests: &Text, search: Search, warnings: &mut BTreeSet<String>) -> Vec<u8> {
         let mut changes = Changes::new();
         for span in rutter_engine::document_spans(manifests, Splitting::KeepEveryEnd) {

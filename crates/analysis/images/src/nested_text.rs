@@ -1,4 +1,4 @@
-//! The way back from a text inside a scalar, however deep, to the bytes of the document.
+//! The way back from a string inside a scalar, however deep, to the bytes of the document.
 
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ impl<'a> NestedText<'a> {
         self.outer.as_ref().map_or(0, |(outer, _)| outer.nesting() + 1)
     }
 
-    /// Where a part of this text is written in the document. It is nowhere if an alias or an escape gave it.
+    /// Where a part of this string is written in the document, or `None` if it came from an alias or an escape.
     ///
     /// Quotes and indentation move a part but do not change it, so its third occurrence in a value is also its third in
     /// the scalar as written.

@@ -49,7 +49,7 @@ impl<'a> Reference<'a> {
     }
 }
 
-/// The start of a full name, if a text is `HOST` or `HOST/PATH`.
+/// The start of a full name, if a string is `HOST` or `HOST/PATH`.
 pub(crate) fn full_prefix(text: &str) -> Option<String> {
     let completed = format!("{text}/name");
     let host = Reference::parse(&completed)?.host()?;

@@ -79,7 +79,7 @@ impl Hint {
     }
 }
 
-/// Where the images in a text are. `hint` is that of the text's own name.
+/// Where the images in a string are. `hint` comes from the name of the field that holds the string.
 pub(crate) fn images_in(text: &str, hint: Hint) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     for line in text.lines().filter(|line| !line.trim_start().starts_with('#')) {

@@ -1,4 +1,4 @@
-//! Which texts are taken for images, and how they are moved.
+//! Which strings are taken for images, and how they are moved.
 
 use std::collections::BTreeSet;
 

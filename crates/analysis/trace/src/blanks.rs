@@ -18,7 +18,7 @@ pub struct Blank {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Absent {
-    /// From the values of the top chart.
+    /// A value, by its path within the top chart's values.
     Value(Vec<Step>),
     /// A field of `.Release` or `.Chart`.
     Field { object: &'static str, name: String },

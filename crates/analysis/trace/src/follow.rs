@@ -40,7 +40,7 @@ pub struct Write {
     pub printed: Option<(Text, usize)>,
 }
 
-/// A call that gave something else than it was given, such as `lower` or `trunc`. Both texts are as an action prints them.
+/// A call that changed its input, such as `lower` or `trunc`. Both strings are as an action prints them.
 #[non_exhaustive]
 pub struct Change {
     pub site: Site,
@@ -57,7 +57,7 @@ pub struct Root {
     pub value: Value,
     /// The byte within that value's text. Without one, the trail is that of the key.
     pub offset: Option<usize>,
-    /// It went through `toYaml` or the like, which keeps its type.
+    /// The value went through `toYaml` or the like, which keeps its type.
     pub is_serialized: bool,
 }
 
@@ -67,7 +67,7 @@ pub enum RootKind {
     Value(Vec<Step>),
     /// One of a chart's `.Files`. The chart's path is as `# Source:` lines start.
     File { chart: String, name: String },
-    /// A literal in a template, or in a text that `tpl` ran.
+    /// A literal in a template, or in a string that `tpl` ran.
     Constant(Site),
     /// This call made the byte.
     Call(Site),
@@ -116,7 +116,7 @@ impl Trace {
         self.follow(Next::Frame(frame, self.before_cleaning(frame, offset)))
     }
 
-    /// The trail of a site in a text that `tpl` ran, to where that text was written. A site in a file has none.
+    /// The trail of a site in a string that `tpl` ran, to where that string was written. A site in a file has none.
     pub fn trail_of_text(&self, site: Site) -> Trail {
         self.text_cursor(site).map(|cursor| self.follow(Next::Value(cursor))).unwrap_or_default()
     }

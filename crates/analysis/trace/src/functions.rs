@@ -230,7 +230,7 @@ impl Arranging<'_> {
         } else if is(&["keys"]) {
             return items.into_iter().map(|(_, origin)| self.graph.add(Node::KeyOf(origin))).collect();
         } else if is(&["compact", "uniq", "without"]) {
-            // These keep the order, and of equal items either all or the first.
+            // The three functions keep the order, and of equal items either all or the first.
             let mut kept = members(self.result.value).into_iter().map(|(_, item)| item).peekable();
             items.retain(|(item, _)| kept.next_if(|next| is_same(next, item)).is_some());
         }

@@ -11,11 +11,11 @@ use smallvec::SmallVec;
 
 use crate::functions::Effect;
 
-/// A place in a text that ran. `text` is an index into the trace's texts.
+/// A position in a template source that ran. `text` is an index into the trace's texts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Site {
     pub(crate) text: usize,
-    /// A byte of that text.
+    /// A byte offset in that source.
     pub offset: usize,
 }
 

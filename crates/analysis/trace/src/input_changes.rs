@@ -19,9 +19,9 @@ const TEXT_SEARCHES: [&str; 4] = ["contains", "hasPrefix", "hasSuffix", "regexMa
 /// A change to what a render is given. It may hold already.
 #[derive(Clone, Debug, PartialEq)]
 pub enum InputChange {
-    /// From the values of the top chart.
+    /// A value, by its path within the top chart's values.
     Value(Vec<Step>, Want),
-    /// These keys lead to it from something that a function made. Some charts rebuild all their values through JSON.
+    /// A value at these keys within something that a function made. Some charts rebuild all their values through JSON.
     Rebuilt(Vec<Step>, Want),
     Upgrade(bool),
     /// The cluster serves this API, or does not.
@@ -33,7 +33,7 @@ pub enum InputChange {
 /// What a value should be.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Want {
-    /// As `if` takes it.
+    /// Any value that `if` treats as true.
     True,
     False,
     Absent,
@@ -42,7 +42,7 @@ pub enum Want {
     Like(Text),
     /// Anything but this.
     Other(Data),
-    /// Of this kind, as `kindOf` names it.
+    /// A value of this kind, as `kindOf` names it.
     Kind(Text),
     OtherKind(Text),
     /// A list with this item.
@@ -278,7 +278,7 @@ impl Search<'_> {
     }
 }
 
-/// A text that is compared with "true" was most likely a boolean.
+/// A string that is compared with "true" was most likely a boolean.
 fn before_printing(want: &Want) -> Want {
     let typed = |data: &Data| match data.as_text().map(Text::as_bytes) {
         Some(b"true") => Data::Bool(true),

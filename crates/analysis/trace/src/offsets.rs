@@ -1,4 +1,4 @@
-//! Which byte of which argument a text function put at a byte of its result.
+//! Which byte of which argument a string function put at a byte of its result.
 
 use memchr::memmem;
 use rutter_value::{Text, Value, fmt};
@@ -61,7 +61,7 @@ pub(crate) fn in_printed(call: &Call, output: &[u8], at: usize) -> Option<Argume
     Some(ArgumentByte { argument, offset })
 }
 
-/// Finds parts that stand in a text in this order, and gives the one around or before a byte, with the byte in it.
+/// Finds parts that stand in a string in this order, and gives the one around or before a byte, with the byte in it.
 pub(crate) fn in_sequence(parts: impl Iterator<Item = Option<Text>>, text: &[u8], at: usize) -> Option<(usize, usize)> {
     let mut nearest = None;
     let mut searched = 0;
@@ -128,7 +128,7 @@ fn in_format(format: &[u8], operands: &[Value], at: usize) -> Option<ArgumentByt
     Some(ArgumentByte { argument: 0, offset: read + (at - written) })
 }
 
-/// For the functions that alter one argument. `is_constant` tells which arguments the template spells out.
+/// Maps an offset through a function that alters one argument. `is_constant` tells which arguments the template spells out.
 pub(crate) fn in_altered(
     call: &Call,
     output: &[u8],

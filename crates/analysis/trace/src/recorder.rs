@@ -39,14 +39,14 @@ pub struct Recorder {
     seen_reads: FxHashSet<(u32, u32, Origin)>,
     /// The containers that were used whole.
     consumed: Vec<(Value, Origin)>,
-    /// Bytes in the texts that are kept, and in the records that are no nodes or members.
+    /// Bytes in the strings that are kept, and in the records that are no nodes or members.
     bytes: usize,
 }
 
 /// An `include` or `tpl` that has not returned.
 struct OpenCall {
     dot: Origin,
-    /// For `tpl`, the index of its text.
+    /// The index of the source, if `tpl` ran it.
     text: Option<usize>,
     frame: Option<FrameId>,
 }
@@ -100,7 +100,7 @@ impl Recorder {
     fn site(&mut self, site: rutter_template::Site) -> Site {
         let source = site.program.source();
         let text = if site.file == TPL_FILE {
-            // Equal texts share a program, so the call tells them apart. What an outer text defines may run too.
+            // Equal sources share a program, so the call tells them apart. What an outer source defines may run too.
             let mut running = self.open_calls.iter().rev().filter_map(|call| call.text);
             let found = running.find(|&text| is_same_text(&self.trace.texts[text].source, source));
             found.unwrap_or_else(|| self.add_text(source, TextKind::Evaluated(Origin::UNKNOWN)))
@@ -348,7 +348,7 @@ impl Recorder {
     }
 }
 
-/// Most calls compare a text with itself, which need not read it.
+/// Most calls compare a string with itself, which need not read it.
 fn is_same_text(a: &Text, b: &Text) -> bool {
     std::ptr::eq(a.as_bytes(), b.as_bytes()) || a == b
 }

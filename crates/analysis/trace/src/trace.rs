@@ -26,10 +26,10 @@ pub struct Trace {
     pub(crate) failures: Vec<Failure>,
     pub(crate) called: FxHashSet<&'static str>,
     pub(crate) is_cut_short: bool,
-    /// The YAML texts that trails went through, by the origin of the call that wrote or read each, so that many
+    /// The YAML strings that trails went through, by the origin of the call that wrote or read each, so that many
     /// findings in one block parse it once.
     pub(crate) parsed: RefCell<FxHashMap<Origin, Vec<rutter_yaml::Node>>>,
-    /// Likewise the lines of the texts that were indented.
+    /// Likewise the lines of the strings that were indented.
     pub(crate) indented: RefCell<FxHashMap<Origin, IndentedLines>>,
 }
 
@@ -50,9 +50,9 @@ pub(crate) enum TextKind {
 #[derive(Default)]
 #[non_exhaustive]
 pub struct Frame {
-    /// In the order of the output.
+    /// The pieces, in the order of the output.
     pub pieces: Vec<Piece>,
-    /// With any `<no value>` still in it.
+    /// The output, with any `<no value>` still in it.
     pub output: Text,
     /// Which of the trace's arms ran while it did.
     pub(crate) arms: std::ops::Range<usize>,
@@ -107,7 +107,7 @@ pub struct ValueRead<'t> {
 }
 
 impl<'t> ValueRead<'t> {
-    /// From the values of the top chart. It is made on demand, since most of a render's many reads are passed over.
+    /// The path within the top chart's values. It is built on demand, since most of a render's many reads are passed over.
     pub fn path(&self) -> Vec<Step> {
         self.graph.path_to(self.origin).1
     }
@@ -147,7 +147,7 @@ impl Trace {
         &self.texts[site.text].source
     }
 
-    /// The path of the template file that a site lies in. A text that `tpl` ran has none.
+    /// The path of the template file that a site lies in. A string that `tpl` ran has none.
     pub fn file_of(&self, site: Site) -> Option<&Text> {
         if let TextKind::File(path) = &self.texts[site.text].kind { Some(path) } else { None }
     }

@@ -109,7 +109,7 @@ impl Finder<'_> {
         }
     }
 
-    /// Tells whether all of the chart's suites could be read.
+    /// Returns whether all of the chart's suites could be read.
     fn add_chart(&mut self, folder: &str, route: &str) -> bool {
         let mut own = Found::default();
         let mut files = Vec::new();
@@ -147,13 +147,13 @@ impl Finder<'_> {
                 own.warnings.push(Remark::of_file(&tests, "there is no such chart of suites"));
             }
         }
-        let is_sound = own.errors.is_empty();
-        if is_sound {
+        let is_valid = own.errors.is_empty();
+        if is_valid {
             self.found.suites.extend(own.suites);
         }
         self.found.errors.extend(own.errors);
         self.found.warnings.extend(own.warnings);
-        is_sound
+        is_valid
     }
 
     /// The suites that the templates of a chart render to. Their lines are those of the output.
@@ -207,7 +207,7 @@ impl Found {
 /// the top chart at any depth, and a tag that is not set is off.
 struct Switches<'a> {
     defaults: &'a Data,
-    /// Those of the command line, which it reads from the chart's folder for this.
+    /// The `-v` files. For this decision, the plugin reads them from the chart's folder.
     files: Vec<rutter_yaml::v3::Node>,
 }
 

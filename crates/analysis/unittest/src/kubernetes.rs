@@ -60,7 +60,7 @@ fn real_cluster(job: &Job) -> Result<(Cluster, Options), String> {
     Ok((cluster, options))
 }
 
-/// The faults of a file's objects. What could not be checked is added to `gaps`.
+/// The problems of a file's objects. What could not be checked is added to `gaps`.
 fn check_file(file: &RenderedFile, cluster: Cluster, settings: &Settings, gaps: &mut Vec<String>) -> Vec<Mismatch> {
     let mut mismatches = Vec::new();
     for part in crate::parts::parts(&file.text) {

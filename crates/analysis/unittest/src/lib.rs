@@ -7,7 +7,7 @@
 //! read here, but none is written.
 //!
 //! The plugin is the specification, also where it surprises. A comment marks each such place, and where a surprise
-//! hides a fault, the outcome has a warning.
+//! hides a bug, the outcome has a warning.
 
 mod assert;
 mod discover;

@@ -10,7 +10,7 @@ use crate::source::{Place, Remark};
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct ChartOutcome {
-    /// As it was given.
+    /// The chart's path, as it was given.
     pub path: String,
     /// Empty if the chart could not be loaded.
     pub name: String,
@@ -29,7 +29,7 @@ pub struct ChartOutcome {
 #[non_exhaustive]
 pub struct SuiteOutcome {
     pub name: String,
-    /// From the working folder.
+    /// Relative to the working folder.
     pub file: String,
     pub tests: Vec<TestOutcome>,
     pub snapshots: SnapshotCounts,
@@ -48,7 +48,7 @@ pub struct TestOutcome {
 #[derive(Debug)]
 pub enum Verdict {
     Passed,
-    /// With the reason.
+    /// Holds the reason.
     Skipped(String),
     Failed(Vec<Failure>),
     /// The test could not be rendered, or its output not be read. The place is the test's.
@@ -69,7 +69,7 @@ pub struct Failure {
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Mismatch {
-    /// As `# Source:` lines give it.
+    /// The template's path, as `# Source:` lines give it.
     pub template: Option<String>,
     /// Counted from 0 within that template, as `documentIndex` is.
     pub document: Option<usize>,
@@ -87,12 +87,12 @@ pub enum Detail {
     #[default]
     None,
     Actual(String),
-    /// They are shown one after the other.
+    /// Two values that are shown one after the other.
     Both {
         expected: String,
         actual: String,
     },
-    /// They should be equal, and are shown as a diff.
+    /// Two values that should be equal, shown as a diff.
     Unequal {
         expected: String,
         actual: String,
@@ -106,7 +106,7 @@ pub struct SnapshotCounts {
     pub failed: usize,
     /// New ones, and those that were updated.
     pub written: usize,
-    /// Those that no assertion takes any more.
+    /// Snapshots that no assertion takes any more.
     pub removed: usize,
 }
 

@@ -23,7 +23,7 @@ impl PluginRelease {
         },
         PluginRelease { version: "1.1.2", helm: "3.21.3", tidies_nested_strings: true, selects_across_templates: true },
     ];
-    /// It stays when newer releases are added, so that an upgrade of rutter changes no verdict.
+    /// The default stays when newer releases are added, so that an upgrade of rutter changes no verdict.
     pub const DEFAULT: &PluginRelease = &PluginRelease::ALL[0];
 
     pub fn find(wanted: &str) -> Result<&'static PluginRelease, String> {

@@ -6,7 +6,7 @@ use rutter_yaml::v3::{self, Node};
 
 #[derive(Clone, Default)]
 pub(crate) struct Provider {
-    /// By `apiVersion/Kind`. Of two entries for one kind, the first counts.
+    /// The resources, keyed by `apiVersion/Kind`. Of two entries for one kind, the first counts.
     pub scheme: Vec<(String, Resource)>,
     pub objects: Vec<Node>,
 }

@@ -27,7 +27,7 @@ pub(crate) const POST_RENDERED_FILE: &str = "manifest.yaml";
 /// Starts each file on its way through a post-renderer.
 const FILE_MARK: &str = "---\n#### file: ";
 
-/// For the memory of a document, which may have a node for every two bytes.
+/// Pays for the memory of a document, which may have a node for every two bytes.
 const STEPS_PER_BYTE: usize = 8;
 
 /// One test, with all that it needs.
@@ -39,7 +39,7 @@ pub(crate) struct Job<'a> {
     pub suite: &'a Suite,
     pub test: &'a Test,
     pub kube_version: KubeVersion,
-    /// That version is left over from an earlier test.
+    /// `kube_version` is left over from an earlier test.
     pub inherits_kube_version: bool,
 }
 

@@ -14,7 +14,7 @@ pub(crate) struct Selection {
 }
 
 struct TemplatePattern {
-    /// With the chart's route before it.
+    /// The template's path, starting with the chart's route.
     path: String,
     has_matched: AtomicBool,
 }

@@ -10,7 +10,7 @@ pub type FindPostRenderer = dyn Fn(&str, &[String]) -> Result<Box<dyn PostRender
 
 pub struct Settings {
     pub plugin: &'static PluginRelease,
-    /// With the release of Helm to follow.
+    /// How charts are loaded, including the version of Helm to follow.
     pub load: LoadOptions,
     /// What no test chooses: limits, the seed, the time zone and the handling of schemas.
     pub render: Options,
@@ -26,7 +26,7 @@ pub struct Settings {
     pub updates_snapshots: bool,
     /// A chart's tests end with the first that fails.
     pub fails_fast: bool,
-    /// Only the tests run that have this text in their own name or in their suite's.
+    /// Runs only the tests that have this string in their own name or in their suite's.
     pub filter: Option<String>,
     pub measures_coverage: bool,
     /// Each test's output is also held to Kubernetes' rules.

@@ -17,7 +17,7 @@ pub(crate) struct Snapshots(BTreeMap<(String, i64), Text>);
 /// A value that a test has taken.
 pub(crate) struct Taken {
     pub text: Text,
-    /// It was compared with a stored one, and differs.
+    /// The value differs from the stored snapshot.
     pub differs: bool,
 }
 

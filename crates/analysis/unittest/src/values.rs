@@ -10,7 +10,7 @@ use crate::suite::{Suite, Test};
 
 /// Helm's own bound on an index in `--set`.
 const LARGEST_INDEX: usize = 65_536;
-/// For the memory of the nulls before an index.
+/// Pays for the memory of each null before an index.
 const STEPS_PER_ITEM: usize = 50;
 
 /// One values file or one entry of `set`, as values of the top chart.

@@ -1,7 +1,7 @@
 //! The allocator of the `rutter` command, on Linux.
 //!
 //! A run lasts a few milliseconds, and with the system's allocator a quarter of that goes to page faults. This one
-//! packs all blocks densely into huge pages, so that a typical run takes one or two faults. General allocators that use
+//! packs all blocks densely into huge pages, so that a typical run takes one or two of them. General allocators that use
 //! huge pages spread blocks out by size and thread, which triples the resident memory.
 //!
 //! Blocks are rounded up to a size class, and a freed block is kept for its class: first in a list of the thread, and
@@ -265,7 +265,7 @@ fn prefetch(block: *const Free) {
     }
 }
 
-/// How much is mapped for a block that is mapped alone. A rest in small pages takes a fault for each, so it gets a huge
+/// How much is mapped for a block that is mapped alone. Each small page of a remainder costs a page fault, so it gets a huge
 /// one, unless that would let a runaway chart take far more memory than its budget counts.
 fn mapped_size(size: usize) -> usize {
     const LARGEST_SMALL_PAGE: usize = 64 << 10;

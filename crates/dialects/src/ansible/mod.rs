@@ -41,7 +41,7 @@ enum Evaluation {
     UnderWay,
     /// The value, or an error that is raised when the value is used.
     Done(Value),
-    /// With the reason. As in Ansible, `default` can stand in for a variable that needs an undefined one.
+    /// Holds the reason. As in Ansible, `default` can stand in for a variable that needs an undefined one.
     Undefined(String),
 }
 
@@ -241,7 +241,7 @@ fn query(state: &State, arguments: &Arguments) -> Result<Vec<Value>> {
     arguments.positional.iter().skip(1).map(|term| scope.look_up(&plugin, &python::text(term)?, arguments)).collect()
 }
 
-/// As `query`, but texts are joined with commas, and one result needs no list.
+/// As `query`, but strings are joined with commas, and one result needs no list.
 fn lookup(state: &State, arguments: &Arguments) -> Result {
     let mut found = query(state, arguments)?;
     if arguments.flag(NAMED, "wantlist", false) || found.is_empty() {

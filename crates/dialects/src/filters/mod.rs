@@ -42,7 +42,7 @@ pub(crate) fn add_ansible(environment: &mut Environment, world: &Arc<World>) {
     ] {
         add_filters(environment, filters);
     }
-    // These have moved from Ansible itself to one collection and then another. Roles use all three names.
+    // The network filters have moved from Ansible itself to one collection and then another. Roles use all three names.
     for collection in ["", "ansible.netcommon.", "ansible.utils."] {
         for &(name, filter) in network::FILTERS {
             add_filter(environment, format!("{collection}{name}"), filter);

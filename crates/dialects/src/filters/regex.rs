@@ -12,14 +12,14 @@ pub(super) type Captures<'a> = fancy_regex::Captures<'a, str>;
 const FIRST_PROGRAM_SIZE: usize = 64 << 10;
 const LARGEST_PROGRAM_SIZE: usize = 16 << 20;
 const FIRST_BACKTRACKS: usize = 64;
-/// By how much a limit rises.
+/// The factor by which a limit rises.
 const GROWTH: usize = 4;
 const STEPS_PER_BACKTRACK: usize = 2;
 
 pub(super) struct Regex {
     pattern: String,
     compiled: fancy_regex::Regex,
-    /// In bytes.
+    /// The size in bytes.
     program_size: usize,
     backtracks: usize,
 }

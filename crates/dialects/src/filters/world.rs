@@ -38,7 +38,7 @@ const FILTERS: [(&str, Filter); 7] = [
     ("random", World::choose),
     ("shuffle", |world, input, arguments| {
         let mut items = python::items(input)?;
-        // Here, unlike in `random`, Ansible takes 0 and an empty text for no seed.
+        // Here, unlike in `random`, Ansible takes 0 and an empty string for no seed.
         world
             .with_random(arguments.get(0, "seed").filter(|seed| seed.is_true()), |random| random.shuffle(&mut items))?;
         Ok(List::value(items))
@@ -125,7 +125,7 @@ impl World {
         Ok(draw(shared.get_or_insert_with(start)))
     }
 
-    /// An item of a list or a text, or a number below the input.
+    /// An item of a list or a string, or a number below the input.
     fn choose(&self, input: &Value, arguments: &Arguments) -> Result {
         let position_among = |count: u128| match count {
             0 => Err(failure("random has nothing to choose from")),

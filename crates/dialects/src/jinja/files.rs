@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::python::{self, Result, failure};
 
-/// As for a chart's files.
+/// The same limit as for a chart's files.
 const MAX_FILE_SIZE: u64 = 5 << 20;
 
 pub(crate) fn decode(bytes: &[u8]) -> std::result::Result<&str, &'static str> {

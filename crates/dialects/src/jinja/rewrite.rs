@@ -7,7 +7,7 @@ use crate::python::{self, Result, failure};
 
 /// Mostly for the memory of minijinja's syntax tree and instructions.
 const STEPS_PER_BYTE_OF_CODE: usize = 4;
-/// In all the `if`s that are open. minijinja reads each `elif` as an `if` within the one before it, by recursion.
+/// The limit on `elif`s in all open `if`s together. minijinja recurses for each, as for a nested `if`.
 const MAX_ELIFS: usize = 1000;
 
 #[derive(Clone)]
@@ -17,7 +17,7 @@ pub(crate) struct Rewriter {
     pub chains_undefined: bool,
     /// A backslash in a string of `{{ }}` stands for itself, as in Ansible's variables.
     pub plain_backslashes: bool,
-    /// Gives other text for a block tag's inside.
+    /// Returns a replacement for the inside of a block tag.
     pub replace_tag: fn(&str) -> Option<String>,
 }
 
@@ -94,7 +94,7 @@ impl Rewriter {
         }
     }
 
-    /// The first tag in a text, and what follows its opening delimiter and any sign that trims space.
+    /// The first tag in a string, and what follows its opening delimiter and any sign that trims space.
     fn next_tag<'a>(&self, text: &'a str) -> Option<(TagKind, &'a str)> {
         let kinds = [TagKind::Block, TagKind::Comment, TagKind::Variable].map(|kind| (kind, self.delimiters(kind).0));
         text.char_indices().find_map(|(at, _)| {
@@ -114,7 +114,7 @@ impl Rewriter {
     }
 }
 
-/// Whether the tag whose inside starts this text closes right after its keyword.
+/// Whether the tag whose inside starts this string closes right after its keyword.
 fn is_alone_in_tag(keyword: &str, inside: &str, close: &str) -> bool {
     let after = inside.trim_start().strip_prefix(keyword).unwrap_or_default().trim_start();
     after.strip_prefix(['-', '+']).unwrap_or(after).starts_with(close)

@@ -186,7 +186,7 @@ impl Object for DateTime {
     }
 
     fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // It fails only once the budget is spent, which the next step reports.
+        // Formatting fails only once the budget is spent, which the next step reports.
         f.write_str(&self.iso_format(" ").unwrap_or_default())
     }
 }

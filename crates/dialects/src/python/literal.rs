@@ -8,7 +8,7 @@ use super::values::{integer, tuple};
 
 const STEPS_PER_VALUE: usize = 10;
 
-/// The value of a text that is one literal and nothing else.
+/// The value of a string that is one literal and nothing else.
 pub(crate) fn literal(text: &str) -> Option<Value> {
     let mut reader = Reader { rest: text };
     let value = reader.value()?;
@@ -108,7 +108,7 @@ fn number(word: &str) -> Option<Value> {
     }
 }
 
-/// What stands between the quotation marks at the start of a text, and what follows them.
+/// What stands between the quotation marks at the start of a string, and what follows them.
 pub(crate) fn split_string(text: &str) -> Option<(&str, &str)> {
     let bytes = text.as_bytes();
     let mut at = 1;

@@ -21,7 +21,7 @@ impl Random {
         Ok(Random::from_number(&number.unsigned_abs().to_be_bytes()))
     }
 
-    /// A text stands for the number whose bytes are the text and its digest.
+    /// A string stands for the number whose bytes are the string and its digest.
     pub fn from_text(text: &str) -> Random {
         Random::from_number(&[text.as_bytes(), &Sha512::digest(text)].concat())
     }

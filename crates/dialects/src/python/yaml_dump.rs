@@ -36,7 +36,7 @@ pub(crate) fn to_yaml(value: &Value, style: &YamlStyle) -> Result<String> {
 
 impl YamlStyle {
     fn add(&self, events: &mut Vec<Event>, value: &Value, depth: usize) -> Result<()> {
-        // Each word of a text may get a line of its own, with the indentation of this depth.
+        // Each word of a string may get a line of its own, with the indentation of this depth.
         charge(40 + depth + value.as_str().map_or(0, str::len) * (1 + depth / 2))?;
         let members = if is_dict(defined(value)?) {
             let mut entries = entries(value)?;

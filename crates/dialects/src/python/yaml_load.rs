@@ -22,7 +22,7 @@ pub(crate) fn from_scalar(data: &Data) -> Value {
     }
 }
 
-/// Every document of a text.
+/// Every document of a YAML stream.
 pub(crate) fn load_yaml(text: &str) -> Result<Vec<Value>, minijinja::Error> {
     // The reader builds all its nodes before it can be stopped.
     super::budget::charge(text.len().saturating_mul(4))?;

@@ -1,6 +1,6 @@
 //! Fermat's test to base 2, where nearly all of a search's time goes.
 //!
-//! Its Montgomery squaring, unrolled column by column, is twice as fast as crypto-bigint's. It only picks candidates:
+//! The Montgomery squaring here, unrolled by columns, is twice as fast as crypto-bigint's. The test only picks candidates:
 //! what it passes is confirmed with that crate's arithmetic.
 
 use crypto_bigint::modular::FixedMontyParams;

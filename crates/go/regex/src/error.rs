@@ -6,7 +6,7 @@ pub enum Error {
     /// Displays as Go words it.
     Syntax {
         problem: &'static str,
-        /// The part of the pattern at fault.
+        /// The invalid part of the pattern.
         excerpt: String,
     },
     /// The result of a replacement would pass the caller's limit.

@@ -1,4 +1,4 @@
-//! Finds matches in long texts with lazy DFAs, and pays from the render's budget for the work that it really does.
+//! Finds matches in long strings with lazy DFAs, and pays from the render's budget for the work that it really does.
 //!
 //! A search may read far past the match that it reports, and a pattern may need a new state for every byte. Neither
 //! shows in the result, so the DFA is stepped here, where both can be counted.

@@ -26,7 +26,7 @@ pub struct Regex {
     pattern: Box<[u8]>,
     pub(crate) parsed: Parsed,
     literal: Option<Finder<'static>>,
-    /// For short texts. It knows only ASCII if the pattern was narrowed.
+    /// For short strings. The engine knows only ASCII if the pattern was narrowed.
     quick: OnceLock<Option<meta::Regex>>,
     quick_steps: AtomicUsize,
     full: OnceLock<Option<FullEngine>>,
@@ -39,7 +39,7 @@ struct FullEngine {
     groups: OnceLock<Option<meta::Regex>>,
 }
 
-/// The successive matches in a text, as ranges of its bytes.
+/// The successive matches in a string, as ranges of its bytes.
 pub struct Matches<'a> {
     regex: &'a Regex,
     engine: Engine<'a>,
@@ -226,7 +226,7 @@ impl Matches<'_> {
                 self.slots.fill(None);
                 automaton.search_slots(&Input::new(&*self.text).range(self.position..), &mut self.slots)?;
             }
-            // The pattern has outgrown the quick engine in the middle of this text.
+            // The pattern has outgrown the quick engine in the middle of this string.
             Engine::Quick(automaton) => match self.regex.full_engine() {
                 Some(full) => self.scan(full, || Some(automaton))?,
                 None => self.fill_slots(automaton, self.position..self.text.len(), Anchored::No)?,

@@ -39,7 +39,7 @@ pub(crate) struct Catalog<'a> {
     by_root: FxHashMap<Address, usize>,
     /// Resources by their document and identifier; a whole document is also under `None` and its URL.
     by_id: FxHashMap<(Option<usize>, String), usize>,
-    /// By the address of the reference's text.
+    /// The target of each reference, keyed by the address of its string.
     targets: FxHashMap<Address, Site<'a>>,
     patterns: FxHashMap<&'a [u8], Result<Regex, rutter_regex::Error>>,
     needs_linking: bool,

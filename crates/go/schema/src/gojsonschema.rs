@@ -1,6 +1,6 @@
 //! Schemas as xeipuuv/gojsonschema reads them, which was Helm's validator until 3.18.4.
 //!
-//! It knows drafts 4, 6 and 7, takes any other schema for a mix of the three, and checks no schema against a metaschema.
+//! gojsonschema knows drafts 4, 6 and 7, reads any other schema as a mix of the three, and uses no metaschema.
 //! A schema is rewritten here into the one in draft 7 that gives the same verdicts, so that one validator serves all.
 
 use rustc_hash::FxHashSet;

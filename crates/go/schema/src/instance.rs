@@ -8,7 +8,7 @@ use rutter_value::{List, Value};
 
 use crate::options::SchemaValidator;
 
-/// In the order in which errors list them.
+/// JSON's types, in the order in which errors list them.
 pub(crate) const TYPES: [&str; 7] = ["null", "boolean", "number", "integer", "string", "array", "object"];
 
 pub(crate) fn type_of(value: &Value) -> Option<&'static str> {
@@ -83,7 +83,7 @@ pub(crate) fn is_spelt_by(value: &Value, text: &Value) -> bool {
 /// The first item that equals an earlier one, after that one.
 pub(crate) fn duplicates(list: &List, validator: SchemaValidator) -> Result<Option<(usize, usize)>, Exceeded> {
     let items = list.to_vec();
-    // That validator compares the items of a short list in pairs, and hashes those of a longer one.
+    // Version 6.0.2 compares the items of a short list in pairs, and hashes those of a longer one.
     let takes_digits = validator == SchemaValidator::V6_0_2 && items.len() <= 20;
     let mut earlier: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
     for (index, item) in items.iter().enumerate() {

@@ -47,7 +47,7 @@ impl Schema {
 
     /// Checks values, and adds a warning for each reference that Helm lets pass though it leads nowhere.
     ///
-    /// It works within a budget of its own, as large as the limits in force.
+    /// Validation has a budget of its own, as large as the limits in force.
     pub fn validate(&self, values: &Value, options: &Options, warnings: &mut Vec<String>) -> Result<(), Error> {
         let _budget = Budget::begin(limits::current());
         let documents = typed_arena::Arena::new();

@@ -15,7 +15,7 @@ pub(crate) struct Failure {
 }
 
 impl Failure {
-    /// Its violations are those of its causes.
+    /// A failure that takes over the violations of its causes.
     pub fn new(pointer: &str, message: &str, causes: impl IntoIterator<Item = Failure>) -> Failure {
         let mut lines = vec![(0, format!("at {}: {message}", quoted(pointer)))];
         let mut violations = Vec::new();

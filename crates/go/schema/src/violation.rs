@@ -7,7 +7,7 @@ use rutter_yaml::Step;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Violation {
-    /// From the root of the values. It ends at a key that the schema forbids, and at the map that lacks one.
+    /// The path from the root of the values. It ends at a key that the schema forbids, and at the map that lacks one.
     pub path: Vec<Step>,
     /// What is wrong there, in Helm's words.
     pub message: String,

@@ -111,7 +111,7 @@ fn camel_case(text: Text) -> Result<Text> {
             out.push(if in_capitals { to_lower(c) } else { c });
         }
     }
-    // xstrings repeats the last character of a text that has only connectors.
+    // xstrings repeats the last character of a string that has only connectors.
     if !has_word && let Some(last) = out.chars().last() {
         out.push(last);
     }

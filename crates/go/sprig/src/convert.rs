@@ -36,7 +36,7 @@ pub(crate) fn to_strings(value: Value) -> Result<List> {
     Ok(List::typed(ListType::STRING, texts.collect::<Result<_>>()?))
 }
 
-/// A `[]string` of these texts, which may be too many.
+/// A `[]string` of these strings, which may be too many.
 pub(crate) fn string_list(texts: impl Iterator<Item = Text>) -> Result<List> {
     let mut items = Vec::new();
     for text in texts {

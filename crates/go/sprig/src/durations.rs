@@ -10,7 +10,7 @@ use crate::time::{Duration, HOUR, MICROSECOND, MILLISECOND, MINUTE, SECOND};
 
 /// Adds `mustToDuration`, `durationSeconds` and their kin, which Helm has had since 4.3.
 ///
-/// Each takes a duration, a text such as `1h30m`, or a number of seconds. Only `mustToDuration` fails on anything else.
+/// Each takes a duration, a string such as `1h30m`, or a number of seconds. Only `mustToDuration` fails on anything else.
 pub fn register_durations(functions: &mut Functions) {
     for (name, unit) in
         [("durationNanoseconds", 1), ("durationMicroseconds", MICROSECOND), ("durationMilliseconds", MILLISECOND)]
@@ -74,12 +74,12 @@ fn from_seconds(seconds: i128) -> Result<Duration> {
 }
 
 fn from_fractional_seconds(seconds: f64) -> Result<Duration> {
-    let fault = if !seconds.is_finite() {
+    let error = if !seconds.is_finite() {
         "invalid duration seconds"
     } else if seconds.abs() > i64::MAX as f64 / SECOND as f64 {
         "duration seconds overflow"
     } else {
         return Ok(Duration(truncate(seconds * SECOND as f64)));
     };
-    Err(format!("{fault}: {}", fmt::display(&Value::Float(seconds))?).into())
+    Err(format!("{error}: {}", fmt::display(&Value::Float(seconds))?).into())
 }

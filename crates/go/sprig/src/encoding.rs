@@ -58,11 +58,11 @@ fn without_line_ends(text: &[u8]) -> Vec<u8> {
 /// Go skips line ends anywhere in the text.
 pub(crate) fn decode_base64(text: &[u8]) -> Result<Vec<u8>, String> {
     (BASE64.decode(text).or_else(|_| BASE64.decode(without_line_ends(text))))
-        .map_err(|_| format!("illegal base64 data at input byte {}", base64_fault(text)))
+        .map_err(|_| format!("illegal base64 data at input byte {}", base64_error_offset(text)))
 }
 
-/// The offset that Go blames in a text that does not decode.
-fn base64_fault(text: &[u8]) -> usize {
+/// The offset that Go blames in a string that does not decode.
+fn base64_error_offset(text: &[u8]) -> usize {
     let mut symbols = text.iter().copied().enumerate().filter(|&(_, byte)| !is_line_end(byte));
     let mut in_group = 0;
     while let Some((at, byte)) = symbols.next() {
@@ -85,7 +85,7 @@ fn decode_base32(text: &[u8]) -> Result<Vec<u8>, String> {
     let illegal = |at: usize| format!("illegal base32 data at input byte {at}");
     let length = text.iter().take_while(|byte| matches!(byte, b'A'..=b'Z' | b'2'..=b'7')).count();
     let (symbols, tail) = text.split_at(length);
-    if let Some(at) = base32_fault(length, tail) {
+    if let Some(at) = base32_error_offset(length, tail) {
         return Err(illegal(at));
     }
     let mut lenient = data_encoding::BASE32_NOPAD.specification();
@@ -94,7 +94,7 @@ fn decode_base32(text: &[u8]) -> Result<Vec<u8>, String> {
 }
 
 /// The offset that Go blames, if any, when `tail` follows `length` symbols. It overlooks a few bytes after the padding.
-fn base32_fault(length: usize, tail: &[u8]) -> Option<usize> {
+fn base32_error_offset(length: usize, tail: &[u8]) -> Option<usize> {
     let in_group = length % 8;
     match tail {
         [] => (in_group > 0).then_some(length - in_group),

@@ -1,4 +1,4 @@
-//! The result of a function, and the texts of Go's panics that several functions share.
+//! The result of a function, and the messages of Go's panics that several functions share.
 
 use rutter_template::Error;
 

@@ -1,4 +1,4 @@
-//! The functions of Sprig 3.3 that Helm offers, with Go's result types, aliasing and error texts.
+//! The functions of Sprig 3.3 that Helm offers, with Go's result types, aliasing and error messages.
 //!
 //! [`register`] adds them all, a module for each family. Left out are `env` and `expandenv`, which Helm removes, and
 //! `toJson`, `mustToJson` and `fromJson`, which it replaces. Where Go panics, the function fails with the panic's text,

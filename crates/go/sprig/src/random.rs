@@ -1,4 +1,4 @@
-//! Random texts and numbers, and the generator that keys and salts share.
+//! Random strings and numbers, and the generator that keys and salts share.
 
 use chacha20::ChaCha20;
 use chacha20::cipher::{KeyIvInit, StreamCipher};

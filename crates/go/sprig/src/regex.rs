@@ -21,7 +21,7 @@ struct Cache(FxHashMap<Text, Rc<Regex>>);
 /// How a function reports a bad pattern.
 #[derive(Clone, Copy)]
 enum Form {
-    /// With the panic of Go's `MustCompile`.
+    /// An invalid pattern gives the panic of Go's `MustCompile`.
     Plain,
     Must,
 }

@@ -1,4 +1,4 @@
-//! What comparing with Helm's output cannot show: seeds, the clock, limits, and that keys are sound.
+//! What comparing with Helm's output cannot show: seeds, the clock, limits, and that keys are valid.
 
 use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};

@@ -22,7 +22,7 @@ pub enum Control {
 pub enum Branch {
     /// The condition is true, or there is something to range over.
     Then,
-    /// It is not. This arm exists even where no `else` is written.
+    /// The condition is false or empty. This arm exists even where no `else` is written.
     Else,
 }
 

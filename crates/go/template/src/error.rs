@@ -65,7 +65,7 @@ pub enum Frame {
         place: Place,
         /// The name of the template that was running.
         template: Text,
-        /// That part, as Go prints it.
+        /// The failing node, as Go prints it.
         node: String,
         /// The function that failed, if it was a call.
         function: Option<&'static str>,

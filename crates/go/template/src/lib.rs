@@ -1,4 +1,4 @@
-//! Go's `text/template`, with Go's results and Go's error texts.
+//! Go's `text/template`, with Go's results and Go's error messages.
 //!
 //! A source compiles once to a [`Program`]: flat nodes over spans of its text. A [`TemplateSet`] gives programs
 //! their names and can be shared between threads. A [`Runtime`] executes its templates on one thread, into one buffer.

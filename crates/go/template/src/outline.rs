@@ -17,7 +17,7 @@ pub struct Outline {
     pub calls: Vec<Mention>,
     /// Each chain of fields, such as `.a.b`.
     pub chains: Vec<Range<usize>>,
-    /// Its string constants.
+    /// The string constants that occur.
     pub strings: Vec<Text>,
 }
 

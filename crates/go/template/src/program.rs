@@ -115,7 +115,7 @@ pub(crate) struct Body {
 pub(crate) enum Node {
     Text(Span),
     Action(ExprId),
-    /// Its body follows it, up to `otherwise`, where the `else` part starts.
+    /// An `if`, `with` or `range`. The body follows, up to `otherwise`, where the `else` part starts.
     Control {
         control: Control,
         pipe: ExprId,
@@ -148,12 +148,12 @@ pub(crate) struct Expr {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ExprKind {
-    /// Its children are the variables that it sets, then its commands.
+    /// A pipeline. The children are the variables that it sets, then its commands.
     Pipe {
         variables: u8,
         assigns: bool,
     },
-    /// Its children are a head and its arguments.
+    /// A command. The children are a head and its arguments.
     Command {
         arguments: u32,
     },
@@ -181,7 +181,7 @@ pub(crate) struct Number {
 }
 
 impl Number {
-    /// Its value where nothing asks for a type; `None` if it overflows `int`.
+    /// The number's value where nothing asks for a type; `None` if it overflows `int`.
     pub fn untyped(&self) -> Option<Value> {
         match *self {
             Number { complex: Some((real, imaginary)), .. } => Some(Value::Complex(real, imaginary)),

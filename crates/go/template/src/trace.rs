@@ -72,9 +72,9 @@ pub enum Event<'a> {
     /// A template starts, with an output of its own. Answer with the origin of its dot.
     #[non_exhaustive]
     Began {
-        /// Its name, which for a whole source is the file's.
+        /// The template's name, which for a whole source is the file's.
         name: &'a Text,
-        /// What it is executed with.
+        /// The value that the template is executed with.
         dot: &'a Value,
     },
     /// The template that began last has ended, with this output. One that failed has none.

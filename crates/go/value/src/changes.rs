@@ -68,7 +68,7 @@ pub fn unrepeatable_count() -> u64 {
 #[derive(Default)]
 pub struct Fingerprint {
     pub bytes: Vec<u8>,
-    /// These go by their addresses, so the bytes hold only while they live.
+    /// Objects are identified by address, so `bytes` is valid only while they are kept alive here.
     pub objects: Vec<Rc<dyn Object>>,
 }
 

@@ -3,7 +3,7 @@ use std::any::Any;
 use crate::{Kind, Map, MapType, Text, Value};
 
 /// A value of a Go type that the host defines: a struct, a pointer to one, or a named scalar.
-/// Its methods are registered with the template functions, under [`Object::method_set`].
+/// The type's methods are registered with the template functions, under [`Object::method_set`].
 pub trait Object: Any {
     /// As `%T` prints it: `time.Time`, `*semver.Version`.
     fn type_name(&self) -> &'static str;

@@ -1,6 +1,6 @@
 //! Searches for the loops that every render runs. Other code uses `memchr`.
 //!
-//! These are inlined, and use only the vector instructions that every processor has. `memchr` is called through a pointer,
+//! The searches are inlined, and use only instructions that every processor has. `memchr` is called through a pointer,
 //! which costs more than searching a short line, and first asks what the processor can do, which is slow in a virtual machine.
 
 use memchr::memmem;

@@ -86,7 +86,7 @@ impl Value {
         }
     }
 
-    /// As `%T` prints it.
+    /// The type's name, as `%T` prints it.
     pub fn type_name(&self) -> &'static str {
         match self {
             Value::Missing | Value::Nil => "<nil>",

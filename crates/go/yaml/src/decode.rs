@@ -214,7 +214,7 @@ fn json_key(key: Scalar) -> Result<Text, Scalar> {
         Scalar::Str(text) => Ok(text),
         Scalar::Bool(value) => Ok(value.to_string().into()),
         Scalar::Int(value) => Ok(value.to_string().into()),
-        // It prints a float key with the digits of 32 bits.
+        // Go prints a float key with the digits of 32 bits.
         Scalar::Float(value) => Ok(crate::write::float((value as f32).to_string().parse().unwrap_or(value)).into()),
         Scalar::Null | Scalar::Uint(_) => Err(key),
     }
@@ -262,9 +262,9 @@ fn members(data: &Data) -> Vec<(Option<&Text>, &Data)> {
     members
 }
 
-fn find(data: &Data, depth: usize, fault: &dyn Fn(&Data) -> Option<String>) -> Option<String> {
-    let within = || members(data).into_iter().find_map(|(_, member)| find(member, depth + 1, fault));
-    fault(data).or_else(|| limits::with_stack(depth, within))
+fn find(data: &Data, depth: usize, error: &dyn Fn(&Data) -> Option<String>) -> Option<String> {
+    let within = || members(data).into_iter().find_map(|(_, member)| find(member, depth + 1, error));
+    error(data).or_else(|| limits::with_stack(depth, within))
 }
 
 fn unsupported_key(data: &Data) -> Option<String> {

@@ -1,6 +1,6 @@
 use std::fmt;
 
-/// Why a text was refused. Displays in Go's words; the parts of those are available as data.
+/// Why a YAML source was refused. Displays in Go's words; the parts of those are available as data.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<Details>);
 
@@ -8,7 +8,7 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     problem: String,
-    /// The line that go-yaml names, which is often not the one at fault.
+    /// The line that go-yaml names, which is often not the line with the error.
     named_line: Option<usize>,
     offset: usize,
 }

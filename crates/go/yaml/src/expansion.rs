@@ -9,7 +9,7 @@ use crate::syntax::{Item, Shape};
 /// go-yaml lets aliases make 99% of a document up to the first count of nodes, falling to 10% at the second.
 const RATIO_RANGE: (f64, f64) = (400_000.0, 4_000_000.0);
 
-/// Mostly for its memory, which a text's length says little of.
+/// Mostly for its memory, which the length of the source says little about.
 const STEPS_PER_NODE: usize = 10;
 
 pub(crate) struct Expansion {

@@ -10,7 +10,7 @@ use crate::{Error, Style, resolve};
 
 #[derive(Debug)]
 pub struct Node {
-    /// Its bytes, with quotes and brackets but without anchor and tag. What an alias gave has the alias's span, and
+    /// The node's bytes, with quotes and brackets but without anchor and tag. What an alias gave has the alias's span, and
     /// the nodes inside keep theirs.
     pub span: Range<usize>,
     pub content: Content,

@@ -43,7 +43,7 @@ pub fn data_at<'d>(root: &'d Data, path: &[Step]) -> Option<&'d Data> {
 /// An entry of a map, an item of a list, or a whole document.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry<'n> {
-    /// Only an entry of a map has one.
+    /// The key, if this is an entry of a map.
     pub key: Option<&'n Node>,
     pub value: &'n Node,
 }

@@ -35,7 +35,7 @@ pub enum Value {
     /// Above every `Int`.
     Uint(u64),
     Float(f64),
-    /// In the form of RFC 3339.
+    /// A timestamp, in the form of RFC 3339.
     Time(Text),
     Str(Text),
     List(Vec<Node>),
@@ -91,7 +91,7 @@ impl PartialEq for Node {
     }
 }
 
-/// Every document of a text.
+/// Every document of a YAML stream.
 pub fn read(text: &Text) -> Result<Vec<Node>, Error> {
     let input = Input::new(text)?;
     let mut expansion = Expansion::default();

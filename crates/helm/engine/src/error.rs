@@ -13,7 +13,7 @@ use crate::wording;
 pub enum Error {
     /// A stage failed that has no variant of its own.
     Refused { stage: Stage, cause: rutter_chart::Error },
-    /// The values of these charts break their schemas, or the schemas are faulty.
+    /// The values of these charts break their schemas, or the schemas are invalid.
     Schema(Vec<SchemaFailure>),
     /// The Kubernetes version is outside the range in `Chart.yaml`.
     KubeVersion { required: String, actual: String },
@@ -46,13 +46,13 @@ pub enum Stage {
     Selection,
 }
 
-/// One chart's values, or its schema, at fault.
+/// A chart whose values break its schema, or whose schema is invalid.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SchemaFailure {
-    /// Its alias, or else its name.
+    /// The chart's alias, or else its name.
     pub chart_name: String,
-    /// As `# Source:` lines start.
+    /// The chart's path, as `# Source:` lines start.
     pub chart_path: String,
     pub cause: rutter_schema::Error,
 }

@@ -15,7 +15,7 @@ use crate::memo::Memo;
 use crate::objects;
 use crate::options::{Mode, Options};
 
-/// Errors and tracers give this name to the texts that `tpl` evaluates, in place of a file's.
+/// Errors and tracers give this name to the strings that `tpl` evaluates, in place of a file's.
 pub const TPL_FILE: &str = "gotpl";
 
 /// How deep Helm lets `include` recurse into one name.

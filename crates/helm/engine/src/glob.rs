@@ -60,7 +60,7 @@ impl Glob {
         let first = self.prefix_steps;
         if let Some(suffix) = self.suffix.as_ref().map(String::as_bytes) {
             return match self.steps[first] {
-                // gobwas/glob lets the two texts overlap, so `a/**/b` matches `a/b`.
+                // gobwas/glob lets the two strings overlap, so `a/**/b` matches `a/b`.
                 Step::Many(Set::All) => name.ends_with(suffix),
                 _ => {
                     limits::spend_bytes(rest.len());

@@ -27,7 +27,7 @@ pub struct OutputFile {
     pub bytes: Vec<u8>,
     /// `--release-name` does not move these.
     pub is_crd: bool,
-    /// These are added to a file that exists, even from an earlier run.
+    /// Hooks are appended to a file that exists, even from an earlier run.
     pub is_hook: bool,
 }
 

@@ -31,9 +31,9 @@ pub struct Options {
     /// What templates see in place of the top chart's own version and `appVersion`.
     pub chart_version: Option<String>,
     pub app_version: Option<String>,
-    /// Without one, the Helm release's default.
+    /// Defaults to the version that the followed Helm assumes.
     pub kube_version: Option<KubeVersion>,
-    /// Added to Helm's own list.
+    /// API versions that are added to Helm's own list.
     pub api_versions: Vec<String>,
     /// `api_versions` is the whole list, as a cluster would give it.
     pub replaces_api_versions: bool,

@@ -28,8 +28,8 @@ pub(crate) fn filter_files(
         objects.extend(annotated_objects(file, helm)?);
     }
     let answer = post_renderer.filter(&Resource::write_all(&objects))?;
-    let objects = Resource::read_all(&answer.into()).map_err(|fault| {
-        Error::invalid(format!("error while parsing post rendered output: error parsing YAML: {fault}"))
+    let objects = Resource::read_all(&answer.into()).map_err(|error| {
+        Error::invalid(format!("error while parsing post rendered output: error parsing YAML: {error}"))
     })?;
     let mut by_path = BTreeMap::<String, Vec<Resource>>::new();
     for (index, mut object) in objects.into_iter().enumerate() {
@@ -47,11 +47,11 @@ fn annotated_objects(file: &RenderedFile, helm: &HelmVersion) -> Result<Vec<Reso
         _ if helm.mends_separators => vec![with_whole_separators(&file.text)],
         _ => vec![file.text.clone()],
     };
-    let failed = |step, fault| Error::invalid(format!("error merging manifests: {step} {}: {fault}", file.path));
+    let failed = |step, error| Error::invalid(format!("error merging manifests: {step} {}: {error}", file.path));
     let mut objects = Vec::new();
     for part in parts {
-        for mut object in Resource::read_all(&part).map_err(|fault| failed("parsing", fault))? {
-            object.annotate(PATH_ANNOTATION, &file.path).map_err(|fault| failed("annotating", fault))?;
+        for mut object in Resource::read_all(&part).map_err(|error| failed("parsing", error))? {
+            object.annotate(PATH_ANNOTATION, &file.path).map_err(|error| failed("annotating", error))?;
             objects.push(object);
         }
     }

@@ -16,7 +16,7 @@ use rutter_value::limits::Budget;
 use crate::functions::functions;
 use crate::options::Options;
 
-/// Where the program of one text goes, once some render has needed it.
+/// Holds the program of one template source, once some render has needed it.
 type Slot = Arc<OnceLock<Arc<Program>>>;
 
 /// A chart that is ready to render any number of releases, from any number of threads.
@@ -26,7 +26,7 @@ type Slot = Arc<OnceLock<Arc<Program>>>;
 pub struct Renderer {
     chart: Chart,
     helm: &'static HelmVersion,
-    /// By the address of each template's text in the chart, so that a render need not hash the texts again.
+    /// Keyed by the address of each template's source in the chart, so that a render need not hash the sources again.
     slots: FxHashMap<usize, Slot>,
     /// What the renders in a harness share.
     pub(crate) secrets: SharedSecrets,
@@ -37,7 +37,7 @@ pub struct Renderer {
 
 /// Lets charts share the programs of equal templates, so that a changed chart compiles only what changed.
 ///
-/// It keeps what its living renderers use. What none of them uses any more is dropped once the cache has doubled in size.
+/// Programs that no renderer uses any more are dropped once the cache has doubled in size.
 #[derive(Default)]
 pub struct ProgramCache(Mutex<CachedPrograms>);
 

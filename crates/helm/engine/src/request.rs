@@ -22,9 +22,9 @@ pub struct Request {
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// For the output folder, if the layout asks for files.
+    /// The files for the output folder, if the layout asks for them.
     pub files: Vec<OutputFile>,
-    /// For standard output.
+    /// The bytes for standard output.
     pub text: Vec<u8>,
     /// Empty if the render itself failed, but for the warnings from reading the chart and the values.
     pub rendering: Rendering,
@@ -54,7 +54,7 @@ impl Request {
     fn lay_out(&self, renderer: &Renderer, outcome: &mut Outcome) -> Result<(), Error> {
         let Request { layout, options, .. } = self;
         let helm = renderer.helm();
-        // With an output folder, Helm writes the documents as they are, and goes on with an empty text.
+        // With an output folder, Helm writes the documents as they are, and goes on with an empty string.
         let nothing = Rendering::default();
         let (printed, written) =
             if layout.as_files { (&nothing, &outcome.rendering) } else { (&outcome.rendering, &nothing) };

@@ -8,16 +8,16 @@ use rutter_value::limits::{self, Limits};
 use rutter_value::{Data, Text};
 
 const SMALLEST_TEXT: usize = 32 << 10;
-/// Of the texts. What is made of them is a few times as large.
+/// Counts the bytes of the YAML strings. The parsed documents are a few times as large.
 const MOST_BYTES: usize = 8 << 20;
 
-/// State of a runtime, which the renders of one chart may share. A text is kept once it is read a second time.
+/// State of a runtime, which the renders of one chart may share. A string is kept once it is read a second time.
 #[derive(Clone, Default)]
 pub struct YamlCache(Arc<Mutex<Documents>>);
 
 #[derive(Default)]
 struct Documents {
-    /// How often each text was parsed, by its hash.
+    /// How often each string was parsed, by its hash.
     readings: FxHashMap<u64, u64>,
     kept: FxHashMap<u64, Arc<Document>>,
     bytes: usize,
@@ -26,7 +26,7 @@ struct Documents {
 struct Document {
     text: Text,
     data: Data,
-    /// What reading it spent. Every render pays that, so that its limits do not depend on the other renders.
+    /// The steps that parsing spent. Every render pays that, so that its limits do not depend on the other renders.
     steps: u64,
     limits: Limits,
 }

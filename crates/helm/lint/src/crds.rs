@@ -34,8 +34,8 @@ pub(crate) fn lint(target: &LintTarget, helm: &HelmVersion) -> Vec<Message> {
                 add("object kind is not 'CustomResourceDefinition'");
             }
         }
-        if let Some(fault) = unreadable {
-            add(&fault.to_string());
+        if let Some(problem) = unreadable {
+            add(&problem.to_string());
             break;
         }
     }

@@ -18,6 +18,6 @@ mod templates;
 mod values;
 
 pub use linter::Linter;
-pub use message::{ChartFileFault, Message, Report, Severity, Topic};
+pub use message::{ChartFileProblem, Message, Report, Severity, Topic};
 pub use summary::Summary;
 pub use target::{LintTarget, nested_charts};

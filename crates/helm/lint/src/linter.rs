@@ -65,7 +65,7 @@ impl Linter {
         let helm = self.load.helm;
         let mut messages = chart_file::lint(target, helm);
         messages.extend(values::absence(target));
-        messages.extend(templates::folder_fault(target, helm));
+        messages.extend(templates::folder_problem(target, helm));
         let sources = target.chart().into_iter().flat_map(|chart| &chart.templates);
         messages.extend(sources.flat_map(|file| templates::lint_source(file, helm)));
         messages.extend(dependencies::lint(target));

@@ -23,32 +23,35 @@ pub(crate) fn lint(name: &str, text: &Text, helm: &HelmVersion, options: &Option
     if !is_yaml || utf8::trim_space_start(text).is_empty() {
         return Vec::new();
     }
-    let mut messages = Vec::from_iter(indent_fault(text).map(|fault| Message::warning(Topic::Indent, name, fault)));
+    let mut messages =
+        Vec::from_iter(indent_problem(text).map(|problem| Message::warning(Topic::Indent, name, problem)));
     let (heads, unreadable) = documents::heads(text, helm);
     // Helm searches the whole file for each object, so once is enough.
     let has_selector =
         ["matchLabels", "matchExpressions"].iter().any(|word| memmem::find(text, word.as_bytes()).is_some());
-    let list_fault = heads.iter().find(|head| head.kind == "List").and_then(|_| list_fault(text, helm));
+    let list_problem = heads.iter().find(|head| head.kind == "List").and_then(|_| list_problem(text, helm));
     for head in &heads {
-        let warnings = [name_fault(head), deprecation(head, helm, options)];
-        messages.extend(warnings.into_iter().flatten().map(|fault| Message::warning(Topic::Object, name, fault)));
+        let warnings = [name_problem(head), deprecation(head, helm, options)];
+        messages.extend(warnings.into_iter().flatten().map(|problem| Message::warning(Topic::Object, name, problem)));
         match head.kind.as_str() {
             kind @ ("Deployment" | "ReplicaSet" | "DaemonSet" | "StatefulSet") if !has_selector => {
                 let object = quote(&head.name);
-                let fault = format!("a {kind} must contain matchLabels or matchExpressions, and {object} does not");
-                messages.push(Message::error(Topic::Object, name, fault));
+                let problem = format!("a {kind} must contain matchLabels or matchExpressions, and {object} does not");
+                messages.push(Message::error(Topic::Object, name, problem));
             }
             "List" => {
-                messages.extend(list_fault.iter().map(|fault| Message::error(Topic::ListAnnotation, name, fault)))
+                messages.extend(list_problem.iter().map(|problem| Message::error(Topic::ListAnnotation, name, problem)))
             }
             _ => {}
         }
     }
-    messages.extend(unreadable.map(|fault| Message::error(Topic::Syntax(fault.kind(), fault.offset()), name, fault)));
+    messages.extend(
+        unreadable.map(|problem| Message::error(Topic::Syntax(problem.kind(), problem.offset()), name, problem)),
+    );
     messages
 }
 
-fn indent_fault(text: &[u8]) -> Option<String> {
+fn indent_problem(text: &[u8]) -> Option<String> {
     let line = text.split(|&byte| byte == b'\n').find(|line| !utf8::trim_space_start(line).is_empty())?;
     if line.len() > LONGEST_LINE {
         return Some("bufio.Scanner: token too long".into());
@@ -59,20 +62,21 @@ fn indent_fault(text: &[u8]) -> Option<String> {
     })
 }
 
-fn name_fault(Head { kind, name, .. }: &Head) -> Option<String> {
-    let faults = match kind.to_lowercase().as_str() {
+fn name_problem(Head { kind, name, .. }: &Head) -> Option<String> {
+    let problems = match kind.to_lowercase().as_str() {
         "certificatesigningrequest" => return None,
-        "role" | "clusterrole" | "rolebinding" | "clusterrolebinding" => segment_faults(name),
-        "service" => dns_faults(name, Form::LetterLabel, LETTER_LABEL_RULE),
+        "role" | "clusterrole" | "rolebinding" | "clusterrolebinding" => segment_problems(name),
+        "service" => dns_problems(name, Form::LetterLabel, LETTER_LABEL_RULE),
         "namespace" if Form::Subdomain.first_misfit(name).is_none() => {
-            dns_faults(name, Form::Label, "must not contain dots")
+            dns_problems(name, Form::Label, "must not contain dots")
         }
-        "namespace" => dns_faults(name, Form::Label, LABEL_RULE),
-        _ => dns_faults(name, Form::Subdomain, SUBDOMAIN_RULE),
+        "namespace" => dns_problems(name, Form::Label, LABEL_RULE),
+        _ => dns_problems(name, Form::Subdomain, SUBDOMAIN_RULE),
     };
     let name = quote(name);
-    let faults: Vec<_> = faults.iter().map(|fault| format!("metadata.name: Invalid value: {name}: {fault}")).collect();
-    let all = match &faults[..] {
+    let problems: Vec<_> =
+        problems.iter().map(|problem| format!("metadata.name: Invalid value: {name}: {problem}")).collect();
+    let all = match &problems[..] {
         [] => return None,
         [only] => only.clone(),
         several => format!("[{}]", several.join(", ")),
@@ -80,12 +84,12 @@ fn name_fault(Head { kind, name, .. }: &Head) -> Option<String> {
     Some(format!("object name does not conform to Kubernetes naming requirements: {name}: {all}"))
 }
 
-fn dns_faults(name: &[u8], form: Form, rule: &str) -> Vec<String> {
+fn dns_problems(name: &[u8], form: Form, rule: &str) -> Vec<String> {
     let too_long = (name.len() > form.longest()).then(|| format!("must be no more than {} characters", form.longest()));
     too_long.into_iter().chain(form.first_misfit(name).map(|_| rule.to_owned())).collect()
 }
 
-fn segment_faults(name: &Text) -> Vec<String> {
+fn segment_problems(name: &Text) -> Vec<String> {
     if name == "." || name == ".." {
         return vec![format!("may not be '{name}'")];
     }
@@ -107,7 +111,7 @@ fn deprecation(Head { api_version, kind, .. }: &Head, helm: &HelmVersion, option
 }
 
 /// Helm reads only the file's first document here, whichever one the list is.
-fn list_fault(text: &Text, helm: &HelmVersion) -> Option<String> {
+fn list_problem(text: &Text, helm: &HelmVersion) -> Option<String> {
     const METADATA: Shape =
         Shape::Struct("struct { Annotations map[string]string }", &[("Annotations", Shape::STRING_MAP)]);
     const ITEM: Shape =

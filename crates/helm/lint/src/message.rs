@@ -23,7 +23,7 @@ pub enum Severity {
 #[non_exhaustive]
 pub enum Topic {
     /// This top-level field of `Chart.yaml`, or the whole file if it is empty.
-    ChartFile(String, ChartFileFault),
+    ChartFile(String, ChartFileProblem),
     Values,
     /// The chart does not load.
     Loading,
@@ -46,12 +46,12 @@ pub enum Topic {
 /// What is wrong with a field of `Chart.yaml`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum ChartFileFault {
+pub enum ChartFileProblem {
     /// Helm does not know it or a field within it, or it stands twice.
     Unexpected,
     /// YAML reads it as a number or the like.
     NotAString,
-    /// It is missing, or its value will not do.
+    /// The field is missing, or its value is invalid.
     Value,
 }
 

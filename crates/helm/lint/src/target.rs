@@ -15,9 +15,9 @@ use rutter_value::strconv::quote;
 /// A chart that does not load is still a target, since the rules for `Chart.yaml` and `values.yaml` read those files
 /// for themselves and can say more than the failure to load does.
 pub struct LintTarget {
-    /// As the user gave it.
+    /// The chart's name, as the user gave it.
     name: String,
-    /// As Helm's messages give it.
+    /// The chart's path, as Helm's messages give it.
     pub(crate) absolute_name: String,
     files: ChartFiles,
     pub(crate) options: LoadOptions,
@@ -107,14 +107,14 @@ fn unpack(name: &str, mut archive: impl Read, options: &LoadOptions) -> Result<C
         Ok(source) => Metadata::read(&source, options.helm).map_err(|error| error.context("cannot load Chart.yaml"))?,
         Err(_) => Metadata::default(),
     };
-    let fault = match metadata.name.as_str() {
+    let problem = match metadata.name.as_str() {
         "" => "not specified".to_owned(),
         _ if !options.helm.refuses_dot_names => return Ok(files),
         name @ ("." | "..") => format!("{} is not allowed", quote(name)),
         name if name != path::base(name) => format!("{} must not contain path separators", quote(name)),
         _ => return Ok(files),
     };
-    Err(Error::invalid(format!("chart name {fault}")))
+    Err(Error::invalid(format!("chart name {problem}")))
 }
 
 /// The folders and archives that `--with-subcharts` adds for a chart.

@@ -16,8 +16,8 @@ const FOLDER: &str = "templates/";
 pub(crate) fn lint(target: &LintTarget, values: &DataMap, options: &Options) -> Report {
     let helm = target.options.helm;
     let only = |message: Message| Report { messages: vec![message], warnings: Vec::new() };
-    if let Some(fault) = folder_fault(target, helm) {
-        return only(fault);
+    if let Some(problem) = folder_problem(target, helm) {
+        return only(problem);
     }
     let renderer = match target.renderer() {
         Ok(renderer) => renderer,
@@ -48,7 +48,7 @@ pub(crate) fn lint(target: &LintTarget, values: &DataMap, options: &Options) -> 
     Report { messages, warnings }
 }
 
-pub(crate) fn folder_fault(target: &LintTarget, helm: &HelmVersion) -> Option<Message> {
+pub(crate) fn folder_problem(target: &LintTarget, helm: &HelmVersion) -> Option<Message> {
     match (target.kind_of("templates"), helm.lint_needs_templates) {
         (EntryKind::Absent, true) => Some(Message::warning(Topic::Layout, FOLDER, "directory does not exist")),
         (EntryKind::File, true) => Some(Message::error(Topic::Layout, FOLDER, "not a directory")),

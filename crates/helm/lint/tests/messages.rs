@@ -9,7 +9,7 @@ const CHART: &str = "apiVersion: v2\nname: c\nversion: 1.0.0\nicon: https://exam
 const OBJECT: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n";
 
 #[test]
-fn each_fault_gives_one_message() {
+fn each_problem_gives_one_message() {
     let table = [
         ("README.md", String::new(), ""),
         ("Chart.yaml", CHART.replace("icon", "home"), "Info Chart.yaml"),
@@ -23,8 +23,8 @@ fn each_fault_gives_one_message() {
     ];
     let options = LoadOptions::default();
     for (name, text, wanted) in table {
-        let sound = [("Chart.yaml", CHART), ("values.yaml", ""), ("templates/a.yaml", OBJECT)];
-        let others = sound.into_iter().filter(|(own, _)| *own != name).map(|(name, text)| File::new(name, text));
+        let valid = [("Chart.yaml", CHART), ("values.yaml", ""), ("templates/a.yaml", OBJECT)];
+        let others = valid.into_iter().filter(|(own, _)| *own != name).map(|(name, text)| File::new(name, text));
         let files = ChartFiles::in_memory(others.chain([File::new(name, text.clone())]).collect());
         let target = LintTarget::new("c", files, &options, &ProgramCache::default());
         let report = Linter::new(options.clone(), Options::default()).lint(&target, &mut Default::default());

@@ -16,7 +16,7 @@ pub(super) struct Selected<'o> {
     pub path: Option<String>,
     /// `None` if the template was not rendered.
     pub all: Option<&'o [Node]>,
-    /// With their indexes among all.
+    /// The selected documents, each with its index in `all`.
     pub chosen: Vec<(usize, &'o Node)>,
 }
 

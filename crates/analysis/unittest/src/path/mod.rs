@@ -1,6 +1,6 @@
 //! The plugin's dialect of JSONPath, that of yaml-jsonpath.
 //!
-//! It differs from RFC 9535: `$` may be left out, a name may hold `-` and `/`, `~` gives a key, a filter needs its
+//! The syntax differs from RFC 9535: `$` may be left out, a name may hold `-` and `/`, `~` gives a key, a filter needs its
 //! parentheses and also tests a map, and `=~` matches a regular expression.
 
 mod find;
@@ -21,7 +21,7 @@ enum Step {
     Children(Vec<String>),
     /// All values of a map, or items of a list.
     AllChildren,
-    /// These keys of a map themselves.
+    /// The keys of a map with these names, rather than their values.
     Keys(Vec<String>),
     AllKeys,
     Items(Vec<Slice>),

@@ -6,7 +6,7 @@ use rutter_yaml::v3::{Node, Value};
 use super::{Comparison, Filter, Slice, Step, Term};
 
 const MAX_NESTING: usize = 50;
-/// These end a name after a dot, and within a filter the whole path.
+/// Characters that end a name after a dot, and within a filter the whole path.
 const OPERATOR_STARTS: [char; 8] = [' ', '&', '|', '=', '!', '>', '<', ')'];
 const COMPARISONS: [(&str, Comparison); 6] = [
     ("==", Comparison::Equal),

@@ -33,7 +33,7 @@ pub struct Runner {
 
 /// A suite with those of its tests that are to run.
 struct Plan<'a> {
-    /// Its place among the chart's suites.
+    /// The suite's position among the chart's suites.
     index: usize,
     suite: &'a Suite,
     jobs: Vec<Job<'a>>,
@@ -102,7 +102,7 @@ impl Runner {
     }
 }
 
-/// Tells whether the test gets a version that is neither its own nor the default.
+/// Returns whether the test gets a version that is neither its own nor the default.
 fn pass_on_kube_version(current: &mut [String; 2], suite: &Suite, test: &Test) -> bool {
     let own = [suite.setting(test, |setup| &setup.kube_major), suite.setting(test, |setup| &setup.kube_minor)];
     let is_rendered = suite.skip_reason(test).is_none()

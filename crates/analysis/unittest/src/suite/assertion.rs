@@ -8,11 +8,11 @@ use crate::source::{Remark, SourceFileExt};
 
 pub(crate) struct Assertion {
     pub offset: usize,
-    /// As the suite spells it, such as `notEqual`.
+    /// The name as the suite spells it, such as `notEqual`.
     pub name: &'static str,
-    /// It has `not: true`.
+    /// The assertion has `not: true`.
     pub has_not: bool,
-    /// It has that, or is an antonym, but not both.
+    /// The assertion has `not: true` or a negated name such as `notEqual`, but not both.
     pub is_negated: bool,
     pub template: Option<String>,
     pub document_index: Option<i64>,
@@ -60,7 +60,7 @@ pub(crate) enum DocumentRule {
         paths: Vec<Path>,
         count: Option<i64>,
     },
-    /// For the text of a file that is not YAML.
+    /// A rule for the contents of a file that is not YAML.
     Raw(RawRule),
 }
 

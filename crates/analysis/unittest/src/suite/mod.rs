@@ -41,7 +41,7 @@ pub(crate) struct Test {
 /// What both a suite and a test can set. An empty string, or zero, is not set.
 #[derive(Default)]
 pub(crate) struct Setup {
-    /// From the working folder.
+    /// Relative to the working folder.
     pub values_files: Vec<String>,
     /// Paths as `--set` has them, with their values.
     pub set: Vec<(Node, Node)>,

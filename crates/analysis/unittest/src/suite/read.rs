@@ -26,7 +26,7 @@ pub(crate) struct SuiteReader<'a> {
     pub route: &'a str,
     pub is_strict: bool,
     pub plugin_version: &'a str,
-    /// Those of the command line.
+    /// The values files of the command line.
     pub values_files: &'a [String],
 }
 

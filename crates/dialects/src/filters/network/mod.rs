@@ -72,7 +72,7 @@ fn ipaddr(input: &Value, query: &str, family: Option<Family>) -> Result {
     let Some(mut interface) = parse(input)? else { return Ok(false.into()) };
     let mut written = text(input)?;
     if !written.contains(['.', ':']) {
-        // It is a number.
+        // The address is written as a number.
         if family == Some(Family::V6) && !interface.has_prefix {
             interface = Interface { family: Family::V6, prefix: Family::V6.bits(), ..interface };
         }

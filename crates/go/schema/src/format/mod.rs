@@ -40,7 +40,7 @@ pub(crate) fn check(format: &[u8], bytes: &[u8], rules: Rules) -> Verdict {
 
 /// Whether the validator knows a format. Only gojsonschema asks, which refuses a number for any that it knows.
 pub(crate) fn is_known(format: &[u8], rules: Rules) -> bool {
-    // No format takes this text: it is a control character, and an unclosed group.
+    // No format accepts this string, which has a control character and an unclosed group.
     check(format, b"\0(", rules).is_err()
 }
 

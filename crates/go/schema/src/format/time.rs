@@ -6,7 +6,7 @@ use super::verdict::{Verdict, is_digits, only, require, split_digits, within};
 
 const MINUTES_PER_DAY: i32 = 24 * 60;
 
-/// With the errors of Go's `time.Parse`.
+/// Checks a date, with the errors of Go's `time.Parse`.
 pub(super) fn date(text: &str) -> Verdict {
     let refuse = |reason: String| Err(format!("parsing time {}{reason}", quote(text)));
     let mut rest = text;

@@ -1,6 +1,6 @@
 //! The small tests that the formats are made of.
 
-/// The reason why a text is not of a format.
+/// The reason why a string is not of a format.
 pub(crate) type Verdict = Result<(), String>;
 
 pub(super) fn require(holds: bool, reason: &str) -> Verdict {

@@ -83,7 +83,7 @@ fn rsa_key(mut prime: impl FnMut() -> BoxedUint) -> Box<RsaKey> {
     }
 }
 
-/// With 2,048 and 256 bits, in OpenSSL's form.
+/// A DSA key with parameters of 2,048 and 256 bits, in OpenSSL's form.
 fn dsa_key(random: &mut Random) -> Vec<u8> {
     let order = prime_256(&mut |bytes| random.fill(bytes));
     let q: U2048 = order.resize();

@@ -16,7 +16,7 @@ pub fn encode(label: &str, der: &[u8]) -> Result<Text> {
     Ok(out.into())
 }
 
-/// The label and contents of the first sound block.
+/// The label and contents of the first valid block.
 pub fn decode(text: &[u8]) -> Option<(String, Vec<u8>)> {
     let mut open: Option<(&[u8], Vec<u8>)> = None;
     for line in text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end) {

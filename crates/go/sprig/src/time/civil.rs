@@ -3,7 +3,7 @@
 pub(super) const DAY: i64 = 86_400;
 /// The calendar repeats after 400 years.
 pub(super) const DAYS_PER_ERA: i64 = 146_097;
-/// From 1 March of year 0. Counting years from March puts the leap day last.
+/// Days since 1 March of year 0. Counting years from March puts the leap day last.
 const DAYS_TO_1970: i64 = 719_468;
 
 pub(super) const MONTHS: [&str; 12] = [

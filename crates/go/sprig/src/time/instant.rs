@@ -90,7 +90,7 @@ impl Time {
         self.format(layout.as_bytes()).map(|text| text.to_string()).unwrap_or_default()
     }
 
-    /// As `MarshalText` gives it.
+    /// The time as Go's `MarshalText` formats it.
     pub(super) fn rfc_3339(&self) -> Result<String, &'static str> {
         match self.civil().year {
             0..=9999 => Ok(self.print("2006-01-02T15:04:05.999999999Z07:00")),

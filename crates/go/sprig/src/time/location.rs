@@ -22,7 +22,7 @@ pub(crate) struct Location(LazyCell<Rules, Box<dyn FnOnce() -> Rules>>);
 
 struct Rules {
     name: Text,
-    /// Without one, `offset` holds at all times.
+    /// The zone's transitions. Without them, `offset` holds at all times.
     history: Option<TimeZone>,
     offset: i64,
 }

@@ -12,12 +12,12 @@ use super::location::Location;
 use super::quote::quote;
 use crate::error::Result;
 
-enum Fault {
+enum ParseError {
     Mismatch,
     OutOfRange(&'static str),
 }
 
-type Read<T = ()> = Result<T, Fault>;
+type Read<T = ()> = Result<T, ParseError>;
 
 /// The unread text, and the fields found so far.
 #[derive(Default)]
@@ -49,9 +49,9 @@ pub(crate) fn parse(layout: &[u8], text: &[u8], local: Rc<Location>) -> Result<T
         let Some((field, spelling)) = piece.field else { break };
         let before = reader.rest;
         let fraction_follows = pieces.peek().is_some_and(|next| matches!(next.field, Some((Field::Fraction, _))));
-        reader.field(field, spelling, fraction_follows).map_err(|fault| match fault {
-            Fault::Mismatch => mismatch(before, spelling),
-            Fault::OutOfRange(what) => failure(&format!("{what} out of range")),
+        reader.field(field, spelling, fraction_follows).map_err(|error| match error {
+            ParseError::Mismatch => mismatch(before, spelling),
+            ParseError::OutOfRange(what) => failure(&format!("{what} out of range")),
         })?;
     }
     if !reader.rest.is_empty() {
@@ -66,16 +66,16 @@ fn digits_at(text: &[u8]) -> usize {
 
 /// All of `text` as a number, which may have a sign.
 fn signed(text: &[u8]) -> Read<i64> {
-    str::from_utf8(text).ok().and_then(|text| text.parse().ok()).ok_or(Fault::Mismatch)
+    str::from_utf8(text).ok().and_then(|text| text.parse().ok()).ok_or(ParseError::Mismatch)
 }
 
 fn within(number: i64, range: std::ops::RangeInclusive<i64>, what: &'static str) -> Read<i64> {
-    if range.contains(&number) { Ok(number) } else { Err(Fault::OutOfRange(what)) }
+    if range.contains(&number) { Ok(number) } else { Err(ParseError::OutOfRange(what)) }
 }
 
 impl<'a> Reader<'a> {
     fn take(&mut self, length: usize) -> Read<&'a [u8]> {
-        self.rest.split_off(..length).ok_or(Fault::Mismatch)
+        self.rest.split_off(..length).ok_or(ParseError::Mismatch)
     }
 
     fn eat(&mut self, prefix: &[u8]) -> bool {
@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
     fn literal(&mut self, literal: &[u8]) -> Read {
         for run in literal.chunk_by(|a, b| [*a, *b] == *b"  ") {
             if !self.eat(&run[..1]) && (run[0] != b' ' || !self.rest.is_empty()) {
-                return Err(Fault::Mismatch);
+                return Err(ParseError::Mismatch);
             }
             while run[0] == b' ' && self.eat(b" ") {}
         }
@@ -108,9 +108,9 @@ impl<'a> Reader<'a> {
             Field::WeekdayName { short } => _ = self.name(&WEEKDAYS, short)?,
             Field::Meridiem if self.eat(spelling) => self.is_pm = true,
             Field::Meridiem if self.eat(if spelling == b"PM" { b"AM" } else { b"am" }) => self.is_am = true,
-            Field::Meridiem => return Err(Fault::Mismatch),
+            Field::Meridiem => return Err(ParseError::Mismatch),
             Field::ZoneName if self.eat(b"UTC") => self.is_utc = true,
-            Field::ZoneName => self.zone_name = self.take(zone_name_length(self.rest).ok_or(Fault::Mismatch)?)?,
+            Field::ZoneName => self.zone_name = self.take(zone_name_length(self.rest).ok_or(ParseError::Mismatch)?)?,
             Field::Offset if spelling[0] == b'Z' && self.eat(b"Z") => self.is_utc = true,
             Field::Offset => self.offset = Some(self.read_offset(spelling)?),
             Field::Fraction if spelling[1] == b'9' => self.optional_fraction()?,
@@ -122,7 +122,7 @@ impl<'a> Reader<'a> {
     fn name(&mut self, names: &[&str], short: bool) -> Read<i64> {
         let starts_with =
             |name: &[u8]| self.rest.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
-        let index = names.iter().position(|full| starts_with(name(full, short))).ok_or(Fault::Mismatch)?;
+        let index = names.iter().position(|full| starts_with(name(full, short))).ok_or(ParseError::Mismatch)?;
         self.take(name(names[index], short).len())?;
         Ok(index as i64)
     }
@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
         let length = digits_at(&self.rest[..self.rest.len().min(width.max(2))]);
         let number = match unit {
             Unit::ShortYear => signed(self.take(2)?)?,
-            _ if padding == Padding::Zeros && unit != Unit::Hour && length < width => return Err(Fault::Mismatch),
+            _ if padding == Padding::Zeros && unit != Unit::Hour && length < width => return Err(ParseError::Mismatch),
             _ => signed(self.take(length)?)?,
         };
         match unit {
@@ -159,7 +159,7 @@ impl<'a> Reader<'a> {
     }
 
     fn fraction(&mut self, length: usize) -> Read {
-        let [b'.' | b',', digits @ ..] = self.take(length)? else { return Err(Fault::Mismatch) };
+        let [b'.' | b',', digits @ ..] = self.take(length)? else { return Err(ParseError::Mismatch) };
         let digits = &digits[..digits.len().min(9)];
         let number = within(signed(digits)?, 0..=i64::MAX, "fractional second")?;
         self.nanoseconds = number as u32 * 10u32.pow(9 - digits.len() as u32);
@@ -170,7 +170,7 @@ impl<'a> Reader<'a> {
         let (count, separator) = offset_shape(spelling);
         let text = self.take(spelling.len())?;
         if text.iter().zip(spelling).any(|(found, wanted)| *wanted == b':' && found != wanted) {
-            return Err(Fault::Mismatch);
+            return Err(ParseError::Mismatch);
         }
         let parts = text[1..]
             .chunks(2 + separator.len())
@@ -184,7 +184,7 @@ impl<'a> Reader<'a> {
         match text[0] {
             b'+' if parts.len() == count => Ok(offset),
             b'-' if parts.len() == count => Ok(-offset),
-            _ => Err(Fault::Mismatch),
+            _ => Err(ParseError::Mismatch),
         }
     }
 

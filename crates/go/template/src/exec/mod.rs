@@ -51,7 +51,7 @@ pub struct Runtime<'a> {
     argument_origins: Vec<Origin>,
     state: Vec<(TypeId, Box<dyn Any>)>,
     compiled: FxHashMap<Text, Arc<Program>>,
-    /// The definitions of the texts being evaluated, innermost last.
+    /// The definitions of the template strings being evaluated, innermost last.
     overlays: Vec<Templates>,
     out: Vec<u8>,
     pub(crate) arguments: Vec<Value>,
@@ -274,7 +274,7 @@ impl<'a> Runtime<'a> {
 
     #[cold]
     fn locate(&self, template: &Template, error: Error, function: Option<&'static str>) -> Error {
-        // A limit names one place: the innermost that is in a file, not in a text that was evaluated.
+        // A limit names one place: the innermost that is in a file, not in a string that was evaluated.
         let is_placed = |frame: &Frame| matches!(frame, Frame::Node { place, .. } if place.file != self.set.name || template.file == self.set.name);
         if error.is_limit() && error.frames().any(is_placed) {
             return error;

@@ -147,7 +147,7 @@ impl<T> IntoIterator for Rest<T> {
 
 /// A host object's type, for use in a [`Handle`].
 pub trait Named: Object {
-    /// As `%T` prints it.
+    /// The type's name, as `%T` prints it.
     const TYPE_NAME: &'static str;
 }
 

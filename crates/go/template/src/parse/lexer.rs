@@ -36,7 +36,7 @@ pub(super) enum Kind {
     Range,
     Template,
     With,
-    /// Its message is in the lexer.
+    /// A lexical error, whose message the lexer holds.
     Error,
 }
 

@@ -9,7 +9,7 @@ use crate::Control;
 /// An action that is no comment.
 pub(crate) struct Action {
     pub keyword: Keyword,
-    /// With its braces.
+    /// The action's span, including its braces.
     pub span: Range<usize>,
     /// What follows the keywords.
     pub pipeline: Range<usize>,

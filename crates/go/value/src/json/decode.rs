@@ -7,7 +7,7 @@ const MAX_DEPTH: usize = 10_000;
 /// A whole number this short is exact in a float.
 const EXACT_DIGITS: usize = 15;
 
-/// Why a text is not JSON, in Go's words.
+/// Why a string is not JSON, in Go's words.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DecodeError(Box<Details>);
 
@@ -249,7 +249,7 @@ impl Decoder<'_> {
         Ok(c)
     }
 
-    /// From the `u` of an escape. A surrogate without its partner becomes U+FFFD.
+    /// Reads an escape, starting at its `u`. A surrogate without its partner becomes U+FFFD.
     fn code_point(&mut self) -> Result<char, DecodeError> {
         let first = self.code_unit()?;
         let after_first = self.at;

@@ -1,4 +1,4 @@
-//! Why a text is not an IP address, in the words of Go's `net/netip`.
+//! Why a string is not an IP address, in the words of Go's `net/netip`.
 
 use crate::strconv::quote;
 
@@ -12,17 +12,17 @@ pub enum AddressKind {
 }
 
 /// A reason, and the unread text that it is about, if Go quotes that.
-type Fault<'a> = (&'static str, &'a [u8]);
+type ParseError<'a> = (&'static str, &'a [u8]);
 
 const GROUPS: usize = 8;
 
-/// Checks a text as Go's `netip.ParseAddr` does.
+/// Checks a string as Go's `netip.ParseAddr` does.
 pub fn parse_ip_address(text: &[u8]) -> Result<AddressKind, String> {
     let verdict = match text.iter().find(|byte| b".:%".contains(byte)) {
         Some(b'.') => check_v4(text).map(|()| AddressKind::V4),
         Some(b':') => check_v6(text).map(|()| AddressKind::V6),
-        Some(_) => fault("missing IPv6 address"),
-        None => fault("unable to parse IP"),
+        Some(_) => error("missing IPv6 address"),
+        None => error("unable to parse IP"),
     };
     verdict.map_err(|(reason, unread)| match unread {
         [] => format!("ParseAddr({}): {reason}", quote(text)),
@@ -30,26 +30,26 @@ pub fn parse_ip_address(text: &[u8]) -> Result<AddressKind, String> {
     })
 }
 
-fn fault<T>(reason: &'static str) -> Result<T, Fault<'static>> {
+fn error<T>(reason: &'static str) -> Result<T, ParseError<'static>> {
     Err((reason, b""))
 }
 
-fn check_v4(text: &[u8]) -> Result<(), Fault<'_>> {
+fn check_v4(text: &[u8]) -> Result<(), ParseError<'_>> {
     let mut rest = text;
     for field in 1.. {
         let (digits, after) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
         match digits {
-            [b'0', _, ..] => return fault("IPv4 field has octet with leading zero"),
-            _ if (digits.len(), digits) > (3, b"255") => return fault("IPv4 field has value >255"),
+            [b'0', _, ..] => return error("IPv4 field has octet with leading zero"),
+            _ if (digits.len(), digits) > (3, b"255") => return error("IPv4 field has value >255"),
             _ => {}
         }
         match after {
-            [] if field < 4 => return fault("IPv4 address too short"),
+            [] if field < 4 => return error("IPv4 address too short"),
             [] => break,
             [b'.', next @ ..] if digits.is_empty() || next.is_empty() => {
                 return Err(("IPv4 field must have at least one digit", after));
             }
-            [b'.', ..] if field == 4 => return fault("IPv4 address too long"),
+            [b'.', ..] if field == 4 => return error("IPv4 address too long"),
             [b'.', next @ ..] => rest = next,
             _ => return Err(("unexpected character", after)),
         }
@@ -57,10 +57,10 @@ fn check_v4(text: &[u8]) -> Result<(), Fault<'_>> {
     Ok(())
 }
 
-fn check_v6(text: &[u8]) -> Result<(), Fault<'_>> {
+fn check_v6(text: &[u8]) -> Result<(), ParseError<'_>> {
     let (address, zone) = super::cut(text, b'%');
     if zone == Some(b"") {
-        return fault("zone must be a non-empty string");
+        return error("zone must be a non-empty string");
     }
     let mut has_gap = address.starts_with(b"::");
     let mut rest = if has_gap { &address[2..] } else { address };
@@ -102,8 +102,8 @@ fn check_v6(text: &[u8]) -> Result<(), Fault<'_>> {
         };
     }
     match (groups == GROUPS, has_gap) {
-        (false, false) => fault("address string too short"),
-        (true, true) => fault("the :: must expand to at least one field of zeros"),
+        (false, false) => error("address string too short"),
+        (true, true) => error("the :: must expand to at least one field of zeros"),
         _ => Ok(()),
     }
 }

@@ -21,17 +21,17 @@ pub use host::{Brackets, Rules};
 /// The parts of a URL. An absent part is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Url {
-    /// In lower case.
+    /// The scheme, in lower case.
     pub scheme: Vec<u8>,
     /// What follows the scheme where no `/` does, as in `mailto:a@b`. It is left escaped.
     pub opaque: Vec<u8>,
     /// `user` or `user:password`, escaped.
     pub userinfo: Option<Vec<u8>>,
-    /// With the port, if there is one.
+    /// The host, with the port if there is one.
     pub host: Vec<u8>,
     /// Unescaped.
     pub path: Vec<u8>,
-    /// As it was written, without the `?`.
+    /// The query as it was written, without the `?`.
     pub query: Vec<u8>,
     /// Unescaped, without the `#`.
     pub fragment: Vec<u8>,

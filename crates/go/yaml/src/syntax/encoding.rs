@@ -5,10 +5,10 @@ const BLOCK: usize = 512;
 const STRIDE: usize = 64;
 
 /// A character and its length in bytes.
-type Decoded = Result<(char, usize), Fault>;
+type Decoded = Result<(char, usize), DecodeError>;
 
 #[derive(Clone, Copy)]
-enum Fault {
+enum DecodeError {
     Incomplete(&'static str),
     Invalid(&'static str),
 }
@@ -19,7 +19,7 @@ pub(crate) struct Refusal {
     pub offset: usize,
 }
 
-/// `None` if UTF-8 input has a fault; otherwise whether all its line breaks are line feeds.
+/// `None` if UTF-8 input is invalid; otherwise whether all its line breaks are line feeds.
 pub(super) fn survey(bytes: &[u8]) -> Option<bool> {
     let is_unusual = |byte: u8| (byte.wrapping_sub(b' ') > b'~' - b' ') & (byte != b'\n') & (byte != b'\t');
     let mut at = 0;
@@ -45,7 +45,7 @@ pub(super) fn survey(bytes: &[u8]) -> Option<bool> {
     Some(only_line_feeds)
 }
 
-/// As UTF-8, the blocks that come before the first fault.
+/// As UTF-8, the blocks that come before the first invalid character.
 pub(super) fn transcode(bytes: &[u8]) -> (Vec<u8>, Option<Refusal>) {
     let (mut at, decode): (usize, fn(&[u8]) -> Decoded) = match bytes {
         [0xff, 0xfe, ..] => (2, |bytes| utf16(bytes, u16::from_le_bytes)),
@@ -54,20 +54,20 @@ pub(super) fn transcode(bytes: &[u8]) -> (Vec<u8>, Option<Refusal>) {
     };
     let mut out = Vec::with_capacity(bytes.len());
     let mut block_end = bytes.len().min(BLOCK);
-    let mut sound = 0;
+    let mut valid_len = 0;
     while at < bytes.len() {
         match decode(&bytes[at..block_end]).and_then(allowed) {
             Ok((c, len)) => {
                 rutter_value::utf8::push(&mut out, c);
                 at += len;
             }
-            Err(Fault::Incomplete(_)) if block_end < bytes.len() => {
+            Err(DecodeError::Incomplete(_)) if block_end < bytes.len() => {
                 block_end = bytes.len().min(at + BLOCK);
-                sound = out.len();
+                valid_len = out.len();
             }
-            Err(fault @ (Fault::Incomplete(problem) | Fault::Invalid(problem))) => {
+            Err(error @ (DecodeError::Incomplete(problem) | DecodeError::Invalid(problem))) => {
                 let offset = out.len();
-                out.truncate(if matches!(fault, Fault::Invalid(_)) { sound } else { offset });
+                out.truncate(if matches!(error, DecodeError::Invalid(_)) { valid_len } else { offset });
                 return (out, Some(Refusal { problem, offset }));
             }
         }
@@ -78,39 +78,39 @@ pub(super) fn transcode(bytes: &[u8]) -> (Vec<u8>, Option<Refusal>) {
 fn allowed((c, len): (char, usize)) -> Decoded {
     match c {
         '\t' | '\n' | '\r' | ' '..='~' | '\u{85}' | '\u{a0}'..='\u{fffd}' | '\u{10000}'.. => Ok((c, len)),
-        _ => Err(Fault::Invalid("control characters are not allowed")),
+        _ => Err(DecodeError::Invalid("control characters are not allowed")),
     }
 }
 
 fn utf8(bytes: &[u8]) -> Decoded {
-    const INCOMPLETE: Fault = Fault::Incomplete("incomplete UTF-8 octet sequence");
+    const INCOMPLETE: DecodeError = DecodeError::Incomplete("incomplete UTF-8 octet sequence");
     let lead = *bytes.first().ok_or(INCOMPLETE)?;
     let (len, least) = match lead.leading_ones() {
         0 => return Ok((char::from(lead), 1)),
         2 => (2, 0x80),
         3 => (3, 0x800),
         4 => (4, 0x10000),
-        _ => return Err(Fault::Invalid("invalid leading UTF-8 octet")),
+        _ => return Err(DecodeError::Invalid("invalid leading UTF-8 octet")),
     };
     let trailing = bytes.get(1..len).ok_or(INCOMPLETE)?;
     if trailing.iter().any(|byte| byte.leading_ones() != 1) {
-        return Err(Fault::Invalid("invalid trailing UTF-8 octet"));
+        return Err(DecodeError::Invalid("invalid trailing UTF-8 octet"));
     }
     let code = trailing.iter().fold(u32::from(lead & (0x7f >> len)), |code, byte| code << 6 | u32::from(byte & 0x3f));
     if code < least {
-        return Err(Fault::Invalid("invalid length of a UTF-8 sequence"));
+        return Err(DecodeError::Invalid("invalid length of a UTF-8 sequence"));
     }
-    char::from_u32(code).map(|c| (c, len)).ok_or(Fault::Invalid("invalid Unicode character"))
+    char::from_u32(code).map(|c| (c, len)).ok_or(DecodeError::Invalid("invalid Unicode character"))
 }
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Decoded {
     let mut units = bytes.as_chunks().0.iter().map(|pair| unit(*pair));
-    let first = units.next().ok_or(Fault::Incomplete("incomplete UTF-16 character"))?;
+    let first = units.next().ok_or(DecodeError::Incomplete("incomplete UTF-16 character"))?;
     let second = match first {
-        0xdc00..=0xdfff => return Err(Fault::Invalid("unexpected low surrogate area")),
-        0xd800..=0xdbff => units.next().ok_or(Fault::Incomplete("incomplete UTF-16 surrogate pair"))?,
+        0xdc00..=0xdfff => return Err(DecodeError::Invalid("unexpected low surrogate area")),
+        0xd800..=0xdbff => units.next().ok_or(DecodeError::Incomplete("incomplete UTF-16 surrogate pair"))?,
         _ => 0,
     };
     let decoded = char::decode_utf16([first, second]).next().and_then(Result::ok);
-    decoded.map(|c| (c, 2 * c.len_utf16())).ok_or(Fault::Invalid("expected low surrogate area"))
+    decoded.map(|c| (c, 2 * c.len_utf16())).ok_or(DecodeError::Invalid("expected low surrogate area"))
 }

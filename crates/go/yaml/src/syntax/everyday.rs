@@ -18,7 +18,7 @@ pub(crate) fn everyday(input: &Input, keep: Option<&[&str]>) -> Option<Tape> {
     Some(read(input, keep, false)?.tape)
 }
 
-/// A text that is one map or list with no anchor, and would decode without an error. Its spans are the full parser's.
+/// A source that is one map or list with no anchor, and would decode without an error. Its spans are the full parser's.
 pub(crate) fn everyday_whole(input: &Input) -> Option<Tape> {
     let Reader { source, at, tape, anchors, .. } = read(input, None, true)?;
     let is_collection = matches!(tape.items.first()?.shape, Shape::Mapping | Shape::Sequence);

@@ -13,7 +13,7 @@ pub(crate) struct Input<'a> {
     pub text: Cow<'a, Text>,
     /// Where reading begins: after a byte-order mark.
     pub(super) start: usize,
-    /// What cut the text short. It is an error only once the scanner gets there.
+    /// Why the input ends early. This is an error only once the scanner gets there.
     pub(super) refusal: Option<Refusal>,
     only_line_feeds: bool,
 }
@@ -27,8 +27,8 @@ impl Input<'_> {
         if let Some(only_line_feeds) = encoding::survey(text) {
             return Ok(Input { text: Cow::Borrowed(text), start, refusal: None, only_line_feeds });
         }
-        let (sound, refusal) = encoding::transcode(text);
-        Ok(Input { start: start.min(sound.len()), text: Cow::Owned(sound.into()), refusal, only_line_feeds: false })
+        let (valid, refusal) = encoding::transcode(text);
+        Ok(Input { start: start.min(valid.len()), text: Cow::Owned(valid.into()), refusal, only_line_feeds: false })
     }
 
     pub fn source(&self) -> InputView<'_> {

@@ -171,7 +171,7 @@ impl<'a> Parser<'a> {
             (None, b"!!") => STANDARD_PREFIX,
             (None, _) => return unexpected(token, "found undefined tag handle"),
         };
-        // A long prefix on many nodes multiplies a text as aliases do.
+        // A long prefix on many nodes multiplies the input as aliases do.
         self.tag_bytes += prefix.len();
         limits::string_fits(self.tag_bytes).map_err(|limit| Error::yaml(limit, token.start))?;
         Ok([prefix, &uri].concat())

@@ -51,7 +51,7 @@ pub(super) struct Token {
 struct Mark {
     offset: usize,
     line: usize,
-    /// In characters, as is `index`.
+    /// The column, counted in characters like `index`.
     column: usize,
     index: usize,
 }
@@ -60,7 +60,7 @@ struct Mark {
 #[derive(Clone, Copy, Default)]
 struct Candidate {
     alive: bool,
-    /// It stands where a mapping's keys do, so it must be one.
+    /// The token is in the column of a mapping's keys, so it must be a key.
     required: bool,
     token: usize,
     mark: Mark,
@@ -216,7 +216,7 @@ impl<'a> Scanner<'a> {
     fn fail(&mut self, (problem, offset): Problem) -> Error {
         let start = self.mark.offset;
         self.advance(offset);
-        // A quote that is never closed is at fault where it opens.
+        // A quote that is never closed is reported where it opens.
         let blamed = if problem == "found unexpected end of stream" { start } else { offset };
         let escaped = usize::from(self.source.at(offset) == b'\\');
         self.demand(offset + escaped + LOOKAHEAD.1).err().unwrap_or_else(|| self.error(problem, blamed))

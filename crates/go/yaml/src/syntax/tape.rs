@@ -21,7 +21,7 @@ pub(crate) enum Shape {
     Wrapped(Style),
     /// `link` is the index after the last item inside.
     Sequence,
-    /// As a sequence of keys and values.
+    /// A mapping, whose keys and values follow in turn.
     Mapping,
     /// `link` is the index of the anchored item.
     Alias,

@@ -270,7 +270,7 @@ impl Page {
     }
 }
 
-/// With its line break, in a text that holds no carriage return.
+/// With its line break, in a string that holds no carriage return.
 fn first_line(text: &str) -> &str {
     let mut end = 0;
     loop {

@@ -15,7 +15,7 @@ pub const HOOK_EVENTS: [&str; 10] = [
 /// What a template wrote.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RenderedFile {
-    /// As `# Source:` lines give it.
+    /// The template's path, as `# Source:` lines give it.
     pub path: String,
     pub text: Text,
 }
@@ -31,7 +31,7 @@ impl RenderedFile {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Document {
-    /// Its template, as the `# Source:` line gives it.
+    /// The template's path, as the `# Source:` line gives it.
     pub path: String,
     /// A part of the rendered file.
     pub text: Text,
@@ -46,9 +46,9 @@ pub struct Document {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Rejected {
-    /// Without a kind, a name or a hook.
+    /// The document, whose kind, name and hook are not filled in.
     pub document: Document,
-    /// Its offset is in the document's text.
+    /// The error's offset is relative to the document.
     pub cause: rutter_chart::Error,
 }
 

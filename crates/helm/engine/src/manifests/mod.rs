@@ -28,9 +28,9 @@ const INSTALL_ORDER: [&str; 38] = [
 pub struct Manifests {
     /// In the order that Helm prints them: by kind, with the hooks last.
     pub documents: Vec<Document>,
-    /// Those that Helm leaves out with a warning, since it does not know their hook.
+    /// Documents with an unknown hook, which Helm leaves out with a warning.
     pub dropped: Vec<Document>,
-    /// In the order of their files.
+    /// The documents that Helm refuses, in the order of their files.
     pub rejected: Vec<Rejected>,
 }
 

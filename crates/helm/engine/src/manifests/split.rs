@@ -5,12 +5,12 @@ use rutter_value::{Text, scan, utf8};
 
 pub(super) const SEPARATOR: &[u8; 4] = b"\n---";
 
-/// Cuts a text at each line that starts with `---`, as Helm does: by a pattern, not by YAML's rules.
+/// Cuts a file at each line that starts with `---`, as Helm does: by a pattern, not by YAML's rules.
 pub fn split_documents(text: &Text, splitting: Splitting) -> Vec<Text> {
     document_spans(text, splitting).into_iter().map(|span| text.slice(span)).collect()
 }
 
-/// Where in a text the documents of [`split_documents`] lie.
+/// Where in a file the documents of [`split_documents`] lie.
 pub fn document_spans(text: &[u8], splitting: Splitting) -> Vec<Range<usize>> {
     let mut rest = if splitting == Splitting::Trim { utf8::trim_space(text) } else { utf8::trim_space_start(text) };
     let mut documents = Vec::new();

@@ -7,14 +7,14 @@ use crate::TomlEdition;
 /// What the end of the input reads as; the character itself is refused.
 pub(super) const END: char = '\0';
 
-pub(super) enum Fault {
+pub(super) enum ReadError {
     Syntax { line: usize, message: String },
     Limit(Exceeded),
 }
 
-impl From<Exceeded> for Fault {
-    fn from(limit: Exceeded) -> Fault {
-        Fault::Limit(limit)
+impl From<Exceeded> for ReadError {
+    fn from(limit: Exceeded) -> ReadError {
+        ReadError::Limit(limit)
     }
 }
 
@@ -32,7 +32,7 @@ impl<'a> Cursor<'a> {
         Cursor { bytes, at: 0, line: 1, edition, is_past_end: false }
     }
 
-    pub fn peek(&self) -> Result<char, Fault> {
+    pub fn peek(&self) -> Result<char, ReadError> {
         let rest = &self.bytes[self.at..];
         match utf8::decode(rest) {
             (_, 0) => Ok(END),
@@ -42,7 +42,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    pub fn take(&mut self) -> Result<char, Fault> {
+    pub fn take(&mut self) -> Result<char, ReadError> {
         let c = self.peek()?;
         self.is_past_end = c == END;
         self.at += if c == END { 0 } else { c.len_utf8() };
@@ -50,16 +50,16 @@ impl<'a> Cursor<'a> {
         Ok(c)
     }
 
-    pub fn take_if(&mut self, wanted: impl Fn(char) -> bool) -> Result<bool, Fault> {
+    pub fn take_if(&mut self, wanted: impl Fn(char) -> bool) -> Result<bool, ReadError> {
         let c = self.peek()?;
         if c != END && wanted(c) { self.take().map(|_| true) } else { Ok(false) }
     }
 
-    pub fn accept(&mut self, wanted: char) -> Result<bool, Fault> {
+    pub fn accept(&mut self, wanted: char) -> Result<bool, ReadError> {
         self.take_if(|c| c == wanted)
     }
 
-    pub fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> Result<&'a str, Fault> {
+    pub fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> Result<&'a str, ReadError> {
         let start = self.at;
         while self.take_if(&wanted)? {}
         Ok(self.since(start))
@@ -73,12 +73,12 @@ impl<'a> Cursor<'a> {
         self.bytes[self.at..].starts_with(prefix.as_bytes())
     }
 
-    pub fn skip_blanks(&mut self) -> Result<(), Fault> {
+    pub fn skip_blanks(&mut self) -> Result<(), ReadError> {
         self.take_while(|c| matches!(c, ' ' | '\t')).map(drop)
     }
 
     /// Passes blanks, line breaks and comments.
-    pub fn skip_gaps(&mut self) -> Result<(), Fault> {
+    pub fn skip_gaps(&mut self) -> Result<(), ReadError> {
         loop {
             self.take_while(|c| matches!(c, ' ' | '\t' | '\r' | '\n'))?;
             if !self.accept('#')? {
@@ -89,20 +89,20 @@ impl<'a> Cursor<'a> {
     }
 
     /// The end of the input is blamed on the last line that has text.
-    pub fn fail<T>(&self, message: impl Into<String>) -> Result<T, Fault> {
+    pub fn fail<T>(&self, message: impl Into<String>) -> Result<T, ReadError> {
         if self.is_past_end && (self.bytes.ends_with(b"\n") || self.edition == TomlEdition::V1_0WithLineZero) {
             return self.fail_on_line_before(message);
         }
         self.fail_on_this_line(message)
     }
 
-    pub fn fail_on_this_line<T>(&self, message: impl Into<String>) -> Result<T, Fault> {
-        Err(Fault::Syntax { line: self.line, message: message.into() })
+    pub fn fail_on_this_line<T>(&self, message: impl Into<String>) -> Result<T, ReadError> {
+        Err(ReadError::Syntax { line: self.line, message: message.into() })
     }
 
-    /// For a fault in a line break that has been read, and so counted, already.
-    pub fn fail_on_line_before<T>(&self, message: impl Into<String>) -> Result<T, Fault> {
-        Err(Fault::Syntax { line: self.line - 1, message: message.into() })
+    /// For an error at a line break that has already been read, and so counted.
+    pub fn fail_on_line_before<T>(&self, message: impl Into<String>) -> Result<T, ReadError> {
+        Err(ReadError::Syntax { line: self.line - 1, message: message.into() })
     }
 }
 

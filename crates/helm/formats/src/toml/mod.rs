@@ -1,4 +1,4 @@
-//! TOML as BurntSushi/toml reads and writes it. Templates see its error texts as data, so they are kept too.
+//! TOML as BurntSushi/toml reads and writes it. Templates see its error messages as data, so they are kept too.
 
 mod cursor;
 mod datetime;

@@ -3,14 +3,14 @@
 use rutter_value::Value;
 use rutter_value::strconv::{NumberError, parse_float, parse_int, quote};
 
-use super::cursor::{Cursor, Fault, quote_char};
+use super::cursor::{Cursor, ReadError, quote_char};
 use super::datetime;
 
 const MISPLACED_UNDERSCORE: &str = "underscores must be surrounded by digits";
 const LEADING_ZERO: &str = "cannot have leading zeroes";
 pub(super) const LEADING_POINT: &str = "floats must start with a digit, not '.'";
 
-pub(super) fn unsigned(cursor: &mut Cursor) -> Result<Value, Fault> {
+pub(super) fn unsigned(cursor: &mut Cursor) -> Result<Value, ReadError> {
     let start = cursor.at;
     let digits = cursor.take_while(|c| c.is_ascii_digit())?;
     let (radix, name) = match (digits, cursor.peek()?) {
@@ -34,7 +34,7 @@ pub(super) fn unsigned(cursor: &mut Cursor) -> Result<Value, Fault> {
     integer(cursor.since(start)).or_else(|message| cursor.fail(message))
 }
 
-pub(super) fn signed(cursor: &mut Cursor) -> Result<Value, Fault> {
+pub(super) fn signed(cursor: &mut Cursor) -> Result<Value, ReadError> {
     let start = cursor.at;
     let sign = if cursor.take()? == '-' { -1.0 } else { 1.0 };
     match cursor.take()? {
@@ -50,7 +50,7 @@ pub(super) fn signed(cursor: &mut Cursor) -> Result<Value, Fault> {
     }
 }
 
-fn decimal(cursor: &mut Cursor, start: usize) -> Result<Value, Fault> {
+fn decimal(cursor: &mut Cursor, start: usize) -> Result<Value, ReadError> {
     cursor.take_while(|c| c.is_ascii_digit() || c == '_')?;
     let value = if matches!(cursor.peek()?, '.' | 'e' | 'E') {
         cursor.take_while(|c| c.is_ascii_digit() || "_.-+eE".contains(c))?;

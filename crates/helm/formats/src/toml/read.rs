@@ -3,7 +3,7 @@
 use rutter_value::strconv::quote;
 use rutter_value::{Text, Value, limits, utf8};
 
-use super::cursor::{Cursor, END, Fault, quote_char};
+use super::cursor::{Cursor, END, ReadError, quote_char};
 use super::document::{Document, Slot};
 use super::{is_bare, number, string};
 use crate::{Failure, TomlEdition};
@@ -23,8 +23,8 @@ pub(crate) fn read(text: &[u8], edition: TomlEdition) -> Result<Value, Failure> 
     };
     match result {
         Ok(()) => Ok(reader.document.to_value()?),
-        Err(Fault::Limit(limit)) => Err(limit.into()),
-        Err(Fault::Syntax { line, message }) => Err(Failure::Returned(match reader.last_key().as_str() {
+        Err(ReadError::Limit(limit)) => Err(limit.into()),
+        Err(ReadError::Syntax { line, message }) => Err(Failure::Returned(match reader.last_key().as_str() {
             "" => format!("toml: line {line}: {message}"),
             key => format!("toml: line {line} (last key {}): {message}", quote(key)),
         })),
@@ -46,11 +46,11 @@ impl Reader<'_> {
         format!("{table}{}{}", if table.is_empty() || self.key.is_empty() { "" } else { "." }, self.key)
     }
 
-    fn change<T>(&mut self, change: impl FnOnce(&mut Document) -> Result<T, String>) -> Result<T, Fault> {
-        change(&mut self.document).map_err(|message| Fault::Syntax { line: self.key_line, message })
+    fn change<T>(&mut self, change: impl FnOnce(&mut Document) -> Result<T, String>) -> Result<T, ReadError> {
+        change(&mut self.document).map_err(|message| ReadError::Syntax { line: self.key_line, message })
     }
 
-    fn statements(&mut self) -> Result<(), Fault> {
+    fn statements(&mut self) -> Result<(), ReadError> {
         loop {
             self.cursor.skip_gaps()?;
             match self.cursor.peek()? {
@@ -70,7 +70,7 @@ impl Reader<'_> {
         }
     }
 
-    fn header(&mut self) -> Result<(), Fault> {
+    fn header(&mut self) -> Result<(), ReadError> {
         self.cursor.take()?;
         let is_array = self.cursor.accept('[')?;
         let mut parents = Vec::new();
@@ -96,12 +96,12 @@ impl Reader<'_> {
         self.change(|document| document.open(&parents, &name, is_array))
     }
 
-    fn unexpected<T>(&self, expectation: &str, found: char) -> Result<T, Fault> {
+    fn unexpected<T>(&self, expectation: &str, found: char) -> Result<T, ReadError> {
         self.cursor.fail(format!("{expectation}, but got {} instead", quote_char(found)))
     }
 
     /// One part of a key, and the blanks after it.
-    fn name(&mut self) -> Result<Text, Fault> {
+    fn name(&mut self) -> Result<Text, ReadError> {
         self.key_line = self.cursor.line;
         let name = match self.cursor.peek()? {
             '"' | '\'' => string::read(&mut self.cursor, true)?,
@@ -111,7 +111,7 @@ impl Reader<'_> {
     }
 
     /// A key through its equals sign: the names of its tables, and its own.
-    fn dotted_key(&mut self) -> Result<(Vec<Text>, Text), Fault> {
+    fn dotted_key(&mut self) -> Result<(Vec<Text>, Text), ReadError> {
         let mut parents = Vec::new();
         loop {
             self.cursor.skip_blanks()?;
@@ -132,7 +132,7 @@ impl Reader<'_> {
         }
     }
 
-    fn pair(&mut self, depth: usize) -> Result<(), Fault> {
+    fn pair(&mut self, depth: usize) -> Result<(), ReadError> {
         let (outer, (parents, name)) = (self.document.depth(), self.dotted_key()?);
         self.key = name.clone();
         let mut replaces_array = false;
@@ -151,7 +151,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn value(&mut self, in_array: bool, depth: usize) -> Result<Slot, Fault> {
+    fn value(&mut self, in_array: bool, depth: usize) -> Result<Slot, ReadError> {
         let cursor = &mut self.cursor;
         let scalar = match cursor.peek()? {
             '[' => return limits::descend(depth, || self.array(depth + 1)),
@@ -174,7 +174,7 @@ impl Reader<'_> {
         Ok(Slot::Scalar(scalar))
     }
 
-    fn word(&mut self) -> Result<Value, Fault> {
+    fn word(&mut self) -> Result<Value, ReadError> {
         let cursor = &mut self.cursor;
         for (name, value) in [("inf", f64::INFINITY), ("nan", f64::NAN)] {
             if cursor.starts_with(name) {
@@ -195,8 +195,8 @@ impl Reader<'_> {
         &mut self,
         close: char,
         complaint: fn(&str) -> String,
-        mut member: impl FnMut(&mut Self) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
+        mut member: impl FnMut(&mut Self) -> Result<(), ReadError>,
+    ) -> Result<(), ReadError> {
         self.cursor.take()?;
         let on_one_line = close == '}' && self.cursor.edition != TomlEdition::V1_1;
         loop {
@@ -222,7 +222,7 @@ impl Reader<'_> {
         }
     }
 
-    fn gap(&mut self, on_one_line: bool) -> Result<(), Fault> {
+    fn gap(&mut self, on_one_line: bool) -> Result<(), ReadError> {
         if !on_one_line {
             return self.cursor.skip_gaps();
         }
@@ -233,7 +233,7 @@ impl Reader<'_> {
         }
     }
 
-    fn array(&mut self, depth: usize) -> Result<Slot, Fault> {
+    fn array(&mut self, depth: usize) -> Result<Slot, ReadError> {
         self.document.expect_array(&self.key);
         let mut items = Vec::new();
         let complaint = |found: &str| format!("expected a comma (',') or array terminator (']'), but got {found}");
@@ -241,7 +241,7 @@ impl Reader<'_> {
         Ok(Slot::Array(items))
     }
 
-    fn inline_table(&mut self, in_array: bool, depth: usize) -> Result<Slot, Fault> {
+    fn inline_table(&mut self, in_array: bool, depth: usize) -> Result<Slot, ReadError> {
         let outer = self.document.depth();
         let name = std::mem::take(&mut self.key);
         let table = self.change(|document| document.enter_braces(&name, in_array))?;

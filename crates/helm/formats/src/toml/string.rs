@@ -3,10 +3,10 @@
 use rutter_value::Text;
 use rutter_value::strconv::quote;
 
-use super::cursor::{Cursor, END, Fault};
+use super::cursor::{Cursor, END, ReadError};
 
-/// From the opening quote. A key cannot have three.
-pub(super) fn read(cursor: &mut Cursor, is_key: bool) -> Result<Text, Fault> {
+/// Reads a string, starting at its opening quote. A key cannot use triple quotes.
+pub(super) fn read(cursor: &mut Cursor, is_key: bool) -> Result<Text, ReadError> {
     let has_escapes = cursor.peek()? == '"';
     let triple = if has_escapes { "\"\"\"" } else { "'''" };
     let fence = if !is_key && cursor.starts_with(triple) { triple } else { &triple[..1] };
@@ -19,7 +19,7 @@ pub(super) fn read(cursor: &mut Cursor, is_key: bool) -> Result<Text, Fault> {
 }
 
 /// Finds the closing fence, and checks the form of the escapes before it.
-fn body<'a>(cursor: &mut Cursor<'a>, fence: &str, has_escapes: bool) -> Result<&'a str, Fault> {
+fn body<'a>(cursor: &mut Cursor<'a>, fence: &str, has_escapes: bool) -> Result<&'a str, ReadError> {
     let start = cursor.at;
     let is_long = fence.len() > 1;
     let shown = |text: &str| if has_escapes { format!("'{text}'") } else { format!("\"{text}\"") };
@@ -48,7 +48,7 @@ fn body<'a>(cursor: &mut Cursor<'a>, fence: &str, has_escapes: bool) -> Result<&
     }
 }
 
-fn check_escape(cursor: &mut Cursor, start: usize, is_long: bool) -> Result<(), Fault> {
+fn check_escape(cursor: &mut Cursor, start: usize, is_long: bool) -> Result<(), ReadError> {
     let letter = cursor.take()?;
     let (digits, count) = match letter {
         'x' if cursor.edition == crate::TomlEdition::V1_1 => (2, "two"),

@@ -13,7 +13,7 @@ pub struct Resource(Element);
 
 #[derive(Default)]
 struct Element {
-    /// Its anchor and tag, as written.
+    /// The anchor and the tag, as written.
     properties: String,
     form: Form,
     /// Comment lines above and below; an empty one is a blank line.
