@@ -150,8 +150,11 @@ fn an_unknown_field_is_a_warning_and_with_strict_an_error() {
 fn a_glob_that_matches_nothing_says_so() {
     let chart = chart(&format!("templates: [a.yaml, 'b*.yaml']\n{}", asserting("isKind: {of: A}")));
     assert_has(&text(&mut chart.rutter("test c"), 0), &["no template matches c/templates/b*.yaml"]);
-    assert_has(&text(&mut chart.rutter("test c -f x/*.yaml"), 0), &["no suite file matches x/*.yaml"]);
-    assert_has(&text(&mut chart.rutter("test c -v absent.yaml"), 0), &["absent.yaml: no values file matches"]);
+    assert_has(
+        &text(&mut chart.rutter("test c -f x/*.yaml"), 1),
+        &["no suite file matches x/*.yaml", "no test was found"],
+    );
+    assert_has(&text(&mut chart.rutter("test c -v absent.yaml"), 1), &["absent.yaml", "no values file matches"]);
     assert_has(&text(&mut chart.rutter("test c --filter none"), 1), &["no test or suite has \"none\" in its name"]);
 }
 
@@ -363,4 +366,60 @@ fn tests_share_their_secrets_but_those_of_one_render_differ() {
     let stored = chart.read(SNAPSHOT);
     let sums: Vec<&str> = stored.lines().filter(|line| line.contains("sum:")).collect();
     assert_eq!(sums[0], sums[1]);
+}
+
+#[test]
+fn a_values_file_without_a_slash_is_read_from_the_working_folder() {
+    let chart = chart(&asserting("equal: {path: image, value: 'web:two'}"));
+    chart.write("v.yaml", "tag: two");
+    stdout(&mut chart.rutter("test c -v v.yaml"));
+}
+
+#[test]
+fn a_skipped_assertion_does_not_hide_a_failed_render() {
+    let suite = "tests: [{it: a, documentSelector: {path: kind, value: A, skipEmptyTemplates: true}, asserts: [exists: {path: a}]}]";
+    let chart = Sandbox::with_chart(&[(TEMPLATE.0, "{{ fail `broken` }}"), (SUITE, suite)]);
+    assert_has(&text(&mut chart.rutter("test c"), 1), &["broken", "1 errored"]);
+}
+
+#[test]
+fn only_an_update_removes_snapshots_and_never_those_of_another_suite() {
+    let suite = |name| format!("tests: [{{it: {name}, asserts: [matchSnapshot: {{path: kind}}]}}]\n");
+    let stored = |names: &[&str]| String::from_iter(names.iter().map(|name| format!("{name}:\n  1: |\n    A\n")));
+    let chart = chart(&[suite("a"), suite("b")].join("---\n"));
+    chart.write(SNAPSHOT, stored(&["gone"]));
+    assert_has(&text(&mut chart.rutter("test c"), 0), &["no longer used, such as one of \"gone\"", "2 written"]);
+    assert_eq!(chart.read(SNAPSHOT), stored(&["a", "b", "gone"]));
+    assert_has(&text(&mut chart.rutter("test c -u"), 0), &["1 removed"]);
+    assert_eq!(chart.read(SNAPSHOT), stored(&["a", "b"]));
+}
+
+#[test]
+fn a_snapshot_id_cannot_name_another_folder() {
+    for id in ["/../../../x", "'\\..\\..\\x'"] {
+        let chart = chart(&format!("snapshotId: {id}\n{}", asserting("matchSnapshot: {}")));
+        assert_has(&text(&mut chart.rutter("test c -u"), 1), &["must have no slash", "a_test.yaml:1"]);
+        assert_eq!((chart.names("c").len(), chart.names("c/tests").len()), (4, 1));
+    }
+}
+
+#[test]
+fn a_large_failure_shows_only_where_it_starts() {
+    let template = "a: |\n{{ repeat 20000 \"  same\\n\" }}  {{ .Values.a }}\n{{ repeat 20000 \"  rest\\n\" }}";
+    let suite = asserting("matchSnapshot: {path: a}");
+    let chart = Sandbox::with_chart(&[(TEMPLATE.0, template), (VALUES.0, "a: before"), (SUITE, &suite)]);
+    stdout(&mut chart.rutter("test c"));
+    chart.write(VALUES.0, "a: after");
+    let report = text(&mut chart.rutter("test c"), 1);
+    assert_has(&report, &["-   before", "+   after"]);
+    assert!(report.len() < 5000, "{report}");
+}
+
+#[test]
+fn the_tests_of_a_chart_have_a_total_budget() {
+    let tests = |count| format!("tests:\n{}", "  - {it: a, asserts: [isKind: {of: A}]}\n".repeat(count));
+    let chart = Sandbox::with_chart(&[(TEMPLATE.0, "kind: A{{ range 5000 }}{{ end }}"), (SUITE, &tests(10))]);
+    stdout(&mut chart.rutter("test c --max-steps 50000"));
+    chart.write(SUITE, tests(1000));
+    assert_has(&text(&mut chart.rutter("test c --max-steps 50000"), 1), &["together take more than 1000000 steps"]);
 }

@@ -39,6 +39,9 @@ pub(crate) fn discover(chart: &Chart, folder: &str, settings: &Settings, kube_ve
     let unmatched = patterns(settings);
     let mut finder = Finder { settings, kube_version, values_files: Vec::new(), unmatched, found: Found::default() };
     finder.find_values_files();
+    if !finder.found.errors.is_empty() {
+        return finder.found;
+    }
     let switches = Switches::read(chart, folder, settings);
     let mut pending = vec![(chart, folder.to_owned(), chart.metadata.name.clone())];
     while let Some((chart, folder, route)) = pending.pop() {
@@ -96,15 +99,17 @@ fn from_working_folder(file: &str) -> String {
 impl Finder<'_> {
     fn find_values_files(&mut self) {
         for pattern in &self.settings.values_patterns {
-            match suite_files("", pattern) {
-                Ok(files) if files.is_empty() => {
-                    let advice =
-                        "; as in helm-unittest, a name without a slash is looked for in /, so start it with ./";
-                    let advice = if pattern.contains('/') { "" } else { advice };
-                    self.found.warnings.push(Remark::of_file(pattern, format!("no values file matches{advice}")));
+            // The plugin looks for a name without a slash in `/`, and ignores a pattern that matches nothing.
+            let files = if native::is_rooted(pattern) { Some(vec![pattern.clone()]) } else { glob(pattern) };
+            match files {
+                Some(files) if files.is_empty() => {
+                    self.found.errors.push(Remark::of_file(pattern, "no values file matches"))
                 }
-                Ok(files) => self.values_files.extend(files),
-                Err(error) => self.found.errors.push(error),
+                Some(files) => {
+                    self.found.errors.extend(files.iter().filter_map(|file| crate::source::read_file(file).err()));
+                    self.values_files.extend(files);
+                }
+                None => self.found.errors.push(Remark::of_file(pattern, "syntax error in pattern")),
             }
         }
     }

@@ -39,7 +39,7 @@ pub(crate) fn check(job: &Job, layers: &[Layer], values: &DataMap, warnings: &mu
     warnings.extend(gaps.into_iter().map(|gap| Remark::of_file(job.folder, gap)));
     Origins { job, layers, values, options: &options, files: &rendering.files }.add_to(mismatches.iter_mut());
     let title = format!("Kubernetes 1.{} would refuse the output", cluster.minor());
-    (!mismatches.is_empty()).then(|| Failure { title, place: job.suite.source.place(job.test.offset), mismatches })
+    (!mismatches.is_empty()).then(|| Failure::new(title, job.suite.source.place(job.test.offset), mismatches))
 }
 
 fn real_cluster(job: &Job) -> Result<(Cluster, Options), String> {

@@ -6,11 +6,12 @@
 //! the value (`origin`). What comes out is data, a [`ChartOutcome`], which `report` writes in several forms. Files are
 //! read here, but none is written.
 //!
-//! The plugin is the specification, also where it surprises. A comment marks each such place, and where a surprise
-//! hides a bug, the outcome has a warning.
+//! The plugin is the specification, also where it surprises, except where it would let a failing test pass or lose a
+//! snapshot. A comment marks each such place, and docs/test.md lists them.
 
 mod assert;
 mod discover;
+mod excerpt;
 mod glob;
 mod kubernetes;
 mod origin;

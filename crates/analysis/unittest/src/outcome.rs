@@ -4,8 +4,14 @@ use std::time::Duration;
 
 use rutter_coverage::Coverage;
 use rutter_engine::RenderedFile;
+use rutter_value::limits;
 
+use crate::excerpt::{excerpt, excerpts_of_difference};
 use crate::source::{Place, Remark};
+
+const MOST_MISMATCHES: usize = 10;
+/// Pays for a byte that stays in the outcome until the run ends, and is then copied into each report.
+pub(crate) const STEPS_PER_KEPT_BYTE: usize = 16;
 
 #[derive(Debug, Default)]
 #[non_exhaustive]
@@ -62,7 +68,9 @@ pub struct Failure {
     pub title: String,
     /// The assertion's line, or else the test's.
     pub place: Place,
+    /// The first few mismatches.
     pub mismatches: Vec<Mismatch>,
+    pub mismatches_left_out: usize,
 }
 
 /// One thing that is not as it should be.
@@ -81,7 +89,7 @@ pub struct Mismatch {
     pub(crate) offset: Option<usize>,
 }
 
-/// The values of a mismatch, as YAML or as plain text.
+/// The values of a mismatch, as YAML or as plain text. Large ones are shortened.
 #[derive(Debug, Default)]
 pub enum Detail {
     #[default]
@@ -111,6 +119,10 @@ pub struct SnapshotCounts {
 }
 
 impl ChartOutcome {
+    pub fn has_tests(&self) -> bool {
+        !self.suites.is_empty()
+    }
+
     pub fn has_passed(&self) -> bool {
         self.errors.is_empty() && self.suites.iter().all(SuiteOutcome::has_passed)
     }
@@ -144,9 +156,30 @@ impl TestOutcome {
     }
 }
 
+impl Failure {
+    pub(crate) fn new(title: String, place: Place, mut mismatches: Vec<Mismatch>) -> Failure {
+        let mismatches_left_out = mismatches.len().saturating_sub(MOST_MISMATCHES);
+        mismatches.truncate(MOST_MISMATCHES);
+        mismatches.shrink_to_fit();
+        let size = |mismatch: &Mismatch| size_of::<Mismatch>() + mismatch.message.len() + mismatch.detail.len();
+        limits::spend(STEPS_PER_KEPT_BYTE * (place.text.len() + mismatches.iter().map(size).sum::<usize>()));
+        Failure { title, place, mismatches, mismatches_left_out }
+    }
+}
+
+impl Detail {
+    fn len(&self) -> usize {
+        match self {
+            Detail::None => 0,
+            Detail::Actual(actual) => actual.len(),
+            Detail::Both { expected, actual } | Detail::Unequal { expected, actual } => expected.len() + actual.len(),
+        }
+    }
+}
+
 impl Mismatch {
     pub(crate) fn new(message: impl Into<String>) -> Mismatch {
-        Mismatch { message: message.into(), ..Mismatch::default() }
+        Mismatch { message: excerpt(&message.into()), ..Mismatch::default() }
     }
 
     #[must_use]
@@ -156,6 +189,19 @@ impl Mismatch {
 
     #[must_use]
     pub(crate) fn with(self, detail: Detail) -> Mismatch {
+        limits::spend_bytes(detail.len());
+        let detail = match detail {
+            Detail::None => Detail::None,
+            Detail::Actual(actual) => Detail::Actual(excerpt(&actual)),
+            Detail::Both { expected, actual } => {
+                Detail::Both { expected: excerpt(&expected), actual: excerpt(&actual) }
+            }
+            Detail::Unequal { expected, actual } => {
+                let [expected, actual] = excerpts_of_difference(&expected, &actual);
+                Detail::Unequal { expected, actual }
+            }
+        };
+        limits::spend(detail.len());
         Mismatch { detail, ..self }
     }
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use rutter_chart::{native, path};
-use rutter_value::Text;
+use rutter_value::{Text, limits};
 use rutter_yaml::v3::{self, Node, Value};
 
-use crate::outcome::SnapshotCounts;
+use crate::outcome::{STEPS_PER_KEPT_BYTE, SnapshotCounts};
 use crate::source::{Remark, SourceFileExt};
 use crate::suite::Suite;
 
@@ -21,6 +21,13 @@ pub(crate) struct Taken {
     pub differs: bool,
 }
 
+impl Taken {
+    pub fn new(text: Text, differs: bool) -> Taken {
+        limits::spend(STEPS_PER_KEPT_BYTE / 4 * text.len());
+        Taken { text, differs }
+    }
+}
+
 pub(crate) fn file_of(suite: &Suite) -> String {
     let file = &suite.source.name;
     let id = if suite.snapshot_id.is_empty() { String::new() } else { format!("_{}", suite.snapshot_id) };
@@ -29,9 +36,11 @@ pub(crate) fn file_of(suite: &Suite) -> String {
 
 /// A value as the plugin writes it, which drops the line breaks that start a string.
 pub(crate) fn to_yaml(node: &Node) -> Result<String, String> {
+    limits::check().map_err(|limit| limit.to_string())?;
     let mut node = node.clone();
     change_strings(&mut node, &|text| text.slice(text.iter().take_while(|&&byte| byte == b'\n').count()..));
     let bytes = v3::write(&node).map_err(|error| error.to_string())?;
+    limits::spend(bytes.len() / 2);
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
@@ -77,25 +86,29 @@ impl Snapshots {
         self.0.get(&(test.to_owned(), number as i64))
     }
 
-    /// What the file holds after one suite, given what each of its tests took.
-    ///
-    /// As in the plugin, new snapshots are added and unused ones removed even without `updates`. Those of the tests that
-    /// are `spared` stay.
-    pub fn after(&self, tests: &[(&str, &[Taken])], spared: &[&str], updates: bool) -> (Snapshots, SnapshotCounts) {
-        let mut counts = SnapshotCounts::default();
-        let mut next = self.clone();
-        next.0.retain(|(test, _), _| spared.contains(&test.as_str()));
-        for &(test, taken) in tests {
-            for (Taken { text, differs }, number) in taken.iter().zip(1..) {
-                let stored = self.get(test, number);
-                counts.compared += 1;
-                counts.failed += usize::from(*differs && !updates);
-                counts.written += usize::from(stored.is_none() || *differs && updates);
-                next.0.insert((test.to_owned(), number as i64), stored.filter(|_| !updates).unwrap_or(text).clone());
+    /// Adds the values that a test took and that are new. With `updates`, a value also replaces a stored one that differs.
+    pub fn record(&mut self, test: &str, taken: &[Taken], updates: bool, counts: &mut SnapshotCounts) {
+        for (Taken { text, differs }, number) in taken.iter().zip(1..) {
+            let is_written = self.get(test, number).is_none() || *differs && updates;
+            counts.compared += 1;
+            counts.failed += usize::from(*differs && !updates);
+            counts.written += usize::from(is_written);
+            if is_written || updates {
+                self.0.insert((test.to_owned(), number as i64), text.clone());
             }
         }
-        counts.removed = self.0.keys().filter(|key| !next.0.contains_key(key)).count();
-        (if counts.written + counts.removed == 0 { self.clone() } else { next }, counts)
+    }
+
+    /// The first test that has an unused snapshot. `is_used` is given a test's name and a snapshot's number.
+    pub fn first_unused(&self, is_used: impl Fn(&str, i64) -> bool) -> Option<&str> {
+        self.0.keys().find(|(test, number)| !is_used(test, *number)).map(|(test, _)| test.as_str())
+    }
+
+    /// Returns how many snapshots it removed.
+    pub fn remove_unused(&mut self, is_used: impl Fn(&str, i64) -> bool) -> usize {
+        let before = self.0.len();
+        self.0.retain(|(test, number), _| is_used(test, *number));
+        before - self.0.len()
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>, String> {

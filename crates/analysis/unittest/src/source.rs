@@ -7,6 +7,8 @@ use rutter_chart::{disk, explain_yaml};
 use rutter_report::SourceFile;
 use rutter_yaml::v3::{self, Node};
 
+use crate::excerpt::excerpt;
+
 /// A line of a file, or the whole file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -41,7 +43,7 @@ pub(crate) trait SourceFileExt {
     fn place(&self, offset: usize) -> Place;
 
     fn remark(&self, offset: usize, message: impl Into<String>) -> Remark {
-        Remark { place: self.place(offset), message: message.into() }
+        Remark { place: self.place(offset), message: excerpt(&message.into()) }
     }
 }
 
@@ -62,13 +64,16 @@ impl SourceFileExt for SourceFile {
     fn place(&self, offset: usize) -> Place {
         // An error at the very end belongs to the last line that has text.
         let location = self.at(offset.min(self.text.trim_ascii_end().len())).location();
-        Place { file: location.file, line: Some(location.line), text: location.text.trim_ascii().to_owned() }
+        Place { file: location.file, line: Some(location.line), text: excerpt(location.text.trim_ascii()) }
     }
 }
 
 impl Remark {
     pub(crate) fn of_file(file: &str, message: impl Into<String>) -> Remark {
-        Remark { place: Place { file: file.to_owned(), line: None, text: String::new() }, message: message.into() }
+        Remark {
+            place: Place { file: file.to_owned(), line: None, text: String::new() },
+            message: excerpt(&message.into()),
+        }
     }
 
     pub(crate) fn of_error(file: &str, error: &rutter_chart::Error) -> Remark {

@@ -106,6 +106,8 @@ thread_local! {
     /// The steps left of the current slice. Only a budget that can be cancelled has further ones, in `RESERVE`.
     static STEPS_LEFT: Cell<i64> = const { Cell::new(i64::MAX) };
     static RESERVE: Cell<i64> = const { Cell::new(0) };
+    /// What all the budgets that have ended on this thread spent.
+    static SPENT: Cell<u64> = const { Cell::new(0) };
     static MET: Cell<Option<Exceeded>> = const { Cell::new(None) };
     static CANCELLATION: RefCell<Option<Cancellation>> = const { RefCell::new(None) };
 }
@@ -152,7 +154,9 @@ impl Budget {
 
 impl Drop for Budget {
     fn drop(&mut self) {
-        LIMITS.set(self.outer_limits);
+        let steps = LIMITS.replace(self.outer_limits).map_or(0, |limits| limits.steps.min(i64::MAX as u64));
+        let left = STEPS_LEFT.get().saturating_add(RESERVE.get()).max(0) as u64;
+        SPENT.set(SPENT.get().wrapping_add(steps.saturating_sub(left)));
         STEPS_LEFT.set(self.outer_steps.0);
         RESERVE.set(self.outer_steps.1);
         MET.set(self.outer_met);
@@ -172,6 +176,13 @@ pub fn count<T>(work: impl FnOnce() -> T) -> (T, u64) {
     let left = || if MET.get().is_some() { -1 } else { i128::from(STEPS_LEFT.get()) + i128::from(RESERVE.get()) };
     let before = left();
     (work(), u64::try_from(left().abs_diff(before)).unwrap_or(u64::MAX))
+}
+
+/// Runs work that begins budgets of its own, and returns how many steps they spent together, nested ones included.
+/// A budget that meets a limit counts as spent.
+pub fn total<T>(work: impl FnOnce() -> T) -> (T, u64) {
+    let before = SPENT.get();
+    (work(), SPENT.get().wrapping_sub(before))
 }
 
 /// Runs work that the budget does not pay for, and whose limits do not end the render. It costs less than [`measure`].

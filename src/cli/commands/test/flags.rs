@@ -24,7 +24,7 @@ pub struct Args {
     /// Suite files, as a glob from the chart's folder [default: tests/*_test.yaml]
     #[arg(long, short, value_name = "GLOB")]
     file: Vec<String>,
-    /// Values files for every test, as a glob that has a slash
+    /// Values files for every test, as a glob
     #[arg(long, short, value_name = "GLOB")]
     pub values: Vec<String>,
     /// A chart within the chart, whose templates render to suites

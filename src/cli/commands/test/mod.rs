@@ -106,8 +106,10 @@ fn conclude(args: &Args, outcomes: &[ChartOutcome], coverage: &Coverage) -> Resu
         Ok(())
     } else if !outcomes.iter().all(ChartOutcome::has_passed) {
         Err(Failure::silent(1))
-    } else if let Some(filter) = args.filter.as_ref().filter(|_| outcomes.iter().all(|chart| chart.suites.is_empty())) {
+    } else if let Some(filter) = args.filter.as_ref().filter(|_| !outcomes.iter().any(ChartOutcome::has_tests)) {
         Err(format!("no test or suite has {filter:?} in its name").into())
+    } else if !args.selection.is_given() && !outcomes.iter().any(ChartOutcome::has_tests) {
+        Err("no test was found".to_owned().into())
     } else if let Some(least) = args.reports.min_coverage.filter(|&least| tally.percent() < least) {
         Err(format!("the tests ran {tally}, which is below --min-coverage {least}").into())
     } else {

@@ -8,6 +8,8 @@ mod select;
 mod text;
 mod values;
 
+use rutter_value::limits;
+
 use crate::outcome::{Detail, Failure, Mismatch, Verdict};
 use crate::render::{Job, Output, RAW};
 use crate::snapshot::{Snapshots, Taken};
@@ -44,20 +46,23 @@ impl<'a> Judge<'a> {
         let mut failures = Vec::new();
         if test.assertions[0].is_none() {
             let place = suite.source.place(test.offset);
-            failures.push(Failure { title: "asserts[0] is empty".into(), place, mismatches: Vec::new() });
+            failures.push(Failure::new("asserts[0] is empty".into(), place, Vec::new()));
         }
         let mut is_skipped = true;
         for (index, assertion) in test.assertions.iter().enumerate() {
             let Some(assertion) = assertion else { continue };
             let finding = self.finding(assertion);
+            if let Err(limit) = limits::check() {
+                return Verdict::Errored(suite.source.remark(assertion.offset, limit.to_string()));
+            }
             is_skipped &= matches!(finding, Finding::Skipped);
             match finding {
-                Finding::Holds => {}
-                Finding::Skipped => self.forgive(std::mem::take(&mut failures)),
+                // The plugin forgets the failures before an assertion that it skips.
+                Finding::Holds | Finding::Skipped => {}
                 Finding::Fails(mismatches) => {
                     let not = if assertion.has_not { " NOT" } else { "" };
                     let title = format!("asserts[{index}]{not} `{}` fail", assertion.name);
-                    failures.push(Failure { title, place: suite.source.place(assertion.offset), mismatches });
+                    failures.push(Failure::new(title, suite.source.place(assertion.offset), mismatches));
                 }
             }
         }
@@ -66,15 +71,6 @@ impl<'a> Judge<'a> {
             _ if failures.is_empty() => Verdict::Passed,
             Some(error) => Verdict::Errored(suite.source.remark(test.offset, error.as_str())),
             None => Verdict::Failed(failures),
-        }
-    }
-
-    /// The plugin forgets the failures before an assertion that it skips.
-    fn forgive(&mut self, failures: Vec<Failure>) {
-        for Failure { title, place, .. } in failures {
-            let message =
-                format!("{title}, but as in helm-unittest that does not count, since a later assertion is skipped");
-            self.warnings.push(Remark { place, message });
         }
     }
 
@@ -88,16 +84,16 @@ impl<'a> Judge<'a> {
             Err(mismatch) => return Finding::Fails(vec![*mismatch]),
         };
         if templates.is_empty() {
-            if self.job.test.selector.as_ref().is_some_and(|selector| selector.skips_empty_templates) {
-                if let Some(error) = &self.output.error {
-                    self.warn(assertion, format!("this assertion is skipped, though the render failed: {error}"));
-                }
+            let skips = self.job.test.selector.as_ref().is_some_and(|selector| selector.skips_empty_templates);
+            // The plugin skips the assertion even after a failed render.
+            if skips && self.output.error.is_none() {
                 return Finding::Skipped;
             }
             templates.push(Selected { path: None, all: Some(&[]), chosen: Vec::new() });
         }
         let mut mismatches = Vec::new();
         for template in &templates {
+            limits::spend(1 + template.all.map_or(0, <[_]>::len));
             self.template.clone_from(&template.path);
             let found = self.of_template(assertion, template);
             mismatches

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use rutter_regex::Regex;
-use rutter_value::Text;
+use rutter_value::{Text, limits};
 use rutter_yaml::v3::{Node, Value};
 
 use crate::snapshot::to_yaml;
@@ -15,6 +15,7 @@ pub(super) fn shown(node: &Node) -> String {
 
 /// Without the spaces at the ends of lines, and the line breaks at the start. Only the actual value is treated so.
 pub(super) fn tidied(text: &[u8]) -> Text {
+    limits::spend_bytes(text.len());
     let mut tidy = Vec::with_capacity(text.len());
     for line in text.split_inclusive(|&byte| byte == b'\n') {
         match line.strip_suffix(b" \r\n").or(line.strip_suffix(b" \n")) {
@@ -32,6 +33,7 @@ pub(super) fn tidied(text: &[u8]) -> Text {
 
 /// With every string [`tidied`], apart from the keys.
 pub(super) fn tidied_throughout(node: &Node) -> Node {
+    limits::spend(4);
     let value = match &node.value {
         Value::Str(text) => Value::Str(tidied(text)),
         Value::List(items) => Value::List(items.iter().map(tidied_throughout).collect()),

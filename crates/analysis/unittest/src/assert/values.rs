@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use rutter_value::Text;
+use rutter_value::{Text, limits};
 use rutter_yaml::v3::{self, Node, Value};
 
 use super::text::{decode_base64, is_match, shown, tidied, tidied_throughout};
@@ -12,6 +12,8 @@ use crate::outcome::{Detail, Mismatch};
 use crate::path::Path;
 use crate::snapshot::{Taken, to_yaml};
 use crate::suite::{Assertion, ValueRule};
+
+const STEPS_PER_VALUE: usize = 20;
 
 /// A mismatch, unless what the assertion says is true, or is false and negated.
 pub(super) fn mismatch_if(
@@ -56,6 +58,7 @@ impl Judge<'_> {
         }
         let mut mismatches = Vec::new();
         for value in values {
+            limits::charge(STEPS_PER_VALUE).map_err(|limit| limit.to_string())?;
             let mismatch = self.of_value(assertion, path, rule, value).unwrap_or_else(|cause| {
                 Some(Mismatch::new(format!("{path}: {cause}")).with(Detail::Actual(shown(value))))
             });
@@ -95,15 +98,6 @@ impl Judge<'_> {
                     let detail = Detail::Unequal { expected: shown(wanted), actual: shown(&actual) };
                     expected(assertion, path, "be equal").with(detail).at(self.first_difference(wanted, value))
                 })
-            }
-            ValueRule::AtLeast(bound) if assertion.is_negated => {
-                if order(value, bound)?.is_some_and(Ordering::is_ge) {
-                    self.warn(
-                        assertion,
-                        format!("{path} is not less, but as in helm-unittest a negated `greaterOrEqual` always holds"),
-                    );
-                }
-                None
             }
             ValueRule::AtLeast(bound) => {
                 beside(order(value, bound)?.is_some_and(Ordering::is_ge), "be greater or equal", bound)
@@ -155,7 +149,7 @@ impl Judge<'_> {
             }
             ValueRule::Snapshot { required, forbidden } => {
                 let text: Text = to_yaml(value)?.into();
-                self.taken.push(Taken { text: text.clone(), differs: false });
+                self.taken.push(Taken::new(text.clone(), false));
                 let fits = is_match(required, &text)? && (forbidden.is_empty() || !is_match(forbidden, &text)?);
                 simple(fits || self.job.settings.updates_snapshots, "fit the patterns of the snapshot")
             }
@@ -168,7 +162,7 @@ impl Judge<'_> {
         let number = self.taken.len() + 1;
         let stored = self.stored.get(&self.job.test.name, number);
         let differs = stored.is_some_and(|stored| stored != actual.as_str());
-        self.taken.push(Taken { text: actual.as_str().into(), differs });
+        self.taken.push(Taken::new(actual.as_str().into(), differs));
         Ok(mismatch_if(assertion, !differs || self.job.settings.updates_snapshots, || {
             let stored = stored.cloned().unwrap_or_default();
             let wanted = v3::read(&stored).unwrap_or_default().into_iter().next().unwrap_or_default();

@@ -1,20 +1,15 @@
 //! Describes why a test failed, in lines that every report uses.
 
-use std::time::Duration;
-
 use rutter_report::terminal::{BOLD, Colours, FAINT, GREEN, NORMAL, RED};
 use similar::{ChangeTag, TextDiff};
 
 use crate::outcome::{Detail, Failure, Mismatch, Verdict};
 use crate::source::{Place, Remark};
 
-/// Of a longer value, diff or list of mismatches, the rest is only counted.
+/// Of a longer value or diff, the rest is only counted.
 const MOST_LINES: usize = 200;
-const MOST_MISMATCHES: usize = 10;
 const LONGEST_QUOTE: usize = 160;
 const CONTEXT_LINES: usize = 3;
-/// After this long a diff is finished coarsely.
-const DIFF_TIME: Duration = Duration::from_secs(1);
 
 pub(super) fn verdict_lines(verdict: &Verdict, colours: Colours) -> Vec<String> {
     match verdict {
@@ -31,11 +26,14 @@ pub(super) fn remark_lines(Remark { place, message }: &Remark, colours: Colours)
     lines
 }
 
-pub(super) fn failure_lines(Failure { title, place, mismatches }: &Failure, colours: Colours) -> Vec<String> {
+pub(super) fn failure_lines(
+    Failure { title, place, mismatches, mismatches_left_out }: &Failure,
+    colours: Colours,
+) -> Vec<String> {
     let mut details = vec![quoted("at", place, colours)];
-    details.extend(mismatches.iter().take(MOST_MISMATCHES).flat_map(|mismatch| mismatch_lines(mismatch, colours)));
-    if mismatches.len() > MOST_MISMATCHES {
-        details.push(format!("and {} more mismatches", mismatches.len() - MOST_MISMATCHES));
+    details.extend(mismatches.iter().flat_map(|mismatch| mismatch_lines(mismatch, colours)));
+    if *mismatches_left_out > 0 {
+        details.push(format!("and {mismatches_left_out} more mismatches"));
     }
     [colours.paint(RED, &format!("- {title}"))].into_iter().chain(indented(details)).collect()
 }
@@ -76,7 +74,7 @@ fn quoted(role: &str, place: &Place, colours: Colours) -> String {
 }
 
 fn diff(expected: &str, actual: &str, colours: Colours) -> Vec<String> {
-    let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(expected, actual);
+    let diff = TextDiff::from_lines(expected, actual);
     let mut lines = vec![colours.paint(RED, "--- expected"), colours.paint(GREEN, "+++ actual")];
     let is_end_alike = expected.ends_with('\n') == actual.ends_with('\n');
     for (index, hunk) in diff.grouped_ops(CONTEXT_LINES).iter().enumerate() {

@@ -2,17 +2,19 @@
 
 mod test;
 
+use std::collections::HashMap;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use rutter_chart::load;
 use rutter_coverage::{ArmRuns, Coverage};
 use rutter_engine::{KubeVersion, Renderer, is_release_name};
+use rutter_value::limits;
 
 use crate::discover::discover;
-use crate::outcome::{ChartOutcome, SnapshotCounts, SuiteOutcome};
+use crate::outcome::{ChartOutcome, SnapshotCounts, SuiteOutcome, Verdict};
 use crate::render::Job;
 use crate::settings::Settings;
 use crate::snapshot::{self, Snapshots};
@@ -22,6 +24,9 @@ use test::TestRun;
 
 /// What Helm's library takes Kubernetes to be, unless it is built with another version stamped in.
 const DEFAULT_KUBE_VERSION: [&str; 2] = ["1", "20"];
+
+/// All the tests of a chart together may spend this many times the steps of one render.
+const RENDERS_IN_TOTAL_BUDGET: u64 = 20;
 
 /// Runs one chart after another.
 pub struct Runner {
@@ -43,8 +48,18 @@ struct SuiteRun<'a> {
     plan: &'a Plan<'a>,
     tests: Vec<TestRun>,
     counts: SnapshotCounts,
-    /// What its snapshot file holds afterwards, if that is not what it held before the run.
-    snapshots: Option<Snapshots>,
+}
+
+/// The steps that all the tests of a chart have spent, and how many they may.
+struct TotalBudget {
+    spent: AtomicU64,
+    steps: u64,
+}
+
+impl TotalBudget {
+    fn is_exceeded(&self) -> bool {
+        self.spent.load(Relaxed) > self.steps
+    }
 }
 
 impl Runner {
@@ -90,7 +105,17 @@ impl Runner {
             }
             plans.push(Plan { index, suite, jobs });
         }
-        let runs = run_suites(&plans, &mut outcome);
+        let steps = settings.render.limits.steps.saturating_mul(RENDERS_IN_TOTAL_BUDGET);
+        let budget = TotalBudget { spent: AtomicU64::new(0), steps };
+        let mut runs = run_suites(&plans, &budget, &mut outcome);
+        if budget.is_exceeded() {
+            // Which tests had run by then depends on the threads, so none is reported.
+            runs.clear();
+            let message = format!(
+                "the tests together take more than {steps} steps (--max-steps raises the limit, and --filter runs fewer)"
+            );
+            outcome.errors.push(Remark::of_file(folder, message));
+        }
         let arms = gather(runs, &mut outcome);
         let tests_run: usize = outcome.suites.iter().map(|suite| suite.tests.len()).sum();
         outcome.tests_not_run = found.suites.iter().map(|suite| suite.tests.len()).sum::<usize>() - tests_run;
@@ -118,80 +143,128 @@ fn pass_on_kube_version(current: &mut [String; 2], suite: &Suite, test: &Test) -
     inherits
 }
 
-/// Suites that share a snapshot file run one after the other, since each reads what the one before it left.
-fn run_suites<'a>(plans: &'a [Plan<'a>], outcome: &mut ChartOutcome) -> Vec<SuiteRun<'a>> {
+/// The suites of one snapshot file, in order, with what the file holds.
+struct FileRun<'a> {
+    file: String,
+    plans: Vec<&'a Plan<'a>>,
+    stored: Snapshots,
+    suites: Vec<SuiteRun<'a>>,
+}
+
+/// Suites that share a snapshot file run one after the other, since each sees the snapshots that the earlier ones added.
+fn run_suites<'a>(plans: &'a [Plan<'a>], budget: &TotalBudget, outcome: &mut ChartOutcome) -> Vec<FileRun<'a>> {
     let mut by_file = IndexMap::<String, Vec<&Plan>>::new();
     for plan in plans {
         by_file.entry(snapshot::file_of(plan.suite)).or_default().push(plan);
     }
     let last_to_run = AtomicUsize::new(usize::MAX);
     let run_file = |(file, plans): (String, Vec<&'a Plan>)| {
-        let on_disk = Snapshots::read(&file)?;
-        // With a filter, the suite that a snapshot belongs to may not run at all.
-        let filtered_out: Vec<&str> = plans.iter().flat_map(|plan| plan.filtered_out()).collect();
-        let mut runs: Vec<SuiteRun> = Vec::new();
-        for plan in plans.into_iter().filter(|plan| !plan.jobs.is_empty() && plan.index <= last_to_run.load(Relaxed)) {
-            let stored = runs.last().and_then(|run| run.snapshots.as_ref()).unwrap_or(&on_disk);
-            let mut run = plan.run(stored, &filtered_out);
+        let stored = Snapshots::read(&file)?;
+        let mut current = stored.clone();
+        let mut suites = Vec::new();
+        for plan in plans.iter().filter(|plan| !plan.jobs.is_empty() && plan.index <= last_to_run.load(Relaxed)) {
+            let mut run = plan.run(&current, budget);
             if plan.jobs[0].settings.fails_fast && run.tests.iter().any(|test| test.outcome.has_failed()) {
                 last_to_run.fetch_min(plan.index, Relaxed);
             }
-            run.snapshots.take_if(|snapshots| *snapshots == on_disk);
-            runs.push(run);
+            run.counts = run.record_in(&mut current);
+            suites.push(run);
         }
-        Ok(runs)
+        Ok(FileRun { file, plans, stored, suites })
     };
     let mut runs = Vec::new();
     for result in
         Vec::from_iter(by_file).into_par_iter().with_max_len(1).map(run_file).collect::<Vec<Result<_, Remark>>>()
     {
         match result {
-            Ok(of_file) => runs.extend(of_file),
+            Ok(run) => runs.push(run),
             Err(error) => outcome.errors.push(error),
         }
     }
     // Later suites may have begun before the failure came, which must not show.
-    runs.retain(|run| run.plan.index <= last_to_run.load(Relaxed));
-    runs.sort_by_key(|run| run.plan.index);
+    runs.iter_mut().for_each(|run| run.suites.retain(|suite| suite.plan.index <= last_to_run.load(Relaxed)));
     runs
 }
 
 impl<'a> Plan<'a> {
-    fn filtered_out(&self) -> impl Iterator<Item = &'a str> {
-        let mut planned = self.jobs.iter().peekable();
-        let left_out =
-            self.suite.tests.iter().filter(move |test| planned.next_if(|job| std::ptr::eq(job.test, *test)).is_none());
-        left_out.map(|test| test.name.as_str())
-    }
-
-    fn run(&'a self, stored: &Snapshots, filtered_out: &[&str]) -> SuiteRun<'a> {
-        let settings = self.jobs[0].settings;
-        let mut tests: Vec<TestRun> = self.jobs.par_iter().with_max_len(1).map(|job| test::run(job, stored)).collect();
-        if let Some(failed) = tests.iter().position(|test| settings.fails_fast && test.outcome.has_failed()) {
+    fn run(&'a self, stored: &Snapshots, budget: &TotalBudget) -> SuiteRun<'a> {
+        let run_test = |job| {
+            let (run, steps) = limits::total(|| test::run(job, stored));
+            _ = budget.spent.fetch_update(Relaxed, Relaxed, |spent| Some(spent.saturating_add(steps)));
+            run
+        };
+        let affordable = self.jobs.par_iter().with_max_len(1).filter(|_| !budget.is_exceeded());
+        let mut tests: Vec<TestRun> = affordable.map(run_test).collect();
+        let fails_fast = self.jobs[0].settings.fails_fast;
+        if let Some(failed) = tests.iter().position(|test| fails_fast && test.outcome.has_failed()) {
             tests.truncate(failed + 1);
         }
-        // The plugin removes the snapshots of a test that fails to render, and so passes the next run unseen.
-        let failed = tests.iter().filter(|test| test.outcome.has_failed() && !settings.updates_snapshots);
-        let cut_off = self.jobs[tests.len()..].iter().map(|job| job.test.name.as_str());
-        let spared: Vec<&str> =
-            failed.map(|test| test.outcome.name.as_str()).chain(cut_off).chain(filtered_out.iter().copied()).collect();
-        let taken: Vec<_> = tests.iter().map(|test| (test.outcome.name.as_str(), &test.taken[..])).collect();
-        let (snapshots, counts) = stored.after(&taken, &spared, settings.updates_snapshots);
-        SuiteRun { plan: self, tests, counts, snapshots: Some(snapshots) }
+        SuiteRun { plan: self, tests, counts: SnapshotCounts::default() }
+    }
+}
+
+impl SuiteRun<'_> {
+    fn updates_snapshots(&self) -> bool {
+        self.plan.jobs[0].settings.updates_snapshots
+    }
+
+    fn record_in(&self, snapshots: &mut Snapshots) -> SnapshotCounts {
+        let mut counts = SnapshotCounts::default();
+        for test in &self.tests {
+            snapshots.record(&test.outcome.name, &test.taken, self.updates_snapshots(), &mut counts);
+        }
+        counts
+    }
+}
+
+impl FileRun<'_> {
+    /// Adds the snapshot file to the outcome, if it changes.
+    ///
+    /// The plugin removes unused snapshots in every run, among them those of a test that failed to render and those of
+    /// the file's other suites. Here only `-u` removes any, and never those of a test that did not run to its end.
+    fn settle_snapshots(&mut self, outcome: &mut ChartOutcome) {
+        let mut snapshots = self.stored.clone();
+        // By name: how many tests have yet to finish, and the most snapshots that one took.
+        let mut usage = HashMap::<&str, (usize, usize)>::new();
+        for test in self.plans.iter().flat_map(|plan| &plan.suite.tests) {
+            usage.entry(&test.name).or_default().0 += 1;
+        }
+        for suite in &self.suites {
+            suite.record_in(&mut snapshots);
+            for test in suite.tests.iter().filter(|test| matches!(test.outcome.verdict, Verdict::Passed)) {
+                let (unfinished, taken) = usage.entry(&test.outcome.name).or_default();
+                (*unfinished, *taken) = (*unfinished - 1, test.taken.len().max(*taken));
+            }
+        }
+        let is_used = |test: &str, number: i64| {
+            usage.get(test).is_some_and(|&(unfinished, taken)| unfinished > 0 || (1..=taken as i64).contains(&number))
+        };
+        let Some(last) = self.suites.last() else { return };
+        let mut removed = 0;
+        if last.updates_snapshots() {
+            removed = snapshots.remove_unused(is_used);
+        } else if let Some(first) = snapshots.first_unused(is_used) {
+            let message = format!("some snapshots are no longer used, such as one of {first:?}; -u removes them");
+            outcome.warnings.push(Remark::of_file(&self.file, message));
+        }
+        if removed > 0 || self.suites.iter().any(|suite| suite.counts.written > 0) {
+            match snapshots.to_bytes() {
+                Ok(bytes) => outcome.snapshot_files.push((self.file.clone(), bytes)),
+                Err(cause) => outcome.errors.push(Remark::of_file(&self.file, cause)),
+            }
+        }
+        self.suites[0].counts.removed = removed;
     }
 }
 
 /// Moves the runs into the outcome, and returns the arms that they ran.
-fn gather(runs: Vec<SuiteRun>, outcome: &mut ChartOutcome) -> ArmRuns {
+fn gather(mut runs: Vec<FileRun>, outcome: &mut ChartOutcome) -> ArmRuns {
+    runs.iter_mut().for_each(|run| run.settle_snapshots(outcome));
+    let mut suites = Vec::from_iter(runs.into_iter().flat_map(|run| run.suites));
+    suites.sort_by_key(|run| run.plan.index);
     let mut arms = ArmRuns::default();
-    let mut files = IndexMap::new();
-    for SuiteRun { plan: Plan { suite, .. }, tests, counts, snapshots } in runs {
+    for SuiteRun { plan: Plan { suite, .. }, tests, counts } in suites {
         let file = &suite.source.name;
-        if files.insert(snapshot::file_of(suite), snapshots).is_some() && counts.compared + counts.removed > 0 {
-            let message = "as in helm-unittest, the suites of one file remove each other's snapshots, which are then \
-                never compared; give each suite a `snapshotId`";
-            outcome.warnings.push(Remark::of_file(file, message));
-        }
         outcome.warnings.extend(
             suite.selection.unmatched().map(|path| Remark::of_file(file, format!("no template matches {path}"))),
         );
@@ -207,13 +280,6 @@ fn gather(runs: Vec<SuiteRun>, outcome: &mut ChartOutcome) -> ArmRuns {
             tests: outcomes,
             snapshots: counts,
         });
-    }
-    for (file, snapshots) in files {
-        match snapshots.map(|snapshots| snapshots.to_bytes()) {
-            Some(Ok(bytes)) => outcome.snapshot_files.push((file, bytes)),
-            Some(Err(cause)) => outcome.errors.push(Remark::of_file(&file, cause)),
-            None => {}
-        }
     }
     arms
 }

@@ -90,13 +90,19 @@ impl SuiteReader<'_> {
         if tests.is_empty() {
             return Err(reading.source.remark(root.offset, "no tests found"));
         }
+        // The ID becomes part of a file's name.
+        let snapshot_id = fields.string("snapshotId")?;
+        if snapshot_id.contains(|c: char| matches!(c, '/' | '\\') || c.is_control()) {
+            let offset = root.get("snapshotId").map_or(root.offset, |id| id.offset);
+            return Err(reading.source.remark(offset, "`snapshotId` must have no slash or control character"));
+        }
         Ok(Suite {
             name: fields.string("suite")?,
             source: reading.source.clone(),
             route: self.route.to_owned(),
             selection: Selection::new(self.route, &fields.strings("templates")?, &fields.strings("excludeTemplates")?),
             includes_crds: fields.flag("includeCrds")?,
-            snapshot_id: fields.string("snapshotId")?,
+            snapshot_id,
             setup,
             tests,
         })
