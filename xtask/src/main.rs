@@ -28,6 +28,8 @@ enum Task {
     Differential(differential::Args),
     /// Measure what `check --explore` reaches and finds in any charts
     Explore(explore::Args),
+    /// Write docs/rules.md from the modules of the rules
+    RulesPage,
     /// Fuzz the parsers
     Fuzz(fuzz::Args),
     /// Compare the output, time and memory of rutter and Helm on any charts
@@ -46,6 +48,9 @@ fn main() -> anyhow::Result<()> {
         Task::Judge(args) => judge::run(&args),
         Task::Differential(args) => differential::run(&args),
         Task::Explore(args) => explore::run(&args),
+        Task::RulesPage => {
+            Ok(std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/rules.md"), rutter_check::rules_page())?)
+        }
         Task::Fuzz(args) => fuzz::run(&args),
         Task::Bench(args) => bench::run(&args),
         Task::Dist(args) => dist::run(&args),

@@ -4,7 +4,9 @@ use rutter_chart::Error;
 use rutter_report::json::{self, Value};
 use rutter_value::{Data, Text};
 
-use crate::{Finding, Report};
+use crate::finding::Finding;
+use crate::report::Report;
+use crate::source;
 
 const FIELDS: [&str; 3] = ["rule", "file", "text"];
 
@@ -22,7 +24,7 @@ impl Baseline {
     /// The name is for errors.
     pub fn read(name: &str, text: &Text) -> Result<Baseline, Error> {
         let refused = |cause: &str| Error::invalid(format!("{name} is not a baseline from --write-baseline: {cause}"));
-        let data = rutter_value::json::decode(&crate::source::decoded(name, text)?.text)
+        let data = rutter_value::json::decode(&source::decoded(name, text)?.text)
             .map_err(|error| refused(&error.to_string()))?;
         let mut counts = HashMap::new();
         for entry in data.as_list().ok_or_else(|| refused("it is no list"))? {
@@ -38,12 +40,12 @@ impl Baseline {
     /// Takes the known findings out of a report. One for which a chart was not rendered stays, since all else that is
     /// wrong with that chart would pass with it.
     pub fn apply(mut self, report: &mut Report) {
-        report.ignore(|finding| match self.0.get_mut(&finding.identity()) {
-            Some(left @ 1..) if !finding.is_blocking => {
-                *left -= 1;
-                true
-            }
-            _ => false,
+        let mut take = |identity| self.0.get_mut(&identity).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
+        report.ignore(|finding| {
+            // A baseline from an older version has the line without masks.
+            let [rule, file, _] = finding.identity();
+            let unmasked = [rule, file, finding.unmasked_line.0.trim().to_owned()];
+            !finding.is_blocking && (take(finding.identity()) || take(unmasked))
         });
     }
 }

@@ -4,10 +4,12 @@ use rutter_chart::{Error, ErrorKind, HelmVersion, load, native};
 use rutter_lint::{ChartFileProblem, LintTarget, Linter, Message, Topic};
 use rutter_report::{Severity, SourceFile, Span};
 
-use crate::blame::CheckedFile;
+use crate::checked_file::CheckedFile;
+use crate::finding::{Finding, Fix};
+use crate::rule::Rule;
+use crate::rules::invalid_yaml;
 use crate::source::indent_of;
 use crate::tree::ChartTree;
-use crate::{Finding, Rule, syntax};
 
 /// The rules of Helm's linter for a chart's files as they lie.
 pub(crate) struct FileLint<'a> {
@@ -61,9 +63,9 @@ impl FileLint<'_> {
 
     fn place(&self, message: &Message, chart_file: &SourceFile) -> Option<Finding> {
         let file = self.file_named(&message.path).unwrap_or_else(|| chart_file.clone());
-        let (rule, spot, fix) = match &message.topic {
+        let (rule, span, fix) = match &message.topic {
             Topic::Loading => return None,
-            Topic::ChartFile(field, fault) => match syntax::first_error(chart_file, self.helm) {
+            Topic::ChartFile(field, fault) => match invalid_yaml::first_error(chart_file, self.helm) {
                 Some(finding) => return Some(finding),
                 None => (Rule::ChartFile, chart_file.key(&[field]), chart_file_advice(field, *fault)),
             },
@@ -88,10 +90,10 @@ impl FileLint<'_> {
                 return Some(finding.with_severity(if is_needless { Severity::Note } else { severity_of(message) }));
             }
             Topic::Outdated(offset) => (Rule::HelmLint, file.at(*offset), "do without this feature of Helm 2"),
-            _ if syntax::first_error(&file, self.helm).is_some() => return None,
+            _ if invalid_yaml::first_error(&file, self.helm).is_some() => return None,
             _ => (Rule::HelmLint, file.at(0), "keep only plain CustomResourceDefinitions in crds/"),
         };
-        Some(from_message(rule, &spot, message, fix))
+        Some(from_message(rule, &span, message, fix))
     }
 }
 
@@ -115,8 +117,8 @@ fn severity_of(message: &Message) -> Severity {
     }
 }
 
-fn from_message(rule: Rule, spot: &Span, message: &Message, fix: &str) -> Finding {
-    Finding { severity: severity_of(message), ..Finding::new(rule, spot, message.text.replace("\n\t", ": "), fix) }
+fn from_message(rule: Rule, span: &Span, message: &Message, fix: &str) -> Finding {
+    Finding { severity: severity_of(message), ..Finding::new(rule, span, message.text.replace("\n\t", ": "), fix) }
 }
 
 /// What the linter says of a rendered file, where no rule of ours says it better. If Helm refuses a document of the
@@ -134,9 +136,9 @@ pub(crate) fn lint_rendered(linter: &Linter, file: &CheckedFile, has_refused_doc
             }
             _ => return None,
         };
-        let (spot, fix) = file.join(offset).unwrap_or_else(|| (file.author(offset), fix.into()));
+        let Fix { span, advice: fix, edits } = file.join(offset).unwrap_or_else(|| Fix::new(&file.author(offset), fix));
         Some(
-            from_message(Rule::HelmLint, &spot, &message, &fix)
+            Finding { edits, ..from_message(Rule::HelmLint, &span, &message, &fix) }
                 .with_severity(severity_of(&message).min(Severity::Warning)),
         )
     };
@@ -145,9 +147,9 @@ pub(crate) fn lint_rendered(linter: &Linter, file: &CheckedFile, has_refused_doc
 
 /// A file that Helm refuses to load.
 pub(crate) fn unreadable(file: &SourceFile, error: &Error, helm: &HelmVersion) -> Finding {
-    let diagnosis = if error.kind() == ErrorKind::Yaml { syntax::first_error(file, helm) } else { None };
+    let diagnosis = if error.kind() == ErrorKind::Yaml { invalid_yaml::first_error(file, helm) } else { None };
     diagnosis.unwrap_or_else(|| {
-        let spot = file.at(error.offset().unwrap_or(0));
-        Finding::new(Rule::ChartLayout, &spot, error.to_string(), error.explanation().unwrap_or("correct the file"))
+        let span = file.at(error.offset().unwrap_or(0));
+        Finding::new(Rule::ChartLayout, &span, error.to_string(), error.explanation().unwrap_or("correct the file"))
     })
 }

@@ -7,25 +7,31 @@ use rayon::prelude::*;
 use rutter_chart::values::UserValues;
 use rutter_chart::{Error, LoadOptions, native, path};
 use rutter_engine::{KubeVersion, Options, ProgramCache, Renderer};
-use rutter_kube::{Cluster, Definitions, PodSecurity, Settings};
+use rutter_kube::{Definitions, PodSecurity};
 use rutter_lint::{LintTarget, Linter};
 use rutter_report::{Severity, SourceFile};
 use rutter_value::Text;
 
-use crate::blame::CheckedFile;
 use crate::chart_check::Prepared;
 use crate::chart_files::{self, FileLint};
-use crate::fruitless::Fruitless;
-use crate::manifests::{Documents, Part, Target};
+use crate::discover::Input;
+use crate::explore::Exploration;
+use crate::finding::Finding;
+use crate::manifests::ObjectChecker;
+use crate::platform::{Environment, Platform};
+use crate::report::Report;
+use crate::rule::Rule;
+use crate::rules::unknown_rule;
+use crate::source;
 use crate::tree::ChartTree;
-use crate::values::ValueSet;
-use crate::{Exploration, Finding, Report, Rule, chart_check, definitions, discover, ignore};
+use crate::values::set::ValueSet;
+use crate::{chart_check, definitions, discover, ignore};
 
 /// The settings of one run. Threads can share it.
 pub struct Checker {
     /// There is at least one.
-    pub(crate) platforms: Vec<Platform>,
-    pub(crate) linter: Linter,
+    platforms: Vec<Platform>,
+    linter: Linter,
     /// As they were given.
     options: Options,
     load: LoadOptions,
@@ -38,32 +44,18 @@ pub struct Checker {
     pub pod_security: Option<PodSecurity>,
     /// A kind without a schema is an error.
     pub requires_schemas: bool,
-    /// Looks for faults behind each chart's switches too.
+    /// Findings show the values of Secrets, which are otherwise masked.
+    pub shows_secrets: bool,
+    /// Looks for bugs behind each chart's switches too.
     pub exploration: Option<Exploration>,
-}
-
-/// One version of Kubernetes, and what templates see on it.
-pub(crate) struct Platform {
-    pub options: Options,
-    pub cluster: Cluster,
-}
-
-/// Something to check.
-pub enum Input {
-    /// A chart's folder or archive.
-    ChartAt(String),
-    /// A chart that was loaded some other way.
-    Chart(Box<LintTarget>),
-    /// Kubernetes objects as YAML or JSON, with the name to report them under.
-    Manifests(String, Text),
 }
 
 /// One way in which a chart is rendered.
 pub struct ChartUse<'a> {
-    /// It has the release's name and its versions of Kubernetes.
+    /// The checker with the release's name and its versions of Kubernetes.
     pub checker: &'a Checker,
     pub values: &'a UserValues,
-    /// Each `ci/*-values.yaml` is laid over the values too, in a render of its own.
+    /// Each `ci/*-values.yaml` is applied over the values too, in a render of its own.
     pub takes_ci_files: bool,
     /// What findings call it, if it is a listed release.
     pub release: Option<&'a str>,
@@ -87,9 +79,10 @@ impl Checker {
             baseline_folder: None,
             pod_security: None,
             requires_schemas: false,
+            shows_secrets: false,
             exploration: None,
         };
-        checker.platforms.push(checker.platform(checker.options.kube_version.clone())?);
+        checker.platforms.push(checker.environment().platform(checker.options.kube_version.clone())?);
         Ok(checker)
     }
 
@@ -103,29 +96,14 @@ impl Checker {
             baseline_folder: self.baseline_folder.clone(),
             pod_security: self.pod_security,
             requires_schemas: self.requires_schemas,
+            shows_secrets: self.shows_secrets,
             ..Checker::new(options, load)?
         })
     }
 
-    pub(crate) fn platform(&self, version: Option<KubeVersion>) -> Result<Platform, Error> {
-        let (major, minor) =
-            version.as_ref().map_or((1, self.load.helm.kube_minor.into()), |own| (own.major(), own.minor()));
-        let Some(cluster) = u32::try_from(minor).ok().filter(|_| major == 1).and_then(Cluster::new) else {
-            let (oldest, newest) = Cluster::known_minors().into_inner();
-            let message =
-                format!("there are no schemas for Kubernetes {major}.{minor}: choose 1.{oldest} to 1.{newest}");
-            return Err(Error::invalid(message));
-        };
-        let mut options = self.options.clone();
-        options.kube_version = version;
-        options.api_versions.extend(cluster.api_versions());
-        options.replaces_api_versions = true;
-        Ok(Platform { options, cluster })
-    }
-
     /// Checks everything on this version of Kubernetes too.
     pub fn add_kube_version(&mut self, version: KubeVersion) -> Result<(), Error> {
-        self.platforms.push(self.platform(Some(version))?);
+        self.platforms.push(self.environment().platform(Some(version))?);
         Ok(())
     }
 
@@ -194,7 +172,7 @@ impl Checker {
         let mut files = Vec::new();
         for input in inputs {
             if let Input::Manifests(name, bytes) = input {
-                files.push(crate::source::decoded(name, bytes)?);
+                files.push(source::decoded(name, bytes)?);
             }
         }
         if let Some(first) = files.first() {
@@ -214,13 +192,14 @@ impl Checker {
     }
 
     fn check_manifests(&self, files: &[SourceFile]) -> Report {
+        let environment = self.environment();
         let on_platform = |platform: &Platform| {
             // Nobody knows how they will be applied.
-            let target = Target { applies_server_side: false, ..self.target(platform) };
-            self.naming(platform, self.check_files(&Vec::from_iter(files), &target))
+            let target = ObjectChecker { applies_server_side: false, ..environment.object_checker(platform) };
+            environment.on_platform(platform, environment.check_files(&Vec::from_iter(files), &target))
         };
         let mut report = Report::sum(self.platforms.iter().map(on_platform));
-        report.findings.extend(files.iter().flat_map(ignore::unknown_in_comments));
+        report.findings.extend(files.iter().flat_map(unknown_rule::in_comments));
         self.finish(report, &[])
     }
 
@@ -231,7 +210,7 @@ impl Checker {
         self.check_uses(subject, &[ChartUse { checker: self, values: given, takes_ci_files, release: None }])
     }
 
-    /// Checks a chart's files once, and its renders for each use. A fault that several uses share is one finding.
+    /// Checks a chart's files once, and its renders for each use. A bug that several uses share is one finding.
     pub fn check_uses(&self, subject: &LintTarget, uses: &[ChartUse]) -> Report {
         let lint_files = |tree| FileLint { subject, tree, helm: self.load.helm }.run(&self.linter);
         let mut report = Report { charts: 1, ..Report::default() };
@@ -245,14 +224,14 @@ impl Checker {
             if *takes_ci_files {
                 sets.extend(self.ci_value_sets(subject, &tree, values, &mut report));
             }
-            report.absorb(chart_check::run(checker, prepared, &sets));
+            report.absorb(chart_check::run(checker.environment(), checker.exploration.as_ref(), prepared, &sets));
             for finding in &mut report.findings {
-                finding.releases.extend(release.map(str::to_owned));
+                finding.origin.releases.extend(release.map(str::to_owned));
             }
             report
         };
         let check_all_uses = || {
-            let prepared = Prepared::new(self, renderer, &tree);
+            let prepared = Prepared::new(self.options.limits, renderer, &tree);
             uses.par_iter().map(|each| check_use(&prepared, each)).reduce_with(Report::with_other_use)
         };
         let (linted, rendered) = rayon::join(|| lint_files(Some(&tree)), check_all_uses);
@@ -282,7 +261,11 @@ impl Checker {
     /// Only renders and explores a chart, with these values and none from `ci/`. The name is for messages.
     pub fn explore(&self, renderer: &Renderer, name: &str, given: &UserValues) -> Report {
         let tree = ChartTree::new(renderer.chart(), name);
-        chart_check::run(self, &Prepared::new(self, renderer, &tree), &[ValueSet::new(given)])
+        let prepared = Prepared::new(self.options.limits, renderer, &tree);
+        let mut report =
+            chart_check::run(self.environment(), self.exploration.as_ref(), &prepared, &[ValueSet::new(given)]);
+        report.mask_secrets(self.shows_secrets);
+        report
     }
 
     /// Takes out what is switched off, and leaves one finding for each cause.
@@ -301,38 +284,20 @@ impl Checker {
             }
         }
         report.merge_causes();
+        report.mask_secrets(self.shows_secrets);
         Report { ignored: off.findings.len(), ..report }
     }
 
-    pub(crate) fn target<'a>(&'a self, platform: &'a Platform) -> Target<'a> {
-        let settings = Settings {
-            namespace: &platform.options.namespace,
-            release_name: None,
-            definitions: vec![&self.definitions],
+    fn environment(&self) -> Environment<'_> {
+        Environment {
+            platforms: &self.platforms,
+            options: &self.options,
+            helm: self.load.helm,
+            linter: &self.linter,
+            definitions: &self.definitions,
             pod_security: self.pod_security,
             requires_schemas: self.requires_schemas,
-        };
-        Target {
-            cluster: platform.cluster,
-            settings,
-            applies_server_side: self.load.helm.applies_server_side,
-            fruitless: None,
         }
-    }
-
-    /// Says in each finding which version of Kubernetes it is for, if there are several.
-    pub(crate) fn naming(&self, platform: &Platform, mut report: Report) -> Report {
-        for finding in report.findings.iter_mut().filter(|_| self.platforms.len() > 1) {
-            finding.kube_version = Some(format!("1.{}", platform.cluster.minor()));
-        }
-        report
-    }
-
-    /// Checks files that no template wrote.
-    pub(crate) fn check_files(&self, sources: &[&SourceFile], target: &Target) -> Report {
-        let files: Vec<_> = sources.iter().map(|source| CheckedFile::plain(source)).collect();
-        let parts = files.iter().flat_map(|file| Part::all_of(file, self.load.helm.splitting));
-        target.check(&Documents::read(parts, &Fruitless::default()), None)
     }
 
     /// A file that cannot be read adds a finding in place of a set.
@@ -345,8 +310,8 @@ impl Checker {
     ) -> Vec<ValueSet> {
         let helm = self.load.helm;
         let mut add_finding = |error: &Error| {
-            let faulty = error.file().map(|file| SourceFile::without_bom(&file.name, file.text.clone()));
-            let file = faulty.unwrap_or_else(|| tree.root().descriptor("Chart.yaml"));
+            let invalid = error.file().map(|file| SourceFile::without_bom(&file.name, file.text.clone()));
+            let file = invalid.unwrap_or_else(|| tree.root().descriptor("Chart.yaml"));
             report.findings.push(Finding { is_blocking: true, ..chart_files::unreadable(&file, error, helm) });
             report.failed_renders += 1;
         };

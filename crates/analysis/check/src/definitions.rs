@@ -10,11 +10,14 @@ use rutter_report::SourceFile;
 use rutter_value::limits::{Budget, Limits};
 use rutter_value::{CycleSweep, DataMap, Text};
 
+use crate::discover;
+use crate::finding::Finding;
 use crate::outline::Template;
+use crate::rules::invalid_yaml;
+use crate::source;
 use crate::source::contains;
 use crate::tree::{ChartInTree, ChartTree};
-use crate::values::ValueSet;
-use crate::{Finding, discover, syntax};
+use crate::values::set::ValueSet;
 
 /// Returns whether there was any definition among the documents.
 fn add_text(definitions: &mut Definitions, text: &Text, helm: &HelmVersion) -> bool {
@@ -33,7 +36,7 @@ pub(crate) fn add_files(definitions: &mut Definitions, location: &Path, helm: &H
         let is_named = file == location;
         let read = move || {
             let bytes = if is_named { disk::read_input(&file) } else { disk::read_found_input(&file) };
-            crate::source::decoded(&native::slashed(&file), &bytes?)
+            source::decoded(&native::slashed(&file), &bytes?)
         };
         // A catalogue has thousands. One that cannot be read leaves its kind without a schema, which the summary says.
         if Definitions::is_json_schema_name(&name) {
@@ -43,7 +46,7 @@ pub(crate) fn add_files(definitions: &mut Definitions, location: &Path, helm: &H
             continue;
         }
         let source = read()?;
-        if let Some(Finding { location, message, fix, .. }) = syntax::first_error(&source, helm) {
+        if let Some(Finding { location, message, fix, .. }) = invalid_yaml::first_error(&source, helm) {
             return Err(Error::invalid(format!("{}:{}: {message}", location.file, location.line)).explained(fix));
         }
         has_any |= add_text(definitions, &source.text, helm);
@@ -90,7 +93,7 @@ impl<'a> ChartDefinitions<'a> {
         ChartDefinitions { renderer, are_apis_asked_for: !folders.is_empty() && templates.iter().any(asks), folders }
     }
 
-    /// Those of subcharts that are off too, since whoever turns one off has its definitions from elsewhere.
+    /// Includes disabled subcharts, since a user who turns one off has its definitions from elsewhere.
     pub fn all(&self) -> impl Iterator<Item = &Definitions> {
         self.folders.iter().map(|folder| &folder.definitions)
     }

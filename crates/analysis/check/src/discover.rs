@@ -4,9 +4,19 @@ use std::path::{Path, PathBuf};
 
 use rutter_chart::load::ChartFiles;
 use rutter_chart::{Error, disk, native};
+use rutter_lint::LintTarget;
+use rutter_value::Text;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::Input;
+/// Something to check.
+pub enum Input {
+    /// A chart's folder or archive.
+    ChartAt(String),
+    /// A chart that was loaded some other way.
+    Chart(Box<LintTarget>),
+    /// Kubernetes objects as YAML or JSON, with the name to report them under.
+    Manifests(String, Text),
+}
 
 fn is_hidden(entry: &DirEntry) -> bool {
     entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")

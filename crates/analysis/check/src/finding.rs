@@ -1,11 +1,15 @@
-use rutter_report::{Location, Severity, Span};
+//! A finding, as data. `formats` turns it into words.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rutter_report::{Edit, Location, Secrets, Severity, Span, line_at};
 use rutter_value::Data;
 use rutter_yaml::Step;
 
-use crate::Rule;
-
-/// Stands for the file of a value that came from the command line.
-pub(crate) const FLAGS: &str = "--set";
+use crate::rule::Rule;
+use crate::source::FLAGS;
+use crate::source_map::Trail;
 
 /// A few lines of what a template wrote, numbered within their document.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,12 +17,14 @@ pub(crate) const FLAGS: &str = "--set";
 pub struct Excerpt {
     pub first_line: usize,
     pub lines: Vec<String>,
-    /// The index of the line at fault.
+    /// The index of the line with the error.
     pub marked: usize,
+    /// The lines again, with the values of a Secret masked.
+    pub(crate) masked_lines: Vec<String>,
 }
 
 /// One mistake, at the place to edit.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Finding {
     pub rule: Rule,
@@ -26,74 +32,221 @@ pub struct Finding {
     /// What to edit.
     pub location: Location,
     pub message: String,
+    /// What to do, in words.
     pub fix: String,
-    /// Other places that took part, each with its role.
-    pub related: Vec<(Location, &'static str)>,
+    /// What to do, as changes to files. Empty if the exact change is not known.
+    pub edits: Vec<Edit>,
+    /// Other places that took part.
+    pub related: Vec<(Location, Role)>,
     pub rendered: Option<Excerpt>,
-    /// The first object that showed it, and the field in it.
-    pub object: Option<String>,
-    /// The values that it takes to show it, if the defaults do not.
-    pub values: Option<String>,
-    /// The listed releases that show it.
-    pub releases: Vec<String>,
-    /// The first version of Kubernetes that shows it, if several were checked.
-    pub kube_version: Option<String>,
-    /// There is one where the chart was explored.
+    /// The first object that showed the finding.
+    pub object: Option<ObjectId>,
+    /// The path of the field in that object.
+    pub field: Vec<Step>,
+    pub origin: Origin,
+    /// Present if the chart was explored.
     pub witness: Option<Witness>,
-    /// Nothing was rendered, or a part of the check is missing, because of it. No baseline lets that pass.
+    /// Because of this finding nothing was rendered, or a part of the check is missing. No baseline lets that pass.
     pub(crate) is_blocking: bool,
-    pub(crate) basis: Basis,
+    pub(crate) evidence: Evidence,
     /// The chart's name, and the file's path within the chart.
     pub(crate) stable_file: String,
-    /// Other findings on its line have other causes. Only a map can lack several things, for instance.
+    /// The text of the line with secrets masked, whether or not the report masks them. Empty until the check ends.
+    pub(crate) stable_line: String,
+    /// The text of the line as it is in the file.
+    pub(crate) unmasked_line: Unprinted,
+    /// Other findings on the line have other causes. For instance, one map can lack several fields.
     pub(crate) shares_line: bool,
+    /// The secrets of the render that showed the finding.
+    pub(crate) secrets: Option<Arc<Secrets>>,
 }
+
+/// A string that debug output leaves out, since it may hold a secret.
+#[derive(Clone, Default)]
+pub(crate) struct Unprinted(pub String);
+
+impl fmt::Debug for Unprinted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}
+
+/// A Kubernetes object. A part that the object does not state is empty.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct ObjectId {
+    pub api_version: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+/// The inputs that show a finding.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The values files of the first render that shows it. Empty for the defaults.
+    pub values_files: Vec<String>,
+    /// The listed releases that show it.
+    pub releases: Vec<String>,
+    /// The minor version of the first Kubernetes that shows it, if several were checked.
+    pub kube_minor: Option<u32>,
+    /// The index of that render's set of values. Set 0 is the defaults, or what the user gave.
+    pub(crate) value_set: usize,
+}
+
+/// The part that a related location has in a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    Included,
+    Written,
+    ValueSet,
+    Called,
+    /// What the finding conflicts with, or should agree with.
+    Other,
+    /// The template that would make a missing object.
+    WouldCreate,
+}
+
+impl Role {
+    pub fn label(self) -> &'static str {
+        match self {
+            Role::Included => "included here",
+            Role::Written => "written here",
+            Role::ValueSet => "the value is set here",
+            Role::Called => "called from here",
+            Role::Other => "the other one is here",
+            Role::WouldCreate => "it would be made here",
+        }
+    }
+}
+
+/// Where to edit, and how.
+pub(crate) struct Fix {
+    pub span: Span,
+    pub advice: String,
+    pub edits: Vec<Edit>,
+}
+
+impl Fix {
+    pub fn new(span: &Span, advice: impl Into<String>) -> Fix {
+        Fix { span: span.clone(), advice: advice.into(), edits: Vec::new() }
+    }
+
+    pub fn with_edits(self, edits: impl IntoIterator<Item = Edit>) -> Fix {
+        Fix { edits: edits.into_iter().collect(), ..self }
+    }
+
+    /// Adds the edit that replaces a word, if the word is spelt out in the span's line at or after the span.
+    pub fn replacing(self, old: &str, new: &str) -> Fix {
+        let Span { source, offset, .. } = &self.span;
+        let rest = &source.text[*offset..line_at(&source.text, *offset).end];
+        let is_in_word = |at: usize| rest.get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+        let is_whole = |&at: &usize| !is_in_word(at.wrapping_sub(1)) && !is_in_word(at + old.len());
+        let found = memchr::memmem::find_iter(rest, old).find(is_whole).filter(|_| !old.is_empty());
+        let edit = found.map(|at| source.edit(offset + at..offset + at + old.len(), new));
+        self.with_edits(edit)
+    }
+
+    /// As [`Fix::replacing`], if the right word is known.
+    pub fn correcting(self, old: &str, new: Option<&str>) -> Fix {
+        match new {
+            Some(new) => self.replacing(old, new),
+            None => self,
+        }
+    }
+}
+
+/// Equal for findings that are one and the same: a file, a line, and what tells findings on that line apart.
+pub(crate) type Cause = (String, usize, Option<String>);
 
 /// The least that a user must set to get a finding.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Witness {
-    /// A map, to lay over the values that were given.
+    /// A map, to apply over the values that were given.
     pub values: Data,
     pub flags: Vec<String>,
     /// For a POSIX shell.
     pub command: String,
 }
 
-/// What a finding rests on, which tells a chart's fault from that of the values that it was given.
+/// What tells a bug of the chart from a mistake in the values that the chart was given.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Basis {
-    /// The value that the faulty text came from.
+pub(crate) struct Evidence {
+    /// The value that the invalid text came from.
     pub value: Option<Vec<Step>>,
-    /// An action printed the faulty text; it is not a template's own.
+    /// An action printed the invalid text. It is not a template's own.
     pub is_printed: bool,
     /// The text is in the wrong place, whatever it says.
     pub is_layout: bool,
-    /// Other values may well supply what is lacking.
+    /// Other values may well supply what is missing.
     pub awaits_values: bool,
 }
 
 impl Finding {
-    pub(crate) fn new(rule: Rule, spot: &Span, message: impl Into<String>, fix: impl Into<String>) -> Finding {
-        let location = spot.location();
+    pub(crate) fn new(rule: Rule, span: &Span, message: impl Into<String>, advice: impl Into<String>) -> Finding {
+        Finding::with_fix(rule, message, Fix::new(span, advice))
+    }
+
+    pub(crate) fn with_fix(rule: Rule, message: impl Into<String>, Fix { span, advice, edits }: Fix) -> Finding {
+        let location = span.location();
         Finding {
             rule,
             severity: rule.severity(),
             stable_file: location.file.clone(),
+            stable_line: String::new(),
+            unmasked_line: Unprinted::default(),
+            edits: if location.file == FLAGS { Vec::new() } else { edits },
             location,
             message: message.into(),
-            fix: fix.into(),
+            fix: advice,
             related: Vec::new(),
             rendered: None,
             object: None,
-            values: None,
-            releases: Vec::new(),
-            kube_version: None,
+            field: Vec::new(),
+            origin: Origin::default(),
             witness: None,
             is_blocking: false,
-            basis: Basis::default(),
-            shares_line: rule.has_no_line_of_its_own(),
+            evidence: Evidence::default(),
+            shares_line: rule.info().shares_lines,
+            secrets: None,
         }
+    }
+
+    /// A finding about rendered text, which also names the other places that the text came through.
+    pub(crate) fn traced(rule: Rule, message: impl Into<String>, fix: Fix, trail: &Trail) -> Finding {
+        const MAX_INCLUDES: usize = 2;
+        let mut finding = Finding::with_fix(rule, message, fix);
+        finding.evidence.value = trail.data.as_ref().and_then(|data| data.path.clone());
+        finding.evidence.is_printed = trail.writes.last().is_some_and(|write| write.printed.is_some());
+        if let Some((innermost, outer)) = trail.writes.split_last() {
+            for write in outer.iter().take(MAX_INCLUDES) {
+                finding.relate(&write.span, Role::Included);
+            }
+            finding.relate(&innermost.span, Role::Written);
+        }
+        if let Some(data) = &trail.data {
+            finding.relate(&data.span, Role::ValueSet);
+        }
+        finding
+    }
+
+    /// Whether the place to edit is a flag such as `--set`, and not a file.
+    pub(crate) fn is_on_command_line(&self) -> bool {
+        self.location.file == FLAGS
+    }
+
+    /// Whether the field is one of the values of a Secret.
+    pub(crate) fn is_in_secret_value(&self) -> bool {
+        self.object.as_ref().is_some_and(|object| object.kind == "Secret")
+            && matches!(&self.field[..], [Step::Key(map), _, ..] if map == "data" || map == "stringData")
+    }
+
+    /// The finding's own location, and then the related ones.
+    pub(crate) fn locations(&self) -> impl Iterator<Item = &Location> + Clone {
+        [&self.location].into_iter().chain(self.related.iter().map(|(location, _)| location))
     }
 
     pub(crate) fn with_severity(self, severity: Severity) -> Finding {
@@ -102,25 +255,20 @@ impl Finding {
 
     /// Findings with equal causes are one. A line is one cause, however many objects and rules it breaks, unless a
     /// finding [shares its line](Finding::shares_line).
-    pub(crate) fn cause(&self) -> (String, usize, Option<String>) {
+    pub(crate) fn cause(&self) -> Cause {
         let Location { file, line, .. } = &self.location;
-        (file.clone(), *line, (self.shares_line || file == FLAGS).then(|| self.message.clone()))
+        (file.clone(), *line, (self.shares_line || self.is_on_command_line()).then(|| self.message.clone()))
     }
 
-    /// Its rule, its file and the text of its line, which survive edits elsewhere.
+    /// The rule, the file and the text of the line, which survive edits elsewhere.
     pub(crate) fn identity(&self) -> [String; 3] {
-        [self.rule.name(), &self.stable_file, self.location.text.trim()].map(str::to_owned)
-    }
-
-    /// The message and the advice, for the formats that have one text for both.
-    pub(crate) fn description(&self) -> String {
-        let witness = self.witness.as_ref().map(|witness| format!("\nTo see it: {}", witness.command));
-        format!("{}\nFix: {}{}", self.message, self.fix, witness.unwrap_or_default())
+        let line = if self.stable_line.is_empty() { &self.location.text } else { &self.stable_line };
+        [self.rule.name(), &self.stable_file, line.trim()].map(str::to_owned)
     }
 
     /// Adds a place, unless its line is named already.
-    pub(crate) fn relate(&mut self, spot: &Span, role: &'static str) {
-        let new = spot.location();
+    pub(crate) fn relate(&mut self, span: &Span, role: Role) {
+        let new = span.location();
         let differs = |known: &Location| (&known.file, known.line) != (&new.file, new.line);
         if differs(&self.location) && self.related.iter().all(|(known, _)| differs(known)) {
             self.related.push((new, role));

@@ -1,49 +1,59 @@
 //! Finds the mistakes in a chart, each at the place that a person must edit.
 //!
 //! A [`Checker`] lints a chart's files (`chart_files`), reads what its templates name (`outline`), and has the engine
-//! render it with each set of values under a tracer (`chart_check`, `traced`). What stops a render is placed by
-//! `failures`. What was rendered is judged as YAML (`syntax`), as Kubernetes objects (`manifests`), and as a release that
-//! Helm stores and upgrades (`record`, `upgrade`). `source_map` follows a faulty byte back to the files that it came
-//! through, and `blame` picks the line to edit among them. The same trace tells which values were read (`values`), and
-//! which further values would reach more of the templates (`explore`). Finding is kept apart from `report`ing.
+//! render it with each set of values under a tracer (`chart_check`, `traced`). `judge` applies the `rules` to each
+//! render, and has `manifests` check its documents as Kubernetes objects. `source_map` follows a byte of output back to
+//! the files that it came through, and `checked_file` picks the line to edit among them. The same trace tells which
+//! values were read (`values`), and which further values would reach more of the templates (`explore`).
+//!
+//! A [`Finding`] is data until `formats` writes the [`Report`]. No logic reads a message, and no module imports one that
+//! imports it.
 
 mod baseline;
-mod blame;
+mod branch_coverage;
 mod chart_check;
 mod chart_files;
+mod checked_file;
 mod checker;
+mod clean_documents;
+mod context;
 mod definitions;
 mod discover;
+mod document;
+mod edits;
 mod explore;
-mod failures;
 mod finding;
-mod fruitless;
+mod formats;
 mod ignore;
-mod joins;
+mod judge;
 mod manifests;
 mod names;
 mod outline;
-mod reach;
-mod record;
+mod platform;
 mod report;
 mod rule;
+mod rules;
+mod secrets;
 mod source;
 mod source_map;
-mod syntax;
+#[cfg(test)]
+mod testing;
 mod traced;
 mod tree;
-mod upgrade;
+mod trimmed_newline;
 mod values;
 mod version_bump;
 
 pub use baseline::Baseline;
-pub use checker::{ChartUse, Checker, Input};
-pub use discover::{find_charts, find_inputs};
+pub use checker::{ChartUse, Checker};
+pub use discover::{Input, find_charts, find_inputs};
 pub use explore::Exploration;
-pub use finding::{Excerpt, Finding, Witness};
-pub use report::{Format, Report};
-pub use rule::{Rule, rule_schema_entries};
+pub use finding::{Excerpt, Finding, ObjectId, Origin, Role, Witness};
+pub use formats::Format;
+pub use judge::explain_invalid_yaml;
+pub use report::Report;
+pub use rule::Rule;
+pub use rules::{rule_schema_entries, rules_page};
 pub use rutter_kube::PodSecurity;
 pub use rutter_report::{Edit, Location, Severity};
-pub use traced::explain_invalid_yaml;
 pub use version_bump::VersionBump;

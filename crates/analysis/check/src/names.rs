@@ -1,12 +1,12 @@
 //! Finds the real name that a mistyped one stands for.
 
-use rutter_kube::names::MOST_CANDIDATES;
+use rutter_kube::names::MAX_CANDIDATES;
 
 /// Names, of which there may be too many to compare each with every mistyped one.
 pub(crate) struct Names<'a> {
     /// Each under its lower-case form, in the order of those.
     by_start: Vec<(String, &'a str)>,
-    /// The same, read backwards.
+    /// The names under their reversed lower-case form.
     by_end: Vec<(String, &'a str)>,
 }
 
@@ -20,7 +20,7 @@ impl<'a> Names<'a> {
         by_start.sort_unstable();
         by_start.dedup();
         let mut by_end = Vec::new();
-        if by_start.len() > MOST_CANDIDATES {
+        if by_start.len() > MAX_CANDIDATES {
             by_end.extend(by_start.iter().map(|(_, name)| (reversed(name), *name)));
             by_end.sort_unstable();
         }

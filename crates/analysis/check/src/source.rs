@@ -6,6 +6,9 @@ use rutter_chart::Error;
 use rutter_report::{SourceFile, Span};
 use rutter_value::Text;
 
+/// Stands for the file of a value that came from the command line.
+pub(crate) const FLAGS: &str = "--set";
+
 /// Decodes a file that Helm never reads: as UTF-8, or as its byte-order mark says.
 pub(crate) fn decoded(name: &str, bytes: &[u8]) -> Result<SourceFile, Error> {
     match encoding_rs::UTF_8.decode(bytes) {

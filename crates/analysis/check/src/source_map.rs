@@ -7,8 +7,9 @@ use rutter_trace::{FrameId, Root, RootKind, Site, Trace};
 use rutter_value::{Text, Value};
 use rutter_yaml::Step;
 
+use crate::source;
 use crate::tree::ChartTree;
-use crate::values::ValueSet;
+use crate::values::set::ValueSet;
 
 /// The way from any byte of one render back to the files of its chart and its values.
 pub(crate) struct SourceMap<'a> {
@@ -34,7 +35,7 @@ pub(crate) struct Trail {
 
 /// A template's text or an action, which wrote the byte into the output of one template.
 pub(crate) struct Write {
-    pub spot: Span,
+    pub span: Span,
     pub frame: FrameId,
     piece: usize,
     /// The byte, in the frame's output.
@@ -45,26 +46,26 @@ pub(crate) struct Write {
 
 /// A call such as `lower`, with what it was given and what it gave.
 pub(crate) struct Change {
-    pub spot: Span,
+    pub span: Span,
     pub function: &'static str,
     pub before: Text,
     pub after: Text,
 }
 
 pub(crate) struct DataSource {
-    pub spot: Span,
+    pub span: Span,
     /// A file has none.
     pub path: Option<Vec<Step>>,
     pub value: Value,
-    /// It went through `toYaml` or the like, which keeps its type.
+    /// The value went through `toYaml` or the like, which keeps its type.
     pub is_serialized: bool,
 }
 
 impl Trail {
-    /// Whoever first wrote the byte.
+    /// The place that first wrote the byte.
     pub fn author(&self) -> Option<&Span> {
-        let data = self.data.as_ref().map(|data| &data.spot);
-        data.or(self.maker.as_ref()).or(self.writes.last().map(|write| &write.spot))
+        let data = self.data.as_ref().map(|data| &data.span);
+        data.or(self.maker.as_ref()).or(self.writes.last().map(|write| &write.span))
     }
 
     /// The first write that the other trail does not share.
@@ -94,30 +95,30 @@ impl SourceMap<'_> {
         let traced = self.trace.trail(frame, offset);
         let mut trail = Trail::default();
         for write in traced.writes {
-            let spot = if write.printed.is_some() { self.action_spot(write.site) } else { self.spot(write.site) };
+            let span = if write.printed.is_some() { self.action_span(write.site) } else { self.span(write.site) };
             let rutter_trace::Write { frame, piece, offset, printed, .. } = write;
-            trail.writes.extend(spot.map(|spot| Write { spot, frame, piece, offset, printed }));
+            trail.writes.extend(span.map(|span| Write { span, frame, piece, offset, printed }));
         }
         for rutter_trace::Change { site, function, before, after, .. } in traced.changes {
-            trail.changes.extend(self.action_spot(site).map(|spot| Change { spot, function, before, after }));
+            trail.changes.extend(self.action_span(site).map(|span| Change { span, function, before, after }));
         }
         trail.printed_value = traced.root.as_ref().filter(|root| !root.is_serialized).map(|root| root.value.clone());
         match traced.root {
-            Some(Root { kind: RootKind::Constant(site), .. }) => trail.maker = self.spot(site),
-            Some(Root { kind: RootKind::Call(site), .. }) => trail.maker = self.action_spot(site),
+            Some(Root { kind: RootKind::Constant(site), .. }) => trail.maker = self.span(site),
+            Some(Root { kind: RootKind::Call(site), .. }) => trail.maker = self.action_span(site),
             Some(root) => {
-                let spot = self.data_spot(&root);
+                let span = self.data_span(&root);
                 let path = if let RootKind::Value(path) = root.kind { Some(path) } else { None };
                 trail.data =
-                    spot.map(|spot| DataSource { spot, path, value: root.value, is_serialized: root.is_serialized });
+                    span.map(|span| DataSource { span, path, value: root.value, is_serialized: root.is_serialized });
             }
             None => {}
         }
         trail
     }
 
-    /// A place in a template. One in a text that `tpl` ran is followed to where that text was written.
-    pub fn spot(&self, mut site: Site) -> Option<Span> {
+    /// The span of a site in a template. A site in a string that `tpl` ran is followed to where that string was written.
+    pub fn span(&self, mut site: Site) -> Option<Span> {
         loop {
             if let Some(path) = self.trace.file_of(site) {
                 return Some(self.tree.file(&path.to_str())?.at(site.offset));
@@ -125,19 +126,19 @@ impl SourceMap<'_> {
             let trail = self.trace.trail_of_text(site);
             site = match &trail.root {
                 Some(Root { kind: RootKind::Constant(outer) | RootKind::Call(outer), .. }) => *outer,
-                Some(root) => return self.data_spot(root),
+                Some(root) => return self.data_span(root),
                 None => trail.writes.last()?.site,
             };
         }
     }
 
-    /// As [`SourceMap::spot`], up to the end of the pipeline that starts there.
-    pub fn action_spot(&self, site: Site) -> Option<Span> {
-        let spot = self.spot(site)?;
-        Some(if self.trace.file_of(site).is_some() { crate::source::to_pipeline_end(&spot) } else { spot })
+    /// As [`SourceMap::span`], up to the end of the pipeline that starts there.
+    pub fn action_span(&self, site: Site) -> Option<Span> {
+        let span = self.span(site)?;
+        Some(if self.trace.file_of(site).is_some() { source::to_pipeline_end(&span) } else { span })
     }
 
-    fn data_spot(&self, root: &Root) -> Option<Span> {
+    fn data_span(&self, root: &Root) -> Option<Span> {
         match &root.kind {
             RootKind::Value(path) => {
                 let text = root.value.as_text().map_or(&[][..], Text::as_bytes);

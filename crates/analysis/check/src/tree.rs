@@ -6,8 +6,8 @@ use rutter_report::{SourceFile, Span};
 use rutter_value::{Data, Text};
 use rutter_yaml::{Step, data_at};
 
-/// Aliases multiply. Subcharts beyond this many files are left out, and their faults are placed by file alone.
-const MOST_FILES: usize = 500_000;
+/// Aliases multiply. Subcharts beyond this many files are left out, and their bugs are placed by file alone.
+const MAX_FILES: usize = 500_000;
 
 /// The top chart or one of its subcharts. A subchart with several aliases stands in the tree once for each.
 pub(crate) struct ChartInTree<'c> {
@@ -92,7 +92,7 @@ impl<'c> ChartTree<'c> {
     /// `folder` is the top chart's path as the user gave it.
     pub fn new(root: &'c Chart, folder: &str) -> ChartTree<'c> {
         let mut charts = vec![ChartInTree::new(root, Vec::new(), root.metadata.name.clone(), native::name(folder))];
-        let mut room = MOST_FILES;
+        let mut room = MAX_FILES;
         let mut next = 0;
         while let Some(parent) = charts.get(next) {
             let subcharts = parent.subcharts(&mut room);

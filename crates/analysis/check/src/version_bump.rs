@@ -3,7 +3,9 @@
 use rutter_chart::{Error, disk, native};
 use rutter_report::{Severity, SourceFile};
 
-use crate::{Finding, Report, Rule};
+use crate::finding::Finding;
+use crate::report::Report;
+use crate::rule::Rule;
 
 /// A chart that has changed, and whose version has not risen.
 pub struct VersionBump<'a> {

@@ -377,6 +377,7 @@ impl ReleaseTracer for Recorder {
     }
 
     fn finished(&mut self) {
+        self.trace.steps = limits::spent();
         limits::unmetered(|| self.settle_consumed());
         self.trace.called = self.traits.values().map(|traits| traits.name).collect();
     }

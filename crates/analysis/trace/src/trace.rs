@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_template::{Branch, Origin};
@@ -26,6 +27,7 @@ pub struct Trace {
     pub(crate) failures: Vec<Failure>,
     pub(crate) called: FxHashSet<&'static str>,
     pub(crate) is_cut_short: bool,
+    pub(crate) steps: u64,
     /// The YAML strings that trails went through, by the origin of the call that wrote or read each, so that many
     /// findings in one block parse it once.
     pub(crate) parsed: RefCell<FxHashMap<Origin, Vec<rutter_yaml::Node>>>,
@@ -55,7 +57,7 @@ pub struct Frame {
     /// The output, with any `<no value>` still in it.
     pub output: Text,
     /// Which of the trace's arms ran while it did.
-    pub(crate) arms: std::ops::Range<usize>,
+    pub(crate) arms: Range<usize>,
     /// The actions that printed nothing, or only an indent or quotes, with the origins of their values.
     pub(crate) empty_prints: Vec<(Site, Origin)>,
     /// Where Helm deletes `<no value>`.
@@ -133,6 +135,11 @@ impl Trace {
         self.is_cut_short
     }
 
+    /// How many steps of its budget the render took.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
     pub fn frame(&self, id: FrameId) -> &Frame {
         &self.frames[id.0]
     }
@@ -182,6 +189,28 @@ impl Trace {
         self.values_behind(vec![arm.condition])
     }
 
+    /// The paths of the values that went into some bytes of the file that a frame wrote, through any function.
+    pub fn values_printed_in(
+        &self,
+        file: FrameId,
+        spans: impl IntoIterator<Item = Range<usize>>,
+    ) -> BTreeSet<Vec<Step>> {
+        let mut origins = Vec::new();
+        for span in spans.into_iter().filter(|span| !span.is_empty()) {
+            // The first byte leads into a helper that wrote the whole object. Its other actions are not part of the span.
+            let innermost = self
+                .trail(file, span.start)
+                .writes
+                .into_iter()
+                .rfind(|write| write.offset + span.len() <= self.frame(write.frame).output.len());
+            let Some(write) = innermost else { continue };
+            let pieces = self.frame(write.frame).pieces[write.piece..].iter();
+            let within = pieces.take_while(|piece| piece.start < write.offset + span.len());
+            origins.extend(within.filter_map(|piece| Some(piece.printed.as_ref()?.1)));
+        }
+        self.values_behind(origins)
+    }
+
     pub(crate) fn values_behind(&self, mut pending: Vec<Origin>) -> BTreeSet<Vec<Step>> {
         let mut paths = BTreeSet::new();
         let mut seen = FxHashSet::default();
@@ -219,6 +248,8 @@ impl Trace {
 
     /// The maps and lists of the values that were used whole, as by `range` or `toYaml`, so that all within was read.
     pub fn read_whole(&self) -> impl Iterator<Item = Vec<Step>> {
-        self.read_whole.iter().filter_map(|&origin| self.graph.value_path(origin))
+        // The path of each map within a deep one would take memory for the square of the depth.
+        let is_outermost = |origin: &&Origin| !matches!(self.graph.node(**origin), Node::Member(container, _) if self.read_whole.contains(container));
+        self.read_whole.iter().filter(is_outermost).filter_map(|&origin| self.graph.value_path(origin))
     }
 }

@@ -4,7 +4,7 @@
 //! that serves nothing. So the test is rendered once more, with real defaults for whatever it does not set.
 
 use rutter_engine::{KubeVersion, Options, RenderedFile, split_documents};
-use rutter_kube::{Cluster, Definitions, Fault, Problem, Settings};
+use rutter_kube::{Cluster, Definitions, Problem, Settings, Violation};
 use rutter_value::DataMap;
 
 use crate::origin::Origins;
@@ -60,7 +60,7 @@ fn real_cluster(job: &Job) -> Result<(Cluster, Options), String> {
     Ok((cluster, options))
 }
 
-/// The problems of a file's objects. What could not be checked is added to `gaps`.
+/// The violations of a file's objects. What could not be checked is added to `gaps`.
 fn check_file(file: &RenderedFile, cluster: Cluster, settings: &Settings, gaps: &mut Vec<String>) -> Vec<Mismatch> {
     let mut mismatches = Vec::new();
     for part in crate::parts::parts(&file.text) {
@@ -72,8 +72,10 @@ fn check_file(file: &RenderedFile, cluster: Cluster, settings: &Settings, gaps: 
             }
         };
         let verdict = cluster.check(&Vec::from_iter(&documents), settings);
-        for fault in verdict.faults.iter().filter(|fault| is_refusal(fault)) {
-            mismatches.push(Mismatch::new(format!("{}; {}", fault.message, fault.fix)).at(part.start + fault.offset));
+        for violation in verdict.violations.iter().filter(|violation| is_refusal(violation)) {
+            mismatches.push(
+                Mismatch::new(format!("{}; {}", violation.message, violation.fix)).at(part.start + violation.offset),
+            );
         }
         gaps.extend(
             verdict
@@ -87,7 +89,8 @@ fn check_file(file: &RenderedFile, cluster: Cluster, settings: &Settings, gaps: 
 }
 
 /// A test renders only a part of the release, so what relates objects is left out, as is what a plain request gets by with.
-fn is_refusal(fault: &Fault) -> bool {
-    let is_taken = matches!(fault.problem, Problem::DeprecatedApi | Problem::RepeatedKey | Problem::ServerSideApply);
-    !is_taken && !fault.is_tolerated && !fault.problem.relates_objects()
+fn is_refusal(violation: &Violation) -> bool {
+    let is_taken =
+        matches!(violation.problem, Problem::DeprecatedApi | Problem::RepeatedKey | Problem::ServerSideApply);
+    !is_taken && !violation.is_tolerated && !violation.problem.relates_objects()
 }

@@ -45,6 +45,8 @@ pub enum Cause {
 pub enum ErrorKind {
     /// The source ends inside an `if`, `with`, `range`, `define` or `block`.
     UnclosedBlock,
+    /// The source calls a function that does not exist.
+    UndefinedFunction,
     /// A field of nil was read.
     NilReceiver,
     /// A field was read of a value that has no fields, or not this one.

@@ -178,6 +178,12 @@ pub fn count<T>(work: impl FnOnce() -> T) -> (T, u64) {
     (work(), u64::try_from(left().abs_diff(before)).unwrap_or(u64::MAX))
 }
 
+/// How many steps the budget in force has spent so far.
+pub fn spent() -> u64 {
+    let left = STEPS_LEFT.get().saturating_add(RESERVE.get());
+    current().steps.min(i64::MAX.unsigned_abs()).saturating_sub(u64::try_from(left).unwrap_or(0))
+}
+
 /// Runs work that begins budgets of its own, and returns how many steps they spent together, nested ones included.
 /// A budget that meets a limit counts as spent.
 pub fn total<T>(work: impl FnOnce() -> T) -> (T, u64) {

@@ -67,7 +67,7 @@ fn name_problem(Head { kind, name, .. }: &Head) -> Option<String> {
         "certificatesigningrequest" => return None,
         "role" | "clusterrole" | "rolebinding" | "clusterrolebinding" => segment_problems(name),
         "service" => dns_problems(name, Form::LetterLabel, LETTER_LABEL_RULE),
-        "namespace" if Form::Subdomain.first_misfit(name).is_none() => {
+        "namespace" if Form::Subdomain.first_invalid_byte(name).is_none() => {
             dns_problems(name, Form::Label, "must not contain dots")
         }
         "namespace" => dns_problems(name, Form::Label, LABEL_RULE),
@@ -86,7 +86,7 @@ fn name_problem(Head { kind, name, .. }: &Head) -> Option<String> {
 
 fn dns_problems(name: &[u8], form: Form, rule: &str) -> Vec<String> {
     let too_long = (name.len() > form.longest()).then(|| format!("must be no more than {} characters", form.longest()));
-    too_long.into_iter().chain(form.first_misfit(name).map(|_| rule.to_owned())).collect()
+    too_long.into_iter().chain(form.first_invalid_byte(name).map(|_| rule.to_owned())).collect()
 }
 
 fn segment_problems(name: &Text) -> Vec<String> {

@@ -1,4 +1,4 @@
-//! Finds each object's type, and gathers the faults.
+//! Finds each object's type, and gathers the violations.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -6,47 +6,18 @@ use std::sync::LazyLock;
 
 use rutter_yaml::Node;
 
-use crate::custom::{Definitions, Schemas};
-use crate::fault::{Fault, Problem, shown};
+use crate::custom::Schemas;
 use crate::object::Object;
-use crate::pod_security::{self, PodSecurity};
-use crate::release::{self, Unresolved};
+use crate::settings::Settings;
+use crate::verdict::Verdict;
+use crate::violation::{Problem, Violation, quoted};
 use crate::walk::Walk;
-use crate::{duplicates, identity, kinds};
+use crate::{duplicates, identity, kinds, pod_security, release};
 
 /// A release of Kubernetes, by its minor version.
 #[derive(Clone, Copy, Debug)]
 pub struct Cluster {
     minor: u32,
-}
-
-/// What the documents of one release are judged by, beside the release of Kubernetes.
-#[derive(Clone, Default)]
-pub struct Settings<'a> {
-    /// That of the objects which name none.
-    pub namespace: &'a str,
-    /// Helm puts it into most names, which tells the release's own objects from others. Plain manifests have none.
-    pub release_name: Option<&'a str>,
-    /// An earlier one wins.
-    pub definitions: Vec<&'a Definitions>,
-    pub pod_security: Option<PodSecurity>,
-    /// A kind without a schema is a fault.
-    pub requires_schemas: bool,
-}
-
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct Verdict {
-    pub faults: Vec<Fault>,
-    pub objects: usize,
-    /// The `apiVersion` and kind of each object for which there is no schema.
-    pub without_schema: Vec<String>,
-    /// For each time that a definition's rule could not be evaluated, its kind and the reason.
-    pub unevaluated: Vec<String>,
-    /// References to objects that the release lacks, with no sign among the objects that it was meant to have them.
-    pub unresolved: Vec<Unresolved>,
-    /// For each document, whether all of it was judged and has no fault of its own, whatever the other objects are.
-    pub is_flawless: Vec<bool>,
 }
 
 impl Cluster {
@@ -72,7 +43,7 @@ impl Cluster {
         self.served_kinds().any(|(version, kind)| api == version || api.rsplit_once('/') == Some((version, kind)))
     }
 
-    /// Each with its `apiVersion` first.
+    /// The `apiVersion` and the name of each kind that is served by default.
     fn served_kinds(self) -> impl Iterator<Item = (&'static str, &'static str)> {
         // Since 1.24 a new beta is off unless asked for; these older ones stayed on until their removal.
         const BETAS: [&str; 3] = ["autoscaling/", "flowcontrol.", "storage.k8s.io/v1beta1"];
@@ -100,29 +71,30 @@ impl Cluster {
         self.check_again(documents, settings, &[])
     }
 
-    /// As [`Cluster::check`]. The documents that were flawless under the same settings are only compared with the others.
-    pub fn check_again(self, documents: &[&Node], settings: &Settings, was_flawless: &[bool]) -> Verdict {
-        let mut verdict = Verdict { is_flawless: vec![true; documents.len()], ..Verdict::default() };
+    /// As [`Cluster::check`]. The documents that were clean under the same settings are only compared with the others.
+    pub fn check_again(self, documents: &[&Node], settings: &Settings, was_clean: &[bool]) -> Verdict {
+        let mut verdict = Verdict { is_clean: vec![true; documents.len()], ..Verdict::default() };
         let mut schemas = Schemas::new(&settings.definitions);
         let mut objects = Object::all(documents, settings.namespace);
-        for object in objects.iter_mut().filter(|object| was_flawless.get(object.document) != Some(&true)) {
+        for object in objects.iter_mut().filter(|object| was_clean.get(object.document) != Some(&true)) {
             let mut walk = Walk::new(object.root, self.minor);
             let rules_before = schemas.rules_seen;
             let without_schema = self.walk_object(&mut walk, &mut schemas);
             // Rules share a budget, so their outcome depends on the other objects.
             let is_judged_alone = without_schema.is_none() && schemas.rules_seen == rules_before;
             if let Some(kind) = without_schema {
-                walk.faults.extend(settings.requires_schemas.then(|| no_schema(object, &kind)));
+                walk.violations.extend(settings.requires_schemas.then(|| no_schema(object, &kind)));
                 verdict.without_schema.push(kind);
             }
-            let (mut faults, is_understood) = walk.finish();
-            let misleads = |fault: &Fault| matches!(fault.problem, Problem::SelectorMismatch | Problem::DuplicateItem);
-            object.is_sound = is_understood && !faults.iter().any(misleads);
+            let (mut violations, is_understood) = walk.finish();
+            let misleads =
+                |violation: &Violation| matches!(violation.problem, Problem::SelectorMismatch | Problem::DuplicateItem);
+            object.is_understood = is_understood && !violations.iter().any(misleads);
             if let Some(level) = settings.pod_security {
-                faults.extend(pod_security::check(object, level, self.minor));
+                violations.extend(pod_security::check(object, level, self.minor));
             }
-            verdict.is_flawless[object.document] &= is_judged_alone && is_understood && faults.is_empty();
-            verdict.faults.extend(faults.into_iter().map(|fault| fault.in_document(object.document)));
+            verdict.is_clean[object.document] &= is_judged_alone && is_understood && violations.is_empty();
+            verdict.violations.extend(violations.into_iter().map(|violation| violation.in_document(object.document)));
         }
         release::check(&objects, settings, &mut verdict);
         Verdict { objects: objects.len(), unevaluated: schemas.unevaluated, ..verdict }
@@ -134,26 +106,28 @@ impl Cluster {
         let [api_version, kind] = identity::head(walk)?;
         let version = api_version.text()?;
         let name = kind.text()?;
-        for (fault, loses_block) in duplicates::find(root.node) {
-            walk.lost.extend(loses_block.then_some(fault.offset));
-            walk.faults.push(fault);
+        for (violation, loses_block) in duplicates::find(root.node) {
+            walk.lost.extend(loses_block.then_some(violation.offset));
+            walk.violations.push(violation);
         }
         let deprecation = kinds::deprecation(api_version, name, self.minor);
-        let is_removed = deprecation.as_ref().is_some_and(|fault| fault.problem == Problem::RemovedApi);
-        walk.faults.extend(deprecation);
+        let is_removed = deprecation.as_ref().is_some_and(|violation| violation.problem == Problem::RemovedApi);
+        walk.violations.extend(deprecation);
         if is_removed {
             return None;
         }
         let builtin = kinds::type_of(version, name, self.minor);
-        walk.derive(root, identity::name_faults(root, if builtin.is_some() { name } else { "" }, self.minor));
+        walk.derive(root, identity::name_violations(root, if builtin.is_some() { name } else { "" }, self.minor));
         if let Some(ty) = builtin {
             walk.value(root, ty);
             return None;
         }
         match schemas.find(api_version, name) {
             Ok(Some(schema)) => schemas.check(walk, schema),
-            Err(fault) => walk.faults.push(*fault),
-            Ok(None) if let Some(fault) = kinds::unserved(api_version, kind, self.minor) => walk.faults.push(fault),
+            Err(violation) => walk.violations.push(*violation),
+            Ok(None) if let Some(violation) = kinds::unserved(api_version, kind, self.minor) => {
+                walk.violations.push(violation)
+            }
             Ok(None) => {
                 if let Some(metadata) = root.find("metadata") {
                     walk.value(metadata, "meta.v1.ObjectMeta");
@@ -165,8 +139,8 @@ impl Cluster {
     }
 }
 
-fn no_schema(object: &Object, kind: &str) -> Fault {
+fn no_schema(object: &Object, kind: &str) -> Violation {
     let offset = object.root.get("kind").unwrap_or(object.root).offset();
-    let message = format!("there is no schema for {}", shown(kind));
-    Fault::new(Problem::NoSchema, offset, message, "give its definition with --crds")
+    let message = format!("there is no schema for {}", quoted(kind));
+    Violation::new(Problem::NoSchema, offset, message, "give its definition with --crds")
 }

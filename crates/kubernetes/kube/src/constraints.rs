@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::fault::{Fault, Problem, shown, suggest};
 use crate::field::Field;
 use crate::formats;
 use crate::names::Form;
+use crate::violation::{Problem, Violation, quoted};
 
 const POD_FIELDS: [&str; 11] = [
     "metadata.name",
@@ -87,34 +87,36 @@ impl Constraint {
     }
 
     /// Values of the wrong type are left to the walk.
-    pub fn apply(&self, field: Field, minor: u32, faults: &mut Vec<Fault>) {
+    pub fn apply(&self, field: Field, minor: u32, violations: &mut Vec<Violation>) {
         match self {
-            Constraint::Unique(key) => unique(field.items(), key, faults),
-            Constraint::Keyed(keys) => keyed(field, keys, faults),
-            Constraint::Choice(least, most, names) => faults.extend(choice(field, *least, *most, names)),
+            Constraint::Unique(key) => unique(field.items(), key, violations),
+            Constraint::Keyed(keys) => keyed(field, keys, violations),
+            Constraint::Choice(least, most, names) => violations.extend(choice(field, *least, *most, names)),
             Constraint::Labels | Constraint::Annotations | Constraint::FileKeys => {
-                faults.extend(field.entries().into_iter().filter_map(|entry| self.entry_fault(entry)));
+                violations.extend(field.entries().into_iter().filter_map(|entry| self.entry_violation(entry)));
             }
-            _ if field.is_list() => faults.extend(field.items().filter_map(|item| self.scalar_fault(item, minor))),
-            _ => faults.extend(self.scalar_fault(field, minor)),
+            _ if field.is_list() => {
+                violations.extend(field.items().filter_map(|item| self.scalar_violation(item, minor)))
+            }
+            _ => violations.extend(self.scalar_violation(field, minor)),
         }
     }
 
-    fn entry_fault(&self, entry: Field) -> Option<Fault> {
+    fn entry_violation(&self, entry: Field) -> Option<Violation> {
         let key = entry.key();
         let name = entry.name();
-        let fault = match self {
-            Constraint::FileKeys => return misnamed(key, &name, 0, Form::FileName, "key"),
+        let violation = match self {
+            Constraint::FileKeys => return invalid_name(key, &name, 0, Form::FileName, "key"),
             Constraint::Annotations => unqualified(key, &name.to_ascii_lowercase(), "annotation's key"),
             _ => unqualified(key, &name, "label's key").or_else(|| {
-                misnamed(entry, entry.text().filter(|text| !text.is_empty())?, 0, Form::Word, "label's value")
+                invalid_name(entry, entry.text().filter(|text| !text.is_empty())?, 0, Form::Word, "label's value")
             }),
         };
-        fault.map(|fault| Fault { problem: Problem::InvalidLabel, ..fault })
+        violation.map(|violation| Violation { problem: Problem::InvalidLabel, ..violation })
     }
 
-    fn scalar_fault(&self, field: Field, minor: u32) -> Option<Fault> {
-        let out_of = |least: f64, most: f64| range_fault(field, least, most);
+    fn scalar_violation(&self, field: Field, minor: u32) -> Option<Violation> {
+        let out_of = |least: f64, most: f64| range_violation(field, least, most);
         let invalid = |fix: String| Some(invalid(field, "is not valid", fix));
         match (self, field.text()) {
             (Constraint::Range(least, most), None) => out_of(*least, *most),
@@ -126,27 +128,29 @@ impl Constraint {
             }
             (_, None | Some("")) => None,
             (Constraint::Enum(choices), Some(text)) => (!choices.contains(&text)).then(|| not_among(field, choices)),
-            (Constraint::Name(form), Some(text)) => misnamed(field, text, 0, *form, &field.name()),
-            (Constraint::ServiceName, Some(text)) => misnamed(field, text, 0, Form::of_service(minor), "name"),
+            (Constraint::Name(form), Some(text)) => invalid_name(field, text, 0, *form, &field.name()),
+            (Constraint::ServiceName, Some(text)) => invalid_name(field, text, 0, Form::of_service(minor), "name"),
             (Constraint::Qualified, Some(text)) => unqualified(field, text, &field.name()),
             (Constraint::Port(_), Some(text)) if text.parse::<u32>().is_ok() && field.name() != "name" => {
                 invalid("leave out the quotes: a string here is a port's name".into())
-                    .map(|fault| fault.blaming(crate::Blame::Conversion))
+                    .map(|violation| violation.blaming(crate::violation::Blame::Conversion))
             }
             (Constraint::Port(_), Some(text)) if !formats::is_port_name(text) => {
                 invalid("name a port with at most 15 lower-case letters, digits and single `-`".into())
             }
             (Constraint::Percent(most), Some(text)) => {
                 let percent = text.strip_suffix('%').and_then(|digits| digits.parse::<u32>().ok());
-                let fault = invalid("write a number without quotes, or a percentage such as 25%".into());
-                fault
+                let violation = invalid("write a number without quotes, or a percentage such as 25%".into());
+                violation
                     .filter(|_| percent.is_none_or(|percent| f64::from(percent) > *most))
-                    .map(|fault| fault.blaming(crate::Blame::Conversion))
+                    .map(|violation| violation.blaming(crate::violation::Blame::Conversion))
             }
             (Constraint::Format(name, exception), Some(text)) if *exception != Some(text) => {
+                let choices = if *name == "pod-field" { &POD_FIELDS[..] } else { &[] };
                 invalid(format_advice(name, text, minor)?)
+                    .map(|violation| violation.suggesting(text, choices.iter().copied()))
             }
-            (Constraint::Schedule, Some(text)) => formats::schedule_fault(text).map(|cause| {
+            (Constraint::Schedule, Some(text)) => formats::schedule_error(text).map(|cause| {
                 self::invalid(
                     field,
                     &format!("is not valid: {cause}"),
@@ -158,7 +162,7 @@ impl Constraint {
     }
 }
 
-/// What to do about a text that is not in a format.
+/// Returns advice if a string is not in a format.
 fn format_advice(format: &str, text: &str, minor: u32) -> Option<String> {
     let all = |others: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || others.contains(c));
     let (is_valid, advice) = match format {
@@ -190,7 +194,7 @@ fn format_advice(format: &str, text: &str, minor: u32) -> Option<String> {
         "pod-field" if text == "spec.host" || POD_FIELDS.contains(&text.split("['").next().unwrap_or(text)) => {
             return None;
         }
-        "pod-field" => return Some(suggestion(text, &POD_FIELDS)),
+        "pod-field" => return Some(format!("use one of {}", POD_FIELDS.join(", "))),
         _ => return None,
     };
     (!is_valid).then(|| advice.to_owned())
@@ -201,35 +205,46 @@ pub(crate) fn is_container_resource(name: &str) -> bool {
 }
 
 /// `NAME VALUE complaint`.
-pub(crate) fn invalid(field: Field, complaint: &str, fix: impl Into<String>) -> Fault {
-    let value = field.text().map_or_else(|| field.spelling().into_owned(), shown);
-    Fault::new(Problem::InvalidValue, field.offset(), format!("`{}` {value} {complaint}", field.name()), fix)
+pub(crate) fn invalid(field: Field, complaint: &str, fix: impl Into<String>) -> Violation {
+    let value = field.text().map_or_else(|| field.spelling().into_owned(), quoted);
+    Violation::new(Problem::InvalidValue, field.offset(), format!("`{}` {value} {complaint}", field.name()), fix)
 }
 
-/// Each of the `paths` would do. They have dots between their names.
-pub(crate) fn missing(owner: Field, paths: &[&str], fix: impl Into<String>) -> Fault {
+/// Reports that `owner` has none of `paths`, which have dots between their names.
+pub(crate) fn missing(owner: Field, paths: &[&str], fix: impl Into<String>) -> Violation {
     let place = if owner.start == owner.node.span.start && owner.name().is_empty() {
         "the object".into()
     } else {
         format!("`{}`", owner.name())
     };
-    let fault =
-        Fault::new(Problem::MissingField, owner.start, format!("{place} has no `{}`", paths.join("` or `")), fix);
+    let violation =
+        Violation::new(Problem::MissingField, owner.start, format!("{place} has no `{}`", paths.join("` or `")), fix);
     let absent_fields = paths.iter().filter_map(|path| path.split('.').next()).map(str::to_owned).collect();
-    Fault { absent_fields, ..fault }
+    Violation { absent_fields, ..violation }
 }
 
-/// A fault if the field is absent or empty.
-pub(crate) fn require(owner: Field, name: &str) -> Option<Fault> {
+/// A violation if the field is absent or empty.
+pub(crate) fn require(owner: Field, name: &str) -> Option<Violation> {
     match owner.find(name) {
         None => Some(missing(owner, &[name], format!("add `{name}`"))),
         Some(field) => field.is_unset().then(|| {
-            Fault::new(Problem::MissingField, field.offset(), format!("`{name}` is empty"), "give it a value")
+            Violation::new(Problem::MissingField, field.offset(), format!("`{name}` is empty"), "give it a value")
         }),
     }
 }
 
-pub(crate) fn range_fault(field: Field, least: f64, most: f64) -> Option<Fault> {
+/// A violation if the field is set.
+pub(crate) fn forbid(owner: Field, name: &str, when: &str) -> Option<Violation> {
+    let field = owner.get(name)?;
+    Some(Violation::new(
+        Problem::Conflict,
+        field.start,
+        format!("`{}` is not allowed {when}", field.name()),
+        "remove it",
+    ))
+}
+
+pub(crate) fn range_violation(field: Field, least: f64, most: f64) -> Option<Violation> {
     field.number().filter(|number| !(least..=most).contains(number))?;
     let fix = match (least.is_finite(), most.is_finite()) {
         (true, true) => format!("use a number from {least} to {most}"),
@@ -239,79 +254,76 @@ pub(crate) fn range_fault(field: Field, least: f64, most: f64) -> Option<Fault> 
     Some(invalid(field, "is out of range", fix))
 }
 
-pub(crate) fn not_among(field: Field, choices: &[&str]) -> Fault {
-    invalid(field, "is not one of the allowed values", suggestion(&field.spelling(), choices))
-}
-
-fn suggestion(text: &str, choices: &[&str]) -> String {
-    suggest(text, choices.iter().copied(), &format!("use one of {}", choices.join(", ")))
+pub(crate) fn not_among(field: Field, choices: &[&str]) -> Violation {
+    invalid(field, "is not one of the allowed values", format!("use one of {}", choices.join(", ")))
+        .suggesting(&field.spelling(), choices.iter().copied())
 }
 
 /// `text` starts at byte `start` of the field's text.
-pub(crate) fn misnamed(field: Field, text: &str, start: usize, form: Form, what: &str) -> Option<Fault> {
-    let Some(at) = form.first_misfit(text.as_bytes()) else { return too_long(field, text, form.longest(), what) };
-    let message = format!("the {what} {} is not valid", shown(&field.spelling()));
-    Some(Fault::new(Problem::InvalidName, field.offset_of(start + at), message, form.advice()))
+pub(crate) fn invalid_name(field: Field, text: &str, start: usize, form: Form, what: &str) -> Option<Violation> {
+    let Some(at) = form.first_invalid_byte(text.as_bytes()) else { return too_long(field, text, form.longest(), what) };
+    let message = format!("the {what} {} is not valid", quoted(&field.spelling()));
+    Some(Violation::new(Problem::InvalidName, field.offset_of(start + at), message, form.advice()))
 }
 
-/// Whoever added the end is blamed.
-pub(crate) fn too_long(field: Field, text: &str, longest: usize, what: &str) -> Option<Fault> {
+/// The violation points at the last byte, so that the source of the suffix is blamed.
+pub(crate) fn too_long(field: Field, text: &str, longest: usize, what: &str) -> Option<Violation> {
     (text.len() > longest).then(|| {
-        let message = format!("the {what} {} has {} characters, and the most is {longest}", shown(text), text.len());
+        let message = format!("the {what} {} has {} characters, and the most is {longest}", quoted(text), text.len());
         let fix = format!("shorten it, or end the whole with `| trunc {longest} | trimSuffix \"-\"`");
-        Fault::new(Problem::InvalidName, field.offset_of(field.spelling().len() - 1), message, fix)
+        Violation::new(Problem::InvalidName, field.offset_of(field.spelling().len() - 1), message, fix)
     })
 }
 
-fn unqualified(field: Field, text: &str, what: &str) -> Option<Fault> {
+fn unqualified(field: Field, text: &str, what: &str) -> Option<Violation> {
     match text.split_once('/') {
-        Some((domain, word)) => misnamed(field, domain, 0, Form::Subdomain, what)
-            .or_else(|| misnamed(field, word, domain.len() + 1, Form::Word, what)),
-        None => misnamed(field, text, 0, Form::Word, what),
+        Some((domain, word)) => invalid_name(field, domain, 0, Form::Subdomain, what)
+            .or_else(|| invalid_name(field, word, domain.len() + 1, Form::Word, what)),
+        None => invalid_name(field, text, 0, Form::Word, what),
     }
 }
 
-pub(crate) fn unique<'n>(items: impl Iterator<Item = Field<'n>>, key: &str, faults: &mut Vec<Fault>) {
+pub(crate) fn unique<'n>(items: impl Iterator<Item = Field<'n>>, key: &str, violations: &mut Vec<Violation>) {
     let mut seen = FxHashMap::default();
     for (item, field) in items.filter_map(|item| Some((item, item.get(key)?))) {
         if let Some(first) = seen.insert(field.spelling(), field) {
-            let message = format!("two items of `{}` have the {key} {}", item.name(), shown(&field.spelling()));
-            let fault = Fault::new(Problem::DuplicateItem, field.start, message, "change or remove one of them");
-            faults.push(fault.clashing(first.start));
+            let message = format!("two items of `{}` have the {key} {}", item.name(), quoted(&field.spelling()));
+            let violation =
+                Violation::new(Problem::DuplicateItem, field.start, message, "change or remove one of them");
+            violations.push(violation.conflicting_with(first.start));
         }
     }
 }
 
-fn keyed(list: Field, keys: &[&str], faults: &mut Vec<Fault>) {
+fn keyed(list: Field, keys: &[&'static str], violations: &mut Vec<Violation>) {
     let refused = |offset, what: String, fix| {
-        Fault::new(Problem::ServerSideApply, offset, format!("{what}, which a server-side apply refuses"), fix)
+        Violation::new(Problem::ServerSideApply, offset, format!("{what}, which a server-side apply refuses"), fix)
     };
     let mut seen = FxHashMap::default();
     for item in list.items() {
         // An item that needs its key is reported for the lack of that.
         if item.is_null() && keys.iter().all(|key| key.contains('=')) {
-            faults.push(refused(item.offset(), format!("`{}` has an empty item", list.name()), "leave it out"));
+            violations.push(refused(item.offset(), format!("`{}` has an empty item", list.name()), "leave it out"));
             continue;
         }
-        let part = |key: &&str| {
+        let part = |key: &&'static str| {
             let (name, default) = key.split_once('=').map_or((*key, None), |(name, default)| (name, Some(default)));
             let value = item.find(name).filter(|value| !value.is_null()).map(Field::spelling);
-            Some(format!("the {name} {}", shown(value.as_deref().or(default)?)))
+            Some((name, value.or(default.map(Into::into))?))
         };
-        let Some(parts) = keys.iter().map(part).collect::<Option<Vec<_>>>() else { continue };
-        let identity =
-            if keys.is_empty() { format!("the value {}", shown(&item.spelling())) } else { parts.join(" and ") };
-        let first_key = keys.first().and_then(|key| item.get(key.trim_end_matches('='))).unwrap_or(item);
-        let place = first_key.offset();
-        // A long text is cut where it is shown, so the whole of it counts too.
-        if let Some(first) = seen.insert((identity.clone(), first_key.spelling()), place) {
+        let Some(mut parts) = keys.iter().map(part).collect::<Option<Vec<_>>>() else { continue };
+        parts.extend(keys.is_empty().then(|| ("value", item.spelling())));
+        let place = keys.first().and_then(|key| item.get(key.trim_end_matches('='))).unwrap_or(item).offset();
+        if let Some(first) = seen.insert(parts.clone(), place) {
+            let identity =
+                Vec::from_iter(parts.iter().map(|(name, value)| format!("the {name} {}", quoted(value)))).join(" and ");
             let what = format!("two items of `{}` have {identity}", list.name());
-            faults.push(refused(place, what, "remove one of them").clashing(first));
+            violations.push(refused(place, what, "remove one of them").conflicting_with(first));
         }
     }
 }
 
-fn choice(owner: Field, least: usize, most: usize, names: &[&str]) -> Option<Fault> {
+fn choice(owner: Field, least: usize, most: usize, names: &[&str]) -> Option<Violation> {
     let mut set: Vec<Field> = names.iter().filter_map(|name| owner.get(name)).collect();
     // An Ingress's port number is no pointer in Go, so zero is unset.
     set.retain(|field| field.name() != "number" || field.number() != Some(0.0));
@@ -319,9 +331,12 @@ fn choice(owner: Field, least: usize, most: usize, names: &[&str]) -> Option<Fau
     match set[..] {
         [first, second, ..] if set.len() > most => {
             let message = format!("`{}` and `{}` exclude each other", first.name(), second.name());
-            // Whoever gave a scalar its value has switched it on.
+            // A scalar is switched on where its value is set, so the violation points at the value.
             let place = |field: Field| if field.node.as_scalar().is_some() { field.offset() } else { field.start };
-            Some(Fault::new(Problem::Conflict, place(second), message, "keep one of them").clashing(place(first)))
+            Some(
+                Violation::new(Problem::Conflict, place(second), message, "keep one of them")
+                    .conflicting_with(place(first)),
+            )
         }
         _ => (set.len() < least).then(|| missing(owner, names, "add one of them")),
     }

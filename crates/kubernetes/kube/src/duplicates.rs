@@ -3,18 +3,18 @@
 use rustc_hash::FxHashMap;
 use rutter_yaml::{Content, Node};
 
-use crate::fault::{Blame, Fault, Problem, shown};
 use crate::field::Field;
+use crate::violation::{Blame, Problem, Violation, quoted};
 
-/// The faults of any YAML document, at any depth.
-pub fn duplicate_keys(root: &Node) -> Vec<Fault> {
-    find(root).into_iter().map(|(fault, _)| fault).collect()
+/// The violations of any YAML document, at any depth.
+pub fn duplicate_keys(root: &Node) -> Vec<Violation> {
+    find(root).into_iter().map(|(violation, _)| violation).collect()
 }
 
-/// Each fault, and whether a whole block is lost with it.
-pub(crate) fn find(root: &Node) -> Vec<(Fault, bool)> {
+/// Each violation, and whether a whole block is lost with it.
+pub(crate) fn find(root: &Node) -> Vec<(Violation, bool)> {
     let holds_two_objects = root.entries().iter().filter(|(key, _)| key.spelling() == "metadata").count() > 1;
-    let mut faults = Vec::new();
+    let mut violations = Vec::new();
     let mut pending = vec![root];
     let mut seen = FxHashMap::default();
     while let Some(node) = pending.pop() {
@@ -24,9 +24,9 @@ pub(crate) fn find(root: &Node) -> Vec<(Fault, bool)> {
             let Some(first) = seen.insert(entry.name(), entry) else { continue };
             let starts_object =
                 holds_two_objects && std::ptr::eq(node, root) && matches!(&*entry.name(), "apiVersion" | "kind");
-            let fault = if starts_object { second_object(entry) } else { second_key(first, entry) };
-            let fault = fault.blaming(Blame::Block(first.start)).clashing(first.start);
-            faults.push((fault, starts_object || entry.node.as_scalar().is_none()));
+            let violation = if starts_object { second_object(entry) } else { second_key(first, entry) };
+            let violation = violation.blaming(Blame::Block(first.start)).conflicting_with(first.start);
+            violations.push((violation, starts_object || entry.node.as_scalar().is_none()));
             if starts_object {
                 break;
             }
@@ -36,20 +36,20 @@ pub(crate) fn find(root: &Node) -> Vec<(Fault, bool)> {
         let children = node.items().iter().chain(node.entries().iter().map(|(_, value)| value));
         pending.extend(children.filter(|child| !matches!(child.content, Content::Scalar { .. })).rev());
     }
-    faults
+    violations
 }
 
-fn second_object(entry: Field) -> Fault {
+fn second_object(entry: Field) -> Violation {
     let message = "a second object starts here, and replaces the first";
-    Fault::new(Problem::DuplicateKey, entry.start, message, "put a line `---` before it")
+    Violation::new(Problem::DuplicateKey, entry.start, message, "put a line `---` before it")
 }
 
-fn second_key(first: Field, second: Field) -> Fault {
-    let name = shown(&second.name());
+fn second_key(first: Field, second: Field) -> Violation {
+    let name = quoted(&second.name());
     if first.equals(second) {
         let message = format!("the key {name} stands twice, with the same value");
-        return Fault::new(Problem::RepeatedKey, second.start, message, "remove one of them");
+        return Violation::new(Problem::RepeatedKey, second.start, message, "remove one of them");
     }
     let message = format!("the key {name} stands twice, and this one replaces the first");
-    Fault::new(Problem::DuplicateKey, second.start, message, "merge the two, or remove one").tolerated()
+    Violation::new(Problem::DuplicateKey, second.start, message, "merge the two, or remove one").tolerated()
 }

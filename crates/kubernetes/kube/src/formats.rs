@@ -41,8 +41,8 @@ pub(crate) fn quantity_advice(text: &str) -> String {
     }
 }
 
-/// Why a text is no schedule of a CronJob.
-pub(crate) fn schedule_fault(text: &str) -> Option<String> {
+/// Returns the reason if a string is not a valid CronJob schedule.
+pub(crate) fn schedule_error(text: &str) -> Option<String> {
     const MONTHS: &str = "jan feb mar apr may jun jul aug sep oct nov dec";
     const DAYS: &str = "sun mon tue wed thu fri sat";
     const PARTS: [(&str, usize, usize, &str); 5] = [

@@ -1,35 +1,35 @@
 //! What every object has: its `apiVersion`, kind, name and namespace.
 
-use crate::constraints::{misnamed, missing, require, too_long};
-use crate::fault::Fault;
-use crate::fault::Problem;
+use crate::constraints::{invalid_name, missing, require, too_long};
 use crate::field::Field;
 use crate::names::Form;
-use crate::walk::{STRING, Walk};
+use crate::violation::Problem;
+use crate::violation::Violation;
+use crate::walk::{Expected, Walk};
 
 /// The `apiVersion` and the kind, if both are strings.
 pub(crate) fn head<'n>(walk: &mut Walk<'n>) -> Option<[Field<'n>; 2]> {
     let root = walk.object;
     if !root.is_map() {
         let fix = "remove it, or make it a comment";
-        walk.faults.push(Fault::new(Problem::WrongType, root.offset(), "this document is not an object", fix));
+        walk.violations.push(Violation::new(Problem::WrongType, root.offset(), "this document is not an object", fix));
         return None;
     }
     let mut field = |name: &str| {
-        let slip = root.entries().into_iter().find(|entry| crate::names::nearest(&entry.name(), [name]).is_some());
+        let typo = root.entries().into_iter().find(|entry| crate::names::nearest(&entry.name(), [name]).is_some());
         let field = root.get(name);
-        match (field, slip.filter(|_| root.find(name).is_none())) {
-            (Some(field), _) if field.text().is_none() => walk.wrong_type(field, STRING),
-            (None, Some(slip)) => walk.unknown_fields(root, &[slip], &[name], None),
-            _ => walk.faults.extend(require(root, name)),
+        match (field, typo.filter(|_| root.find(name).is_none())) {
+            (Some(field), _) if field.text().is_none() => walk.wrong_type(field, Expected::String),
+            (None, Some(typo)) => walk.unknown_fields(root, &[typo], &[name], None),
+            _ => walk.violations.extend(require(root, name)),
         }
         field.filter(|field| field.text().is_some())
     };
     Some([field("apiVersion")?, field("kind")?])
 }
 
-/// The faults of an object's name and namespace. A custom resource's `kind` is empty.
-pub(crate) fn name_faults(root: Field, kind: &str, minor: u32) -> Vec<Fault> {
+/// The violations of an object's name and namespace. A custom resource's `kind` is empty.
+pub(crate) fn name_violations(root: Field, kind: &str, minor: u32) -> Vec<Violation> {
     let Some(metadata) = root.get("metadata") else {
         return vec![missing(root, &["metadata.name"], "name the object")];
     };
@@ -58,11 +58,11 @@ pub(crate) fn name_faults(root: Field, kind: &str, minor: u32) -> Vec<Fault> {
     };
     let name = match metadata.get("name") {
         None => require(metadata, "name").filter(|_| metadata.get("generateName").is_none()),
-        Some(name) => name
-            .text()
-            .and_then(|text| too_long(name, text, longest, "name").or_else(|| misnamed(name, text, 0, form, "name"))),
+        Some(name) => name.text().and_then(|text| {
+            too_long(name, text, longest, "name").or_else(|| invalid_name(name, text, 0, form, "name"))
+        }),
     };
     let namespace =
-        metadata.get("namespace").and_then(|field| misnamed(field, field.text()?, 0, Form::Label, "namespace"));
+        metadata.get("namespace").and_then(|field| invalid_name(field, field.text()?, 0, Form::Label, "namespace"));
     name.into_iter().chain(namespace).collect()
 }

@@ -1,7 +1,7 @@
 //! The grammar of image references, as container runtimes take it from `distribution/reference`.
 
-const LONGEST_NAME: usize = 255;
-const LONGEST_TAG: usize = 128;
+const MAX_NAME_LENGTH: usize = 255;
+const MAX_TAG_LENGTH: usize = 128;
 
 /// Why a string is not an image reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub fn check(text: &str) -> Result<(), SyntaxError> {
     check_name(name)?;
     if let Some(tag) = tag {
         let fits = |(at, byte): (usize, u8)| {
-            at < LONGEST_TAG && (byte.is_ascii_alphanumeric() || byte == b'_' || at > 0 && b".-".contains(&byte))
+            at < MAX_TAG_LENGTH && (byte.is_ascii_alphanumeric() || byte == b'_' || at > 0 && b".-".contains(&byte))
         };
         if tag.is_empty() {
             return Err(SyntaxError { offset: name.len(), cause: "its tag is empty" });
@@ -45,7 +45,7 @@ fn split_off(text: &str, separator: Option<usize>) -> (&str, Option<&str>) {
 fn check_name(name: &str) -> Result<(), SyntaxError> {
     let registry = name.split_once('/').map(|(first, _)| first).filter(|first| is_registry(first));
     let mut start = registry.map_or(0, |registry| registry.len() + 1);
-    if name.len() - start > LONGEST_NAME {
+    if name.len() - start > MAX_NAME_LENGTH {
         return Err(SyntaxError { offset: name.len() - 1, cause: "its name is too long" });
     }
     for part in name[start..].split('/') {

@@ -3,10 +3,11 @@
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-use crate::fault::{Fault, Problem, shown};
 use crate::field::Field;
-use crate::names::{Form, nearest};
-use crate::{Deprecation, table};
+use crate::lifecycle::Deprecation;
+use crate::names::Form;
+use crate::table;
+use crate::violation::{Problem, Violation, quoted};
 
 const KINDS: &str = include_str!("../data/kinds.txt");
 
@@ -46,7 +47,7 @@ fn served_as(kind: &str, minor: u32) -> Option<&'static str> {
     versions.max_by_key(|version| (!version.contains("alpha") && !version.contains("beta"), *version))
 }
 
-pub(crate) fn deprecation(api_version: Field, kind: &str, minor: u32) -> Option<Fault> {
+pub(crate) fn deprecation(api_version: Field, kind: &str, minor: u32) -> Option<Violation> {
     let version = api_version.text()?;
     // Kinds that are deprecated but never to be removed, such as Endpoints, need no change.
     let row = Deprecation::latest(version, kind).filter(|row| row.since <= minor)?;
@@ -59,11 +60,11 @@ pub(crate) fn deprecation(api_version: Field, kind: &str, minor: u32) -> Option<
     let (problem, fate) =
         if removed <= minor { (Problem::RemovedApi, "was") } else { (Problem::DeprecatedApi, "will be") };
     let message = format!("{version} {kind} {fate} removed in Kubernetes 1.{removed}");
-    Some(Fault::new(problem, api_version.offset(), message, fix))
+    Some(Violation::new(problem, api_version.offset(), message, fix))
 }
 
 /// Whether an `apiVersion` was meant to be the built-in one that has its kind.
-fn is_slip_for(given: &str, builtin: &str) -> bool {
+fn is_typo_of(given: &str, builtin: &str) -> bool {
     let own = group(given).replace("kubernetes.io", "k8s.io");
     let real = group(builtin);
     let most_edits = if real.contains('.') { 2 } else { 1 };
@@ -74,24 +75,24 @@ fn is_slip_for(given: &str, builtin: &str) -> bool {
 }
 
 /// Why a kind that has no type cannot be a custom resource either.
-pub(crate) fn unserved(api_version: Field, kind: Field, minor: u32) -> Option<Fault> {
+pub(crate) fn unserved(api_version: Field, kind: Field, minor: u32) -> Option<Violation> {
     let version = api_version.text()?;
     let name = kind.text()?;
     let served = || all().filter(|each| each.minors.contains(&minor));
     let is_own_group = served().any(|each| {
-        group(each.api_version) == group(version) || each.name == name && is_slip_for(version, each.api_version)
+        group(each.api_version) == group(version) || each.name == name && is_typo_of(version, each.api_version)
     });
     let is_well_formed = Form::Subdomain.fits(group(version).as_bytes())
         && version.rsplit('/').next().is_some_and(|last| Form::LetterLabel.fits(last.as_bytes()));
     if !is_own_group && is_well_formed && group(version).contains('.') {
         return None;
     }
-    let message = format!("Kubernetes 1.{minor} has no kind {} in {}", shown(name), shown(version));
+    let message = format!("Kubernetes 1.{minor} has no kind {} in {}", quoted(name), quoted(version));
     let siblings = served().filter(|each| each.api_version == version).map(|each| each.name);
-    let (place, fix) = match (served_as(name, minor), nearest(name, siblings)) {
-        (Some(other), _) => (api_version, format!("use apiVersion: {other}")),
-        (None, Some(other)) => (kind, format!("did you mean `{other}`?")),
-        (None, None) => (kind, "correct the kind or the apiVersion; a custom resource's group has a dot in it".into()),
-    };
-    Some(Fault::new(Problem::UnknownKind, place.offset(), message, fix))
+    let violation = |field: Field, fix: &str| Violation::new(Problem::UnknownKind, field.offset(), message, fix);
+    Some(match served_as(name, minor) {
+        Some(other) => violation(api_version, &format!("use apiVersion: {other}")).replacing(version, other),
+        None => violation(kind, "correct the kind or the apiVersion; a custom resource's group has a dot in it")
+            .suggesting(name, siblings),
+    })
 }

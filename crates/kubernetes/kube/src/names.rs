@@ -33,7 +33,7 @@ impl Form {
     }
 
     /// The offset of the first byte that breaks the form, whatever the length.
-    pub fn first_misfit(self, name: &[u8]) -> Option<usize> {
+    pub fn first_invalid_byte(self, name: &[u8]) -> Option<usize> {
         let is_plain = |at: usize| {
             name.get(at).is_some_and(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'))
                 || self == Form::Word && name.get(at).is_some_and(u8::is_ascii_uppercase)
@@ -67,14 +67,14 @@ impl Form {
     }
 
     pub fn fits(self, name: &[u8]) -> bool {
-        name.len() <= self.longest() && self.first_misfit(name).is_none()
+        name.len() <= self.longest() && self.first_invalid_byte(name).is_none()
     }
 }
 
-/// How many names are compared with a wrong one to suggest a right one. More would cost time for each fault.
-pub const MOST_CANDIDATES: usize = 200;
+/// How many names are compared with a wrong one to suggest a right one. More would cost time for each violation.
+pub const MAX_CANDIDATES: usize = 200;
 
-/// The candidate that `word` is most likely a slip for.
+/// Returns the candidate that `word` is most likely a typo of.
 pub fn nearest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
     let (word, most) = (word.to_lowercase(), (word.len() / 3).clamp(1, 4));
     let distance = |candidate: &str| {

@@ -15,8 +15,8 @@ pub(crate) struct Object<'n> {
     pub kind: &'n str,
     pub name: &'n str,
     pub namespace: &'n str,
-    /// All its fields were understood, and its selector finds its pods. Other objects are judged only by such a one.
-    pub is_sound: bool,
+    /// The object has no unknown field, and its selector finds its pods. Other objects are compared only with such an object.
+    pub is_understood: bool,
 }
 
 impl<'n> Object<'n> {
@@ -39,7 +39,7 @@ impl<'n> Object<'n> {
                 kind: root.text_at("kind"),
                 name: root.text_at("metadata.name"),
                 namespace: root.get("metadata.namespace").and_then(Field::text).unwrap_or(namespace),
-                is_sound: true,
+                is_understood: true,
             }));
         }
         objects

@@ -1,8 +1,8 @@
 //! The Pod Security Standards, as the server's admission applies them in the cluster's own version.
 
-use crate::fault::{Fault, Problem, shown};
 use crate::field::Field;
 use crate::object::{Object, containers};
+use crate::violation::{Problem, Violation, quoted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PodSecurity {
@@ -16,7 +16,7 @@ const BASELINE_CAPABILITIES: [&str; 13] = [
     "AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE", "SETFCAP", "SETGID",
     "SETPCAP", "SETUID", "SYS_CHROOT",
 ];
-/// Each with the first minor version that allows it.
+/// The safe sysctls, each with the first minor version that allows it.
 const SYSCTLS: [(&str, u32); 12] = [
     ("kernel.shm_rmid_forced", 0),
     ("net.ipv4.ip_local_port_range", 0),
@@ -46,22 +46,22 @@ struct Admission<'n> {
     level: &'static str,
     /// The pod has a user namespace, in which root is nobody on the node.
     has_own_users: bool,
-    faults: Vec<Fault>,
+    violations: Vec<Violation>,
 }
 
-pub(crate) fn check(object: &Object, level: PodSecurity, minor: u32) -> Vec<Fault> {
+pub(crate) fn check(object: &Object, level: PodSecurity, minor: u32) -> Vec<Violation> {
     let Some((pod, spec)) = object.builtin_pod().and_then(|pod| Some((pod, pod.get("spec")?))) else {
         return Vec::new();
     };
     let has_own_users =
         minor >= USER_NAMESPACES_RELAX_SINCE && spec.get("hostUsers").and_then(Field::flag) == Some(false);
-    let mut admission = Admission { spec, minor, level: "baseline", has_own_users, faults: Vec::new() };
+    let mut admission = Admission { spec, minor, level: "baseline", has_own_users, violations: Vec::new() };
     admission.baseline(pod);
     if level == PodSecurity::Restricted {
         admission.level = "restricted";
         admission.restricted();
     }
-    admission.faults
+    admission.violations
 }
 
 impl<'n> Admission<'n> {
@@ -74,19 +74,20 @@ impl<'n> Admission<'n> {
     fn forbid(&mut self, fields: impl IntoIterator<Item = Field<'n>>, is_forbidden: impl Fn(Field) -> bool) {
         for field in fields.into_iter().filter(|field| is_forbidden(*field)) {
             let (offset, what) = match field.text() {
-                Some(text) => (field.offset(), format!("`{}` {}", field.name(), shown(text))),
+                Some(text) => (field.offset(), format!("`{}` {}", field.name(), quoted(text))),
                 None if field.is_map() => (field.start, format!("`{}`", field.name())),
                 None => (field.offset(), format!("`{}: {}`", field.name(), field.spelling())),
             };
             let message = format!("the {} Pod Security Standard forbids {what}", self.level);
-            self.faults.push(Fault::new(Problem::PodSecurity, offset, message, "remove it"));
+            self.violations.push(Violation::new(Problem::PodSecurity, offset, message, "remove it"));
         }
     }
 
     fn demand(&mut self, container: Field, setting: &str) {
         let message = format!("the {} Pod Security Standard asks for `{setting}`", self.level);
-        let fault = Fault::new(Problem::PodSecurity, container.start, message, "add it to the `securityContext`");
-        self.faults.push(Fault { absent_fields: vec!["securityContext".into()], ..fault });
+        let violation =
+            Violation::new(Problem::PodSecurity, container.start, message, "add it to the `securityContext`");
+        self.violations.push(Violation { absent_fields: vec!["securityContext".into()], ..violation });
     }
 
     fn baseline(&mut self, pod: Field<'n>) {

@@ -6,7 +6,7 @@ use crate::constraints::Constraint;
 use crate::types::{self, Member, Struct};
 
 const SAMPLES: &str = include_str!("../data/samples.txt");
-const DEEPEST: usize = 4;
+const MAX_DEPTH: usize = 4;
 
 fn listed() -> impl Iterator<Item = (&'static str, &'static str)> {
     let rows = SAMPLES.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(' '));
@@ -47,12 +47,12 @@ fn of_type(ty: &str, depth: usize) -> Data {
     }
 }
 
-/// With the fields that it needs, or else with one plain field.
+/// A struct gets its required fields, or else one plain field.
 fn of_struct(ty: &Struct, depth: usize) -> Data {
     let mut members: Vec<&Member> = ty.members.iter().filter(|member| !member.required.is_empty()).collect();
     if members.is_empty() {
         members.extend(ty.members.iter().min_by_key(|member| member.ty.contains('.')));
     }
-    let entries = members.into_iter().filter(|_| depth < DEEPEST);
+    let entries = members.into_iter().filter(|_| depth < MAX_DEPTH);
     Data::Map(entries.map(|member| (member.name.into(), of_member(member, depth + 1))).collect())
 }

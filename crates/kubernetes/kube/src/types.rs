@@ -83,7 +83,7 @@ impl Struct {
     }
 }
 
-/// Of the types that workloads are made of, the first field of a name.
+/// Finds the first field of a name, among the types that workloads are made of.
 pub(crate) fn first_member_named(name: &str) -> Option<&'static Member> {
     const GROUPS: [&str; 6] = ["core.", "apps.", "batch.", "networking.", "policy.", "autoscaling."];
     static TYPE_OF_FIELD: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {

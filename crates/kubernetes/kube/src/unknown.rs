@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::fault::{Blame, Fault, Problem, shown};
 use crate::field::Field;
-use crate::names::{MOST_CANDIDATES, nearest};
+use crate::names::{MAX_CANDIDATES, nearest};
 use crate::types::Struct;
+use crate::violation::{Blame, Problem, Violation, quoted};
 use crate::walk::Walk;
 
 impl Walk<'_> {
-    /// A run of unknown fields after an empty one is a block that lacks its indent: one fault.
+    /// A run of unknown fields after an empty one is a block that lacks its indent: one violation.
     pub fn unknown_fields(&mut self, owner: Field, unknown: &[Field], known: &[&str], ty: Option<&Struct>) {
         let entries = owner.entries();
         let unknown_starts: FxHashSet<usize> = unknown.iter().map(|field| field.start).collect();
@@ -26,14 +26,14 @@ impl Walk<'_> {
             }
             let name = field.name();
             let earlier = &entries[..index];
-            let near = nearest(&name, unused.iter().copied().take(MOST_CANDIDATES));
+            let near = nearest(&name, unused.iter().copied().take(MAX_CANDIDATES));
             in_block &= earlier.last().is_some_and(is_unknown);
             if in_block {
                 continue;
             }
             let opener = earlier.iter().rfind(|entry| entry.node.span.is_empty() || is_unknown(entry));
             let opener = opener.filter(|entry| !is_unknown(entry) && self.could_hold(ty, entry, &name)).copied();
-            // No field is named like `example.com/team`, so it has slipped out of the labels or annotations above it.
+            // No field is named like `example.com/team`, so this key belongs in the labels or annotations above it.
             let is_qualified = name.contains(['.', '/']);
             let opener = opener.or_else(|| self.map_at_end(ty?, *earlier.last().filter(|_| is_qualified)?));
             let title = match ty {
@@ -41,27 +41,33 @@ impl Walk<'_> {
                 None if owner.name().is_empty() => "the object".to_owned(),
                 None => format!("`{}`", owner.name()),
             };
-            let fault = |fix: String| {
-                Fault::new(Problem::UnknownField, field.start, format!("{title} has no field {}", shown(&name)), fix)
+            let violation = |fix: String| {
+                Violation::new(
+                    Problem::UnknownField,
+                    field.start,
+                    format!("{title} has no field {}", quoted(&name)),
+                    fix,
+                )
             };
-            let fault = match (opener, near) {
+            let violation = match (opener, near) {
                 (Some(opener), _) if near.is_none() || ty.is_some() => {
                     in_block = true;
-                    fault(format!("indent it further, so that it falls under `{}`", opener.name()))
+                    violation(format!("indent it further, so that it falls under `{}`", opener.name()))
                         .blaming(Blame::Placement(opener.start))
                 }
                 (_, Some(near)) if self.other_release(ty, &name).is_none() => {
-                    Fault { is_typo: true, ..fault(format!("did you mean `{near}`?")) }
+                    violation(format!("did you mean `{near}`?")).replacing(&name, near)
                 }
                 _ => {
-                    let fault = fault(self.other_release(ty, &name).unwrap_or_else(|| self.other_place(ty, &name)));
+                    let violation =
+                        violation(self.other_release(ty, &name).unwrap_or_else(|| self.other_place(ty, &name)));
                     let sibling = last_known.or(first_known).unwrap_or(&owner);
-                    if unknown.len() > 1 { fault.blaming(Blame::Block(sibling.start)) } else { fault }
+                    if unknown.len() > 1 { violation.blaming(Blame::Block(sibling.start)) } else { violation }
                 }
             };
-            // An unknown key with nothing under it has slipped in to stand among its own fields.
+            // An unknown key with no value is indented too far, and its own fields follow as siblings.
             in_block |= field.node.span.is_empty();
-            self.faults.push(fault);
+            self.violations.push(violation);
         }
     }
 

@@ -5,10 +5,10 @@ use rutter_value::Data;
 use rutter_value::limits::with_stack;
 use rutter_yaml::Node;
 
-use crate::cluster::Settings;
 use crate::custom::{self, Schemas};
 use crate::field::Field;
 use crate::object::Object;
+use crate::settings::Settings;
 
 #[rustfmt::skip]
 const IMMUTABLE: [(&str, &[&str]); 20] = [
@@ -50,7 +50,7 @@ pub struct ImmutableChange {
     /// Where the immutable field starts in that document, and its name.
     pub field_start: usize,
     pub field: String,
-    /// Both texts, if it is a scalar that differs and no Secret's.
+    /// The old and the new value, if the difference is in a scalar and not in a Secret.
     pub texts: Option<(String, String)>,
 }
 

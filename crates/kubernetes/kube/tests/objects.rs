@@ -18,9 +18,9 @@ fn each_object_has_the_problem_that_it_names() {
     definitions.add(custom.split("---\n").next().unwrap().into());
     let settings = Settings { definitions: vec![&definitions], ..Settings::default() };
     for document in include_str!("objects/templates/objects.yaml").split("---\n").chain(custom.split("---\n")) {
-        let Verdict { faults, unevaluated, .. } = judge(document, &settings);
-        let found: Vec<String> = faults.iter().map(|fault| format!("{:?}", fault.problem)).collect();
-        assert_eq!(found.join(" "), comment(document).replace("none", ""), "{document}{faults:?}");
+        let Verdict { violations, unevaluated, .. } = judge(document, &settings);
+        let found: Vec<String> = violations.iter().map(|violation| format!("{:?}", violation.problem)).collect();
+        assert_eq!(found.join(" "), comment(document).replace("none", ""), "{document}{violations:?}");
         assert_eq!(unevaluated, [""; 0], "{document}");
     }
 }
@@ -29,8 +29,8 @@ fn each_object_has_the_problem_that_it_names() {
 fn each_pod_meets_the_standard_that_it_names_and_no_stricter_one() {
     for document in include_str!("objects/templates/pod-security.yaml").split("---\n") {
         let meets = |level| {
-            let faults = judge(document, &Settings { pod_security: Some(level), ..Settings::default() }).faults;
-            faults.iter().all(|fault| fault.problem != Problem::PodSecurity)
+            let violations = judge(document, &Settings { pod_security: Some(level), ..Settings::default() }).violations;
+            violations.iter().all(|violation| violation.problem != Problem::PodSecurity)
         };
         let strictest = match (meets(PodSecurity::Baseline), meets(PodSecurity::Restricted)) {
             (_, true) => "restricted",
@@ -61,6 +61,6 @@ fn a_rule_that_cannot_be_evaluated_is_counted_and_not_passed() {
         );
         let object = format!("apiVersion: a.b/v1\nkind: A\nmetadata: {{name: a}}\nspec: [{}]", "1, ".repeat(100));
         let verdict = judge(&object, &Settings { definitions: vec![&definitions], ..Settings::default() });
-        assert!(verdict.faults.is_empty() && verdict.unevaluated[0].contains(reason), "{rule}: {verdict:?}");
+        assert!(verdict.violations.is_empty() && verdict.unevaluated[0].contains(reason), "{rule}: {verdict:?}");
     }
 }

@@ -242,7 +242,7 @@ impl Job {
             let folder = self.base.folder().join(self.flags.chart());
             let Request { values, options, .. } = request;
             if let Some(excerpt) =
-                rutter_check::explain_invalid_yaml(renderer, &folder.to_string_lossy(), values, options)
+                rutter_check::explain_invalid_yaml(renderer, &folder.to_string_lossy(), values, options, false)
             {
                 failure.add_note(format!("\n{excerpt}"));
             }

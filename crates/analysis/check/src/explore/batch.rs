@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use rutter_value::{Data, Text};
 use rutter_yaml::Step;
 
-use super::agenda::Attempt;
+use super::attempt::Attempt;
 use super::scenario::{Path, Scenario};
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub(super) struct Batch {
     /// may give them anything else.
     taken: FxHashMap<Path, Option<Data>>,
     /// For each template, how many attempts there are, and how many they allow.
-    crowds: FxHashMap<Text, (usize, usize)>,
+    per_file: FxHashMap<Text, (usize, usize)>,
 }
 
 fn starts_of(path: &[Step]) -> impl Iterator<Item = &[Step]> {
@@ -23,26 +23,26 @@ fn starts_of(path: &[Step]) -> impl Iterator<Item = &[Step]> {
 }
 
 impl Batch {
-    /// A render with no arm in mind.
+    /// A render with no branch in mind.
     pub fn of(scenario: Scenario) -> Batch {
         Batch { scenario, ..Batch::default() }
     }
 
-    pub fn crowd_in(&self, file: &Text) -> usize {
-        self.crowds.get(file).map_or(0, |(count, _)| *count)
+    pub fn attempts_in(&self, file: &Text) -> usize {
+        self.per_file.get(file).map_or(0, |(count, _)| *count)
     }
 
     pub fn takes(&self, attempt: &Attempt) -> bool {
         let own = &attempt.scenario;
         let shared = &self.scenario;
-        let (count, most) = self.crowds.get(&attempt.file).copied().unwrap_or((0, usize::MAX));
-        let has_room = count < most.min(attempt.most_in_file)
+        let (count, most) = self.per_file.get(&attempt.file).copied().unwrap_or((0, usize::MAX));
+        let has_room = count < most.min(attempt.max_in_file)
             && self.attempts.len()
-                < self.attempts.first().map_or(usize::MAX, |first| first.most_in_batch).min(attempt.most_in_batch);
+                < self.attempts.first().map_or(usize::MAX, |first| first.max_in_batch).min(attempt.max_in_batch);
         if !has_room || own.turns_upgrade() != shared.turns_upgrade() || own.kube_minor() != shared.kube_minor() {
             return false;
         }
-        // Nothing is taken within a path that is not.
+        // If a path is not taken, then no path within it is.
         let is_agreed = |path: &Path| {
             let mut taken = starts_of(path).map_while(|start| self.taken.get_key_value(start));
             taken.all(|(start, data)| data.as_ref().is_none_or(|data| own.value(start) == Some(data)))
@@ -60,9 +60,9 @@ impl Batch {
             }
         }
         self.taken.extend(attempt.scenario.values().map(|(path, choice)| (path.clone(), Some(choice.data.clone()))));
-        let (count, most) = self.crowds.entry(attempt.file.clone()).or_insert((0, usize::MAX));
+        let (count, most) = self.per_file.entry(attempt.file.clone()).or_insert((0, usize::MAX));
         *count += 1;
-        *most = attempt.most_in_file.min(*most);
+        *most = attempt.max_in_file.min(*most);
         self.attempts.push(attempt);
     }
 }

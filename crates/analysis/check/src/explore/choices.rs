@@ -1,18 +1,18 @@
-//! Turns a wish into a setting.
+//! Turns a change that would flip a condition into a concrete setting.
 
 use rutter_kube::Cluster;
 use rutter_trace::{ArmRun, InputChange, Want};
 use rutter_value::{Data, DataMap, Text};
 use rutter_yaml::Step;
 
-use super::Explorer;
-use super::place::Place;
-use super::scenario::{Choice, Path, Provenance, Scenario, Setting, is_true};
+use super::explorer::Explorer;
+use super::scenario::{Choice, Path, Provenance, Scenario, Setting, is_true, kind_of};
+use super::usage_site::UsageSite;
 use crate::source::contains;
 use crate::traced::TracedRender;
 
 impl Explorer<'_, '_> {
-    /// One for each dependency that can be switched on or off.
+    /// A scenario for each dependency that can be switched on or off.
     pub(super) fn dependency_switches(&self) -> Vec<Scenario> {
         let tree = self.chart.tree;
         let base = &self.chart.sets[0];
@@ -31,10 +31,10 @@ impl Explorer<'_, '_> {
         scenarios
     }
 
-    /// The value that a wish is about. `run` is that of the condition which it is for.
-    pub(super) fn path_of(&self, wish: &InputChange, release: &TracedRender, run: &ArmRun) -> Option<Path> {
+    /// The path of the value that a change is about. `run` is the run of the condition that it should flip.
+    pub(super) fn path_of(&self, input: &InputChange, release: &TracedRender, run: &ArmRun) -> Option<Path> {
         let tree = self.chart.tree;
-        let path = match wish {
+        let path = match input {
             InputChange::Value(path, _) => tree.unscoped(path).to_vec(),
             // The longest end of the keys that leads into the defaults is taken for the value's own path.
             InputChange::Rebuilt(keys, _) => {
@@ -47,14 +47,19 @@ impl Explorer<'_, '_> {
         (!path.is_empty()).then_some(path)
     }
 
-    /// Nothing if the wish holds already, or cannot be granted.
-    pub(super) fn grant(&self, wish: &InputChange, release: &TracedRender, run: &ArmRun) -> Option<(Setting, Choice)> {
+    /// Returns `None` if the change holds already, or cannot be made.
+    pub(super) fn setting_for(
+        &self,
+        input: &InputChange,
+        release: &TracedRender,
+        run: &ArmRun,
+    ) -> Option<(Setting, Choice)> {
         let flag = |setting| Some((setting, Choice::offered(Data::Bool(true))));
-        match wish {
+        match input {
             InputChange::Value(_, want) | InputChange::Rebuilt(_, want) => {
-                let path = self.path_of(wish, release, run)?;
-                let place = Place::new(release.trace.source_of(run.site), run.site.offset, &path);
-                let choice = self.choose(&path, want, release.set.effective(self.chart.tree, &path), &place)?;
+                let path = self.path_of(input, release, run)?;
+                let site = UsageSite::new(release.trace.source_of(run.site), run.site.offset, &path);
+                let choice = self.choose(&path, want, release.set.effective(self.chart.tree, &path), &site)?;
                 let is_unwanted = self.settings.image_finder.is_some() && may_name_an_image(&path, &choice);
                 (!is_unwanted).then_some((Setting::Value(path), choice))
             }
@@ -91,14 +96,14 @@ impl Explorer<'_, '_> {
         Some((Setting::KubeVersion, Choice::offered(Data::Float(cluster.minor().into()))))
     }
 
-    fn choose(&self, path: &[Step], want: &Want, now: Option<&Data>, place: &Place) -> Option<Choice> {
+    fn choose(&self, path: &[Step], want: &Want, now: Option<&Data>, site: &UsageSite) -> Option<Choice> {
         let is_true_now = now.is_some_and(is_true);
-        let sample = || Some(self.sample(path, now, place));
+        let sample = || Some(self.sample(path, now, site));
         match want {
             Want::True if !is_true_now => sample(),
             Want::False if is_true_now => now.map(emptied),
             Want::Absent | Want::Equal(Data::Null) => now.map(|_| Choice::new(Data::Null, Provenance::Emptied)),
-            // A switch that went into a text does not become that text.
+            // A switch that went into a string does not become that text.
             Want::Equal(Data::Str(_)) | Want::Like(_) if matches!(now, Some(Data::Bool(_))) => None,
             Want::Like(text) => {
                 let data = Data::Str(text.clone());
@@ -114,11 +119,11 @@ impl Explorer<'_, '_> {
                 _ if !is_true(unwanted) => sample(),
                 _ => Some(self.other_text(path, unwanted)),
             },
-            Want::Kind(kind) if kind != kind_of(now) => self.of_kind(kind.as_bytes(), path, now, place),
+            Want::Kind(kind) if kind != kind_of(now) => self.of_kind(kind.as_bytes(), path, now, site),
             Want::OtherKind(kind) if kind == kind_of(now) => match kind.as_bytes() {
                 b"invalid" => sample(),
-                b"string" => self.of_kind(b"map", path, now, place),
-                _ => self.of_kind(b"string", path, now, place),
+                b"string" => self.of_kind(b"map", path, now, site),
+                _ => self.of_kind(b"string", path, now, site),
             },
             Want::Holding(item) => {
                 let items = now.and_then(Data::as_list).unwrap_or_default();
@@ -129,13 +134,13 @@ impl Explorer<'_, '_> {
         }
     }
 
-    fn of_kind(&self, kind: &[u8], path: &[Step], now: Option<&Data>, place: &Place) -> Option<Choice> {
-        let model = now.filter(|now| is_true(now)).cloned().unwrap_or_else(|| self.sample(path, now, place).data);
+    fn of_kind(&self, kind: &[u8], path: &[Step], now: Option<&Data>, site: &UsageSite) -> Option<Choice> {
+        let model = now.filter(|now| is_true(now)).cloned().unwrap_or_else(|| self.sample(path, now, site).data);
         let example = || Data::Str("example".into());
         let data = match kind {
             b"invalid" => return Some(Choice::new(Data::Null, Provenance::Emptied)),
             _ if kind == kind_of(Some(&model)).as_bytes() => model,
-            // A chart that takes either a structure or a text takes that structure as YAML.
+            // A chart that takes either a structure or a string takes that structure as YAML.
             b"string" => Data::Str(Text::from(rutter_yaml::write(&model.to_value()).ok()?.trim_ascii_end())),
             b"map" => Data::Map(DataMap::from_iter([("name".into(), example())])),
             b"slice" => Data::List(vec![example()]),
@@ -180,16 +185,4 @@ fn is_same(now: Option<&Data>, other: &Data) -> bool {
     now.is_some_and(|now| {
         now == other || now.as_map().is_none() && now.as_list().is_none() && printed(now) == printed(other)
     })
-}
-
-pub(super) fn kind_of(data: Option<&Data>) -> &'static str {
-    match data {
-        None | Some(Data::Null) => "invalid",
-        Some(Data::Bool(_)) => "bool",
-        Some(Data::Int(_)) => "int64",
-        Some(Data::Float(_)) => "float64",
-        Some(Data::Str(_)) => "string",
-        Some(Data::List(_)) => "slice",
-        Some(Data::Map(_)) => "map",
-    }
 }

@@ -5,7 +5,7 @@ use rutter_value::Data;
 
 use crate::source::indent_of;
 
-const MOST_LINES: usize = 40;
+const MAX_LINES: usize = 40;
 
 /// What follows the `#` of a line that is only a comment.
 fn uncommented(line: &[u8]) -> Option<&[u8]> {
@@ -18,8 +18,8 @@ pub(super) fn examples(key: &Span, name: &str) -> Vec<Data> {
     let text = &key.source.text;
     let own = line_at(text, key.offset);
     let below: Vec<_> =
-        text[own.end..].split(|&byte| byte == b'\n').skip(1).map_while(uncommented).take(MOST_LINES).collect();
-    let above = text[..own.start].rsplit(|&byte| byte == b'\n').skip(1).map_while(uncommented).take(MOST_LINES);
+        text[own.end..].split(|&byte| byte == b'\n').skip(1).map_while(uncommented).take(MAX_LINES).collect();
+    let above = text[..own.start].rsplit(|&byte| byte == b'\n').skip(1).map_while(uncommented).take(MAX_LINES);
     let above: Vec<_> = above.collect::<Vec<_>>().into_iter().rev().collect();
     let spelt_out = |lines: &[&[u8]]| {
         let start = lines.iter().position(|line| opens_entry(line, name))?;
@@ -52,7 +52,7 @@ fn commented_out(lines: &[&[u8]], name: &str) -> Vec<Data> {
         if !is_entry || !opens_entry(rest, name) {
             return None;
         }
-        let comment: Vec<_> = lines[start..].iter().copied().map_while(uncommented).take(MOST_LINES).collect();
+        let comment: Vec<_> = lines[start..].iter().copied().map_while(uncommented).take(MAX_LINES).collect();
         block(&comment)?.get(name).cloned()
     };
     (0..lines.len()).filter_map(example_at).filter(is_data).collect()

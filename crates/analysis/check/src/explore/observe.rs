@@ -1,84 +1,66 @@
-//! Renders a batch, and reads from its trace what ran, what to try next, and which faults to follow up.
+//! Renders a batch, and reads from its trace what ran, what to try next, and which bugs to follow up.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_report::Location;
-use rutter_trace::{ArmRun, FrameId};
+use rutter_trace::{ArmRun, FrameId, InputChange};
 use rutter_value::Text;
 use rutter_yaml::Step;
 
-use super::agenda::{Agenda, ArmKey, Attempt};
+use super::attempt::{ArmKey, Attempt};
 use super::batch::Batch;
-use super::remedy::Means;
+use super::explorer::{Explorer, Purpose};
+use super::observation::{Candidate, Observation};
+use super::remedy::RemedyScope;
 use super::scenario::{Path, Scenario, is_true};
-use super::{Explorer, Purpose, verdict};
-use crate::Finding;
-use crate::reach::Reach;
+use super::verdict;
+use super::worklist::Worklist;
+use crate::branch_coverage::BranchCoverage;
+use crate::finding::{Cause, Finding};
 use crate::traced::TracedRender;
 
 /// How often a batch is rendered again with what its templates demanded.
-const MOST_REMEDIES: usize = 3;
+const MAX_REMEDIES: usize = 3;
 /// A helper's condition runs many times, each with other values.
-const MOST_RUNS_OF_AN_ARM: usize = 3;
-const MOST_WISHES_OF_A_RUN: usize = 4;
+const MAX_RUNS_OF_AN_ARM: usize = 3;
+const MAX_CHANGES_OF_A_RUN: usize = 4;
 
-pub(super) type Cause = (String, usize, Option<String>);
-
-#[derive(Default)]
-pub(super) struct Observation {
-    pub renders: usize,
-    pub reach: Reach,
-    pub ran: FxHashSet<ArmKey>,
-    /// Those of them whose file was written to its end, and is YAML.
-    pub judged: Vec<ArmKey>,
-    pub troubled_files: FxHashSet<Text>,
-    pub has_failed_whole: bool,
-    /// Each with the wish that it grants, as text.
-    pub proposals: Vec<(String, Attempt)>,
-    pub suspects: Vec<Suspect>,
-}
-
-/// A finding that may be the chart's fault.
-pub(super) struct Suspect {
-    pub finding: Finding,
-    /// Parts of the scenario that showed it, from the smallest that is likely to do so, up to the whole.
-    pub scenarios: Vec<Scenario>,
-}
-
-/// One render under study.
-struct Study<'s, 'a, 'c> {
+/// One render under analysis.
+struct RenderAnalysis<'s, 'a, 'c> {
     explorer: &'s Explorer<'a, 'c>,
     release: &'s TracedRender<'s>,
     scenario: Arc<Scenario>,
     files: FxHashMap<FrameId, &'s Text>,
-    /// By the index of the run.
+    /// The values that each branch's conditions read, by the index of its run.
     guards: FxHashMap<usize, Arc<Vec<Path>>>,
 }
 
 impl Explorer<'_, '_> {
-    pub(super) fn observe(&self, batch: &Batch, agenda: &Agenda, closed: &FxHashSet<Cause>) -> Observation {
+    pub(super) fn observe(&self, batch: &Batch, worklist: &Worklist, closed: &FxHashSet<Cause>) -> Observation {
         let mut observation = Observation::default();
         let mut scenario = batch.scenario.clone();
         let mut suspected = FxHashSet::default();
-        while observation.renders <= MOST_REMEDIES {
+        while observation.renders <= MAX_REMEDIES {
             observation.renders += 1;
             let remedies = self.render(&scenario, Purpose::Search, |release, findings| {
+                observation.steps += release.trace.steps();
                 let files = release.trace.files().map(|(path, frame)| (frame, path)).collect();
                 let scenario = Arc::new(scenario.clone());
-                let mut study = Study { explorer: self, release, scenario, files, guards: FxHashMap::default() };
-                study.note_arms(agenda, &mut observation);
-                let failures = self.failures(release, &study.scenario);
+                let mut analysis =
+                    RenderAnalysis { explorer: self, release, scenario, files, guards: FxHashMap::default() };
+                analysis.note_arms(worklist, &mut observation);
+                let failures = self.failures(release, &analysis.scenario);
                 for finding in findings.into_iter().chain(failures) {
                     let cause = finding.cause();
                     let is_new = !closed.contains(&cause) && !suspected.contains(&cause);
-                    if is_new && self.may_be_charts_fault(&finding, release, &study.scenario) {
+                    if is_new && self.may_be_chart_bug(&finding, release, &analysis.scenario) {
                         suspected.insert(cause);
-                        observation.suspects.push(study.suspect(finding));
+                        observation.candidates.push(analysis.candidate(finding));
                     }
                 }
-                self.remedies(release, &study.scenario, Means::WithinArm)
+                self.remedies(release, &analysis.scenario, RemedyScope::WithinArm)
             });
             if remedies.iter().all(Option::is_none) {
                 break;
@@ -89,24 +71,24 @@ impl Explorer<'_, '_> {
     }
 }
 
-impl Study<'_, '_, '_> {
-    /// None in a template that is not explored.
+impl RenderAnalysis<'_, '_, '_> {
+    /// Returns `None` in a template that is not explored.
     fn key(&self, run: &ArmRun) -> Option<ArmKey> {
         let template = *self.explorer.templates.get(self.release.trace.file_of(run.site)?)?;
         Some(ArmKey { template, offset: run.site.offset, branch: run.branch })
     }
 
-    fn note_arms(&mut self, agenda: &Agenda, observation: &mut Observation) {
+    fn note_arms(&mut self, worklist: &Worklist, observation: &mut Observation) {
         let release = self.release;
-        observation.reach.merge(Reach::of(release));
+        observation.coverage.merge(BranchCoverage::of(release));
         observation.has_failed_whole = release.rendering().is_none();
-        observation.troubled_files.clear();
+        observation.failed_files.clear();
         if let Some(rendering) = release.rendering() {
             let refused = rendering.manifests.rejected.iter().map(|rejected| &rejected.document.path);
             let paths = rendering.failures.iter().map(|(path, _)| path).chain(refused);
-            observation.troubled_files.extend(paths.map(|path| Text::from(path.as_str())));
+            observation.failed_files.extend(paths.map(|path| Text::from(path.as_str())));
         }
-        // Most runs are of a helper's arm, and repeat an earlier one.
+        // Most runs are of a helper's branch, and repeat an earlier one.
         let mut arms = FxHashMap::default();
         let mut runs = Vec::new();
         for (index, run) in release.trace.arms().iter().enumerate() {
@@ -114,13 +96,13 @@ impl Study<'_, '_, '_> {
             let first_run = || {
                 let key = self.key(run)?;
                 observation.ran.insert(key);
-                let wanted = Some(key.opposite()).filter(|opposite| agenda.is_open(opposite));
-                Some((Some(key).filter(|key| agenda.is_open(key)), wanted))
+                let wanted = Some(key.opposite()).filter(|opposite| worklist.is_open(opposite));
+                Some((Some(key).filter(|key| worklist.is_open(key)), wanted))
             };
             let Some((unjudged, wanted)) = arms.entry((run.site, run.branch)).or_insert_with(first_run) else {
                 continue;
             };
-            let is_judged = |_: &mut _| !observation.has_failed_whole && !observation.troubled_files.contains(file);
+            let is_judged = |_: &mut _| !observation.has_failed_whole && !observation.failed_files.contains(file);
             observation.judged.extend(unjudged.take_if(is_judged));
             runs.extend(wanted.map(|wanted| (index, wanted, file)));
         }
@@ -128,22 +110,28 @@ impl Study<'_, '_, '_> {
         let mut counts = FxHashMap::<ArmKey, usize>::default();
         for (index, wanted, file) in runs.into_iter().filter(|(_, wanted, _)| !judged.contains(wanted)) {
             let count = counts.entry(wanted).or_default();
-            if *count < MOST_RUNS_OF_AN_ARM {
-                let proposals = self.proposals(index, &wanted, file, agenda);
+            if *count < MAX_RUNS_OF_AN_ARM {
+                let proposals = self.proposals(index, &wanted, file, worklist);
                 *count += usize::from(!proposals.is_empty());
                 observation.proposals.extend(proposals);
             }
         }
     }
 
-    fn proposals(&mut self, index: usize, wanted: &ArmKey, file: &Text, agenda: &Agenda) -> Vec<(String, Attempt)> {
-        let Study { explorer, release, .. } = *self;
+    fn proposals(
+        &mut self,
+        index: usize,
+        wanted: &ArmKey,
+        file: &Text,
+        worklist: &Worklist,
+    ) -> Vec<(InputChange, Attempt)> {
+        let RenderAnalysis { explorer, release, .. } = *self;
         let run = &release.trace.arms()[index];
-        let wishes = release.trace.ways_to_turn(run).into_iter().map(|wish| (format!("{wish:?}"), wish));
-        let fresh = wishes.filter(|(text, _)| !agenda.has_heard(wanted, text));
-        let changes = fresh.filter_map(|(text, wish)| Some((text, explorer.grant(&wish, release, run)?)));
+        let changes = release.trace.ways_to_turn(run).into_iter();
+        let fresh = changes.filter(|input| !worklist.has_tried(wanted, input));
+        let changes = fresh.filter_map(|input| Some((input.clone(), explorer.setting_for(&input, release, run)?)));
         let mut proposals = Vec::new();
-        for (text, change) in changes.take(MOST_WISHES_OF_A_RUN) {
+        for (input, change) in changes.take(MAX_CHANGES_OF_A_RUN) {
             let guards = self.guards(index);
             let mut scenario = self.reduced_to(&guards);
             scenario.set(change.0.clone(), change.1.clone());
@@ -154,15 +142,15 @@ impl Study<'_, '_, '_> {
                 guards,
                 change,
                 origin: Some(self.scenario.clone()).filter(|origin| !origin.0.is_empty()),
-                most_in_file: usize::MAX,
-                most_in_batch: usize::MAX,
+                max_in_file: usize::MAX,
+                max_in_batch: usize::MAX,
             };
-            proposals.push((text, attempt));
+            proposals.push((input, attempt));
         }
         proposals
     }
 
-    /// The values that a run's condition read, and those of the arms around it, and of its subchart's condition.
+    /// The values that a run's condition read, and those of the branches around it, and of its subchart's condition.
     fn guards(&mut self, index: usize) -> Arc<Vec<Path>> {
         let trace = &self.release.trace;
         let tree = self.explorer.chart.tree;
@@ -181,8 +169,9 @@ impl Study<'_, '_, '_> {
         };
         let mut guards = next.map_or_else(of_file, |known| self.guards[&known].clone());
         for index in unknown.into_iter().rev() {
-            let wishes = trace.ways_to_turn(&trace.arms()[index]);
-            let own = wishes.iter().filter_map(|wish| self.explorer.path_of(wish, self.release, &trace.arms()[index]));
+            let changes = trace.ways_to_turn(&trace.arms()[index]);
+            let own =
+                changes.iter().filter_map(|input| self.explorer.path_of(input, self.release, &trace.arms()[index]));
             guards = Arc::new(Vec::from_iter(guards.iter().cloned().chain(own).collect::<BTreeSet<_>>()));
             self.guards.insert(index, guards.clone());
         }
@@ -198,12 +187,11 @@ impl Study<'_, '_, '_> {
         self.scenario.keeping(|path, _| wanted.iter().any(|guard| guard.starts_with(path) || is_filled_by(guard, path)))
     }
 
-    fn suspect(&mut self, finding: Finding) -> Suspect {
+    fn candidate(&mut self, finding: Finding) -> Candidate {
         let trace = &self.release.trace;
         let tree = self.explorer.chart.tree;
-        let places: Vec<&Location> =
-            [&finding.location].into_iter().chain(finding.related.iter().map(|(at, _)| at)).collect();
-        let mut near: Vec<Path> = finding.basis.value.iter().map(|path| tree.unscoped(path).to_vec()).collect();
+        let places: Vec<&Location> = finding.locations().collect();
+        let mut near: Vec<Path> = finding.evidence.value.iter().map(|path| tree.unscoped(path).to_vec()).collect();
         let mut wider = Vec::new();
         for (path, _) in trace.files().filter(|(path, _)| {
             places.iter().any(|at| tree.file(&path.to_str()).is_some_and(|file| file.name == at.file))
@@ -232,9 +220,9 @@ impl Study<'_, '_, '_> {
         wider.dedup();
         let mut scenarios = vec![self.reduced_to(&near), self.reduced_to(&wider), Scenario::clone(&self.scenario)];
         for scenario in &mut scenarios {
-            *scenario = scenario.keeping(|_, choice| verdict::may_rest_on(&finding, choice));
+            *scenario = scenario.keeping(|_, choice| verdict::may_depend_on(&finding, choice));
         }
         scenarios.dedup();
-        Suspect { finding, scenarios }
+        Candidate { finding, scenarios }
     }
 }

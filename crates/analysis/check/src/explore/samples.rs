@@ -4,10 +4,10 @@ use rutter_kube::samples as kubernetes;
 use rutter_value::{Data, DataMap, Text};
 use rutter_yaml::Step;
 
-use super::choices::kind_of;
-use super::place::{Place, Use};
-use super::scenario::{Choice, Provenance, is_true};
-use super::{Explorer, comments};
+use super::comments;
+use super::explorer::Explorer;
+use super::scenario::{Choice, Provenance, is_true, kind_of};
+use super::usage_site::{UsageSite, Use};
 
 fn example() -> Data {
     Data::Str("example".into())
@@ -30,21 +30,21 @@ fn fits(empty: Option<&Data>, data: &Data) -> bool {
 impl Explorer<'_, '_> {
     /// A value that `if` takes for true, from the chart's `ci/` files, its comments, its schema, or else the way that the
     /// template uses it.
-    pub(super) fn sample(&self, path: &[Step], empty: Option<&Data>, place: &Place) -> Choice {
+    pub(super) fn sample(&self, path: &[Step], empty: Option<&Data>, site: &UsageSite) -> Choice {
         if let Some(Data::Bool(_)) = empty {
             return Choice::offered(Data::Bool(true));
         }
         let of_ci = self.chart.sets.iter().filter_map(|set| set.get(path)).find(|data| fits(empty, data)).cloned();
         let of_comments = || {
-            self.examples(path, place.name)?
+            self.examples(path, site.name)?
                 .into_iter()
-                .find(|data| fits(empty, data) && !(is_container(data) && matches!(place.usage(), Use::Inline { .. })))
+                .find(|data| fits(empty, data) && !(is_container(data) && matches!(site.usage(), Use::Inline { .. })))
         };
         let schema = || self.chart.schemas.of(path);
         match of_ci.or_else(of_comments).or_else(|| of_schema(schema()?).filter(|data| fits(empty, data))) {
             Some(flag @ Data::Bool(_)) => Choice::offered(flag),
             Some(data) => Choice::new(data, Provenance::Sample),
-            None => by_usage(empty.or(schema().and_then(empty_of_type).as_ref()), place),
+            None => by_usage(empty.or(schema().and_then(empty_of_type).as_ref()), site),
         }
     }
 
@@ -91,15 +91,15 @@ fn empty_of_type(schema: &Data) -> Option<Data> {
     }
 }
 
-fn by_usage(empty: Option<&Data>, place: &Place) -> Choice {
+fn by_usage(empty: Option<&Data>, site: &UsageSite) -> Choice {
     let sample = |data| Choice::new(data, Provenance::Sample);
     let guess = |data| Choice::new(data, Provenance::Guess);
-    let by_name = || kubernetes::for_ending(place.name).filter(|data| fits(empty, data));
+    let by_name = || kubernetes::for_ending(site.name).filter(|data| fits(empty, data));
     let by_key = |key: &Option<String>| kubernetes::for_field(key.as_ref()?).filter(|data| fits(empty, data));
     let pair = || Data::Map(DataMap::from_iter([("example".into(), example()), ("second".into(), example())]));
     let any_container = || if let Some(Data::List(_)) = empty { Data::List(vec![pair()]) } else { pair() };
     let is_declared_container = empty.is_some_and(is_container);
-    match place.usage() {
+    match site.usage() {
         Use::Loop { has_fields: false, .. } if let (Some(Data::Map(_)), Some(data)) = (empty, by_name()) => {
             sample(data)
         }
@@ -128,17 +128,17 @@ fn by_usage(empty: Option<&Data>, place: &Place) -> Choice {
         },
         _ if is_declared_container => by_name().map_or_else(|| guess(any_container()), sample),
         Use::Block { .. } => {
-            let structure = kubernetes::for_ending(place.name).unwrap_or_else(pair);
+            let structure = kubernetes::for_ending(site.name).unwrap_or_else(pair);
             guess(Data::Str(rutter_yaml::write(&structure.to_value()).unwrap_or_default().trim_ascii_end().into()))
         }
         Use::Inline { key } => {
             let of_field =
                 by_key(&key).filter(|data| !is_container(data) && *data != example() && key.as_deref() != Some("type"));
-            sample(of_field.unwrap_or_else(|| scalar(place.name)))
+            sample(of_field.unwrap_or_else(|| scalar(site.name)))
         }
-        Use::Tested if empty.is_none() && is_named_as_switch(place.name) => Choice::offered(Data::Bool(true)),
-        Use::Tested if empty.is_none() => guess(by_name().unwrap_or_else(|| scalar(place.name))),
-        Use::Tested => sample(if let Some(Data::Float(_)) = empty { Data::Float(1.0) } else { scalar(place.name) }),
+        Use::Tested if empty.is_none() && is_named_as_switch(site.name) => Choice::offered(Data::Bool(true)),
+        Use::Tested if empty.is_none() => guess(by_name().unwrap_or_else(|| scalar(site.name))),
+        Use::Tested => sample(if let Some(Data::Float(_)) = empty { Data::Float(1.0) } else { scalar(site.name) }),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Values and flags to lay over those that the user gave.
+//! Values and flags to apply over those that the user gave.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,10 @@ use rutter_value::{Data, DataMap};
 use rutter_yaml::Step;
 
 use crate::tree::ChartTree;
-use crate::values::ValueSet;
+use crate::values::set::ValueSet;
+
+/// A deeper map counts as one value, so that memory does not grow with the square of the depth.
+const MAX_DEPTH: usize = 32;
 
 /// From the values of the top chart.
 pub(super) type Path = Vec<Step>;
@@ -18,24 +21,24 @@ pub(super) enum Setting {
     /// `--is-upgrade`, or its absence if the user gave it.
     Upgrade,
     ApiVersion(String),
-    /// Its choice is the minor version.
+    /// The choice for this setting is the minor version.
     KubeVersion,
 }
 
-/// How a value was come by, which says how far a fault that it shows can be trusted.
+/// Where a value came from, which says how far a finding that depends on it can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Provenance {
-    /// The chart offers it: a boolean, a text that a template compares with, or a value in `ci/`.
+    /// The chart offers it: a boolean, a string that a template compares with, or a value in `ci/`.
     Offered,
-    /// It is made up, in the shape that the chart expects.
+    /// The value is made up, in the shape that the chart expects.
     Sample,
-    /// It is a list or a map, as its empty default is, but what it holds is made up.
+    /// The value is a list or a map, as its empty default is, but its contents are made up.
     Filler,
-    /// It is made up, and even its shape may be wrong.
+    /// The value is made up, and even its shape may be wrong.
     Guess,
     /// A default was emptied or removed.
     Emptied,
-    /// It is made up, since a template would not go on without it.
+    /// The value is made up, since a template would not go on without it.
     Demanded,
 }
 
@@ -77,7 +80,7 @@ pub(super) fn overlap(a: &[Step], b: &[Step]) -> bool {
 }
 
 impl Scenario {
-    /// With a setting for each leaf of the set, so that they can be kept or left out one by one.
+    /// Makes a setting of each leaf of the set, so that they can be kept or left out one by one.
     pub fn of_set(set: &ValueSet) -> Scenario {
         let mut scenario = Scenario::default();
         let mut pending = vec![(Path::new(), set.as_map())];
@@ -85,7 +88,7 @@ impl Scenario {
             for (key, value) in map {
                 let path = [&parent[..], &[Step::key(key.to_str())]].concat();
                 match value {
-                    Data::Map(inner) if !inner.is_empty() => pending.push((path, inner)),
+                    Data::Map(inner) if !inner.is_empty() && path.len() < MAX_DEPTH => pending.push((path, inner)),
                     _ => scenario.set(Setting::Value(path), Choice::offered(value.clone())),
                 }
             }
@@ -138,8 +141,8 @@ impl Scenario {
             .filter_map(|setting| if let Setting::ApiVersion(api) = setting { Some(api.as_str()) } else { None })
     }
 
-    /// Its values within a map. Helm replaces a list whole, so one with a changed item is first copied from `base`.
-    pub fn laid_over(&self, map: DataMap, base: &ValueSet, tree: &ChartTree) -> Data {
+    /// Sets the scenario's values in a map. Helm replaces a list whole, so one with a changed item is first copied from `base`.
+    pub fn applied_to(&self, map: DataMap, base: &ValueSet, tree: &ChartTree) -> Data {
         let mut root = Data::Map(map);
         for (path, choice) in self.values() {
             if let Some(place) = make_place(&mut root, path, |list| base.effective(tree, list).cloned()) {
@@ -169,4 +172,16 @@ fn make_place<'d>(
         };
     }
     Some(place)
+}
+
+pub(super) fn kind_of(data: Option<&Data>) -> &'static str {
+    match data {
+        None | Some(Data::Null) => "invalid",
+        Some(Data::Bool(_)) => "bool",
+        Some(Data::Int(_)) => "int64",
+        Some(Data::Float(_)) => "float64",
+        Some(Data::Str(_)) => "string",
+        Some(Data::List(_)) => "slice",
+        Some(Data::Map(_)) => "map",
+    }
 }

@@ -1,15 +1,15 @@
 //! Tries whether a plain check of a scenario has a finding.
 //!
-//! The suspects of one render often lead to the same scenarios, so each is rendered once.
+//! The candidates of one render often lead to the same scenarios, so each is rendered once.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::remedy::{Means, Remedy};
+use super::explorer::{Explorer, Purpose};
+use super::remedy::{Remedy, RemedyScope};
 use super::scenario::Scenario;
-use super::{Explorer, Purpose};
-use crate::Finding;
+use crate::finding::Finding;
 use crate::traced::TracedRender;
 
 pub(super) enum Outcome {
@@ -21,20 +21,21 @@ pub(super) enum Outcome {
 
 /// What one render showed.
 struct Trial {
+    steps: u64,
     failures: Vec<Obstacle>,
-    /// In the output of the other templates, those that may be the chart's fault.
+    /// The findings in the output of the other templates that may be bugs of the chart.
     findings: Vec<Finding>,
 }
 
 /// A template that failed.
 struct Obstacle {
     file: Option<String>,
-    /// If it may be the chart's fault.
+    /// Present if the failure may be a bug of the chart.
     finding: Option<Finding>,
     remedy: Option<Remedy>,
 }
 
-/// By the scenario and the purpose, as text.
+/// The trials that were made, by their scenario and purpose.
 #[derive(Default)]
 pub(super) struct Trials(Mutex<FxHashMap<String, Arc<Trial>>>);
 
@@ -43,20 +44,22 @@ impl Trials {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The renders and the steps that all trials took.
     /// Two threads may make the same render at once. That counts as one, so that the count is the same on any machine.
-    pub fn renders(&self) -> usize {
-        self.known().len()
+    pub fn cost(&self) -> (usize, u64) {
+        let known = self.known();
+        (known.len(), known.values().map(|trial| trial.steps).sum())
     }
 
     /// A plain check stops at the first failure, and then looks at no output.
     pub fn outcome(&self, explorer: &Explorer, scenario: &Scenario, wanted: &Finding) -> Outcome {
-        let Trial { failures, findings } = &*self.trial(explorer, scenario, Purpose::to_confirm(wanted.rule));
+        let Trial { failures, findings, .. } = &*self.trial(explorer, scenario, Purpose::to_confirm(wanted.rule));
         let is_wanted = |finding: &&Finding| finding.rule == wanted.rule && finding.cause() == wanted.cause();
         let own = failures.iter().position(|failure| failure.finding.as_ref().is_some_and(|it| is_wanted(&it)));
         let obstacles = &failures[..own.unwrap_or(failures.len())];
         let found = failures.iter().flat_map(|failure| &failure.finding).chain(findings).find(is_wanted);
         let may_hide_it = |obstacle: &Obstacle| {
-            let mut places = [&wanted.location].into_iter().chain(wanted.related.iter().map(|(at, _)| at));
+            let mut places = wanted.locations();
             places.any(|at| obstacle.file.as_ref() == Some(&at.file))
         };
         match found {
@@ -80,15 +83,15 @@ impl Trials {
 
 impl Trial {
     fn read(explorer: &Explorer, scenario: &Scenario, release: &TracedRender, mut findings: Vec<Finding>) -> Trial {
-        let is_charts_fault = |finding: &Finding| explorer.may_be_charts_fault(finding, release, scenario);
-        findings.retain(is_charts_fault);
+        let is_chart_bug = |finding: &Finding| explorer.may_be_chart_bug(finding, release, scenario);
+        findings.retain(is_chart_bug);
         let paths = release.rendering().into_iter().flat_map(|rendering| &rendering.failures).map(|(path, _)| path);
-        let remedies = explorer.remedies(release, scenario, Means::Any);
+        let remedies = explorer.remedies(release, scenario, RemedyScope::Any);
         let mut failures = Vec::new();
         for ((path, finding), remedy) in paths.zip(explorer.failures(release, scenario)).zip(remedies) {
             let file = explorer.chart.tree.file(path).map(|file| file.name.clone());
-            failures.push(Obstacle { file, finding: Some(finding).filter(is_charts_fault), remedy });
+            failures.push(Obstacle { file, finding: Some(finding).filter(is_chart_bug), remedy });
         }
-        Trial { failures, findings }
+        Trial { steps: release.trace.steps(), failures, findings }
     }
 }

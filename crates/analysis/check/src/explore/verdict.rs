@@ -1,4 +1,4 @@
-//! Tells a chart's own faults from those of the values that exploration gave it.
+//! Tells a chart's own bugs from those of the values that exploration gave it.
 
 use rutter_report::Severity;
 use rutter_template::{Cause, ErrorKind};
@@ -6,12 +6,13 @@ use rutter_trace::{Failure, Site};
 use rutter_value::Data;
 use rutter_yaml::Step;
 
-use super::Explorer;
+use super::explorer::Explorer;
 use super::samples::{is_container, is_named_as_switch};
 use super::scenario::{Choice, Provenance, Scenario, is_true, overlap};
-use crate::finding::FLAGS;
+use crate::finding::Finding;
+use crate::rule::Rule;
+use crate::rules::render_error;
 use crate::traced::TracedRender;
-use crate::{Finding, Rule, failures};
 
 fn made_up_at(scenario: &Scenario, path: &[Step]) -> Option<Provenance> {
     let touching = scenario.values().filter(|(own, _)| overlap(own, path)).map(|(_, choice)| choice.provenance);
@@ -28,8 +29,8 @@ impl Explorer<'_, '_> {
         let map = release.source_map(self.chart.tree);
         let errors = release.rendering().into_iter().flat_map(|rendering| &rendering.failures);
         let place = |((_, error), failure): (&(String, rutter_template::Error), &Failure)| {
-            let mut finding = failures::of_template(error, None, Some(failure), &map);
-            finding.basis.awaits_values = self.is_users_failure(error, failure, release, scenario);
+            let mut finding = render_error::of_template(error, None, Some(failure), &map, self.chart.renderer.helm());
+            finding.evidence.awaits_values = self.is_users_failure(error, failure, release, scenario);
             finding
         };
         errors.zip(release.trace.failures()).map(place).collect()
@@ -67,21 +68,21 @@ impl Explorer<'_, '_> {
     }
 
     /// What can be told from one render, however much else was set in it.
-    pub(super) fn may_be_charts_fault(&self, finding: &Finding, release: &TracedRender, scenario: &Scenario) -> bool {
+    pub(super) fn may_be_chart_bug(&self, finding: &Finding, release: &TracedRender, scenario: &Scenario) -> bool {
         if self.settings.image_finder.is_some() {
             return false;
         }
-        let Finding { rule, basis, location, .. } = finding;
-        let is_of_values = matches!(rule, Rule::ValuesSchema | Rule::RequiredValue) || location.file == FLAGS;
+        let Finding { rule, evidence, .. } = finding;
+        let is_of_values = matches!(rule, Rule::ValuesSchema | Rule::RequiredValue) || finding.is_on_command_line();
         if finding.severity == Severity::Note
-            || basis.awaits_values
+            || evidence.awaits_values
             || is_of_values
             || is_switch_taken_for_text(finding, scenario)
         {
             return false;
         }
-        let is_misplaced = basis.is_layout && matches!(rule, Rule::InvalidYaml | Rule::UnknownField);
-        let path = basis.value.as_ref().map(|path| self.chart.tree.unscoped(path));
+        let is_misplaced = evidence.is_layout && matches!(rule, Rule::InvalidYaml | Rule::UnknownField);
+        let path = evidence.value.as_ref().map(|path| self.chart.tree.unscoped(path));
         match path.and_then(|path| made_up_at(scenario, path)) {
             Some(Provenance::Filler) => is_misplaced && *rule == Rule::InvalidYaml,
             Some(provenance) => provenance == Provenance::Sample && is_misplaced,
@@ -91,31 +92,18 @@ impl Explorer<'_, '_> {
         }
     }
 
-    /// Whether a faulty line has a value in it that the user has yet to give, or that was made up in its place.
+    /// Whether a invalid line has a value in it that the user has yet to give, or that was made up in its place.
     fn prints_users_part(&self, finding: &Finding, release: &TracedRender, scenario: &Scenario) -> bool {
         let tree = self.chart.tree;
         let is_blank = |path: &[Step]| {
             let value = release.set.effective(tree, tree.unscoped(path));
             value.is_none_or(|value| value.as_text().is_some_and(|text| text.is_empty()))
         };
-        if finding.basis.value.as_deref().is_some_and(is_blank) {
+        if finding.evidence.value.as_deref().is_some_and(is_blank) {
             return true;
         }
-        let is_about_text = matches!(
-            finding.rule,
-            Rule::InvalidName
-                | Rule::InvalidLabel
-                | Rule::InvalidValue
-                | Rule::InvalidImage
-                | Rule::GarbledOutput
-                | Rule::DuplicateItem
-                | Rule::DuplicateObject
-                | Rule::ServerSideApply
-                | Rule::MissingVolume
-                | Rule::CelRule
-        );
-        let is_on_faulty_line = |site: Site| {
-            let mut places = [&finding.location].into_iter().chain(finding.related.iter().map(|(at, _)| at));
+        let is_on_reported_line = |site: Site| {
+            let mut places = finding.locations();
             places.any(|at| {
                 let file = || tree.file(&release.trace.file_of(site)?.to_str());
                 (at.line_start..at.line_start + at.text.len()).contains(&site.offset)
@@ -128,55 +116,41 @@ impl Explorer<'_, '_> {
             };
             is_blank(path) || scenario.values().any(is_made_up)
         };
-        is_about_text
-            && (release.trace.empty_prints().any(is_on_faulty_line)
-                || release.trace.reads().any(|read| is_on_faulty_line(read.site) && is_users(&read.path())))
+        finding.rule.info().judges_content
+            && (release.trace.empty_prints().any(is_on_reported_line)
+                || release.trace.reads().any(|read| is_on_reported_line(read.site) && is_users(&read.path())))
     }
 }
 
-/// Whether a finding can still be the chart's fault if it takes this choice to show it.
-pub(super) fn may_rest_on(finding: &Finding, choice: &Choice) -> bool {
-    let Finding { rule, basis, .. } = finding;
+/// Whether a finding can still be a bug of the chart if it takes this choice to show it.
+pub(super) fn may_depend_on(finding: &Finding, choice: &Choice) -> bool {
+    let Finding { rule, evidence, .. } = finding;
     let is_container = is_container(&choice.data);
     match (rule, choice.provenance) {
-        (_, Provenance::Demanded)
-        | (Rule::RemovedApi | Rule::DeprecatedApi | Rule::UndefinedValue | Rule::UnknownHook, _) => true,
-        (Rule::UnknownKind, _) if finding.severity == Severity::Error && !basis.is_printed => true,
-        // These depend on several values at once, which a user sets to agree. A list in ci/ goes with other values there.
-        (
-            Rule::DanglingReference
-            | Rule::ServiceWithoutPods
-            | Rule::UnknownTargetPort
-            | Rule::ServiceSelectsJob
-            | Rule::MissingVolume
-            | Rule::SelectorMismatch
-            | Rule::DuplicateItem
-            | Rule::DuplicateObject
-            | Rule::MissingField
-            | Rule::ConflictingFields
-            | Rule::CelRule
-            | Rule::ServerSideApply
-            | Rule::UnknownKind,
-            provenance,
-        ) => provenance == Provenance::Offered && !is_container,
+        (_, Provenance::Demanded) => true,
+        _ if rule.info().is_in_template_text => true,
+        (Rule::UnknownKind, _) if finding.severity == Severity::Error && !evidence.is_printed => true,
+        // These rules depend on several values at once, which a user sets to agree. A list in ci/ goes with other values there.
+        (_, provenance) if rule.info().relates_values => provenance == Provenance::Offered && !is_container,
         (_, Provenance::Offered)
         | (Rule::RenderError | Rule::InvalidYaml, Provenance::Sample)
         | (Rule::InvalidYaml, Provenance::Filler) => true,
         (Rule::RenderError, _) | (Rule::InvalidYaml, Provenance::Guess) => false,
         (Rule::WrongType, Provenance::Guess | Provenance::Filler) if is_container => false,
-        // The fault lies in another value, so this text has only opened the arm.
-        (Rule::WrongType | Rule::UnknownField, Provenance::Guess) if !is_container && basis.value.is_some() => true,
-        // What a template spells out is its own fault, however its arm was reached.
-        _ if !basis.is_printed => true,
-        (_, provenance) => provenance == Provenance::Sample && (basis.is_layout || basis.value.is_some()),
+        // The bug lies in another value, so this text has only opened the branch.
+        (Rule::WrongType | Rule::UnknownField, Provenance::Guess) if !is_container && evidence.value.is_some() => true,
+        // What a template spells out is its own bug, however its branch was reached.
+        _ if !evidence.is_printed => true,
+        (_, provenance) => provenance == Provenance::Sample && (evidence.is_layout || evidence.value.is_some()),
     }
 }
 
-/// A default of `false` may stand for "none" where a text is wanted, so `true` there is not what the chart offers.
+/// A default of `false` may stand for "none" where a string is wanted, so `true` there is not what the chart offers.
 fn is_switch_taken_for_text(finding: &Finding, scenario: &Scenario) -> bool {
-    let is_free_text =
-        |field: &String| [".env[", "annotations", "labels", "data", "args"].iter().any(|part| field.contains(part));
+    const FREE_FORM: [&str; 8] =
+        ["env", "annotations", "labels", "matchLabels", "data", "stringData", "args", "command"];
+    let is_free_form = |step: &Step| matches!(step, Step::Key(key) if FREE_FORM.contains(&key.as_str()));
     finding.rule == Rule::WrongType
-        && finding.basis.value.as_ref().is_some_and(|path| is_switched_on(scenario, path))
-        && !finding.object.as_ref().is_some_and(is_free_text)
+        && finding.evidence.value.as_ref().is_some_and(|path| is_switched_on(scenario, path))
+        && !finding.field.iter().any(is_free_form)
 }

@@ -1,20 +1,21 @@
-//! Shrinks the scenario that showed a fault to the least that still does, and writes that as a command.
+//! Shrinks the scenario that showed a bug to the least that still does, and writes that as a command.
 
 use rutter_report::{json, shell};
 use rutter_value::{Data, DataMap};
 use rutter_yaml::{Step, show_path};
 
-use super::observe::Suspect;
+use super::explorer::Explorer;
+use super::observation::Candidate;
 use super::scenario::{Scenario, Setting};
+use super::settings::Exploration;
 use super::trial::{Outcome, Trials};
-use super::{Exploration, Explorer};
-use crate::chart_check::ChartCheck;
-use crate::checker::Platform;
-use crate::{Finding, Witness};
+use crate::context::ChartContext;
+use crate::finding::{Finding, Witness};
+use crate::platform::Platform;
 
-/// For one suspect. A witness that is found within them is valid, though it may not be the smallest.
-const MOST_RENDERS: usize = 48;
-const MOST_REMEDIES: usize = 6;
+/// For one candidate. A witness that is found within them is valid, though it may not be the smallest.
+const MAX_RENDERS: usize = 48;
+const MAX_REMEDIES: usize = 6;
 
 /// The search for one finding's witness.
 struct Shrinker<'s, 'a, 'c> {
@@ -32,9 +33,9 @@ struct Shown {
 
 impl Explorer<'_, '_> {
     /// The finding with its witness, if it holds up.
-    pub(super) fn follow_up(&self, suspect: &Suspect, trials: &Trials) -> Option<Finding> {
-        let mut shrinker = Shrinker { explorer: self, trials, wanted: &suspect.finding, renders: 0 };
-        let start = suspect.scenarios.iter().find_map(|scenario| Some((scenario.clone(), shrinker.show(scenario)?)));
+    pub(super) fn follow_up(&self, candidate: &Candidate, trials: &Trials) -> Option<Finding> {
+        let mut shrinker = Shrinker { explorer: self, trials, wanted: &candidate.finding, renders: 0 };
+        let start = candidate.scenarios.iter().find_map(|scenario| Some((scenario.clone(), shrinker.show(scenario)?)));
         let shown = start.map(|(scenario, shown)| shrinker.shrink(scenario, shown));
         let with_witness = |Shown { finding, scenario }| Finding {
             witness: Some(self.settings.witness(self.chart, self.platform, &scenario)),
@@ -46,8 +47,8 @@ impl Explorer<'_, '_> {
 }
 
 impl Exploration {
-    pub(super) fn witness(&self, chart: &ChartCheck, platform: &Platform, scenario: &Scenario) -> Witness {
-        let values = scenario.laid_over(DataMap::default(), &chart.sets[0], chart.tree);
+    pub(super) fn witness(&self, chart: &ChartContext, platform: &Platform, scenario: &Scenario) -> Witness {
+        let values = scenario.applied_to(DataMap::default(), &chart.sets[0], chart.tree);
         let mut flags = Vec::new();
         if scenario.turns_upgrade() {
             flags.push("--is-upgrade".to_owned());
@@ -116,8 +117,8 @@ impl Shrinker<'_, '_, '_> {
     /// Whether a plain check shows the finding, once it has what the other templates demand.
     fn show(&mut self, core: &Scenario) -> Option<Shown> {
         let mut scenario = core.clone();
-        for _ in 0..MOST_REMEDIES {
-            if self.renders >= MOST_RENDERS {
+        for _ in 0..MAX_REMEDIES {
+            if self.renders >= MAX_RENDERS {
                 break;
             }
             self.renders += 1;

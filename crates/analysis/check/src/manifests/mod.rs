@@ -1,15 +1,8 @@
-//! Judges YAML as the objects of one release.
+//! Checks YAML as the objects of one release, and finds the source line to blame for each violation.
 
-mod changes;
-mod document;
-mod faults;
-mod garbled;
-mod hooks;
-mod slipped;
-mod switched_off;
-mod target;
+mod object_checker;
+mod recheck;
+mod under_indented_list;
+mod violations;
 
-pub(crate) use document::{Document, Documents, Part};
-pub(crate) use hooks::unknown_hook;
-pub(crate) use switched_off::ObjectTemplates;
-pub(crate) use target::Target;
+pub(crate) use object_checker::ObjectChecker;

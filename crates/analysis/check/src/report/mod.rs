@@ -1,13 +1,8 @@
-//! What a run found, and the formats that it is shown in.
+//! What a run found.
 
-mod github;
-mod gitlab;
-mod json;
-mod junit;
 mod paths;
-mod sarif;
+mod secrets;
 mod summary;
-mod text;
 
 use std::cmp::Reverse;
 use std::collections::hash_map::Entry;
@@ -15,15 +10,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use rutter_coverage::Coverage;
+use rutter_report::Secrets;
 use rutter_report::Severity;
-use rutter_report::terminal::Colours;
 use sha2::{Digest, Sha256};
 
-use crate::{Finding, Rule};
-pub(crate) use text::excerpt;
+use crate::finding::Finding;
+use crate::rule::Rule;
 
 /// Nobody reads more, and GitHub takes no more than 25,000. JSON has them all.
-const MOST_SHOWN: usize = 2000;
+const MAX_SHOWN: usize = 2000;
 
 /// What one run found, and how much it looked at.
 #[derive(Clone, Debug, Default)]
@@ -48,22 +43,8 @@ pub struct Report {
     /// How many renders exploration took, beside the others.
     pub explored_renders: usize,
     pub is_exploration_cut_short: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    Text,
-    /// Text with a terminal's colours.
-    Coloured,
-    Json,
-    /// SARIF 2.1.0.
-    Sarif,
-    /// The workflow commands of GitHub Actions, which become annotations.
-    Github,
-    /// GitLab's Code Quality report.
-    Gitlab,
-    Junit,
+    /// The values of the Secrets that were rendered.
+    pub(crate) secrets: Secrets,
 }
 
 impl Report {
@@ -101,6 +82,7 @@ impl Report {
             self.coverage.merge(other.coverage);
         }
         self.silent_templates.append(&mut other.silent_templates);
+        self.secrets.merge(other.secrets);
         self.charts += other.charts;
         self.renders += other.renders;
         self.failed_renders += other.failed_renders;
@@ -131,7 +113,7 @@ impl Report {
 
     /// Leaves one finding for each cause, in the order of the files.
     pub(crate) fn merge_causes(&mut self) {
-        // The gravest finding on a line stands for it.
+        // The most severe finding on a line stands for it.
         self.findings.sort_by_key(|finding| Reverse(finding.severity));
         let mut kept = Vec::<Finding>::new();
         let mut by_cause = FxHashMap::default();
@@ -148,29 +130,17 @@ impl Report {
         self.findings = kept;
     }
 
-    pub fn render(&self, format: Format) -> String {
-        match format {
-            Format::Text => text::render(self, Colours::Off),
-            Format::Coloured => text::render(self, Colours::On),
-            Format::Json => json::render(self),
-            Format::Sarif => sarif::render(self),
-            Format::Github => github::render(self),
-            Format::Gitlab => gitlab::render(self),
-            Format::Junit => junit::render(self),
-        }
-    }
-
-    /// The findings to show, in their order. Where there are too many, the gravest stay.
-    fn shown(&self) -> Vec<&Finding> {
+    /// The findings to show, in their order. Where there are too many, the most severe stay.
+    pub(crate) fn shown(&self) -> Vec<&Finding> {
         let mut indexes: Vec<usize> = (0..self.findings.len()).collect();
         indexes.sort_by_key(|&index| Reverse(self.findings[index].severity));
-        indexes.truncate(MOST_SHOWN);
+        indexes.truncate(MAX_SHOWN);
         indexes.sort_unstable();
         indexes.into_iter().map(|index| &self.findings[index]).collect()
     }
 
     /// As [`Report::shown`], each with a digest that tells it from the others in this run and in later ones.
-    fn fingerprinted(&self) -> Vec<(&Finding, String)> {
+    pub(crate) fn fingerprinted(&self) -> Vec<(&Finding, String)> {
         let mut counts = FxHashMap::<_, usize>::default();
         let with_digest = |finding| {
             let identity = Finding::identity(finding).join("\0");
@@ -183,15 +153,15 @@ impl Report {
     }
 }
 
-/// A lesser finding on the same line may say why the graver one came about.
+/// A lesser finding on the same line may say why the more severe one came about.
 fn explain(kept: &mut Finding, mut lesser: Finding) {
-    lesser.releases.retain(|release| !kept.releases.contains(release));
-    kept.releases.append(&mut lesser.releases);
+    lesser.origin.releases.retain(|release| !kept.origin.releases.contains(release));
+    kept.origin.releases.append(&mut lesser.origin.releases);
     match lesser.rule {
-        Rule::UndefinedValue => kept.fix = lesser.fix,
+        Rule::UndefinedValue => (kept.fix, kept.edits) = (lesser.fix, lesser.edits),
         Rule::UndefinedTemplate if kept.rule == Rule::RenderError => {
-            let Finding { rule, location, message, fix, .. } = lesser;
-            *kept = Finding { rule, location, message, fix, ..kept.clone() };
+            let Finding { rule, location, message, fix, edits, .. } = lesser;
+            *kept = Finding { rule, location, message, fix, edits, ..kept.clone() };
         }
         _ => {}
     }

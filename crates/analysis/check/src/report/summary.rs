@@ -5,12 +5,12 @@ use rutter_report::terminal::printable;
 use rutter_report::{Severity, counted};
 use rutter_template::Control;
 
-use super::{MOST_SHOWN, Report};
+use super::{MAX_SHOWN, Report};
 
 impl Report {
     pub fn summary(&self) -> String {
         let mut lines = vec![format!("{}: {}", self.extent(), self.outcome())];
-        if let Some(more) = self.findings.len().checked_sub(MOST_SHOWN).filter(|more| *more > 0) {
+        if let Some(more) = self.findings.len().checked_sub(MAX_SHOWN).filter(|more| *more > 0) {
             lines.push(format!("Not shown: {}; --format json has them all", counted(more, "more finding")));
         }
         if self.failed_renders > 0 {
@@ -68,7 +68,7 @@ impl Report {
     }
 }
 
-/// What never happened to the two arms of one action.
+/// What never happened to the two branches of one action.
 fn missed(file: &FileCoverage, pair: &[ArmCoverage]) -> Option<String> {
     let [then, otherwise] = pair else { return None };
     let fate = match (then.runs, otherwise.runs, then.arm.control) {

@@ -8,11 +8,11 @@ use rutter_yaml::Step;
 use crate::tree::ChartTree;
 
 /// A reference may lead to another, and so in a circle.
-const MOST_REFERENCES: usize = 8;
+const MAX_REFERENCES: usize = 8;
 
 pub(crate) struct Schemas<'a> {
     tree: &'a ChartTree<'a>,
-    /// One for each chart of the tree, read when it is first needed.
+    /// The schema of each chart of the tree, parsed when it is first needed.
     parsed: Vec<OnceLock<Data>>,
 }
 
@@ -41,7 +41,7 @@ impl<'a> Schemas<'a> {
 }
 
 fn resolved<'d>(mut schema: &'d Data, root: &'d Data) -> &'d Data {
-    for _ in 0..MOST_REFERENCES {
+    for _ in 0..MAX_REFERENCES {
         let reference = schema.get_string("$ref");
         let target =
             reference.strip_prefix("#/").and_then(|path| path.split('/').try_fold(root, |outer, key| outer.get(key)));

@@ -6,8 +6,7 @@ use rutter_report::{SourceFile, Span, count_lines, line_at};
 use rutter_value::{Data, DataMap};
 use rutter_yaml::{Content, Entry, Node, Step, Style, data_at, show_path};
 
-use crate::finding::FLAGS;
-use crate::source::indent_of;
+use crate::source::{FLAGS, indent_of};
 use crate::tree::ChartTree;
 
 /// What a user lays over a chart's defaults, with the files that it came from.
@@ -73,7 +72,7 @@ impl ValueSet {
     fn locate_given(&self, path: &[Step], given: &Data, before: Option<&[u8]>) -> Span {
         let last = self.files.iter().rev().find_map(|file| Some((file, file.entry(path)?)));
         match last.filter(|(_, entry)| explains(entry.value, given)) {
-            Some((file, entry)) => spot_in(file, entry, before),
+            Some((file, entry)) => span_in(file, entry, before),
             None => {
                 let flag = SourceFile::new(FLAGS, show_path(path).into());
                 flag.span(0..flag.text.len())
@@ -84,7 +83,7 @@ impl ValueSet {
 
 fn locate_default(tree: &ChartTree, path: &[Step], before: Option<&[u8]>) -> Option<Span> {
     let mut owners = tree.owners(path).filter(|(chart, inner)| data_at(&chart.loaded.values, inner).is_some());
-    owners.find_map(|(chart, inner)| Some(spot_in(&chart.values, chart.values.entry(inner)?, before)))
+    owners.find_map(|(chart, inner)| Some(span_in(&chart.values, chart.values.entry(inner)?, before)))
 }
 
 /// Whether what a file has is what the merged values have, so that no flag has replaced it.
@@ -98,7 +97,7 @@ fn explains(node: &Node, given: &Data) -> bool {
     }
 }
 
-fn spot_in(source: &SourceFile, entry: Entry, before: Option<&[u8]>) -> Span {
+fn span_in(source: &SourceFile, entry: Entry, before: Option<&[u8]>) -> Span {
     let span = entry.value.span.clone();
     let (Content::Scalar { style, .. }, Some(before)) = (&entry.value.content, before.filter(|_| !span.is_empty()))
     else {

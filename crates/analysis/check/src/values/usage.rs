@@ -25,7 +25,7 @@ pub(crate) struct Mentions<'a> {
 }
 
 /// The fields after `.Values`, if a chain has that.
-pub(super) fn after_values(chain: &str) -> Option<Vec<&str>> {
+pub(crate) fn after_values(chain: &str) -> Option<Vec<&str>> {
     let mut fields = chain.split('.');
     fields.find(|field| *field == "Values").map(|_| fields.collect())
 }

@@ -118,9 +118,10 @@ impl Parser<'_> {
             Kind::Identifier => {
                 let function = self.functions.find(text);
                 (
-                    ExprKind::Function(
-                        function.ok_or_else(|| self.error(format!("function {} not defined", quote(text))))?,
-                    ),
+                    ExprKind::Function(function.ok_or_else(|| {
+                        self.error(format!("function {} not defined", quote(text)))
+                            .with_kind(crate::ErrorKind::UndefinedFunction)
+                    })?),
                     true,
                 )
             }

@@ -3,7 +3,7 @@
 use kube_cel::cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue};
 
 /// The interpreter recurses, and so does the estimate.
-const DEEPEST: usize = 200;
+const MAX_DEPTH: usize = 200;
 const BYTES_PER_STEP: f64 = 32.0;
 const BYTES_PER_SCALAR: f64 = 8.0;
 
@@ -31,7 +31,7 @@ type Estimate = Result<Bounds, &'static str>;
 impl<'e> Estimator<'e> {
     fn bounds(&mut self, expression: &'e IdedExpr) -> Estimate {
         self.depth += 1;
-        if self.depth > DEEPEST {
+        if self.depth > MAX_DEPTH {
             return Err("a rule is nested too deeply");
         }
         let scalar = Bounds { bytes: BYTES_PER_SCALAR, ..Bounds::default() };

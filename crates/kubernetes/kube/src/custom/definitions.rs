@@ -6,7 +6,8 @@ use memchr::memmem;
 use rustc_hash::FxHashMap;
 use rutter_value::{Data, Text};
 
-use super::{json_schema, text};
+use super::json_schema;
+use super::schema::text;
 
 type Load = Box<dyn Fn() -> Option<Data> + Send + Sync>;
 
@@ -27,7 +28,7 @@ struct JsonSchema {
 /// What a definition says of one version of its kind.
 pub(crate) enum Served<'d> {
     With(Option<&'d Data>),
-    /// It serves only these other versions.
+    /// The definition serves only these other versions.
     OnlyAs(Vec<&'d str>),
 }
 
@@ -85,7 +86,7 @@ impl Definitions {
         names
     }
 
-    /// `is_wanted` only spares the parsing of documents. Those that are parsed already are quicker to look into.
+    /// `is_wanted` only avoids parsing. A document that is parsed already is quicker to look into than to search.
     fn specs(&self, is_wanted: impl Fn(&Text) -> bool) -> impl Iterator<Item = &Data> {
         let documents = self.documents.iter().filter(move |(text, parsed)| parsed.get().is_some() || is_wanted(text));
         let parsed = documents.map(|(text, parsed)| parsed.get_or_init(|| rutter_yaml::read(text).unwrap_or_default()));

@@ -5,29 +5,30 @@ use rutter_regex::Regex;
 use rutter_value::Data;
 use rutter_value::limits::with_stack;
 
-use super::{formats, member, property, spelling, strings, text};
-use crate::constraints::{invalid, missing, not_among, range_fault};
-use crate::fault::{Fault, Problem};
+use super::formats;
+use super::schema::{member, property, spelling, strings, text};
+use crate::constraints::{invalid, missing, not_among, range_violation};
 use crate::field::Field;
-use crate::walk::STRING;
+use crate::violation::{Problem, Violation};
+use crate::walk::Expected;
 
 /// The patterns that were compiled. One that does not compile would have kept its definition out of the cluster.
 #[derive(Default)]
 pub(super) struct Patterns(FxHashMap<String, Option<Regex>>);
 
 /// The type that the schema wants, if the value has another.
-pub(super) fn other_type(field: Field, schema: &Data) -> Option<&'static str> {
+pub(super) fn other_type(field: Field, schema: &Data) -> Option<Expected> {
     let (is_right, wanted) = match text(schema, "type") {
         _ if schema.is_set("x-kubernetes-int-or-string") => {
-            (field.is_integer() || field.text().is_some(), "a whole number or a string")
+            (field.is_integer() || field.text().is_some(), Expected::IntegerOrString)
         }
-        "string" => (field.text().is_some(), STRING),
-        "integer" => (field.is_integer(), "a whole number"),
-        "number" => (field.number().is_some(), "a number"),
-        "boolean" => (field.flag().is_some(), "true or false"),
-        "array" => (field.is_list(), "a list"),
-        "object" => (field.is_map(), "a map"),
-        "null" => (field.is_null(), "null"),
+        "string" => (field.text().is_some(), Expected::String),
+        "integer" => (field.is_integer(), Expected::Integer),
+        "number" => (field.number().is_some(), Expected::Number),
+        "boolean" => (field.flag().is_some(), Expected::Boolean),
+        "array" => (field.is_list(), Expected::List),
+        "object" => (field.is_map(), Expected::Map),
+        "null" => (field.is_null(), Expected::Null),
         _ => return None,
     };
     (!is_right).then_some(wanted)
@@ -50,7 +51,7 @@ fn bounds(schema: &Data, least: &str, most: &str) -> (f64, f64) {
 }
 
 impl Patterns {
-    pub fn value_fault(&mut self, field: Field, schema: &Data) -> Option<Fault> {
+    pub fn value_violation(&mut self, field: Field, schema: &Data) -> Option<Violation> {
         let choices: Vec<String> = schema.get_list("enum").iter().filter_map(spelling).collect();
         if field.node.as_scalar().is_some()
             && !choices.is_empty()
@@ -59,16 +60,16 @@ impl Patterns {
             return Some(not_among(field, &choices.iter().map(String::as_str).collect::<Vec<_>>()));
         }
         match (field.number(), field.text()) {
-            (Some(value), _) => number_fault(field, value, schema),
+            (Some(value), _) => number_violation(field, value, schema),
             (_, Some(value)) => {
-                size_fault(field, value.chars().count(), "characters", bounds(schema, "minLength", "maxLength"))
-                    .or_else(|| self.text_fault(field, value, schema))
+                size_violation(field, value.chars().count(), "characters", bounds(schema, "minLength", "maxLength"))
+                    .or_else(|| self.text_violation(field, value, schema))
             }
             _ if field.is_list() => {
-                size_fault(field, field.node.items().len(), "items", bounds(schema, "minItems", "maxItems"))
+                size_violation(field, field.node.items().len(), "items", bounds(schema, "minItems", "maxItems"))
             }
             _ if field.is_map() && (schema.get("minProperties").is_some() || schema.get("maxProperties").is_some()) => {
-                size_fault(
+                size_violation(
                     field,
                     count_fields(field, schema),
                     "fields",
@@ -79,7 +80,7 @@ impl Patterns {
         }
     }
 
-    fn text_fault(&mut self, field: Field, value: &str, schema: &Data) -> Option<Fault> {
+    fn text_violation(&mut self, field: Field, value: &str, schema: &Data) -> Option<Violation> {
         let format = text(schema, "format");
         if !formats::fits(format, value) {
             return Some(invalid(field, "is not valid", format!("write it in the format {format}")));
@@ -90,51 +91,59 @@ impl Patterns {
         (!matches).then(|| invalid(field, "is not valid", format!("make it match {pattern}")))
     }
 
-    /// The fault in `allOf`, `anyOf`, `oneOf` or `not`. `structure` is the schema that has the value's defaults.
-    pub fn choice_fault(
+    /// The violation in `allOf`, `anyOf`, `oneOf` or `not`. `structure` is the schema that has the value's defaults.
+    pub fn choice_violation(
         &mut self,
         field: Field,
         schema: &Data,
         structure: Option<&Data>,
         depth: usize,
-    ) -> Option<Fault> {
-        let mut fault_by = |part: &Data| with_stack(depth, || self.first_fault(field, part, structure, depth + 1));
-        if let Some(fault) = schema.get_list("allOf").iter().find_map(&mut fault_by) {
-            return Some(fault);
+    ) -> Option<Violation> {
+        let mut violation_by =
+            |part: &Data| with_stack(depth, || self.first_violation(field, part, structure, depth + 1));
+        if let Some(violation) = schema.get_list("allOf").iter().find_map(&mut violation_by) {
+            return Some(violation);
         }
         let conflict = |complaint: &str, fix: &str| {
             let subject = if field.name().is_empty() { "the object".into() } else { format!("`{}`", field.name()) };
             let offset = if field.is_map() { field.start } else { field.offset() };
-            Fault::new(Problem::InvalidValue, offset, format!("{subject} {complaint}"), fix)
+            Violation::new(Problem::InvalidValue, offset, format!("{subject} {complaint}"), fix)
         };
         for keyword in ["anyOf", "oneOf"] {
             let parts = schema.get_list(keyword);
-            let faults: Vec<Fault> = parts.iter().filter_map(&mut fault_by).collect();
-            if !faults.is_empty() && faults.len() == parts.len() {
-                let causes: Vec<&str> = faults.iter().take(3).map(|fault| fault.message.as_str()).collect();
+            let violations: Vec<Violation> = parts.iter().filter_map(&mut violation_by).collect();
+            if !violations.is_empty() && violations.len() == parts.len() {
+                let causes: Vec<&str> = violations.iter().take(3).map(|violation| violation.message.as_str()).collect();
                 let fix = format!("mend one of these: {}", causes.join("; "));
                 return Some(conflict("has none of the forms that its schema allows", &fix));
             }
-            if keyword == "oneOf" && parts.len() - faults.len() > 1 {
+            if keyword == "oneOf" && parts.len() - violations.len() > 1 {
                 return Some(conflict("has several forms that exclude each other", "keep the fields of only one"));
             }
         }
-        let is_forbidden = fault_by(schema.get("not")?).is_none();
+        let is_forbidden = violation_by(schema.get("not")?).is_none();
         is_forbidden.then(|| conflict("has a form that its schema forbids", "see `not` in the definition"))
     }
 
     /// Judges a value by one part of a choice.
-    fn first_fault(&mut self, field: Field, part: &Data, structure: Option<&Data>, depth: usize) -> Option<Fault> {
+    fn first_violation(
+        &mut self,
+        field: Field,
+        part: &Data,
+        structure: Option<&Data>,
+        depth: usize,
+    ) -> Option<Violation> {
         if let Some(wanted) = other_type(field, part) {
+            let wanted = wanted.name();
             return Some(invalid(field, &format!("is not {wanted}"), format!("write {wanted}")));
         }
         if let Some(name) = strings(part, "required").find(|name| field.is_map() && is_absent(field, name, structure)) {
             return Some(missing(field, &[name], format!("add `{name}`")));
         }
-        let own = self.value_fault(field, part).or_else(|| self.choice_fault(field, part, structure, depth));
+        let own = self.value_violation(field, part).or_else(|| self.choice_violation(field, part, structure, depth));
         let mut inner = |value: Field, part: Option<&Data>, structure: Option<&Data>| {
             let part = part.filter(|_| !value.is_null())?;
-            with_stack(depth, || self.first_fault(value, part, structure, depth + 1))
+            with_stack(depth, || self.first_violation(value, part, structure, depth + 1))
         };
         own.or_else(|| {
             let of_items = structure.and_then(|structure| structure.get("items"));
@@ -155,12 +164,12 @@ fn count_fields(map: Field, schema: &Data) -> usize {
     present + map.entries().iter().filter(|entry| property(schema, &entry.name()).is_none()).count()
 }
 
-fn number_fault(field: Field, value: f64, schema: &Data) -> Option<Fault> {
+fn number_violation(field: Field, value: f64, schema: &Data) -> Option<Violation> {
     let (least, most) = bounds(schema, "minimum", "maximum");
     if value == least && schema.is_set("exclusiveMinimum") || value == most && schema.is_set("exclusiveMaximum") {
         return Some(invalid(field, "is just out of range", "stay inside the bound"));
     }
-    range_fault(field, least, most).or_else(|| {
+    range_violation(field, least, most).or_else(|| {
         let factor = number(schema, "multipleOf").filter(|factor| *factor > 0.0)?;
         let times = value / factor;
         // The server allows for the error of a division too.
@@ -169,11 +178,11 @@ fn number_fault(field: Field, value: f64, schema: &Data) -> Option<Fault> {
     })
 }
 
-fn size_fault(field: Field, size: usize, unit: &str, (least, most): (f64, f64)) -> Option<Fault> {
+fn size_violation(field: Field, size: usize, unit: &str, (least, most): (f64, f64)) -> Option<Violation> {
     let fix = match size as f64 {
         size if size < least => format!("give it at least {least}"),
         size if size > most => format!("give it at most {most}"),
         _ => return None,
     };
-    Some(Fault::new(Problem::InvalidValue, field.offset(), format!("`{}` has {size} {unit}", field.name()), fix))
+    Some(Violation::new(Problem::InvalidValue, field.offset(), format!("`{}` has {size} {unit}", field.name()), fix))
 }

@@ -3,10 +3,10 @@
 use kube_cel::cel::common::ast::{EntryExpr, Expr, IdedExpr, operators};
 use kube_cel::cel::parser::Parser;
 
-const LONGEST_RULE: usize = 8 << 10;
+const MAX_RULE_LENGTH: usize = 8 << 10;
 
 pub(super) fn parse(source: &str) -> Option<IdedExpr> {
-    if source.len() > LONGEST_RULE {
+    if source.len() > MAX_RULE_LENGTH {
         return None;
     }
     let mut rule = Parser::new().enable_optional_syntax(true).parse(source).ok()?;

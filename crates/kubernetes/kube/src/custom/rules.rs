@@ -13,12 +13,12 @@ use rutter_value::limits::with_stack;
 
 use super::cost::{self, Bounds};
 use super::parse::parse;
-use super::{member, property, text};
-use crate::fault::{Fault, Problem, shown};
+use super::schema::{member, property, text};
 use crate::field::Field;
+use crate::violation::{Problem, Violation, quoted};
 
-const MOST_STEPS_OF_A_RULE: f64 = 2e7;
-const MOST_STEPS_OF_A_RELEASE: f64 = 2e8;
+const MAX_STEPS_OF_A_RULE: f64 = 2e7;
+const MAX_STEPS_OF_A_RELEASE: f64 = 2e8;
 /// The parser and the interpreter recurse without a guard. This is enough for any rule within the other limits.
 const STACK: usize = 64 << 20;
 #[rustfmt::skip]
@@ -35,8 +35,8 @@ pub(super) struct Evaluator {
 }
 
 impl Evaluator {
-    /// The fault, if the rule does not hold. Fails with the reason if it cannot be evaluated.
-    pub fn evaluate(&mut self, rule: &Data, field: Field, schema: &Data) -> Result<Option<Fault>, String> {
+    /// The violation, if the rule does not hold. Fails with the reason if it cannot be evaluated.
+    pub fn evaluate(&mut self, rule: &Data, field: Field, schema: &Data) -> Result<Option<Violation>, String> {
         let holds = stacker::maybe_grow(STACK / 2, STACK, || self.holds(rule, field, schema))?;
         Ok((!holds).then(|| broken(rule, field)))
     }
@@ -52,7 +52,7 @@ impl Evaluator {
         let mut converter = Converter::default();
         let own = converter.field(field, Some(schema), 0);
         let steps = cost::estimate(expression, converter.bounds)?;
-        if steps > MOST_STEPS_OF_A_RULE || self.steps + steps > MOST_STEPS_OF_A_RELEASE {
+        if steps > MAX_STEPS_OF_A_RULE || self.steps + steps > MAX_STEPS_OF_A_RELEASE {
             return Err("a rule could cost more than the budget".into());
         }
         self.steps += steps;
@@ -69,7 +69,7 @@ impl Evaluator {
     }
 }
 
-fn broken(rule: &Data, field: Field) -> Fault {
+fn broken(rule: &Data, field: Field) -> Violation {
     let place = field.get(text(rule, "fieldPath").trim_start_matches('.')).unwrap_or(field);
     let offset = if place.node.as_scalar().is_some() { place.offset() } else { place.start };
     let subject = if field.name().is_empty() { "the object".into() } else { format!("`{}`", field.name()) };
@@ -77,7 +77,7 @@ fn broken(rule: &Data, field: Field) -> Fault {
         "" => format!("{subject} breaks a rule of its definition"),
         own => format!("{subject} breaks a rule of its definition: {}", own.trim()),
     };
-    Fault::new(Problem::CelRule, offset, message, format!("make this hold: {}", shown(text(rule, "rule"))))
+    Violation::new(Problem::CelRule, offset, message, format!("make this hold: {}", quoted(text(rule, "rule"))))
 }
 
 /// Makes the value of `self`, with defaults filled in and nulls dropped, and measures it.

@@ -3,10 +3,13 @@
 use rustc_hash::FxHashMap;
 use rutter_value::Data;
 
-use super::{Schemas, keywords, member, property, spelling, strings, text};
+use super::definitions::{Definitions, Served};
+use super::schema::{member, property, spelling, strings, text};
+use super::{keywords, rules};
 use crate::constraints::missing;
-use crate::fault::{Fault, Problem};
 use crate::field::Field;
+use crate::kinds::group;
+use crate::violation::{Problem, Violation, quoted};
 use crate::walk::Walk;
 
 const PRESERVES: &str = "x-kubernetes-preserve-unknown-fields";
@@ -18,7 +21,47 @@ enum Unknown {
     Preserved,
 }
 
-impl Schemas<'_> {
+/// Judges the custom resources of one release, and keeps what it has looked up or compiled for them.
+pub(crate) struct Schemas<'d> {
+    definitions: &'d [&'d Definitions],
+    /// By `apiVersion` and kind.
+    found: FxHashMap<(String, String), Option<Served<'d>>>,
+    patterns: keywords::Patterns,
+    rules: rules::Evaluator,
+    /// Evaluated or not, and `$ref` among them.
+    pub rules_seen: usize,
+    /// For each rule that could not be evaluated, the kind and the reason.
+    pub unevaluated: Vec<String>,
+}
+
+impl<'d> Schemas<'d> {
+    pub fn new(definitions: &'d [&'d Definitions]) -> Schemas<'d> {
+        Schemas {
+            definitions,
+            found: FxHashMap::default(),
+            patterns: keywords::Patterns::default(),
+            rules: rules::Evaluator::default(),
+            rules_seen: 0,
+            unevaluated: Vec::new(),
+        }
+    }
+
+    /// Fails if the kind is defined, but not in this version.
+    pub fn find(&mut self, api_version: Field, kind: &str) -> Result<Option<&'d Data>, Box<Violation>> {
+        let spelling = api_version.spelling();
+        let version = spelling.rsplit('/').next().unwrap_or_default();
+        let search = || self.definitions.iter().find_map(|each| each.find(group(&spelling), version, kind));
+        match self.found.entry((spelling.to_string(), kind.to_owned())).or_insert_with(search) {
+            None => Ok(None),
+            Some(Served::With(schema)) => Ok(*schema),
+            Some(Served::OnlyAs(versions)) => {
+                let message = format!("the kind's definition does not serve {}", quoted(&spelling));
+                let fix = format!("use the version {}", versions.join(" or "));
+                Err(Violation::new(Problem::UnknownKind, api_version.offset(), message, fix).into())
+            }
+        }
+    }
+
     pub fn check(&mut self, walk: &mut Walk, schema: &Data) {
         self.value(walk, walk.object, schema, Unknown::AsDeclared);
     }
@@ -30,9 +73,9 @@ impl Schemas<'_> {
             return false;
         }
         let unknown = if schema.is_set(PRESERVES) { Unknown::Preserved } else { unknown };
-        let fault = self.patterns.value_fault(field, schema);
-        let mut has_shape = fault.is_none();
-        walk.faults.extend(fault);
+        let violation = self.patterns.value_violation(field, schema);
+        let mut has_shape = violation.is_none();
+        walk.violations.extend(violation);
         if field.is_map() {
             has_shape &= self.properties(walk, field, schema, unknown);
         } else if let Some(items) = schema.get("items") {
@@ -41,18 +84,18 @@ impl Schemas<'_> {
                     has_shape &= self.value(walk, item, items, unknown);
                 }
             });
-            walk.faults.extend(repeated_item(field, schema));
+            walk.violations.extend(repeated_item(field, schema));
         }
         if schema.get("$ref").is_some() {
             self.rules_seen += 1;
             self.note_unevaluated(walk, "a schema refers to another with $ref");
         }
         if has_shape {
-            walk.faults.extend(self.patterns.choice_fault(field, schema, Some(schema), 0));
+            walk.violations.extend(self.patterns.choice_violation(field, schema, Some(schema), 0));
             for rule in schema.get_list("x-kubernetes-validations") {
                 self.rules_seen += 1;
                 match self.rules.evaluate(rule, field, schema) {
-                    Ok(fault) => walk.faults.extend(fault),
+                    Ok(violation) => walk.violations.extend(violation),
                     Err(reason) => self.note_unevaluated(walk, &reason),
                 }
             }
@@ -76,7 +119,7 @@ impl Schemas<'_> {
                     ("metadata", _) if is_object => walk.value(entry, "meta.v1.ObjectMeta"),
                     // The server drops a status that has an address of its own.
                     ("status", Some(_)) if is_root => {}
-                    (_, Some(inner)) if entry.is_null() => walk.faults.extend(null_fault(entry, inner, schema)),
+                    (_, Some(inner)) if entry.is_null() => walk.violations.extend(null_violation(entry, inner, schema)),
                     (_, Some(inner)) => has_shape &= self.value(walk, entry, inner, Unknown::AsDeclared),
                     (_, None) => undeclared.push(entry),
                 }
@@ -86,9 +129,9 @@ impl Schemas<'_> {
             unknown_fields(walk, owner, &undeclared, schema);
         }
         let absent = strings(schema, "required").filter(|name| keywords::is_absent(owner, name, Some(schema)));
-        let faults: Vec<_> = absent.map(|name| missing(owner, &[name], format!("add `{name}`"))).collect();
-        has_shape &= faults.is_empty();
-        walk.derive(owner, faults);
+        let violations: Vec<_> = absent.map(|name| missing(owner, &[name], format!("add `{name}`"))).collect();
+        has_shape &= violations.is_empty();
+        walk.derive(owner, violations);
         has_shape
     }
 }
@@ -97,11 +140,11 @@ fn unknown_fields(walk: &mut Walk, owner: Field, unknown: &[Field], schema: &Dat
     let properties = schema.get("properties").and_then(Data::as_map);
     let names: Vec<&str> =
         properties.iter().flat_map(|all| all.keys()).filter_map(|name| str::from_utf8(name).ok()).collect();
-    let first = walk.faults.len();
+    let first = walk.violations.len();
     walk.unknown_fields(owner, unknown, &names, None);
     // Server-side apply takes anything into a map that declares nothing, and then drops it.
-    for fault in &mut walk.faults[first..] {
-        fault.is_tolerated = properties.is_none();
+    for violation in &mut walk.violations[first..] {
+        violation.is_tolerated = properties.is_none();
     }
 }
 
@@ -111,16 +154,16 @@ fn takes_null(schema: &Data) -> bool {
 }
 
 /// A request to create the object drops such a null. One that is required is then missing, and reported as that.
-fn null_fault(entry: Field, own: &Data, outer: &Data) -> Option<Fault> {
+fn null_violation(entry: Field, own: &Data, outer: &Data) -> Option<Violation> {
     if takes_null(own) || strings(outer, "required").any(|name| name == entry.name()) {
         return None;
     }
     let message = format!("`{}` is null and not nullable, which a server-side apply refuses", entry.name());
-    Some(Fault::new(Problem::ServerSideApply, entry.offset(), message, "leave the field out when it has no value"))
+    Some(Violation::new(Problem::ServerSideApply, entry.offset(), message, "leave the field out when it has no value"))
 }
 
 /// The server fills in defaults before it compares the items.
-fn repeated_item(list: Field, schema: &Data) -> Option<Fault> {
+fn repeated_item(list: Field, schema: &Data) -> Option<Violation> {
     let key_of = |item: Field, key: &str| match item.find(key).filter(|value| !value.is_null()) {
         Some(value) => Some(value.spelling().into_owned()),
         None => spelling(property(schema.get("items")?, key)?.get("default")?),
@@ -135,6 +178,7 @@ fn repeated_item(list: Field, schema: &Data) -> Option<Fault> {
     let (first, second) = list.items().find_map(|item| Some((seen.insert(identity(item)?, item)?, item)))?;
     let message = format!("`{}` has this item twice", list.name());
     Some(
-        Fault::new(Problem::DuplicateItem, second.start, message, "change or remove one of them").clashing(first.start),
+        Violation::new(Problem::DuplicateItem, second.start, message, "change or remove one of them")
+            .conflicting_with(first.start),
     )
 }

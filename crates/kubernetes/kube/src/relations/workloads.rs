@@ -1,54 +1,57 @@
 //! Controllers, jobs and autoscalers.
 
-use super::forbid;
-use crate::constraints::{invalid, missing, require};
-use crate::fault::{Blame, Fault, Problem, shown};
+use crate::constraints::{forbid, invalid, missing, require};
 use crate::field::Field;
+use crate::violation::{Blame, Problem, Violation, quoted};
 
 /// The label of a pod, or of a template for pods.
 pub(crate) fn label_of<'n>(pod: Field<'n>, key: &str) -> Option<Field<'n>> {
     pod.get("metadata.labels")?.find(key)
 }
 
-pub(super) fn controller(spec: Field, faults: &mut Vec<Fault>) {
+pub(super) fn controller(spec: Field, violations: &mut Vec<Violation>) {
     let Some(template) = spec.get("template") else { return };
     let policy =
         template.get("spec.restartPolicy").filter(|policy| matches!(policy.text(), Some("Never" | "OnFailure")));
-    faults.extend(policy.map(|policy| invalid(policy, "is not allowed for this kind", "use Always")));
-    faults.extend(forbid(template, "spec.activeDeadlineSeconds", "for this kind"));
+    violations.extend(policy.map(|policy| invalid(policy, "is not allowed for this kind", "use Always")));
+    violations.extend(forbid(template, "spec.activeDeadlineSeconds", "for this kind"));
     let Some(selector) = spec.get("selector") else { return };
     let wanted = selector.get("matchLabels").map(Field::entries).unwrap_or_default();
     if wanted.is_empty() && selector.get("matchExpressions").is_none() {
-        faults.push(missing(selector, &["matchLabels"], "add the labels of the pods"));
+        violations.push(missing(selector, &["matchLabels"], "add the labels of the pods"));
     }
     let by_label = wanted.iter().take(100).find_map(|&label| mismatch(selector, label, template));
-    faults.extend(
+    violations.extend(
         by_label.or_else(|| selector.items_at("matchExpressions").take(100).find_map(|each| unmet(each, template))),
     );
 }
 
-fn mismatch(selector: Field, wanted: Field, template: Field) -> Option<Fault> {
+fn mismatch(selector: Field, wanted: Field, template: Field) -> Option<Violation> {
     let key = wanted.name();
     let value = wanted.spelling();
-    let fault = |offset, pods: String| {
+    let violation = |offset, pods: String| {
         let message =
-            format!("the selector wants {} to be {}, but its own pods have {pods}", shown(&key), shown(&value));
-        Fault::new(Problem::SelectorMismatch, offset, message, "give the selector and the pods the same labels")
+            format!("the selector wants {} to be {}, but its own pods have {pods}", quoted(&key), quoted(&value));
+        Violation::new(Problem::SelectorMismatch, offset, message, "give the selector and the pods the same labels")
     };
     match (label_of(template, &key), template.get("metadata").and_then(|metadata| metadata.find("labels"))) {
         (Some(label), _) if label.spelling() == value => None,
         (Some(label), _) => {
-            let fault = fault(label.offset(), shown(&label.spelling()));
-            Some(fault.blaming(Blame::Block(wanted.offset())).clashing(wanted.offset()))
+            let violation = violation(label.offset(), quoted(&label.spelling()));
+            Some(violation.blaming(Blame::Block(wanted.offset())).conflicting_with(wanted.offset()))
         }
         (None, Some(labels)) if !labels.is_null() => Some(
-            fault(wanted.start, "no such label".into()).blaming(Blame::Block(selector.start)).clashing(labels.start),
+            violation(wanted.start, "no such label".into())
+                .blaming(Blame::Block(selector.start))
+                .conflicting_with(labels.start),
         ),
-        (None, labels) => Some(fault(labels.unwrap_or(template).start, "no labels".into()).clashing(wanted.start)),
+        (None, labels) => {
+            Some(violation(labels.unwrap_or(template).start, "no labels".into()).conflicting_with(wanted.start))
+        }
     }
 }
 
-fn unmet(expression: Field, template: Field) -> Option<Fault> {
+fn unmet(expression: Field, template: Field) -> Option<Violation> {
     let label = label_of(template, expression.text_at("key"));
     let is_listed =
         label.is_some_and(|label| expression.items_at("values").any(|each| each.spelling() == label.spelling()));
@@ -59,26 +62,31 @@ fn unmet(expression: Field, template: Field) -> Option<Fault> {
         "DoesNotExist" => label.is_none(),
         _ => true,
     };
-    let message = format!("the selector's own pods do not meet its condition on {}", shown(expression.text_at("key")));
+    let message = format!("the selector's own pods do not meet its condition on {}", quoted(expression.text_at("key")));
     (!is_met).then(|| {
-        Fault::new(Problem::SelectorMismatch, expression.start, message, "change the condition, or the pods' labels")
+        Violation::new(
+            Problem::SelectorMismatch,
+            expression.start,
+            message,
+            "change the condition, or the pods' labels",
+        )
     })
 }
 
-pub(super) fn standstill(update: Field) -> Option<Fault> {
+pub(super) fn no_progress(update: Field) -> Option<Violation> {
     let zero = |name| update.get(name).filter(|field| matches!(&*field.spelling(), "0" | "0%"));
     let surge = zero("maxSurge")?;
     let unavailable = zero("maxUnavailable")?;
-    let fault = Fault::new(
+    let violation = Violation::new(
         Problem::Conflict,
         unavailable.offset(),
         "maxUnavailable and maxSurge are both zero",
         "raise one of them",
     );
-    Some(fault.clashing(surge.offset()))
+    Some(violation.conflicting_with(surge.offset()))
 }
 
-pub(super) fn job(spec: Field) -> Option<Fault> {
+pub(super) fn job(spec: Field) -> Option<Violation> {
     const FIX: &str = "a Job's pod needs `restartPolicy: OnFailure` or `Never`";
     let pod = spec.get("template.spec").filter(|pod| pod.is_map())?;
     match pod.get("restartPolicy") {
@@ -87,15 +95,15 @@ pub(super) fn job(spec: Field) -> Option<Fault> {
     }
 }
 
-pub(super) fn autoscaler(spec: Field) -> Option<Fault> {
+pub(super) fn autoscaler(spec: Field) -> Option<Violation> {
     let least = spec.get("minReplicas")?;
     let most = spec.get("maxReplicas")?;
     let message = format!("minReplicas {} is above maxReplicas {}", least.spelling(), most.spelling());
-    let fault = Fault::new(Problem::Conflict, least.offset(), message, "lower the one, or raise the other");
-    (least.number()? > most.number().filter(|&most| most >= 1.0)?).then(|| fault.clashing(most.offset()))
+    let violation = Violation::new(Problem::Conflict, least.offset(), message, "lower the one, or raise the other");
+    (least.number()? > most.number().filter(|&most| most >= 1.0)?).then(|| violation.conflicting_with(most.offset()))
 }
 
-pub(super) fn metric(metric: Field) -> Option<Fault> {
+pub(super) fn metric(metric: Field) -> Option<Violation> {
     let sources = ["resource", "containerResource", "pods", "object", "external"];
     require(metric, sources.into_iter().find(|source| source.eq_ignore_ascii_case(metric.text_at("type")))?)
 }

@@ -1,6 +1,6 @@
 //! References that the release does not satisfy.
 //!
-//! Much of what a release names is made by somebody else, so a missing object is a fault only on evidence that the
+//! Much of what a release names is made by somebody else, so a missing object is a violation only on evidence that the
 //! release meant one of its own.
 
 use std::cell::OnceCell;
@@ -9,26 +9,16 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::references::{self, Reference};
-use crate::cluster::{Settings, Verdict};
-use crate::fault::{Fault, Problem, shown, suggest};
 use crate::field::Field;
-use crate::names::MOST_CANDIDATES;
+use crate::names::MAX_CANDIDATES;
 use crate::object::{Object, containers};
+use crate::settings::Settings;
+use crate::verdict::{Unresolved, Verdict};
+use crate::violation::{Problem, Violation, quoted};
 
 const WITHOUT_NAMESPACE: [&str; 2] = ["ClusterRole", "PriorityClass"];
 /// Kinds that are easily mistaken for each other.
 const ALIKE: [&[&str]; 2] = [&["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"], &["Role", "ClusterRole"]];
-
-/// The name of an object that the release lacks, though the release's own name is in it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Unresolved {
-    pub document: usize,
-    /// Where the name starts.
-    pub offset: usize,
-    pub kind: String,
-    pub name: String,
-}
 
 /// A kind, a name and a namespace.
 type Identity<'n> = (&'n str, &'n str, &'n str);
@@ -71,33 +61,38 @@ pub(super) fn check(objects: &[Object], settings: &Settings, verdict: &mut Verdi
         shortest_absent,
         made_later: OnceCell::new(),
     };
-    // Its name is lost under a wrong indent, and may be the one that is wanted.
-    let has_unnamed_object = objects.iter().any(|object| !object.is_sound && object.name.is_empty());
+    // An object whose name is lost under a wrong indent may be the one that is wanted.
+    let has_unnamed_object = objects.iter().any(|object| !object.is_understood && object.name.is_empty());
     let mut parts_by_identity = FxHashMap::default();
-    for (object, reference) in references.iter().filter(|(object, _)| object.is_sound) {
+    for (object, reference) in references.iter().filter(|(object, _)| object.is_understood) {
         let wanted @ (kind, name, _) = wanted_by(object, reference);
-        let mut faults = Vec::new();
+        let mut violations = Vec::new();
         if let Some(targets) = release.by_identity.get(&wanted) {
             let parts = parts_by_identity.entry(wanted).or_insert_with(|| parts_of(targets));
-            faults.extend(reference.parts.iter().filter_map(|part| missing_part(*part, parts, targets[0])));
-            faults.extend(made_too_late(object, reference, targets).filter(|_| release.name.is_some()));
+            violations.extend(reference.parts.iter().filter_map(|part| missing_part(*part, parts, targets[0])));
+            violations.extend(made_too_late(object, reference, targets).filter(|_| release.name.is_some()));
         } else if has_unnamed_object || release.may_be_made_later(name) {
             continue;
-        } else if let Some(fault) = release.meant_another(reference, wanted, object.namespace) {
-            faults.push(fault);
+        } else if let Some(violation) = release.meant_another(reference, wanted, object.namespace) {
+            violations.push(violation);
         } else if release.name.is_some_and(|own| name.contains(own)) {
             let document = object.document;
             let offset = reference.name.offset();
             verdict.unresolved.push(Unresolved { document, offset, kind: kind.to_owned(), name: name.to_owned() });
         }
-        verdict.faults.extend(faults.into_iter().map(|fault| Fault { document: object.document, ..fault }));
+        verdict
+            .violations
+            .extend(violations.into_iter().map(|violation| Violation { document: object.document, ..violation }));
     }
 }
 
 /// The keys, or the ports' names and numbers, sorted. An object without any is filled in at run time.
 fn parts_of(targets: &[&Object]) -> Vec<String> {
     let mut parts = Vec::new();
-    if targets.iter().any(|target| !target.is_sound || target.root.text_at("type").ends_with("service-account-token")) {
+    if targets
+        .iter()
+        .any(|target| !target.is_understood || target.root.text_at("type").ends_with("service-account-token"))
+    {
         return parts;
     }
     for Object { root, .. } in targets {
@@ -110,7 +105,7 @@ fn parts_of(targets: &[&Object]) -> Vec<String> {
     parts
 }
 
-/// The words of at least `shortest` bytes. It looks from where such a word would end, and so skips most of the text.
+/// The words of at least `shortest` bytes. The search looks back from where such a word would end, and so skips most bytes.
 fn long_words(mut rest: &[u8], shortest: usize) -> impl Iterator<Item = &[u8]> {
     let is_between_words = |byte: &u8| !byte.is_ascii_alphanumeric() && *byte != b'-';
     std::iter::from_fn(move || {
@@ -121,26 +116,26 @@ fn long_words(mut rest: &[u8], shortest: usize) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-fn pointing_at(target: &Object, fault: Fault) -> Fault {
+fn pointing_at(target: &Object, violation: Violation) -> Violation {
     let name = target.root.get("metadata.name").unwrap_or(target.root);
-    Fault { other: Some((target.document, name.start)), ..fault }
+    Violation { other: Some((target.document, name.start)), ..violation }
 }
 
-fn missing_part(part: Field, parts: &[String], target: &Object) -> Option<Fault> {
+fn missing_part(part: Field, parts: &[String], target: &Object) -> Option<Violation> {
     let wanted = part.spelling();
     if parts.is_empty() || wanted.is_empty() || parts.binary_search_by(|own| own.as_str().cmp(&wanted)).is_ok() {
         return None;
     }
     let noun = if target.kind == "Service" { "port" } else { "key" };
-    let message = format!("the {} {} has no {noun} {}", target.kind, shown(target.name), shown(&wanted));
-    let candidates = parts.iter().map(String::as_str).take(MOST_CANDIDATES);
+    let message = format!("the {} {} has no {noun} {}", target.kind, quoted(target.name), quoted(&wanted));
+    let candidates = parts.iter().map(String::as_str).take(MAX_CANDIDATES);
     let listed = format!("use one of {}", candidates.clone().take(10).collect::<Vec<_>>().join(", "));
-    let fix = if part.text().is_some() { suggest(&wanted, candidates, &listed) } else { listed };
-    Some(pointing_at(target, Fault::new(Problem::DanglingReference, part.offset(), message, fix)))
+    let violation = Violation::new(Problem::DanglingReference, part.offset(), message, listed);
+    Some(pointing_at(target, violation.suggesting(&wanted, candidates.filter(|_| part.text().is_some()))))
 }
 
 /// Helm makes the hooks of one event one by one, by weight and then by name, and waits for each Job and Pod to end.
-fn made_too_late(hook: &Object, reference: &Reference, targets: &[&Object]) -> Option<Fault> {
+fn made_too_late(hook: &Object, reference: &Reference, targets: &[&Object]) -> Option<Violation> {
     if !reference.blocks_pod || !hook.is_hook_for("pre-install") || !(hook.is("Job") || hook.is("Pod")) {
         return None;
     }
@@ -158,10 +153,10 @@ fn made_too_late(hook: &Object, reference: &Reference, targets: &[&Object]) -> O
     let message = format!(
         "this pre-install hook needs the {} {}, which Helm makes only after it",
         target.kind,
-        shown(target.name)
+        quoted(target.name)
     );
     let fix = format!("make the {} a pre-install hook with a lower weight, or run this one post-install", target.kind);
-    Some(pointing_at(target, Fault::new(Problem::HookOrder, reference.name.start, message, fix)))
+    Some(pointing_at(target, Violation::new(Problem::HookOrder, reference.name.start, message, fix)))
 }
 
 impl<'a, 'n> Inventory<'a, 'n> {
@@ -187,10 +182,10 @@ impl<'a, 'n> Inventory<'a, 'n> {
         words.contains(name.as_bytes())
     }
 
-    /// Those of a kind whose names start with a text, in the order of their names.
+    /// The objects of a kind whose names start with a prefix, sorted by name.
     fn starting_with(&self, kind: &'n str, start: &'n str) -> impl Iterator<Item = (Identity<'n>, &'a Object<'n>)> {
         let later = self.by_identity.range((kind, start, "")..).map(|(identity, objects)| (*identity, objects[0]));
-        later.take_while(move |((own, name, _), _)| *own == kind && name.starts_with(start)).take(MOST_CANDIDATES)
+        later.take_while(move |((own, name, _), _)| *own == kind && name.starts_with(start)).take(MAX_CANDIDATES)
     }
 
     fn meant_another(
@@ -198,25 +193,30 @@ impl<'a, 'n> Inventory<'a, 'n> {
         reference: &Reference<'n>,
         (kind, name, namespace): Identity<'n>,
         own_namespace: &'n str,
-    ) -> Option<Fault> {
-        let fault = |field: Field, evidence: String, fix: String, other: &Object| {
-            let message = format!("the release has no {kind} {}{evidence}", shown(name));
-            pointing_at(other, Fault::new(Problem::DanglingReference, field.offset(), message, fix))
+    ) -> Option<Violation> {
+        let violation = |field: Field, evidence: String, fix: String, other: &Object| {
+            let message = format!("the release has no {kind} {}{evidence}", quoted(name));
+            pointing_at(other, Violation::new(Problem::DanglingReference, field.offset(), message, fix))
         };
         let alike = ALIKE.iter().filter(|kinds| kinds.contains(&kind)).flat_map(|kinds| kinds.iter());
         let mut of_other_kind = alike.filter_map(|other| self.by_identity.get(&identity(other, name, own_namespace)));
         if let Some(&[other, ..]) = of_other_kind.next().map(Vec::as_slice) {
             let field = reference.kind_field.unwrap_or(reference.name);
             let evidence = format!(", but a {} of that name", other.kind);
-            return Some(fault(field, evidence, format!("write `kind: {}`", other.kind), other));
+            return Some(
+                violation(field, evidence, format!("write `kind: {}`", other.kind), other).replacing(kind, other.kind),
+            );
         }
         if let Some((_, other)) = self.starting_with(kind, name).next().filter(|(found, _)| found.1 == name) {
-            let evidence = format!(" in the namespace {}, but in {}", shown(namespace), shown(other.namespace));
+            let evidence = format!(" in the namespace {}, but in {}", quoted(namespace), quoted(other.namespace));
             let field = reference.namespace.unwrap_or(reference.name);
-            return Some(fault(field, evidence, "give both the same namespace".into(), other));
+            return Some(violation(field, evidence, "give both the same namespace".into(), other));
         }
         let other = self.nearly_named(kind, name, namespace)?;
-        Some(fault(reference.name, String::new(), format!("did you mean `{}`?", other.name), other))
+        Some(
+            violation(reference.name, String::new(), format!("did you mean `{}`?", other.name), other)
+                .replacing(name, other.name),
+        )
     }
 
     fn nearly_named(&self, kind: &'n str, name: &'n str, namespace: &str) -> Option<&'a Object<'n>> {

@@ -33,7 +33,7 @@ impl<'a, 'n> LabelIndex<'a, 'n> {
         self.0.get(&key).map_or(&[], Vec::as_slice)
     }
 
-    /// For each label, those that have it. The shortest list comes first.
+    /// For each label, the objects that have it. The shortest list comes first.
     fn lists(&self, namespace: &'n str, wanted: &[Field<'n>]) -> Vec<&[Labelled<'a, 'n>]> {
         let mut lists: Vec<_> =
             wanted.iter().map(|label| self.list((namespace, label.name(), Some(label.spelling())))).collect();
@@ -41,13 +41,13 @@ impl<'a, 'n> LabelIndex<'a, 'n> {
         lists
     }
 
-    /// Those that have all these labels. An empty selector finds none.
+    /// The objects that have all these labels. An empty selector finds none.
     pub fn matching(&self, namespace: &'n str, wanted: &[Field<'n>]) -> Vec<Labelled<'a, 'n>> {
         let rarest = self.lists(namespace, wanted).first().copied().unwrap_or_default();
         rarest.iter().copied().filter(|(_, holder)| unmet(wanted, *holder).next().is_none()).collect()
     }
 
-    /// One that lacks just one of these labels, and that label. Of a lone label it has at least the key.
+    /// An object that lacks just one of these labels, and that label. If there is only one, the object has its key.
     pub fn near_miss(&self, namespace: &'n str, wanted: &[Field<'n>]) -> Option<(Field<'n>, Field<'n>)> {
         let lists = match wanted {
             [only] => vec![self.list((namespace, only.name(), None))],

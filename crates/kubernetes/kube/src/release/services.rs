@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::labels::{LabelIndex, Labelled};
-use crate::fault::{Blame, Fault, Problem, shown, suggest};
 use crate::field::Field;
 use crate::formats::is_port_name;
 use crate::object::{Object, containers};
 use crate::relations::label_of;
+use crate::violation::{Blame, Problem, Violation, quoted};
 
 /// Controllers add these to the pods that they make.
 const ADDED_LABELS: [&str; 6] = [
@@ -20,7 +20,7 @@ const ADDED_LABELS: [&str; 6] = [
 ];
 /// Words in the labels that a program gives its pods once they have held an election.
 const ELECTED: [&str; 7] = ["leader", "master", "primary", "active", "standby", "replica", "follower"];
-const MOST_NAMES_SHOWN: usize = 20;
+const MAX_NAMES_SHOWN: usize = 20;
 
 /// What one selector finds. Many Services may share one.
 struct Selection<'a, 'n> {
@@ -30,9 +30,9 @@ struct Selection<'a, 'n> {
     job: Option<Labelled<'a, 'n>>,
 }
 
-pub(super) fn check(objects: &[Object], faults: &mut Vec<Fault>) {
+pub(super) fn check(objects: &[Object], violations: &mut Vec<Violation>) {
     let pods = LabelIndex::new(objects.iter().filter_map(|object| Some((object, object.pod()?))));
-    let services = || objects.iter().filter(|object| object.is_sound && object.is("Service"));
+    let services = || objects.iter().filter(|object| object.is_understood && object.is("Service"));
     let may_relabel = objects.iter().any(lets_pods_be_patched);
     let mut selections = FxHashMap::default();
     for service in services().filter(|service| service.root.text_at("spec.type") != "ExternalName") {
@@ -45,24 +45,26 @@ pub(super) fn check(objects: &[Object], faults: &mut Vec<Fault>) {
             .or_insert_with(|| Selection::new(&pods.matching(service.namespace, &wanted)));
         if selection.is_empty {
             let miss = pods.near_miss(service.namespace, &wanted).filter(|_| !may_relabel);
-            let fault = miss.and_then(|(pod, label)| without_pods(selector, label, pod));
-            faults.extend(fault.map(|fault| fault.in_document(service.document)));
+            let violation = miss.and_then(|(pod, label)| without_pods(selector, label, pod));
+            violations.extend(violation.map(|violation| violation.in_document(service.document)));
             continue;
         }
         let targets = service.root.items_at("spec.ports").filter_map(|port| port.get("targetPort"));
         let unknown = targets.filter_map(|target| unknown_port(target, &selection.port_names, "the Service's pods"));
-        faults.extend(unknown.map(|fault| fault.in_document(service.document)));
+        violations.extend(unknown.map(|violation| violation.in_document(service.document)));
         // A label that a controller adds tells its pods from a Job's.
         if wanted.len() == selector.entries().len() {
-            faults.extend(selection.job.and_then(|job| selects_job(service, selector, job)));
+            violations.extend(selection.job.and_then(|job| selects_job(service, selector, job)));
         }
     }
     let mut monitors = objects.iter().filter(|object| object.group == "monitoring.coreos.com").peekable();
     if monitors.peek().is_some() {
         let services = LabelIndex::new(services().map(|service| (service, service.root)));
         for monitor in monitors {
-            faults.extend(
-                monitor_faults(monitor, &services, &pods).into_iter().map(|each| each.in_document(monitor.document)),
+            violations.extend(
+                monitor_violations(monitor, &services, &pods)
+                    .into_iter()
+                    .map(|each| each.in_document(monitor.document)),
             );
         }
     }
@@ -107,49 +109,58 @@ fn lets_pods_be_patched(object: &Object) -> bool {
         })
 }
 
-fn without_pods(selector: Field, label: Field, pod: Field) -> Option<Fault> {
+fn without_pods(selector: Field, label: Field, pod: Field) -> Option<Violation> {
     let key = label.name();
     let value = label.spelling();
-    let message =
-        format!("the Service selects no pod: none with its other labels has {} set to {}", shown(&key), shown(&value));
+    let message = format!(
+        "the Service selects no pod: none with its other labels has {} set to {}",
+        quoted(&key),
+        quoted(&value)
+    );
     let (offset, fix) = match label_of(pod, &key) {
-        Some(own) => (label.offset(), format!("the nearest pods have {}", shown(&own.spelling()))),
+        Some(own) => (label.offset(), format!("the nearest pods have {}", quoted(&own.spelling()))),
         None if ELECTED.iter().any(|word| key.to_lowercase().contains(word) || value == *word) => return None,
         None => (label.start, "remove that label here, or add it to the pods".into()),
     };
-    Some(Fault::new(Problem::ServiceWithoutPods, offset, message, fix).blaming(Blame::Block(selector.start)))
+    Some(Violation::new(Problem::ServiceWithoutPods, offset, message, fix).blaming(Blame::Block(selector.start)))
 }
 
-fn unknown_port(target: Field, names: &[&str], owners: &str) -> Option<Fault> {
+fn unknown_port(target: Field, names: &[&str], owners: &str) -> Option<Violation> {
     let name = target.text().filter(|name| is_port_name(name) && names.binary_search(name).is_err())?;
-    let names = &names[..names.len().min(MOST_NAMES_SHOWN)];
+    let names = &names[..names.len().min(MAX_NAMES_SHOWN)];
     // A port's bad name is the cause, and is reported already.
     if target.name() == "targetPort" && !names.iter().all(|name| is_port_name(name)) {
         return None;
     }
     let otherwise =
         if names.is_empty() { "give a port this name".into() } else { format!("use one of {}", names.join(", ")) };
-    let message = format!("{owners} have no port named {}", shown(name));
-    let fix = suggest(name, names.iter().copied(), &otherwise);
-    Some(Fault::new(Problem::UnknownTargetPort, target.offset(), message, fix))
+    let message = format!("{owners} have no port named {}", quoted(name));
+    Some(
+        Violation::new(Problem::UnknownTargetPort, target.offset(), message, otherwise)
+            .suggesting(name, names.iter().copied()),
+    )
 }
 
 /// A pod is left out of the endpoints for a port's name that it lacks, but gets the traffic for any number.
-fn selects_job(service: &Object, selector: Field, (job, pod): Labelled) -> Option<Fault> {
+fn selects_job(service: &Object, selector: Field, (job, pod): Labelled) -> Option<Violation> {
     let goes_by_number = |port: Field| port.get("targetPort").is_none_or(|target| target.text().is_none());
     if !service.root.items_at("spec.ports").any(goes_by_number) || ports_of_pod(pod).next().is_some() {
         return None;
     }
     let labels = pod.get("metadata.labels")?;
     let label = selector.entries().into_iter().find_map(|wanted| labels.find(&wanted.name()))?;
-    let message = format!("the Service {} also sends its traffic to this {}'s pod", shown(service.name), job.kind);
+    let message = format!("the Service {} also sends its traffic to this {}'s pod", quoted(service.name), job.kind);
     let fix = "give this pod other labels than the Service selects";
-    let fault =
-        Fault::new(Problem::ServiceSelectsJob, label.start, message, fix).blaming(Blame::Placement(labels.start));
-    Some(Fault { document: job.document, other: Some((service.document, selector.start)), ..fault })
+    let violation =
+        Violation::new(Problem::ServiceSelectsJob, label.start, message, fix).blaming(Blame::Placement(labels.start));
+    Some(Violation { document: job.document, other: Some((service.document, selector.start)), ..violation })
 }
 
-fn monitor_faults<'n>(monitor: &Object<'n>, services: &LabelIndex<'_, 'n>, pods: &LabelIndex<'_, 'n>) -> Vec<Fault> {
+fn monitor_violations<'n>(
+    monitor: &Object<'n>,
+    services: &LabelIndex<'_, 'n>,
+    pods: &LabelIndex<'_, 'n>,
+) -> Vec<Violation> {
     let (index, endpoints, owners) = match monitor.kind {
         "ServiceMonitor" => (services, "spec.endpoints", "the monitored Services"),
         "PodMonitor" => (pods, "spec.podMetricsEndpoints", "the monitored pods"),

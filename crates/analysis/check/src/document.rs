@@ -1,0 +1,123 @@
+//! Documents, read with their positions.
+
+use rayon::prelude::*;
+use rutter_chart::Splitting;
+use rutter_kube::Definitions;
+use rutter_value::Text;
+use rutter_yaml::{Node, Step};
+
+use crate::checked_file::CheckedFile;
+use crate::clean_documents::CleanDocumentCache;
+use crate::finding::{Finding, ObjectId};
+use crate::rules::invalid_yaml;
+use crate::source_map::Trail;
+
+/// Less text than this is read faster than another thread wakes.
+const PARALLEL_SIZE: usize = 1 << 20;
+/// A finding in a deeper field has only the start of its path, so that memory does not grow with the square of the depth.
+const MAX_FIELD_DEPTH: usize = 64;
+
+/// What Helm takes for one document of a file.
+pub(crate) struct RawDocument<'a> {
+    pub file: &'a CheckedFile<'a>,
+    /// Where it starts in the file.
+    pub base: usize,
+    pub text: Text,
+}
+
+/// A document that is YAML. The spans of its nodes count from `base`.
+pub(crate) struct Document<'a> {
+    pub file: &'a CheckedFile<'a>,
+    pub base: usize,
+    pub text: Text,
+    pub root: Node,
+}
+
+/// The documents of a release, or of a plain file.
+#[derive(Default)]
+pub(crate) struct Documents<'a> {
+    pub valid: Vec<Document<'a>>,
+    /// The documents that are not YAML, each with its finding.
+    pub invalid: Vec<(RawDocument<'a>, Finding)>,
+}
+
+impl<'a> RawDocument<'a> {
+    /// Cuts a file that no template wrote.
+    pub fn all_of(file: &'a CheckedFile<'a>, splitting: Splitting) -> impl Iterator<Item = RawDocument<'a>> {
+        let spans = rutter_engine::document_spans(&file.text, splitting).into_iter();
+        spans.map(move |span| RawDocument { file, base: span.start, text: file.text.slice(span) })
+    }
+}
+
+impl<'a> Documents<'a> {
+    pub fn read(parts: impl IntoIterator<Item = RawDocument<'a>>, cache: &CleanDocumentCache) -> Documents<'a> {
+        let parts = Vec::from_iter(parts);
+        let texts: Vec<&Text> = parts.iter().map(|part| &part.text).collect();
+        let is_large = texts.iter().map(|text| text.len()).sum::<usize>() >= PARALLEL_SIZE;
+        let per_job = if is_large { 1 } else { usize::MAX };
+        let read: Vec<_> = texts.into_par_iter().with_min_len(per_job).map(rutter_yaml::read_valid_nodes).collect();
+        let mut documents = Documents::default();
+        for (RawDocument { file, base, text }, roots) in parts.into_iter().zip(read) {
+            match roots {
+                Ok(roots) => {
+                    let document = |root| Document { file, base, text: text.clone(), root };
+                    documents.valid.extend(roots.into_iter().map(document));
+                }
+                Err(error) => {
+                    let finding = invalid_yaml::diagnose(file, base, &text, &error, cache);
+                    documents
+                        .invalid
+                        .push((RawDocument { file, base, text }, Finding { is_blocking: true, ..finding }));
+                }
+            }
+        }
+        documents
+    }
+
+    pub fn roots(&self) -> Vec<&Node> {
+        self.valid.iter().map(|document| &document.root).collect()
+    }
+
+    /// The CustomResourceDefinitions among them.
+    pub fn definitions(&self) -> Definitions {
+        let mut definitions = Definitions::default();
+        for document in &self.valid {
+            definitions.add(document.text.clone());
+        }
+        definitions
+    }
+}
+
+impl Document<'_> {
+    /// Records in a finding which object and field it is about, given an offset in this document.
+    pub fn locate(&self, finding: Finding, offset: usize) -> Finding {
+        let (mut field, _) = self.root.entry_around(offset);
+        let mut object = &self.root;
+        if let [Step::Key(key), Step::Index(index), ..] = &field[..]
+            && key == "items"
+            && let Some(item) =
+                self.root.get(key).and_then(|items| items.items().get(*index)).filter(|item| item.get("kind").is_some())
+        {
+            object = item;
+            field.drain(..2);
+        }
+        let text_at =
+            |path: &[&str]| Some(path.iter().try_fold(object, |node, key| node.get(key))?.as_text()?.to_string());
+        let object = text_at(&["kind"]).map(|kind| ObjectId {
+            kind,
+            api_version: text_at(&["apiVersion"]).unwrap_or_default(),
+            namespace: text_at(&["metadata", "namespace"]).unwrap_or_default(),
+            name: text_at(&["metadata", "name"]).unwrap_or_default(),
+        });
+        field.truncate(MAX_FIELD_DEPTH);
+        field.shrink_to_fit();
+        Finding { object, field, ..finding }
+    }
+
+    /// The trail of a byte, unless the byte is in a comment.
+    pub fn trail_in_data(&self, offset: usize) -> Option<Trail> {
+        let (_, entry) = self.root.entry_around(offset);
+        let is_in_scalar = entry.value.as_scalar().is_some() && entry.value.span.contains(&offset);
+        (is_in_scalar || entry.value.span.start == offset).then(|| self.file.trail(self.base + offset))
+    }
+}

@@ -1,0 +1,37 @@
+use std::sync::Arc;
+
+use rutter_template::Branch;
+use rutter_value::Text;
+
+use super::scenario::{Choice, Path, Scenario, Setting};
+
+/// A branch, by the number of its template and the start of its condition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct ArmKey {
+    pub template: usize,
+    pub offset: usize,
+    pub branch: Branch,
+}
+
+/// A scenario that may reach one branch.
+#[derive(Clone)]
+pub(super) struct Attempt {
+    pub arm: ArmKey,
+    /// The template file that was being written when the branch's condition ran.
+    pub file: Text,
+    /// What it changes, and of the render that it was seen in, what the conditions around the branch read.
+    pub scenario: Scenario,
+    /// The values that those conditions read. They must stay as they are.
+    pub guards: Arc<Vec<Path>>,
+    pub change: (Setting, Choice),
+    /// All of that render, until it is needed: a variable or a shared map may hide what else the branch depends on.
+    pub origin: Option<Arc<Scenario>>,
+    pub max_in_file: usize,
+    pub max_in_batch: usize,
+}
+
+impl ArmKey {
+    pub fn opposite(&self) -> ArmKey {
+        ArmKey { branch: if self.branch == Branch::Then { Branch::Else } else { Branch::Then }, ..*self }
+    }
+}

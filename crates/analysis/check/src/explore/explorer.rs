@@ -1,0 +1,109 @@
+//! Renders and judges one scenario.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+use rutter_engine::{KubeVersion, Options};
+use rutter_value::Text;
+
+use super::batch::Batch;
+use super::scenario::Scenario;
+use super::settings::Exploration;
+use crate::context::ChartContext;
+use crate::finding::Finding;
+use crate::judge::{self, Upgrade};
+use crate::platform::Platform;
+use crate::rule::Rule;
+use crate::traced::TracedRender;
+use crate::tree::ChartInTree;
+
+/// On average, a render of an exploration may take this fraction of the steps that a single render may.
+const STEP_SHARE: u64 = 10;
+
+/// What the renders of one search share.
+pub(super) struct Explorer<'a, 'c> {
+    pub settings: &'a Exploration,
+    pub chart: &'a ChartContext<'c>,
+    pub platform: &'a Platform,
+    /// The templates that are explored, numbered in the order of their paths as the engine gives them.
+    pub templates: FxHashMap<Text, usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// To find anything. The chart's schema is skipped, since one value that it refuses would waste a whole batch.
+    Search,
+    /// To see whether a plain check fails. Its output is not judged.
+    ConfirmFailure,
+    /// To see whether a plain check has a finding in the output. The upgrade is not rendered.
+    ConfirmInstall,
+    ConfirmUpgrade,
+}
+
+impl Purpose {
+    pub fn to_confirm(rule: Rule) -> Purpose {
+        match rule {
+            Rule::RenderError => Purpose::ConfirmFailure,
+            Rule::ImmutableField => Purpose::ConfirmUpgrade,
+            _ => Purpose::ConfirmInstall,
+        }
+    }
+}
+
+impl<'a, 'c> Explorer<'a, 'c> {
+    pub fn new(settings: &'a Exploration, chart: &'a ChartContext<'c>, platform: &'a Platform) -> Explorer<'a, 'c> {
+        let explorer = Explorer { settings, chart, platform, templates: FxHashMap::default() };
+        let explored = chart.tree.charts.iter().filter(|each| explorer.explores(each));
+        let paths: BTreeSet<Text> =
+            explored.flat_map(|each| each.loaded.templates.iter().map(|file| each.path_of(file).into())).collect();
+        Explorer { templates: paths.into_iter().zip(0..).collect(), ..explorer }
+    }
+
+    /// The bugs of a packed subchart are somebody else's, but its images are needed all the same.
+    pub fn explores(&self, chart: &ChartInTree) -> bool {
+        chart.is_edited(self.chart.tree) || self.settings.image_finder.is_some() && !chart.loaded.is_library()
+    }
+
+    /// The budget of all renders together, so that a chart whose every render is slow cannot take hours.
+    pub fn max_steps(&self) -> u64 {
+        (self.platform.options.limits.steps / STEP_SHARE)
+            .saturating_mul(self.settings.most_renders.max(STEP_SHARE as usize) as u64)
+    }
+
+    /// The chart's own sets of values, and each dependency's condition turned.
+    pub fn first_batches(&self) -> Vec<Batch> {
+        let of_ci = self.chart.sets.iter().skip(1).map(Scenario::of_set);
+        [Scenario::default()].into_iter().chain(of_ci).chain(self.dependency_switches()).map(Batch::of).collect()
+    }
+
+    pub fn render<T>(
+        &self,
+        scenario: &Scenario,
+        purpose: Purpose,
+        look: impl FnOnce(&TracedRender, Vec<Finding>) -> T,
+    ) -> T {
+        (self.settings.progress)();
+        let base = &self.chart.sets[0];
+        let set = base.replaced_by(scenario.applied_to(base.as_map().clone(), base, self.chart.tree));
+        let version = scenario.kube_minor().and_then(|minor| KubeVersion::parse(&format!("1.{minor}")).ok());
+        let other_platform = version.and_then(|version| self.chart.environment.platform(Some(version)).ok());
+        let platform = other_platform.as_ref().unwrap_or(self.platform);
+        let mut options: Options = self.chart.options(platform, &set);
+        options.is_upgrade ^= scenario.turns_upgrade();
+        options.api_versions.extend(scenario.api_versions().map(str::to_owned));
+        options.skip_schema_validation |= purpose == Purpose::Search;
+        options.keeps_going = true;
+        let release = TracedRender::render(self.chart.renderer, &set, &options);
+        let judge = |upgrade| judge::judge(&release, self.chart, platform, upgrade).findings;
+        let findings = match purpose {
+            _ if let Some(finder) = &self.settings.image_finder => {
+                release.rendering().into_iter().for_each(finder);
+                Vec::new()
+            }
+            Purpose::ConfirmFailure if release.rendering().is_some() => Vec::new(),
+            Purpose::Search | Purpose::ConfirmUpgrade => judge(Upgrade::Checked),
+            Purpose::ConfirmFailure | Purpose::ConfirmInstall => judge(Upgrade::Skipped),
+        };
+        look(&release, findings)
+    }
+}

@@ -1,0 +1,32 @@
+use rutter_engine::Rendering;
+
+/// The settings of `--explore`.
+#[non_exhaustive]
+pub struct Exploration {
+    /// For each chart and each version of Kubernetes. The work that is under way when they are used up is finished.
+    pub most_renders: usize,
+    /// The user's flags that a witness's command must repeat.
+    pub flags: Vec<String>,
+    /// Hears of each render.
+    pub progress: Box<dyn Fn() + Send + Sync>,
+    /// If set, the search is for the chart's images and not for bugs. The finder sees each rendering, and no value is
+    /// made up that could become part of an image's name.
+    pub image_finder: Option<ImageFinder>,
+}
+
+pub type ImageFinder = Box<dyn Fn(&Rendering) + Send + Sync>;
+
+impl Default for Exploration {
+    fn default() -> Exploration {
+        Exploration {
+            most_renders: Exploration::DEFAULT_RENDERS,
+            flags: Vec::new(),
+            progress: Box::new(|| ()),
+            image_finder: None,
+        }
+    }
+}
+
+impl Exploration {
+    pub const DEFAULT_RENDERS: usize = 600;
+}

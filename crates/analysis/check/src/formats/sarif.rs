@@ -1,0 +1,71 @@
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use rutter_chart::native;
+use rutter_report::Location;
+use rutter_report::json::{self, Value, json};
+
+use crate::finding::Finding;
+use crate::report::Report;
+use crate::rule::Rule;
+
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+pub(super) fn render(report: &Report) -> String {
+    let rule = |rule: &Rule| {
+        let page = without_placeholders(&rule.page());
+        json!({
+            "id": rule.name(),
+            "shortDescription": message(rule.summary()),
+            "fullDescription": message(rule.summary()),
+            "help": {"text": page, "markdown": page},
+            "defaultConfiguration": {"level": rule.severity().name()},
+        })
+    };
+    let rules = Value::from_iter(Rule::ALL.iter().map(rule));
+    json::pretty(&json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "rutter", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "columnKind": "unicodeCodePoints",
+            "results": Value::from_iter(report.fingerprinted().into_iter().map(result)),
+        }],
+    }))
+}
+
+fn result((finding, fingerprint): (&Finding, String)) -> Value {
+    let related = finding.related.iter().enumerate().map(|(index, (location, role))| {
+        json!({"id": index + 1, "physicalLocation": physical(location), "message": message(role.label())})
+    });
+    json!({
+        "ruleId": finding.rule.name(),
+        "level": finding.severity.name(),
+        "message": message(&finding.description().replace("\nFix:", ". Fix:")),
+        // GitHub reads no other fingerprint than the one of this name.
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+        "locations": [{"physicalLocation": physical(&finding.location)}],
+        "relatedLocations": Value::from_iter(related),
+    })
+}
+
+/// In SARIF, single braces are placeholders.
+fn without_placeholders(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}")
+}
+
+/// In a message, square brackets before parentheses are a link.
+fn message(text: &str) -> Value {
+    json!({"text": without_placeholders(text).replace("](", "\\](")})
+}
+
+fn physical(Location { file, line, column, end_line, end_column, .. }: &Location) -> Value {
+    let scheme = match file {
+        _ if file.starts_with('/') => "file://",
+        // The path starts with a drive letter.
+        _ if native::is_rooted(file) => "file:///",
+        _ => "",
+    };
+    json!({
+        "artifactLocation": {"uri": format!("{scheme}{}", utf8_percent_encode(file, ESCAPED_IN_PATHS))},
+        "region": {"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column},
+    })
+}

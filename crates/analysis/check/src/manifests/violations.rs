@@ -1,0 +1,103 @@
+//! Makes a finding of what Kubernetes would refuse.
+
+use rutter_kube::{Blame, Correction, Problem, Violation};
+use rutter_report::{Span, line_at};
+use rutter_value::strconv::quote;
+
+use super::recheck::Rechecker;
+use super::under_indented_list;
+use crate::document::Document;
+use crate::edits;
+use crate::finding::{Finding, Fix, Role};
+use crate::source::{contains, indent_of};
+use crate::source_map::{Change, Trail};
+
+pub(super) fn place(violation: Violation, documents: &[Document], rechecker: &mut Rechecker) -> Finding {
+    let document @ Document { file, base, .. } = &documents[violation.document];
+    let offset = base + violation.offset;
+    let trail = file.trail(offset);
+    let in_layout = cause_in_layout(&violation, document, &trail)
+        .or_else(|| under_indented_list::find(&violation, document, &trail, rechecker));
+    let is_layout = in_layout.is_some() || matches!(violation.blame, Blame::Placement(_) | Blame::Block(_));
+    let fix = if let Some(fix) = in_layout {
+        fix
+    } else if let Some(Change { span, function, before, after }) = rechecker.harmful_change(&violation, &trail) {
+        let effect = match document.root.get("kind").is_some_and(|kind| kind.spelling() == "Secret") {
+            true => "changes it".to_owned(),
+            false => format!("turns {} into {}", quote(before), quote(after)),
+        };
+        Fix::new(span, format!("the value is right, but `{function}` {effect}"))
+    } else {
+        let span = file.culprit(&trail, offset, violation.blame, *base);
+        let fix = Fix::new(&span, violation.fix);
+        match &violation.correction {
+            Some(Correction::Replace { old, new }) => fix.replacing(old, new),
+            Some(Correction::Quote) => fix.with_edits(edits::quote(&span)),
+            None => fix,
+        }
+    };
+    let span = fix.span.clone();
+    let finding = Finding::traced(violation.problem.into(), violation.message, fix, &trail);
+    let mut finding = document.locate(finding, violation.offset);
+    if let Some((index, offset)) = violation.other {
+        let other = &documents[index];
+        finding.relate(&other.file.author(other.base + offset), Role::Other);
+    }
+    finding.evidence.is_layout = is_layout;
+    finding.evidence.awaits_values = match violation.problem {
+        Problem::MissingField => violation.absent_fields.is_empty() || may_print_any(&span, &violation.absent_fields),
+        Problem::Conflict | Problem::RootUser => finding.evidence.is_printed,
+        _ => false,
+    };
+    finding.shares_line = !violation.absent_fields.is_empty();
+    finding
+}
+
+/// A lost line break or a wrong indent that still gives YAML, with what to do about it.
+fn cause_in_layout(violation: &Violation, Document { file, base, root, .. }: &Document, trail: &Trail) -> Option<Fix> {
+    let offset = base + violation.offset;
+    match violation.problem {
+        Problem::UnknownField => file
+            .join(offset)
+            .or_else(|| file.ragged_block(trail))
+            .or_else(|| file.shallow_block(trail, offset).filter(|_| !violation.is_typo())),
+        Problem::WrongType => file.join(offset),
+        // A line that was joined to a comment is gone.
+        Problem::MissingField if violation.offset == root.span.start => {
+            let end_of_line_above = file.text[..line_at(&file.text, offset).start].trim_ascii_end().len();
+            file.join(end_of_line_above.checked_sub(1)?)
+        }
+        _ => None,
+    }
+}
+
+/// Whether the block of template that opens at a span could write one of these fields, given other values.
+fn may_print_any(opener: &Span, fields: &[String]) -> bool {
+    let own_line = line_at(&opener.source.text, opener.offset);
+    let depth = opener.offset - own_line.start;
+    let is_item = opener.line().trim_ascii_start().starts_with(b"- ");
+    let mut child_depth = None;
+    let mut follows_key = false;
+    for line in
+        opener.source.text[own_line.end..].split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty())
+    {
+        let content = line.trim_ascii();
+        if content.starts_with(b"{{") {
+            let prints_block = ["toYaml", "tpl", "include", "template"].iter().any(|word| contains(content, word));
+            if prints_block && !follows_key && !contains(content, ":=") && !contains(content, "/*") {
+                return true;
+            }
+            continue;
+        }
+        let indent = indent_of(line);
+        if indent < depth || indent == depth && !is_item && depth > 0 || content == b"---" {
+            break;
+        }
+        let is_child = indent <= *child_depth.get_or_insert(indent);
+        if is_child && fields.iter().any(|field| content.starts_with(format!("{field}:").as_bytes())) {
+            return true;
+        }
+        follows_key = content.ends_with(b":") || !is_child;
+    }
+    contains(opener.line(), "{{")
+}

@@ -1,0 +1,136 @@
+//! The size of the record that Helm keeps of a release.
+//!
+//! The record is JSON, gzipped and then in base64, in one Secret. It holds the top chart's files but none of a subchart's, the
+//! user's values, and all that was rendered.
+
+use std::io::Write;
+use std::sync::OnceLock;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use rutter_chart::File;
+use rutter_engine::Rendering;
+use rutter_report::{Severity, SourceFile};
+use rutter_value::json::{self, Style};
+use rutter_value::{Data, Text};
+
+use crate::finding::Finding;
+use crate::rule::{Rule, RuleInfo};
+use crate::tree::ChartTree;
+use crate::values::set::ValueSet;
+
+pub(super) const INFO: RuleInfo = RuleInfo {
+    name: "release-size",
+    severity: Severity::Error,
+    summary: "Helm's record of the release does not fit into a Secret.",
+    page: r"
+An error above 1 MiB, and a warning within 2% of it. The record holds the top chart's files, the values and all that was
+rendered. The finding names the largest part.
+
+An old build lies in the chart's folder. List it in `.helmignore`. Large CRDs can move to a subchart's `crds/`, whose
+files are not recorded.
+",
+    shares_lines: true,
+    ..RuleInfo::DEFAULTS
+};
+
+/// What fits into a Secret's 1 MiB once it is in base64.
+const MAX_GZIPPED: usize = (1 << 20) / 4 * 3;
+/// Go's gzip and ours differ by less than this.
+const DOUBT: usize = MAX_GZIPPED / 50;
+const CHUNK: usize = 256 << 10;
+
+/// The part of the record that is the same for every release of a chart.
+pub(crate) struct ReleaseRecord<'a> {
+    tree: &'a ChartTree<'a>,
+    chart_json: OnceLock<Vec<u8>>,
+    /// The gzipped size of that JSON, with the quick compression and with the best.
+    chart_sizes: [OnceLock<usize>; 2],
+}
+
+/// Stops once the size is certainly too large.
+fn gzipped_size(bytes: &[u8], level: Compression) -> usize {
+    let mut encoder = GzEncoder::new(Vec::new(), level);
+    for chunk in bytes.chunks(CHUNK) {
+        if encoder.write_all(chunk).is_err() || encoder.get_ref().len() > 2 * MAX_GZIPPED {
+            break;
+        }
+    }
+    encoder.finish().map_or(0, |gzipped| gzipped.len())
+}
+
+fn push_data(out: &mut Vec<u8>, data: &Data) {
+    out.extend(json::encode(&data.to_value(), Style::Compact).unwrap_or_default());
+}
+
+impl<'a> ReleaseRecord<'a> {
+    pub fn new(tree: &'a ChartTree<'a>) -> ReleaseRecord<'a> {
+        ReleaseRecord { tree, chart_json: OnceLock::new(), chart_sizes: Default::default() }
+    }
+
+    fn files(&self) -> impl Iterator<Item = &'a File> {
+        let chart = self.tree.root().loaded;
+        chart.templates.iter().chain(&chart.files).chain(chart.descriptor("values.schema.json"))
+    }
+
+    fn chart_json(&self) -> &[u8] {
+        self.chart_json.get_or_init(|| {
+            let root = self.tree.root();
+            let mut out = root.descriptor("Chart.yaml").text.to_vec();
+            push_data(&mut out, &root.loaded.values);
+            for file in self.files() {
+                out.extend(format!(r#"{{"name":"{}","data":"{}"}},"#, file.name, STANDARD.encode(file.text())).bytes());
+            }
+            out
+        })
+    }
+
+    pub fn check(&self, rendering: &Rendering, set: &ValueSet) -> Option<Finding> {
+        let written = || rendering.files.iter().map(|file| &file.text);
+        let stored = self.files().map(File::text).chain([&self.tree.root().values.text]);
+        let given = set.files.iter().map(|file| &file.text);
+        // Base64 and JSON's escapes add less than gzip takes away again.
+        if written().chain(stored).chain(given).map(|text| text.len()).sum::<usize>() < MAX_GZIPPED * 9 / 10 {
+            return None;
+        }
+        let mut own_json = Vec::with_capacity(written().map(|text| text.len() + text.len() / 8).sum());
+        push_data(&mut own_json, &Data::Map(set.as_map().clone()));
+        for text in written() {
+            json::push_string(&mut own_json, text, true);
+        }
+        let mut size = 0;
+        for (known, level) in self.chart_sizes.iter().zip([Compression::new(2), Compression::best()]) {
+            size = known.get_or_init(|| gzipped_size(self.chart_json(), level)) + gzipped_size(&own_json, level);
+            if size < MAX_GZIPPED - DOUBT {
+                return None;
+            }
+        }
+        let (verb, severity) =
+            if size > MAX_GZIPPED + DOUBT { ("is over", Severity::Error) } else { ("is close to", Severity::Warning) };
+        let (file, what) = self.largest_part(rendering)?;
+        let message =
+            format!("Helm's record of the release {verb} the 1 MiB that a Secret holds; its largest part is {what}");
+        let fix = "list what the chart does not need in .helmignore, or move large files into a subchart";
+        // The file may not be text, so no line of it is shown.
+        let span = SourceFile::new(file.name.clone(), Text::EMPTY).at(0);
+        Some(Finding::new(Rule::ReleaseSize, &span, message, fix).with_severity(severity))
+    }
+
+    /// Picks the part that is the largest when gzipped, among the few longest.
+    fn largest_part(&self, rendering: &Rendering) -> Option<(SourceFile, &'static str)> {
+        let root = self.tree.root();
+        let stored = self.files().map(|file| (file.text(), root.source(file), "this file"));
+        let written = rendering
+            .files
+            .iter()
+            .filter_map(|file| Some((&file.text, self.tree.file(&file.path)?.clone(), "what this template writes")));
+        let mut parts: Vec<(&Text, SourceFile, &str)> = written.chain(stored).collect();
+        parts.push((&root.values.text, root.values.clone(), "this file"));
+        parts.sort_by_key(|(text, ..)| text.len());
+        let longest = parts.into_iter().rev().take(8);
+        let (_, source, what) = longest.max_by_key(|(text, ..)| gzipped_size(text, Compression::fast()))?;
+        Some((source, what))
+    }
+}

@@ -1,0 +1,173 @@
+//! Keys that a user sets and nothing reads.
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashSet;
+use rutter_report::Severity;
+use rutter_value::{Data, DataMap};
+use rutter_yaml::{Step, data_at, show_path};
+
+use crate::finding::{Finding, Fix};
+use crate::names::Names;
+use crate::rule::{Rule, RuleInfo};
+use crate::source::contains;
+use crate::tree::ChartTree;
+use crate::values::keys::{Keys, with_key};
+use crate::values::set::ValueSet;
+use crate::values::usage::{Mentions, Reads};
+
+pub(super) const INFO: RuleInfo = RuleInfo {
+    name: "unused-value",
+    severity: Severity::Warning,
+    summary: "A value is set, and nothing reads it.",
+    page: r"
+A warning. A key counts as read if it goes through `toYaml`, `range`, `index` or `tpl`, or if a branch that did not run
+may read it.
+
+`maxReplica: 3`, in your values or in a parent's for its subchart, should be `maxReplicas`.
+",
+    example: r"
+# values.yaml
+ maxReplicas: 2
+# ci/large-values.yaml
+-maxReplica: 3
++maxReplicas: 3
+# templates/config.yaml
+ apiVersion: v1
+ kind: ConfigMap
+ metadata: {name: shop}
+ data:
+   max: {{ .Values.maxReplicas | quote }}
+",
+    ..RuleInfo::DEFAULTS
+};
+
+const MAX_DEPTH: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum SetBy {
+    User,
+    /// In its defaults, for a subchart.
+    TopChart,
+}
+
+/// Looks for keys that are set in vain. A key counts as read if this render read it, or if a branch that did not run may.
+pub(crate) struct UnusedValues<'a, 'r> {
+    pub tree: &'a ChartTree<'a>,
+    pub mentions: &'a Mentions<'a>,
+    pub keys: &'a Keys<'a>,
+    /// The fields that the actions in values and files name, once they are needed.
+    pub fields_in_texts: OnceCell<FxHashSet<Vec<u8>>>,
+    pub reads: &'r Reads,
+    pub set: &'r ValueSet,
+    /// The render ran to its end. If it did not, only plain typos are reported.
+    pub is_complete: bool,
+}
+
+impl UnusedValues<'_, '_> {
+    pub fn given_values(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        self.walk(self.set.as_map(), &[], SetBy::User, &mut findings);
+        findings
+    }
+
+    /// To a subchart, the chart above it is a user too.
+    pub fn values_for_subcharts(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for chart in self.tree.charts.iter().filter(|chart| chart.scope.len() == 1) {
+            if let Some(Data::Map(values)) = data_at(&self.tree.root().loaded.values, &chart.scope) {
+                self.walk(values, &chart.scope, SetBy::TopChart, &mut findings);
+            }
+        }
+        findings
+    }
+
+    fn walk(&self, values: &DataMap, parent: &[Step], set_by: SetBy, findings: &mut Vec<Finding>) {
+        if parent.len() > MAX_DEPTH
+            || (0..=parent.len()).any(|len| self.reads.whole.contains(self.tree.unscoped(&parent[..len])))
+        {
+            return;
+        }
+        let siblings = OnceCell::new();
+        for (key, value) in values.iter().filter(|(_, value)| **value != Data::Null) {
+            let key = key.to_str();
+            let path = with_key(parent, &key);
+            if self.may_be_read(&path, &key) {
+                if let Data::Map(inner) = value {
+                    self.walk(inner, &path, set_by, findings);
+                }
+            } else {
+                findings.extend(self.judge(parent, &key, set_by, siblings.get_or_init(|| self.keys_below(parent))));
+            }
+        }
+    }
+
+    /// The path as each chart that holds it sees it.
+    fn views<'p>(&'p self, path: &'p [Step]) -> impl Iterator<Item = Vec<&'p str>> {
+        let word = |step: &'p Step| if let Step::Key(key) = step { key.as_str() } else { "" };
+        self.tree.owners(path).map(move |(_, inner)| inner.iter().map(word).collect())
+    }
+
+    /// Whether a map above the path, at least so many keys deep, is handed on whole somewhere.
+    fn is_handed_on(&self, path: &[Step], shortest: usize) -> bool {
+        self.views(path).any(|view| (shortest..view.len()).any(|len| self.mentions.ends.contains(&view[..len])))
+    }
+
+    fn may_be_read(&self, path: &[Step], key: &str) -> bool {
+        self.reads.keys.contains(self.tree.unscoped(path))
+            || self.views(path).any(|view| view.is_empty() || view == ["global"] || self.mentions.paths.contains(&view))
+            || self.mentions.words.contains(key) && self.is_handed_on(path, 0)
+    }
+
+    /// The keys below a path that the defaults have, or that the templates name.
+    fn keys_below(&self, parent: &[Step]) -> Names<'_> {
+        let views: Vec<_> = self.views(parent).collect();
+        let paths = self.mentions.paths.iter().filter_map(|path| path.split_last());
+        let named = paths.filter(|(_, above)| views.iter().any(|view| view == above)).map(|(last, _)| *last);
+        Names::new(named.chain(self.keys.all_below(parent)))
+    }
+
+    fn judge(&self, parent: &[Step], key: &str, set_by: SetBy, siblings: &Names) -> Option<Finding> {
+        let path = with_key(parent, key);
+        // The top chart's own defaults do not define what it sets for a subchart.
+        let mut owners = self.tree.owners(&path).skip(usize::from(set_by == SetBy::TopChart));
+        let is_defined = owners.any(|(chart, inner)| data_at(&chart.loaded.values, inner).is_some());
+        let typo = (!is_defined).then(|| siblings.likely_typo_of(key)).flatten();
+        let is_doubtful =
+            set_by == SetBy::TopChart || !self.is_complete || self.is_handed_on(&path, if is_defined { 0 } else { 1 });
+        if typo.is_none() && is_doubtful || self.is_named_in_a_text(key) {
+            return None;
+        }
+        // A key that only holds an anchor is read by YAML itself.
+        let span = self.set.locate(self.tree, &path, None).filter(|span| !contains(span.line(), ": &"))?;
+        let fix = match typo.or_else(|| siblings.nearest(key).filter(|_| !is_defined)) {
+            Some(near) => format!("did you mean `{}`?", show_path(&with_key(parent, near))),
+            None => match self.mentions.shortest_path_to(key) {
+                Some(other) => format!("remove it, or move it to `{}`", other.join(".")),
+                None => "remove it".into(),
+            },
+        };
+        let message = format!("nothing reads the value `{}`", show_path(&path));
+        Some(Finding::with_fix(Rule::UnusedValue, message, Fix::new(&span, fix).correcting(key, typo)))
+    }
+
+    /// Values and files may hold templates, for a `tpl` that did not run.
+    fn is_named_in_a_text(&self, key: &str) -> bool {
+        let gather = || {
+            let files = self.tree.charts.iter().flat_map(|chart| &chart.loaded.files);
+            let files = files.filter(|file| !file.name.ends_with(".md") && !file.name.starts_with("crds/"));
+            let values = self.tree.charts.iter().map(|chart| &chart.values).chain(&self.set.files);
+            let texts = values.map(|source| &source.text).chain(files.map(|file| file.text()));
+            texts.flat_map(|text| fields_in_actions(text)).map(<[u8]>::to_vec).collect()
+        };
+        self.fields_in_texts.get_or_init(gather).contains(key.as_bytes())
+    }
+}
+
+/// Each word after a dot, in the lines that open an action.
+fn fields_in_actions(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let actions =
+        text.split(|&byte| byte == b'\n').filter_map(|line| Some(&line[memchr::memmem::find(line, b"{{")?..]));
+    let after_dots = actions.flat_map(|action| action.split(|&byte| byte == b'.').skip(1));
+    after_dots.filter_map(|rest| rest.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_').next())
+}

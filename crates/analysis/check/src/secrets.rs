@@ -1,0 +1,36 @@
+//! Gathers the strings that reports must mask.
+
+use rutter_kube::secrets;
+use rutter_report::Secrets;
+use rutter_value::Data;
+
+use crate::document::Documents;
+use crate::source::contains;
+
+/// The values of the Secrets among some documents, and the user's values that went into those.
+pub(crate) fn of_documents(documents: &Documents) -> Secrets {
+    let valid = documents.valid.iter().filter(|document| contains(&document.text, "Secret"));
+    let valid = valid.map(|document| (document.file, document.base, secrets::find_in(&document.root)));
+    let invalid = documents.invalid.iter().map(|(raw, _)| (raw.file, raw.base, secrets::find(&raw.text)));
+    let mut all = Secrets::default();
+    for (file, base, values) in valid.chain(invalid) {
+        values.iter().for_each(|value| value.add_to(&mut all));
+        let Some((map, frame)) = file.map.filter(|(map, _)| !map.values.as_map().is_empty()) else { continue };
+        let paths = map
+            .trace
+            .values_printed_in(frame, values.iter().map(|value| base + value.span.start..base + value.span.end));
+        let given = |path: &Vec<_>| map.values.get(path).or_else(|| map.values.get(map.tree.unscoped(path)));
+        let mut pending: Vec<&Data> = paths.iter().filter(|path| !path.is_empty()).filter_map(given).collect();
+        while let Some(data) = pending.pop() {
+            match data {
+                Data::Str(text) => all.add(&text.to_str()),
+                Data::Int(number) => all.add(&number.to_string()),
+                Data::Float(number) => all.add(&number.to_string()),
+                Data::List(items) => pending.extend(items),
+                Data::Map(entries) => pending.extend(entries.values()),
+                Data::Null | Data::Bool(_) => {}
+            }
+        }
+    }
+    all
+}

@@ -1,0 +1,49 @@
+//! Finds the `{{-` or `-}}` that joined two lines of YAML.
+
+use memchr::memmem;
+use rutter_report::{Span, line_at};
+
+use rutter_trace::{Piece, Site};
+
+use crate::source::contains;
+use crate::source_map::{SourceMap, Trail};
+
+impl SourceMap<'_> {
+    /// The marker, if one took a line break out of the line that a trail starts from.
+    pub fn join(&self, trail: &Trail) -> Option<Span> {
+        trail.writes.iter().find_map(|write| {
+            let frame = self.trace.frame(write.frame);
+            let line = line_at(&frame.output, write.offset);
+            let first = frame.pieces.partition_point(|piece| piece.start <= line.start).max(1);
+            let mut pairs = frame.pieces[first - 1..].windows(2).take_while(|pair| pair[1].start < line.end);
+            pairs.find_map(|pair| {
+                let (left, right) = frame.output[line.clone()].split_at(pair[1].start - line.start);
+                if matches!(left.trim_ascii(), b"" | b"-") || !starts_a_line(right.trim_ascii()) {
+                    return None;
+                }
+                self.span(self.marker_before(&pair[1])?)
+            })
+        })
+    }
+
+    /// The marker that took the line break before a piece, looking past actions that printed nothing.
+    fn marker_before(&self, piece: &Piece) -> Option<Site> {
+        let source = self.trace.source_of(piece.site);
+        let opening = |end: usize| memmem::rfind(&source[..end], b"{{");
+        let mut start = if piece.is_action() { opening(piece.site.offset)? } else { piece.site.offset };
+        loop {
+            let before = source[..start].trim_ascii_end();
+            if source[before.len()..start].contains(&b'\n') {
+                let closing = before.ends_with(b"-}}").then(|| before.len() - 3);
+                let mut marker = piece.site;
+                marker.offset = closing.or(source[start..].starts_with(b"{{-").then_some(start))?;
+                return Some(marker);
+            }
+            start = opening(before.strip_suffix(b"}}")?.len())?;
+        }
+    }
+}
+
+fn starts_a_line(text: &[u8]) -> bool {
+    text.starts_with(b"- ") || text.starts_with(b"---") || text.ends_with(b":") || contains(text, ": ")
+}
