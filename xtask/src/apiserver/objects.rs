@@ -91,7 +91,7 @@ impl Judges {
             |finding: &Finding| object.at("kind") == "StatefulSet" && finding.message.ends_with("the most is 52");
         let error =
             findings.into_iter().find(|finding| finding.severity == Severity::Error && !is_refused_later(finding));
-        let check = error.map(|error| format!("{} ({})", error.message, error.object.unwrap_or_default()));
+        let check = error.map(|error| format!("{} ({})", error.message, error.object_and_field().unwrap_or_default()));
         Ok(Verdicts { server: self.server.refusal(object)?, check })
     }
 

@@ -94,9 +94,9 @@ pub(crate) fn run(
     }
     let chart = &ChartContext {
         environment,
-renderer,
-tree,
-sets,
+        renderer,
+        tree,
+        sets,
         definitions,
         object_templates: &ObjectTemplates::new(templates),
         undefined: &UndefinedValues::new(tree, &keys, sets, templates),

@@ -103,7 +103,7 @@ fn known_fixes_come_as_edits() {
         "-  {{ toYaml .Values.map | indent 2 }}\n+  {{- toYaml .Values.map | nindent 2 }}",
         "-  e: {{ .Values.map.a -}}\n+  e: {{ .Values.map.a }}\n   f: g",
         "   e: f\n-   g: h\n+  g: h",
-        "-imutable: true\n+immutable: true",
+        "   e: f\n-imutable: true\n+immutable: true",
     ];
     for change in table {
         let diff = format!("{config}{change}");

@@ -23,6 +23,7 @@ mod provider;
 mod render;
 mod report;
 mod run;
+mod secrets;
 mod selection;
 mod settings;
 mod snapshot;

@@ -120,7 +120,7 @@ impl Job<'_> {
         for RenderedFile { path, text } in post_rendered.as_ref().unwrap_or(&output.written) {
             let path = if path.starts_with(chart_name) { path.clone() } else { path::join(chart_name, path) };
             let documents = match if output.has_failed { ".yaml" } else { path::extension(&path) } {
-                ".yaml" | ".yml" | ".tpl" => read_documents(&path, text)?,
+                ".yaml" | ".yml" | ".tpl" => read_documents(&path, text, self.settings.shows_secrets)?,
                 ".txt" => vec![raw_document(text.clone())],
                 _ => continue,
             };
@@ -133,7 +133,7 @@ impl Job<'_> {
         for (path, contents) in rendering.crds.iter().filter(|_| self.suite.includes_crds) {
             // This only notes that a pattern has matched: every CRD is included.
             self.suite.selection.selects(path);
-            output.documents.insert(path.clone(), read_documents(path, contents.bytes())?);
+            output.documents.insert(path.clone(), read_documents(path, contents.bytes(), self.settings.shows_secrets)?);
             output.crd_paths.push(path.clone());
         }
         output.warnings = rendering.warnings.iter().map(ToString::to_string).collect();
@@ -222,11 +222,12 @@ fn raw_document(text: Text) -> Node {
 }
 
 /// The documents of a file that are not empty.
-fn read_documents(path: &str, text: &Text) -> Result<Vec<Node>, String> {
+fn read_documents(path: &str, text: &Text, shows_secrets: bool) -> Result<Vec<Node>, String> {
     let invalid = |offset: usize, problem: &str| {
         let place = SourceFile::new(path, text.clone()).place(offset);
         let line = place.line.unwrap_or_default();
-        format!("the output of {path} is not valid: {problem}, at its line {line}: {}", place.text)
+        let shown = if shows_secrets { place.text } else { crate::secrets::mask_line(&place.text, text) };
+        format!("the output of {path} is not valid: {problem}, at its line {line}: {shown}")
     };
     let mut documents = Vec::new();
     for part in parts(text).into_iter().filter(|part| !text[part.clone()].trim_ascii().is_empty()) {

@@ -33,5 +33,7 @@ pub struct Settings {
     pub checks_objects: bool,
     /// The outcome has the files that each test rendered.
     pub keeps_rendered_files: bool,
+    /// Failures show the values of Secrets, which are otherwise masked.
+    pub shows_secrets: bool,
     pub find_post_renderer: Box<FindPostRenderer>,
 }

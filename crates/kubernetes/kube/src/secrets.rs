@@ -24,9 +24,14 @@ pub struct SecretValue {
 }
 
 impl SecretValue {
+    /// The value decoded from base64, if that gives a string.
+    pub fn decoded(&self) -> Option<String> {
+        String::from_utf8(STANDARD.decode(self.text.trim()).ok()?).ok()
+    }
+
     /// Adds the value as it is written, decoded from base64, and encoded as base64.
     pub fn add_to(&self, secrets: &mut Secrets) {
-        match STANDARD.decode(self.text.trim()).ok().and_then(|bytes| String::from_utf8(bytes).ok()) {
+        match self.decoded() {
             Some(decoded) => secrets.add(&decoded),
             None if self.text.len() >= Secrets::MIN_LENGTH => secrets.add(&STANDARD.encode(&self.text)),
             None => {}

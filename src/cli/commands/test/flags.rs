@@ -193,6 +193,7 @@ impl Args {
             filter: self.filter.clone(),
             measures_coverage: reports.coverage || reports.lcov.is_some() || reports.min_coverage.is_some(),
             checks_objects: self.check,
+            shows_secrets: false,
             keeps_rendered_files: reports.debug_plugin,
             find_post_renderer: Box::new(move |name, arguments| {
                 if !allows_programs {

@@ -12,7 +12,7 @@ use crate::outcome::{TestOutcome, Verdict};
 use crate::render::Job;
 use crate::snapshot::{Snapshots, Taken};
 use crate::source::{Remark, SourceFileExt};
-use crate::{kubernetes, values};
+use crate::{kubernetes, secrets, values};
 
 pub(super) struct TestRun {
     pub outcome: TestOutcome,
@@ -76,6 +76,9 @@ fn judge(job: &Job, stored: &Snapshots, traces: &mut Traces) -> Result<Verdict, 
             Verdict::Failed(failures) => failures.push(refusal),
             _ => verdict = Verdict::Failed(vec![refusal]),
         }
+    }
+    if !job.settings.shows_secrets {
+        secrets::mask(&mut verdict, &output.written);
     }
     if job.settings.keeps_rendered_files {
         traces.rendered_files = output.written;
