@@ -34,3 +34,42 @@ pub(crate) fn of_documents(documents: &Documents) -> Secrets {
     }
     all
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Example;
+
+    const SECRET: &str =
+        "# templates/secret.yaml\n apiVersion: v1\n kind: Secret\n metadata: {name: a}\n stringData:\n";
+    const IN_CI: &str = "{{- if ne .Values.key \"a\" }}";
+    const COPY: &str =
+        "# templates/copy.yaml\n apiVersion: v1\n kind: ConfigMap\n metadata:\n   name: {{ .Values.key }}\n";
+
+    #[test]
+    fn findings_show_a_secret_only_on_request() {
+        let list = "# templates/list.yaml\n apiVersion: v1\n kind: List\n items:\n   \
+            - {apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: {{ b64enc .Values.key }} }}\n";
+        let table = [
+            ("s3cr", format!("{SECRET}   a: {{{{ .Values.key }}}}\n {IN_CI}\n  b: c\n {{{{- end }}}}")),
+            ("PEAR_PEAR", format!("{SECRET}   a: {{{{ .Values.key }}}}\n{COPY}")),
+            ("PEAR_PEAR", format!("{list}{COPY}")),
+            ("PEAR_PEAR", format!("{SECRET}   url: db://{{{{ .Values.key }}}}@db\n{COPY}")),
+            (
+                "PEAR_PEAR",
+                format!(
+                    "{SECRET}   a: {{{{ .Values.key }}}}\n# templates/b.yaml\n {IN_CI}{{{{ fail .Values.key }}}}{{{{ end }}}}"
+                ),
+            ),
+            ("4711", format!("{SECRET}   {{{{- pick .Values \"key\" | toYaml | nindent 2 }}}}")),
+        ];
+        for (secret, chart) in table {
+            let values = format!("# values.yaml\n key: a\n# ci/a-values.yaml\n key: {secret}\n");
+            let shows = |flags: &str| {
+                format!("{:?}", Example::before(&format!("{flags}{values}{chart}")).check()).contains(secret)
+            };
+            assert!(!shows("") && shows("$ --show-secrets\n"), "{chart}");
+            // A witness repeats the values of a file in ci/, where a short one cannot be told from other words.
+            assert!(secret.len() < 8 || !shows("$ --explore\n"), "{chart}");
+        }
+    }
+}
