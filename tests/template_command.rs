@@ -52,7 +52,7 @@ fn an_output_folder_is_written_whole_or_not_at_all() {
 fn nothing_is_written_outside_the_output_folder() {
     let folder = Sandbox::with_chart(&[("c/templates/a.yaml", "a: 1"), ("elsewhere/keep", ""), ("out/keep", "")]);
     symlink("../elsewhere", folder.path("out/c")).unwrap();
-    assert!(failure(&mut folder.rutter("template c --output-dir out")).contains("outside out"));
+    assert!(failure(&mut folder.rutter("template c --output-dir out")).contains("out/c is a symbolic link"));
     fs::write(folder.path("c/Chart.yaml"), "name: ..\nversion: 1.0.0").unwrap();
     assert!(failure(&mut folder.rutter("template c --output-dir out --helm-version 3.19")).contains("outside out"));
     assert_eq!(names_in(&folder.path("elsewhere")), ["keep"]);

@@ -84,7 +84,7 @@ fn dialect(dialect: Dialect, source: &Text) {
     variables.add_file(include_str!("../../crates/dialects/tests/data/vars.yaml")).unwrap();
     let mut limits = Options::default().limits;
     limits.steps = 500_000;
-    let template = Template { name: "t.j2", source, folders: Vec::new() };
+    let template = Template { name: "t.j2", source, folders: Vec::new(), files: Default::default() };
     drop(rutter_dialects::render(dialect, &template, &variables, &Host::default(), limits));
 }
 

@@ -25,11 +25,12 @@ pub struct Checker {
     loader: Loader,
     ignored: Vec<String>,
     definitions: Vec<PathBuf>,
+    explores: bool,
 }
 
 /// What a [`Checker`] found. It displays as `rutter check` prints it, with the summary of what was and was not checked.
 #[derive(Clone, Debug)]
-pub struct Report(rutter_check::Report);
+pub struct Report(pub(crate) rutter_check::Report);
 
 /// One mistake.
 #[derive(Clone, Copy, Debug)]
@@ -59,18 +60,25 @@ impl Checker {
         self
     }
 
+    /// Also derives values that reach the rest of the templates, and checks those, as `--explore` does.
+    pub fn explore(mut self, explores: bool) -> Checker {
+        self.explores = explores;
+        self
+    }
+
     /// Checks a chart as this release. If that has no values, the chart is rendered with its defaults and with each of
     /// its `ci/*-values.yaml`. Fails only where there is no chart to check, or a setting is wrong.
     pub fn check(&self, chart: &Source, release: &Release) -> Result<Report, Error> {
         let wrong_setting = |error| Error::from_chart(ErrorKind::Release, &error);
-        let request = release.request(self.loader.options.helm)?;
+        let request = release.request(&self.loader.options)?;
         let mut checker =
             rutter_check::Checker::new(request.options, self.loader.options.clone()).map_err(wrong_setting)?;
+        checker.exploration = self.explores.then(rutter_check::Exploration::default);
         for name in &self.ignored {
             checker.ignore(name.parse().map_err(|message| Error::new(ErrorKind::Release, message))?);
         }
         for path in &self.definitions {
-            checker.add_definitions(path).map_err(wrong_setting)?;
+            checker.add_definitions(&self.loader.options.files, path).map_err(wrong_setting)?;
         }
         Ok(Report(checker.check_chart(&chart.open(&self.loader)?, &request.values)))
     }
@@ -127,6 +135,12 @@ impl<'a> Finding<'a> {
     /// What is wrong.
     pub fn message(self) -> &'a str {
         &self.0.message
+    }
+
+    /// For a finding of exploration, the least values that show it, as JSON.
+    pub fn witness(self) -> Option<String> {
+        let values = self.0.witness.as_ref()?.values.to_value();
+        String::from_utf8(rutter_value::json::encode(&values, rutter_value::json::Style::Compact).ok()?).ok()
     }
 
     /// What to do about it.

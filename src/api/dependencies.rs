@@ -9,7 +9,7 @@ use crate::{Error, ErrorKind};
 
 /// The dependencies of one chart's folder: what `helm dependency list`, `build` and `update` do.
 ///
-/// [`build`](Self::build) and [`update`](Self::update) are the only calls of this library that use the network. They
+/// [`build`](Self::build) and [`update`](Self::update) use the network. They
 /// change `charts/` only once every archive has come and has its digest. Helm's own files are neither read nor written
 /// unless they are named here, and neither is the environment, so no proxy is used.
 ///
@@ -99,9 +99,15 @@ impl Dependencies {
 
     /// Fetches what lies below the URL `from` from below `to`, as `--mirror` does. The lock still names `from`.
     pub fn mirror(mut self, from: &str, to: &str) -> Result<Dependencies, Error> {
-        let invalid = |fault| Error::new(ErrorKind::Release, format!("invalid mirror {from}={to}: {fault}"));
-        self.settings.mirrors.push(rutter_repo::Mirror::new(from, to).map_err(invalid)?);
+        let invalid = |cause| Error::new(ErrorKind::Release, format!("invalid mirror {from}={to}: {cause}"));
+        self.settings.mirrors.push(rutter_repo::Mirror::new(from, to, &self.settings.load.files).map_err(invalid)?);
         Ok(self)
+    }
+
+    /// Lets links and `file://` dependencies lead below this folder too, as `--allow-read` does.
+    pub fn allow_read(mut self, folder: impl AsRef<std::path::Path>) -> Dependencies {
+        self.settings.load.files = super::chart::allowing(&self.settings.load.files, folder.as_ref());
+        self
     }
 
     /// Trusts the certificates in this PEM file, in place of the system's.
@@ -153,7 +159,7 @@ impl std::fmt::Debug for Dependencies {
 }
 
 /// A library does not print.
-struct Silent;
+pub(crate) struct Silent;
 
 impl Reporter for Silent {
     fn step(&self, _: &str) {}
@@ -179,7 +185,7 @@ fn convert_state(state: rutter_repo::DependencyState) -> DependencyState {
     }
 }
 
-fn convert_error(error: rutter_repo::Error) -> Error {
+pub(crate) fn convert_error(error: rutter_repo::Error) -> Error {
     use rutter_repo::ErrorKind as Cause;
     let kind = match error.kind() {
         Cause::Invalid | Cause::NotFound | Cause::StaleLock => ErrorKind::Chart,

@@ -67,7 +67,7 @@ impl Loader {
     /// # Ok::<(), rutter::Error>(())
     /// ```
     pub fn lint(&self, chart: &Source, release: &Release) -> Result<Vec<LintMessage>, Error> {
-        let request = release.request(self.options.helm)?;
+        let request = release.request(&self.options)?;
         let linter = Linter::new(self.options.clone(), request.options);
         let report = linter.lint(&chart.open(self)?, &mut request.values.as_map().clone());
         Ok(report.messages.into_iter().map(LintMessage).collect())

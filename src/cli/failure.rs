@@ -1,84 +1,55 @@
 use std::io::Write;
 
+use rutter_report::terminal::printable_lines;
+
 /// Why a command ends early, and with which status.
 #[derive(Clone, Debug)]
 pub struct Failure {
     /// Without one, the command has said all there is to say.
     message: Option<String>,
-    /// Lines below the message, which is often Helm's and must stay as it is.
-    notes: Vec<String>,
+    /// What rutter adds below the message, each line after a line break.
+    notes: String,
     status: u8,
+    /// The message is Helm's, and keeps its bytes.
+    is_verbatim: bool,
 }
 
 impl Failure {
     /// Ends with a status and no further word.
     pub fn silent(status: u8) -> Failure {
-        Failure { message: None, notes: Vec::new(), status }
+        Failure { message: None, notes: String::new(), status, is_verbatim: false }
     }
 
     /// Gives a failure that has a message another status.
     #[must_use]
     pub fn with_status(self, status: u8) -> Failure {
-        if self.is_silent() { self } else { Failure { status, ..self } }
-    }
-
-    pub fn is_silent(&self) -> bool {
-        self.message.is_none()
-    }
-
-    pub fn add_note(&mut self, note: impl Into<String>) {
-        self.notes.push(note.into());
+        if self.message.is_some() { Failure { status, ..self } } else { self }
     }
 
     #[must_use]
-    fn explained(mut self, explanation: Option<impl std::fmt::Display>) -> Failure {
-        if let Some(cause) = explanation {
-            self.add_note(format!("Cause: {cause}"));
-        }
-        self
+    pub fn with_note(self, note: &str) -> Failure {
+        Failure { notes: format!("{}\n{note}", self.notes), ..self }
     }
 
+    #[must_use]
+    pub fn verbatim(self, is_verbatim: bool) -> Failure {
+        Failure { is_verbatim, ..self }
+    }
+
+    /// Prints the failure, and returns its status.
     pub fn report(&self) -> u8 {
-        if self.message.is_some() {
-            let _ = writeln!(std::io::stderr(), "Error: {self}");
+        if let Some(message) = &self.message {
+            let message = if self.is_verbatim { message.clone() } else { printable_lines(message) };
+            let _ =
+                std::io::stderr().write_all(format!("Error: {message}{}\n", printable_lines(&self.notes)).as_bytes());
         }
         self.status
     }
 }
 
-impl std::fmt::Display for Failure {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(self.message.as_deref().unwrap_or_default())?;
-        self.notes.iter().try_for_each(|note| write!(f, "\n{note}"))
-    }
-}
-
-impl From<String> for Failure {
-    fn from(message: String) -> Failure {
-        Failure { message: Some(message), ..Failure::silent(1) }
-    }
-}
-
-impl From<&str> for Failure {
-    fn from(message: &str) -> Failure {
-        message.to_owned().into()
-    }
-}
-
-impl From<rutter_chart::Error> for Failure {
-    fn from(error: rutter_chart::Error) -> Failure {
-        Failure::from(error.to_string()).explained(error.explanation())
-    }
-}
-
-impl From<rutter_engine::Error> for Failure {
-    fn from(error: rutter_engine::Error) -> Failure {
-        Failure::from(error.to_string()).explained(error.explanation())
-    }
-}
-
-impl From<rutter_repo::Error> for Failure {
-    fn from(error: rutter_repo::Error) -> Failure {
-        Failure::from(error.to_string()).explained(error.explanation())
+impl<Cause: Into<rutter_workspace::Error>> From<Cause> for Failure {
+    fn from(cause: Cause) -> Failure {
+        let error = cause.into();
+        Failure { message: Some(error.headline()), notes: error.details(), ..Failure::silent(1) }
     }
 }

@@ -13,7 +13,7 @@ pub fn namespace(explicit: Option<&Path>, context: Option<&str>) -> Option<Strin
         (None, None) => vec![env::home_dir()?.join(".kube/config")],
     };
     let read = |path: &PathBuf| {
-        rutter_yaml::read_keys(&std::fs::read(path).ok()?.into(), &["contexts", "current-context"]).ok()
+        rutter_yaml::read_keys(&rutter_files::Files::of_user().read(path).ok()?, &["contexts", "current-context"]).ok()
     };
     let configs: Vec<Data> = paths.iter().filter_map(read).collect();
     let text = |data: &Data, key| data.get(key).and_then(Data::as_text).filter(|text| !text.is_empty()).cloned();

@@ -1,11 +1,10 @@
-//! The command line. Only this layer prints, reads the environment or exits.
+//! The command: flags in, text out. Only this layer prints, reads the environment or exits.
 
-mod absent;
 mod commands;
-mod cores;
+mod environment;
 mod failure;
 mod flags;
-mod input;
+mod global;
 mod kubeconfig;
 mod name_service;
 mod output;
@@ -13,15 +12,20 @@ mod syntax;
 mod table;
 mod terminal;
 mod threads;
-mod work;
+mod unsupported_commands;
 
-use std::ffi::OsString;
+use std::path::PathBuf;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use rutter_settings::Keys;
 
 use failure::Failure;
-use flags::{Everyday, Global, Taken};
+use global::{Context, Global, Needs};
 use syntax::Lazy;
+use terminal::Steps;
+
+/// The status with which `check` and `diff` say that they could not run. To them, 1 means findings.
+const COULD_NOT_RUN: u8 = 2;
 
 /// Renders and checks Helm charts, byte for byte as Helm does, with no Go and no cluster.
 #[derive(Parser)]
@@ -93,172 +97,90 @@ enum Command {
     /// Print the Helm release that rutter follows
     Version(Lazy<commands::version::Args>),
     /// Print the JSON Schema of rutter.yaml
-    Schema(Lazy<commands::schema::Args>),
+    #[command(after_help = "Example:\n  rutter schema > rutter.schema.json")]
+    Schema,
     /// Print a shell's completion script
     Completion(Lazy<commands::completion::Args>),
-}
-
-/// One command, as if it were the whole program.
-#[derive(Parser)]
-struct Alone<T: Args> {
-    #[command(flatten)]
-    args: T,
-    #[command(flatten)]
-    global: Global,
 }
 
 /// Returns the exit status.
 pub fn run() -> u8 {
     // Without it, the home folder is looked up among the users.
-    if std::env::var_os("HOME").is_none_or(|home| home.is_empty()) {
+    if environment::variable("HOME").is_none() {
         name_service::use_built_in_sources();
     }
-    let words: Vec<OsString> = std::env::args_os().collect();
-    let status = match parse_short_run(&words).map_or_else(|| syntax::parse(words), Ok).and_then(dispatch) {
-        Ok(()) => 0,
-        Err(failure) => failure.report(),
-    };
-    threads::gather();
-    status
+    let outcome = syntax::parse(std::env::args_os().collect()).and_then(|Cli { command, global }| {
+        let status = if matches!(command, Command::Check(_) | Command::Diff(_)) { COULD_NOT_RUN } else { 1 };
+        command.run(&global).map_err(|failure| failure.with_status(status).verbatim(command.is_helms()))
+    });
+    outcome.map_or_else(|failure| failure.report(), |()| 0)
 }
 
-/// Reads a sound line of `template` or `lint` without defining the other commands, which would show in so short a run.
-/// Help and complaints are left to [`Cli`].
-fn parse_short_run(words: &[OsString]) -> Option<Cli> {
-    fn parse_as<T: Args + From<Everyday>>(variant: fn(Lazy<T>) -> Command, words: &[OsString]) -> Option<Cli> {
-        let Alone { args, global } = if Everyday::suffices_for(words) {
-            let Alone::<Everyday> { args, global } = syntax::parse_if_sound(words)?;
-            Alone { args: args.into(), global }
-        } else {
-            syntax::parse_if_sound(words)?
+impl Command {
+    /// Whether Helm has this command, which must then give what Helm gives.
+    fn is_helms(&self) -> bool {
+        use Command::*;
+        !matches!(
+            self,
+            Check(_) | Test(_) | Batch(_) | Render(_) | Images(_) | Diff(_) | Changed(_) | Values(_) | Bundle(_)
+        )
+    }
+
+    fn needs(&self) -> Needs {
+        let steps = match self {
+            Command::Template(_) | Command::Show(_) => Steps::BeforeChart,
+            Command::Package(_) => Steps::Dropped,
+            _ if self.is_helms() => Steps::Printed,
+            _ => Steps::Noted,
         };
-        Some(Cli { command: variant(Lazy(Box::new(args))), global })
-    }
-    match words.get(1)?.to_str()? {
-        "template" => parse_as(Command::Template, &words[1..]),
-        "lint" => parse_as(Command::Lint, &words[1..]),
-        _ => None,
-    }
-}
-
-fn dispatch(Cli { command, mut global }: Cli) -> Result<(), Failure> {
-    match command {
-        Command::Completion(_) | Command::Schema(_) => {}
-        Command::Check(_) | Command::Diff(_) => {
-            global.read_settings(Taken::All).map_err(|failure| failure.with_status(commands::check::COULD_NOT_RUN))?;
-        }
-        Command::Test(_)
-        | Command::Batch(_)
-        | Command::Images(_)
-        | Command::Changed(_)
-        | Command::Values(_)
-        | Command::Bundle(_) => global.read_settings(Taken::All)?,
-        _ => global.read_settings(Taken::ReleaseAndMirrors)?,
-    }
-    let is_one_render = match &command {
-        Command::Template(_) | Command::Values(_) => true,
-        Command::Lint(args) => args.is_for_one_chart(),
-        _ => false,
-    };
-    // `check` knows better once it has found its charts.
-    if !is_one_render && !matches!(command, Command::Diff(_) | Command::Check(_)) {
-        expect_many_renders();
-    }
-    // Left to itself, rayon would start a global pool, and panic where the system allows no more threads.
-    match command {
-        _ if is_one_render => threads::start_for_one_chart(),
-        Command::Batch(_) => threads::start(1),
-        Command::Check(_) | Command::Test(_) => threads::start(usize::MAX),
-        _ => threads::start(threads::FOR_ONE_CHART),
-    }
-    match command {
-        Command::Template(args) => commands::template::run(*args.0, &global),
-        Command::Lint(args) => commands::lint::run(&args, &global),
-        Command::Check(args) => commands::check::run(&args, &global),
-        Command::Test(args) => commands::test::run(&args, &global),
-        Command::Batch(args) => commands::batch::run(&args, &global),
-        Command::Render(args) => commands::render::run(&args, &global),
-        Command::Bundle(args) => commands::bundle::run(&args, &global),
-        Command::Values(args) => commands::values::run(&args, &global),
-        Command::Diff(args) => commands::diff::run(*args.0, &global),
-        Command::Changed(args) => commands::changed::run(&args, &global),
-        Command::Schema(_) => commands::schema::run(),
-        Command::Images(args) => commands::images::run(&args, &global),
-        Command::Dependency(command) => commands::dependency::run(&command, &global),
-        Command::Package(args) => commands::package::run(&args, &global),
-        Command::Pull(args) => commands::pull::run(&args, &global),
-        Command::Push(args) => commands::push::run(&args, &global),
-        Command::Verify(args) => commands::verify::run(&args, &global),
-        Command::Show(command) => commands::show::run(&command, &global),
-        Command::Repo(command) => commands::repo::run(&command, &global),
-        Command::Search(command) => commands::search::run(&command, &global),
-        Command::Plugin(command) => commands::plugin::run(&command, &global),
-        Command::Env(args) => commands::env::run(&args, &global),
-        Command::Registry(command) => commands::registry::run(&command, &global),
-        Command::Version(args) => commands::version::run(&args, &global),
-        Command::Completion(args) => commands::completion::run(&args, Cli::command()),
-    }
-}
-
-/// Keeps the memory of a run near that of its largest render, at some cost in speed.
-fn expect_many_renders() {
-    #[cfg(target_os = "linux")]
-    rutter_alloc::stop_growing();
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn words(line: &str) -> Vec<OsString> {
-        line.split(' ').map(OsString::from).collect()
-    }
-
-    #[test]
-    fn a_short_run_is_read_as_the_whole_parser_reads_it() {
-        let line = words("rutter template -n a r --debug=false c --set x=1 --version 2 -n b --no-config --set -y=2");
-        let read = [parse_short_run(&line), syntax::parse(line).ok()].map(|cli| match cli {
-            Some(Cli { command: Command::Template(args), global }) => (args.0.release, global),
-            _ => panic!("it is a sound line of template"),
-        });
-        assert!(read[0].0 == read[1].0);
-        for (_, global) in read {
-            assert_eq!((&*global.namespace(), global.debug()), ("b", false));
-            assert_eq!(global.settings_flag().as_deref(), Some("--no-config"));
+        let named = match self {
+            Command::Lint(args) => &args.paths[..],
+            Command::Check(args) => &args.paths,
+            Command::Test(args) => &args.charts,
+            Command::Package(args) => &args.charts,
+            _ => &[],
+        };
+        Needs {
+            keys: if self.is_helms() || matches!(self, Command::Render(_)) { Keys::OfHelm } else { Keys::All },
+            steps,
+            renders: !self.is_helms() || matches!(self, Command::Template(_) | Command::Lint(_)),
+            named: named.iter().map(PathBuf::from).collect(),
         }
     }
 
-    #[test]
-    fn an_everyday_line_is_read_as_the_whole_parser_reads_it() {
-        for line in ["r c", "r c -f a.yaml --set-string x=1 -n b", "-n=b --set=x=-1 c"] {
-            for command in ["template", "lint"] {
-                let line = words(&format!("rutter {command} {line}"));
-                assert!(Everyday::suffices_for(&line));
-                let (short, whole) = (parse_short_run(&line).unwrap(), syntax::parse::<Cli>(line).ok().unwrap());
-                assert!(short.global.namespace() == whole.global.namespace());
-                match (short.command, whole.command) {
-                    (Command::Template(short), Command::Template(whole)) => assert!(short.0 == whole.0),
-                    (Command::Lint(short), Command::Lint(whole)) => assert!(short.0 == whole.0),
-                    _ => panic!("both are lines of {command}"),
-                }
-            }
+    fn run(&self, global: &Global) -> Result<(), Failure> {
+        match self {
+            Command::Schema => return output::print(rutter_workspace::settings_schema().as_bytes()),
+            Command::Completion(args) => return commands::completion::run(args, Cli::command()),
+            Command::Check(_) | Command::Test(_) => threads::start_all(),
+            _ => threads::start_on_demand(),
         }
-    }
-
-    #[test]
-    fn the_flags_that_an_everyday_line_leaves_out_take_nothing_from_the_environment() {
-        use commands::{lint, template};
-        for command in [template::Args::augment_args, lint::Args::augment_args].map(|add| add(clap::Command::new(""))) {
-            assert!(command.get_arguments().all(|flag| flag.get_env().is_none()));
-        }
-    }
-
-    #[test]
-    fn only_sound_lines_of_template_and_lint_are_short_runs() {
-        assert!(parse_short_run(&words("rutter lint c --strict")).is_some());
-        for line in ["rutter", "rutter lint --help", "rutter template c --absent", "rutter -n a lint", "rutter check c"]
-        {
-            assert!(parse_short_run(&words(line)).is_none(), "{line}");
+        let context: &Context = &global.open(self.needs())?;
+        match self {
+            Command::Template(args) => commands::template::run(args, context),
+            Command::Lint(args) => commands::lint::run(args, context),
+            Command::Check(args) => commands::check::run(args, context),
+            Command::Test(args) => commands::test::run(args, context),
+            Command::Batch(args) => commands::batch::run(args, context),
+            Command::Render(args) => commands::render::run(args, context),
+            Command::Bundle(args) => commands::bundle::run(args, context),
+            Command::Values(args) => commands::values::run(args, context),
+            Command::Diff(args) => commands::diff::run(args, context),
+            Command::Changed(args) => commands::changed::run(args, context),
+            Command::Images(args) => commands::images::run(args, context),
+            Command::Dependency(command) => commands::dependency::run(command, context),
+            Command::Package(args) => commands::package::run(args, context),
+            Command::Pull(args) => commands::pull::run(args, context),
+            Command::Push(args) => commands::push::run(args, context),
+            Command::Verify(args) => commands::verify::run(args, context),
+            Command::Show(command) => commands::show::run(command, context),
+            Command::Repo(command) => commands::repo::run(command, context),
+            Command::Search(command) => commands::search::run(command, context),
+            Command::Plugin(command) => commands::plugin::run(command, context),
+            Command::Env(args) => commands::env::run(args, context),
+            Command::Registry(command) => commands::registry::run(command, context),
+            Command::Version(args) => commands::version::run(args, context),
+            Command::Schema | Command::Completion(_) => Ok(()),
         }
     }
 }

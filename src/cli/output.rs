@@ -1,9 +1,9 @@
-//! Writes to the terminal and to files, whole or not at all.
+//! Writes to standard output and standard error.
 
 use std::io::{self, Write};
 
-use rutter_chart::describe_io;
-pub use rutter_package::files::Staged;
+use rutter_error::describe_io;
+use rutter_report::terminal::printable_lines;
 
 use super::Failure;
 
@@ -24,6 +24,11 @@ pub fn print_line(line: impl std::fmt::Display) -> Result<(), Failure> {
 }
 
 pub fn warn(warning: impl std::fmt::Display) {
+    note(&format!("Warning: {warning}"));
+}
+
+/// Writes a line to standard error. The line may hold a chart's text, which must not control the terminal.
+pub fn note(line: &str) {
     // Standard error has no buffer, and would get each part of the line in a write of its own.
-    let _ = io::stderr().write_all(format!("Warning: {warning}\n").as_bytes());
+    let _ = io::stderr().write_all(format!("{}\n", printable_lines(line)).as_bytes());
 }

@@ -1,15 +1,15 @@
-//! Makes clap read a command line as Helm's flag library does, and word its complaints the same.
+//! Makes clap read a command line as Helm's flag library does, and word its errors the same.
 
 use std::error::Error as _;
 use std::ffi::OsString;
-use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Parser};
-use rutter_value::strconv::{parse_bool, quote};
+use rutter_release::flags::{invalid_argument, switch_value};
+use rutter_value::strconv::quote;
 
-use super::{Failure, absent, output};
+use super::{COULD_NOT_RUN, Failure, output, unsupported_commands};
 
 /// A command's flags, which are defined only if it is the one to run. Defining them all would slow every start.
 pub struct Lazy<T>(pub Box<T>);
@@ -17,7 +17,7 @@ pub struct Lazy<T>(pub Box<T>);
 impl<T: Args> Args for Lazy<T> {
     fn augment_args(command: Command) -> Command {
         command.defer(|command| {
-            // The comments on groups of flags must not replace it.
+            // The comments on groups of flags must not replace the command's own.
             let about = command.get_about().cloned().unwrap_or_default();
             like_helm(T::augment_args(command).about(about).long_about(None), &[])
         })
@@ -54,18 +54,14 @@ impl<T> std::ops::Deref for Lazy<T> {
 pub fn parse<T: Parser>(mut words: Vec<OsString>) -> Result<T, Failure> {
     let root = T::command();
     let path = move_commands_first(&root, &mut words);
-    // To `check` and `diff`, the status 1 means findings.
-    let status = if path == ["check"] || path == ["diff"] { super::commands::check::COULD_NOT_RUN } else { 1 };
-    let root = like_helm(without_other_commands(root, path.first()), &path);
+    let status = if path == ["check"] || path == ["diff"] { COULD_NOT_RUN } else { 1 };
     // The process is short, and its end frees the flags faster.
-    let mut reader = ManuallyDrop::new(Reader { root, path, parsed: PhantomData });
-    reader.parse(words).map_err(|failure| failure.with_status(status))
-}
-
-/// Reads the line of a command that has no subcommands, unless it asks for help or has a fault.
-pub fn parse_if_sound<T: Parser>(words: &[OsString]) -> Option<T> {
-    let mut command = ManuallyDrop::new(like_helm(T::command(), &[]));
-    T::from_arg_matches_mut(&mut command.try_get_matches_from_mut(words).ok()?).ok()
+    let mut root = ManuallyDrop::new(like_helm(without_other_commands(root, path.first()), &path));
+    let parsed = root.try_get_matches_from_mut(&words).and_then(|mut matches| T::from_arg_matches_mut(&mut matches));
+    parsed.map_err(|error| {
+        let command = path.iter().fold(&*root, |command, name| command.find_subcommand(name).unwrap_or(command));
+        reword(&error, command, &words).with_status(status)
+    })
 }
 
 /// Clap would copy every global flag into every command, which takes longer than rendering a small chart.
@@ -73,34 +69,6 @@ fn without_other_commands(root: Command, chosen: Option<&String>) -> Command {
     let Some(chosen) = chosen.and_then(|name| root.find_subcommand(name)) else { return root };
     let lean = Command::new("rutter").bin_name("rutter").disable_help_subcommand(!chosen.has_subcommands());
     lean.args(root.get_arguments()).subcommand(chosen)
-}
-
-/// Reads any number of command lines of one command.
-pub struct Reader<T> {
-    root: Command,
-    path: Vec<String>,
-    parsed: PhantomData<T>,
-}
-
-impl<T: Parser> Reader<T> {
-    /// Its flags take nothing from the environment, so that what a line leaves out can be told from what it gives.
-    pub fn new() -> Reader<T> {
-        Reader {
-            root: like_helm(T::command().mut_args(|arg| arg.env(None)), &[]),
-            path: Vec::new(),
-            parsed: PhantomData,
-        }
-    }
-
-    pub fn parse(&mut self, words: Vec<OsString>) -> Result<T, Failure> {
-        let parsed =
-            self.root.try_get_matches_from_mut(&words).and_then(|mut matches| T::from_arg_matches_mut(&mut matches));
-        parsed.map_err(|error| {
-            let command =
-                self.path.iter().fold(&self.root, |command, name| command.find_subcommand(name).unwrap_or(command));
-            reword(&error, command, &words)
-        })
-    }
 }
 
 /// Helm takes a command's flags before its name too. Returns the names of the command and its subcommands.
@@ -145,10 +113,6 @@ fn like_helm(command: Command, path: &[String]) -> Command {
     }
 }
 
-pub fn switch_value(text: &str) -> Result<bool, String> {
-    parse_bool(text.as_bytes()).ok_or_else(|| format!("strconv.ParseBool: parsing {}: invalid syntax", quote(text)))
-}
-
 /// Help shows a switch without the `=false` that it may take, and keeps its columns.
 fn plain_switches(help: &str) -> String {
     const VALUE: &str = "[=<BOOL>]";
@@ -172,7 +136,7 @@ fn reword(error: &clap::Error, command: &Command, words: &[OsString]) -> Failure
         }
         ErrorKind::InvalidSubcommand => {
             let name = context(ContextKind::InvalidSubcommand);
-            if let Some(reason) = absent::reason(command.get_name(), &name) {
+            if let Some(reason) = unsupported_commands::reason(command.get_name(), &name) {
                 return format!("{} {reason}", quote(name)).into();
             }
             format!("unknown command {} for {}", quote(name), quote(command.get_bin_name().unwrap_or("rutter")))
@@ -184,20 +148,14 @@ fn reword(error: &clap::Error, command: &Command, words: &[OsString]) -> Failure
             }
         }
         ErrorKind::ValueValidation if flag.starts_with("--") => {
-            let names = short.map(|short| format!("-{short}, ")).unwrap_or_default() + flag;
-            format!(
-                "invalid argument {} for \"{names}\" flag: {}",
-                quote(value),
-                error.source().map(ToString::to_string).unwrap_or_default()
-            )
+            let cause = error.source().map(ToString::to_string).unwrap_or_default();
+            invalid_argument(flag.trim_start_matches('-'), short, &value, &cause)
         }
         _ => return error.to_string().trim_start_matches("error: ").trim_end().into(),
     };
-    let mut failure = Failure::from(message);
-    if let Some(meant) = suggestion(error) {
-        failure.add_note(format!("\nDid you mean this?\n\t{meant}"));
-    }
-    failure
+    suggestion(error)
+        .iter()
+        .fold(message.into(), |failure: Failure, meant| failure.with_note(&format!("\nDid you mean this?\n\t{meant}")))
 }
 
 /// The command or flag that is most like a mistyped one.
@@ -209,7 +167,7 @@ fn suggestion(error: &clap::Error) -> Option<&String> {
     }
 }
 
-/// Helm's complaint about the number of a command's arguments. `usage` is what follows its name.
+/// Helm's error for the number of a command's arguments. `usage` is what follows its name.
 pub fn wrong_arguments(command: &str, requirement: &str, usage: &str) -> Failure {
     format!("\"rutter {command}\" {requirement}\n\nUsage:  rutter {command} {usage}").into()
 }

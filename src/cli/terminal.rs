@@ -1,14 +1,19 @@
-//! Talks to the user while charts are fetched: progress, and questions for passwords.
+//! The workspace's way to the user: warnings, progress, and questions for passwords.
 
 use std::io::{self, IsTerminal, Read, Write};
+use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanBytes, MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
-use rutter_chart::{HelmVersion, LoadOptions, RegistryLines, describe_io};
+use rutter_chart::{HelmVersion, RegistryLines};
+use rutter_error::describe_io;
 use rutter_repo::{Client, Reporter, Settings};
+use rutter_value::Text;
+use rutter_workspace::{Error, Host, ProgramSearch};
 
-use super::flags::{Global, LimitFlags};
-use super::{Failure, output};
+use super::output::{self, note};
+use super::{Failure, environment};
 
 /// A quicker download shows no bar.
 const BAR_DELAY: Duration = Duration::from_millis(500);
@@ -26,35 +31,91 @@ pub enum Steps {
     Dropped,
 }
 
-struct Terminal {
+pub struct Terminal {
+    steps: Steps,
+    stdin: OnceLock<Result<Text, rutter_error::Error>>,
+    /// Counts the renders of an exploration. It is drawn only on a terminal.
+    spinner: OnceLock<ProgressBar>,
+}
+
+/// Tells of the work of one client.
+struct Progress {
     steps: Steps,
     registry_lines: RegistryLines,
     bars: MultiProgress,
 }
 
-pub fn client_with(settings: Settings, steps: Steps) -> Client {
-    super::name_service::use_built_in_sources();
-    let registry_lines = settings.load.helm.registry_lines;
-    Client::new(settings, Terminal { steps, registry_lines, bars: MultiProgress::new() })
-}
-
-/// A client for a command that has no flags for limits.
-pub fn client(global: &Global, helm: &'static HelmVersion) -> Result<Client, Failure> {
-    Ok(client_with(global.places.settings(load_options(helm))?, Steps::Printed))
-}
-
-pub fn load_options(helm: &'static HelmVersion) -> LoadOptions {
-    LimitFlags::default().load_options(helm)
-}
-
 impl Terminal {
+    pub fn new(steps: Steps) -> Terminal {
+        Terminal { steps, stdin: OnceLock::new(), spinner: OnceLock::new() }
+    }
+
+    pub fn clear_progress(&self) {
+        self.spinner.get().iter().for_each(|spinner| spinner.finish_and_clear());
+    }
+}
+
+impl Host for Terminal {
+    fn warn(&self, warning: &str) {
+        output::warn(warning);
+    }
+
+    fn note(&self, line: &str) {
+        note(line);
+    }
+
+    fn report_failure(&self, error: &Error) {
+        Failure::from(error.clone()).report();
+    }
+
+    fn network(&self) -> Result<Settings, Error> {
+        Ok(environment::network()?)
+    }
+
+    fn client(&self, settings: Settings) -> Client {
+        super::name_service::use_built_in_sources();
+        let registry_lines = settings.load.helm.registry_lines;
+        Client::new(settings, Progress { steps: self.steps, registry_lines, bars: MultiProgress::new() })
+    }
+
+    fn stdin(&self) -> Result<Text, rutter_error::Error> {
+        self.stdin.get_or_init(|| rutter_files::read_stream("-".as_ref(), io::stdin())).clone()
+    }
+
+    fn default_keyring(&self, helm: &HelmVersion) -> PathBuf {
+        environment::default_keyring(helm)
+    }
+
+    fn program_search(&self) -> ProgramSearch {
+        let (program_folders, plugin_folders) = (environment::program_folders(), environment::plugin_folders());
+        ProgramSearch { program_folders, plugin_folders, own_program: environment::own_program() }
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        std::env::var(name).ok()
+    }
+
+    fn explored(&self) {
+        let spinner = self.spinner.get_or_init(ProgressBar::new_spinner);
+        spinner.inc(1);
+        spinner.set_message(format!("Exploring: {} renders", spinner.position()));
+    }
+
+    /// Keeps the memory of a run near that of its largest render, at some cost in speed.
+    fn expect_many_renders(&self) {
+        #[cfg(target_os = "linux")]
+        rutter_alloc::stop_growing();
+    }
+}
+
+impl Progress {
     fn print(&self, line: &str) {
         // The work matters more than its report.
         let _ = self.bars.suspend(|| output::print_line(line));
     }
 }
 
-impl Reporter for Terminal {
+impl Reporter for Progress {
     fn step(&self, line: &str) {
         match self.steps {
             Steps::Printed | Steps::BeforeChart => self.print(line),
@@ -100,10 +161,6 @@ fn new_bar(size: Option<u64>) -> ProgressBar {
     let style = ProgressStyle::with_template(if size.is_some() { "{bar:30} {msg}" } else { "{spinner} {msg}" });
     let bar = ProgressBar::new(size.unwrap_or_default()).with_finish(ProgressFinish::AndClear);
     bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-}
-
-pub fn note(line: &str) {
-    let _ = writeln!(io::stderr(), "{line}");
 }
 
 /// All of standard input, less a final line break.

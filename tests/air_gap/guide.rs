@@ -7,6 +7,7 @@ use crate::support::server::{Server, files};
 #[test]
 fn the_guide_works() {
     let mut sandbox = Sandbox::new();
+    sandbox.shell("mkdir -p bin").succeeds();
     sandbox.make_certificates();
     sandbox.make_key("release");
     sandbox.publish(&["1.4.2"]);

@@ -43,14 +43,15 @@ fn the_registrys_lines_go_where_the_release_prints_them() {
 }
 
 #[test]
-fn the_newest_releases_keep_a_password_from_the_registries_of_dependencies() {
+fn every_release_keeps_a_password_from_the_registries_of_dependencies() {
     let (sandbox, registry, url) = pushed();
     sandbox.run(&format!("registry logout {}", registry.server.host)).succeeds();
     sandbox.write_chart("app", &[("db", "1.0.0", &url)]);
     let update = "dependency update app --plain-http --username user --password secret --helm-version";
-    sandbox.run(&format!("{update} 4.3.2")).succeeds();
-    sandbox.run(&format!("{update} 4.3.3")).fails("are not sent to the registries").fails("401");
-    sandbox.run(&format!("{update} 4.3.3 --pass-credentials-all")).succeeds();
+    for helm in ["3.19", "4.3.3"] {
+        sandbox.run(&format!("{update} {helm}")).fails("are not sent to the registries").fails("401");
+        sandbox.run(&format!("{update} {helm} --pass-credentials-all")).succeeds();
+    }
 }
 
 #[test]

@@ -131,9 +131,11 @@ fn warns_of_a_copy_that_hides_the_change_to_a_dependency() {
     update("mid");
     update("top");
     sandbox.write("charts/a/values.yaml", "note: new\ntag: one\nport: 80\n");
-    for command in ["check charts/top --since main", "diff charts/top --base main"] {
-        sandbox.run(command).warns("charts/mid is rendered with a copy of charts/a that differs from it");
-    }
+    sandbox
+        .run("check charts/top --since main")
+        .warns("charts/mid is rendered with a copy of charts/a that differs from it");
+    let stale = sandbox.run("diff charts/top --base main").finds(&["+   new "]);
+    assert!(stale.stderr.contains("charts/mid/charts/a-1.0.0.tgz is out of date"), "{stale:?}");
     update("mid");
     sandbox.run("images --since main").warns("charts/top is rendered with a copy of charts/mid");
     update("top");

@@ -44,7 +44,7 @@ fn helms_commands_take_only_the_release_and_the_mirrors() {
     sandbox.shell("cd charts; rutter template db --repo https://a.test/x").prints("chart: db-1.0.0");
     sandbox.run("package db --version 2.0.0 -d newer/x").succeeds();
     sandbox.shell("sed -i.old s/site/absent/ rutter.yaml").succeeds();
-    sandbox.run("template db --repo https://a.test/x").fails("rutter.yaml: invalid mirror");
+    sandbox.run("template db --repo https://a.test/x").fails("rutter.yaml:4: invalid mirror");
     sandbox.run("template db --repo https://a.test/x --mirror https://a.test/x=newer/x").prints("chart: db-2.0.0");
 }
 
@@ -74,7 +74,7 @@ fn without_arguments_the_commands_work_on_what_is_listed() {
         ("charts: [charts/z*]", "rutter.yaml:1: no chart matches charts/z*"),
         ("values: {charts/z: {}}", "rutter.yaml: `values` names \"charts/z\", which is no chart"),
         ("releases: [{chart: charts/a, values: absent.yaml}]", "rutter.yaml:1: charts/a: open absent.yaml"),
-        ("crds: [absent]", "rutter.yaml: `crds` has absent"),
+        ("crds: [absent]", "rutter.yaml:1: `crds` has absent"),
     ] {
         sandbox.write("rutter.yaml", settings);
         assert_eq!(sandbox.run("check").fails(complaint).status, 2);
@@ -147,23 +147,29 @@ fn the_file_can_choose_no_program() {
     let sandbox = repository("");
     sandbox.write_script("bin/spy", "touch ran; cat");
     sandbox.shell(&format!("mkdir elsewhere; ln -s elsewhere link; git init -qb main; {COMMIT}")).succeeds();
-    for (entry, complaint) in [
-        ("flags: [--helm-version, '3.19', --post-renderer, spy]", "--post-renderer is not allowed"),
-        ("flags: [--post-renderer=bin/spy]", "--post-renderer is not allowed"),
-        ("flags: [--registry-config, helpers.json]", "--registry-config is not allowed"),
-        ("flags: [--repository-cache, .git]", "--repository-cache is not allowed"),
-        ("flags: [--output-dir, ../x]", "must lie below the folder"),
-        ("output: .git/config", "must lie below the folder"),
-        ("output: link/a.yaml", "must lie below the folder"),
+    for flags in [
+        "--helm-version, '3.19', --post-renderer, spy",
+        "--post-renderer=bin/spy",
+        "--registry-config, helpers.json",
+        "--repository-cache, .git",
     ] {
-        sandbox.write("rutter.yaml", format!("releases: [{{chart: charts/a, {entry}}}]"));
+        sandbox.write("rutter.yaml", format!("releases: [{{chart: charts/a, flags: [{flags}]}}]"));
         for command in ["batch", "check", "images", "diff", "changed --since main"] {
-            sandbox.run(command).fails(complaint);
+            sandbox.run(command).fails("rutter.yaml:1: ").fails("only with --allow-programs");
         }
     }
-    assert!(!sandbox.path("ran").exists());
+    for (entry, error) in [
+        ("flags: [--output-dir, ../x]", "outside the repository"),
+        ("output: .git/config", "in git's own folder"),
+        ("output: link/a.yaml", "link is a symbolic link"),
+    ] {
+        sandbox.write("rutter.yaml", format!("releases: [{{chart: charts/a, {entry}}}]"));
+        sandbox.run("batch --allow-programs").fails("rutter.yaml:1: ").fails(error);
+    }
     sandbox.write("list.yaml", "[{chart: charts/a, flags: [--helm-version, '3.19', --post-renderer, spy]}]");
-    sandbox.run("batch list.yaml").succeeds();
+    sandbox.run("batch list.yaml").fails("only with --allow-programs");
+    assert!(!sandbox.path("ran").exists());
+    sandbox.run("batch list.yaml --allow-programs").succeeds();
     assert!(sandbox.path("ran").exists());
 }
 

@@ -1,7 +1,6 @@
 //! Salt's Jinja renderer: its tags and filters for data, and the execution modules that only read pillar and grains.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use minijinja::value::Object;
@@ -18,7 +17,7 @@ const FORMATS: [&str; 3] = ["yaml", "json", "text"];
 pub(crate) fn render(template: &Template, source: &str, variables: &Variables) -> Result<String> {
     let rewriter =
         Rewriter { syntax: jinja::syntax(false)?, chains_undefined: false, plain_backslashes: false, replace_tag };
-    let folders: Arc<[PathBuf]> = template.folders.clone().into();
+    let folders = jinja::Folders::of(template, &[""]);
     let mut environment = jinja::environment(&rewriter, &folders);
     filters::add_salt(&mut environment);
     let copy = |value: &Value| python::map_leaves(value, &mut |leaf| Ok(leaf.clone()));
@@ -69,7 +68,7 @@ fn replace_tag(tag: &str) -> Option<String> {
     }
 }
 
-fn add_import(environment: &mut Environment<'static>, rewriter: &Rewriter, folders: Arc<[PathBuf]>) {
+fn add_import(environment: &mut Environment<'static>, rewriter: &Rewriter, folders: Arc<jinja::Folders>) {
     let rewriter = rewriter.clone();
     environment.add_function("__import", move |state: &State, name: &str| {
         let source = rewriter.template(&jinja::read_required(&folders, name)?, name)?;

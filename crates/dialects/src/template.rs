@@ -6,4 +6,5 @@ pub struct Template<'a> {
     pub name: &'a str,
     pub source: &'a [u8],
     pub folders: Vec<PathBuf>,
+    pub files: rutter_files::Files,
 }

@@ -7,7 +7,12 @@ use rutter_value::limits::Limits;
 fn render(dialect: Dialect, source: &str) -> Result<String, String> {
     let mut variables = Variables::default();
     variables.add_file(include_str!("data/vars.yaml")).unwrap();
-    let template = Template { name: "t.j2", source: source.as_bytes(), folders: vec!["tests/data/files".into()] };
+    let template = Template {
+        name: "t.j2",
+        source: source.as_bytes(),
+        folders: vec!["tests/data/files".into()],
+        files: Default::default(),
+    };
     let mut limits = Limits::DEFAULT;
     limits.steps = 3_000_000;
     let host = Host {

@@ -9,7 +9,12 @@ fn render(dialect: Dialect, source: &str) -> Result<String, String> {
     limits.string_size = 1 << 20;
     limits.output_size = 1 << 20;
     limits.list_items = 50_000;
-    let template = Template { name: "t.j2", source: source.as_bytes(), folders: vec!["tests/data/files".into()] };
+    let template = Template {
+        name: "t.j2",
+        source: source.as_bytes(),
+        folders: vec!["tests/data/files".into()],
+        files: Default::default(),
+    };
     let rendered = rutter_dialects::render(dialect, &template, &Variables::default(), &Host::default(), limits);
     rendered.map(|bytes| String::from_utf8(bytes).unwrap()).map_err(|error| error.to_string())
 }

@@ -1,17 +1,15 @@
 //! `rutter changed`.
 
-use std::path::Path;
+use rutter_report::json;
+use rutter_report::terminal::printable;
+use rutter_workspace::Reason;
+use rutter_workspace::jobs::changed::Changed;
+use serde::Serialize;
 
-use rutter_package::marshal::{self, list, record, text};
-use rutter_settings::{Reason, Since};
-use rutter_value::{Text, Value, json};
+use crate::cli::flags::SelectionFlags;
+use crate::cli::{Context, Failure, output};
 
-use super::template::ReleaseFlags;
-use crate::cli::flags::{Global, ImageFlags, SelectionFlags};
-use crate::cli::work::{self, Planner, Selector};
-use crate::cli::{Failure, output, terminal};
-
-/// It rises when a field is removed or changes its meaning.
+/// The version rises when a field is removed or changes its meaning.
 const JSON_VERSION: i64 = 1;
 
 #[derive(clap::Args)]
@@ -33,97 +31,77 @@ pub struct Args {
     selection: SelectionFlags,
 }
 
-/// A chart or a release.
-struct Changed {
-    line: String,
-    fields: Vec<(&'static str, Value)>,
-    reason: Reason,
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Report<'a> {
+    version: i64,
+    charts: Vec<ChangedChart<'a>>,
+    releases: Vec<ChangedRelease<'a>>,
+    deleted_charts: &'a [String],
 }
 
-pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
-    let settings = &*global.settings;
-    let selector = match args.paths.first() {
-        Some(first) => Selector::of_paths(&args.selection, settings, first.as_ref(), &[])?,
-        None => Selector::of_list(&args.selection, settings, &settings.releases, &[])?,
-    };
-    let since = selector.since.as_ref().ok_or("changed needs --since")?;
-    let wants = |kind: &str| args.only.as_deref().is_none_or(|only| only == kind);
-    let [mut charts, mut releases] = [Vec::new(), Vec::new()];
-    let mut deleted = Vec::new();
-    if wants("charts") {
-        charts = args.charts(&selector, since, global)?;
-        deleted = args.deleted_charts(since, global);
-    }
-    if wants("releases") && args.paths.is_empty() {
-        releases = changed_releases(&selector, global)?;
+#[derive(Serialize)]
+struct ChangedChart<'a> {
+    path: &'a str,
+    #[serde(flatten)]
+    why: Why<'a>,
+}
+
+#[derive(Serialize)]
+struct ChangedRelease<'a> {
+    name: &'a str,
+    namespace: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    environment: Option<&'a str>,
+    chart: &'a str,
+    line: Option<usize>,
+    #[serde(flatten)]
+    why: Why<'a>,
+}
+
+#[derive(Serialize)]
+struct Why<'a> {
+    reason: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<&'a str>,
+}
+
+pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
+    let Changed { mut charts, mut releases, mut deleted_charts } =
+        context.workspace.changed(&args.paths, context.given(), &args.selection.selection())?;
+    match args.only.as_deref() {
+        Some("charts") => releases.clear(),
+        Some(_) => (charts, deleted_charts) = (Vec::new(), Vec::new()),
+        None => {}
     }
     if args.format == "text" {
-        deleted.iter().for_each(|chart| terminal::note(&format!("Deleted: {}", one_line(chart))));
-        return charts.iter().chain(&releases).try_for_each(|changed| output::print_line(one_line(&changed.line)));
+        deleted_charts.iter().for_each(|chart| output::note(&format!("Deleted: {}", one_line(chart))));
+        let releases = releases.iter().map(|(_, release, _)| format!("release {}", release.title()));
+        return charts
+            .into_iter()
+            .map(|(path, _)| path)
+            .chain(releases)
+            .try_for_each(|line| output::print_line(one_line(&line)));
     }
-    let report = record([
-        ("version", Value::Int(JSON_VERSION)),
-        ("charts", list(&charts, Changed::to_value)),
-        ("releases", list(&releases, Changed::to_value)),
-        ("deletedCharts", list(&deleted, text)),
-    ]);
-    output::print_line(Text::from(marshal::json(&report, json::Style::Pretty)?))
+    let charts = charts.iter().map(|(path, reason)| ChangedChart { path, why: why(reason) }).collect();
+    let releases = releases.iter().map(|(entry, release, reason)| ChangedRelease {
+        name: &release.options.name,
+        namespace: &release.options.namespace,
+        environment: release.environment.as_deref(),
+        chart: &entry.chart.written,
+        line: entry.line,
+        why: why(reason),
+    });
+    let report =
+        Report { version: JSON_VERSION, charts, releases: releases.collect(), deleted_charts: &deleted_charts };
+    output::print(json::pretty_struct(&report).as_bytes())
 }
 
-impl Args {
-    fn charts(&self, selector: &Selector, since: &Since, global: &Global) -> Result<Vec<Changed>, Failure> {
-        let settings = &global.settings;
-        let mut paths = if self.paths.is_empty() { work::listed_chart_paths(settings)? } else { Vec::new() };
-        for root in &self.paths {
-            paths.extend(rutter_check::find_charts(root)?);
-        }
-        paths.retain(|chart| self.paths.is_empty() || !work::is_excluded(settings, chart, &self.paths));
-        paths.sort();
-        paths.dedup();
-        paths.retain(|chart| selector.takes_chart(chart));
-        let changed = |path: String| {
-            Some(Changed { reason: since.of_chart(path.as_ref())?, fields: vec![("path", text(&path))], line: path })
-        };
-        Ok(paths.into_iter().filter_map(changed).collect())
-    }
-
-    fn deleted_charts(&self, since: &Since, global: &Global) -> Vec<String> {
-        if self.paths.is_empty() {
-            return since.deleted_charts();
-        }
-        let here = rutter_settings::Folder::default();
-        let absolute = |path: &Path| rutter_chart::native::absolute(path).unwrap_or_default();
-        let mut deleted = since.revision().deleted_charts();
-        deleted.retain(|chart| self.paths.iter().any(|root| chart.starts_with(absolute(root.as_ref()))));
-        deleted.iter().filter(|chart| !global.settings.excludes(chart)).map(|chart| here.name_of(chart)).collect()
-    }
-}
-
-fn changed_releases(selector: &Selector, global: &Global) -> Result<Vec<Changed>, Failure> {
-    let (flags, images) = (ReleaseFlags::default(), ImageFlags::default());
-    let mut releases = Vec::new();
-    for planned in Planner::of_settings(&flags, &images, global)?.plan(&global.settings.releases.entries) {
-        let options = &planned.task.as_ref().map_err(|failure| format!("{}: {failure}", planned.title))?.job.options;
-        let Some(reason) = selector.reason_for(&planned).filter(|_| selector.takes_planned(&planned)) else { continue };
-        let fields = vec![
-            ("name", text(&options.name)),
-            ("namespace", text(&options.namespace)),
-            ("chart", text(&planned.entry.chart)),
-            ("line", Value::Int(planned.entry.line.unwrap_or_default() as i64)),
-        ];
-        releases.push(Changed { line: format!("release {}/{}", options.namespace, options.name), fields, reason });
-    }
-    Ok(releases)
-}
-
-impl Changed {
-    fn to_value(&self) -> Value {
-        let cause = self.reason.path().map(|path| ("cause", text(path)));
-        record(self.fields.iter().cloned().chain([("reason", text(self.reason.name()))]).chain(cause))
-    }
+fn why(reason: &Reason) -> Why<'_> {
+    Why { reason: reason.name(), cause: reason.path() }
 }
 
 /// A name with a line break must not become two items of a script's list.
 fn one_line(name: &str) -> String {
-    if name.contains(char::is_control) { format!("{name:?}") } else { name.to_owned() }
+    printable(&if name.contains(char::is_control) { format!("{name:?}") } else { name.to_owned() })
 }

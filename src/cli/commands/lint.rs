@@ -1,17 +1,18 @@
 //! `rutter lint`.
 
-use rutter_chart::values::UserValues;
 use rutter_lint::{Linter, Severity};
+use rutter_release::flags::group;
+use rutter_workspace::Host;
 
-use crate::cli::flags::{Everyday, Global, RenderFlags, ValueFlags};
-use crate::cli::{Failure, input, output, syntax, terminal};
+use crate::cli::flags::Flags;
+use crate::cli::{Context, Failure, output, syntax};
 
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args)]
 #[command(after_help = "Example:\n  rutter lint ./charts/web --strict")]
 pub struct Args {
     /// Charts, as folders or .tgz files
     #[arg(value_name = "PATH")]
-    paths: Vec<String>,
+    pub paths: Vec<String>,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
@@ -22,25 +23,11 @@ pub struct Args {
     #[arg(long)]
     quiet: bool,
     #[command(flatten)]
-    values: ValueFlags,
-    #[command(flatten)]
-    render: RenderFlags,
+    flags: Flags<{ group::VALUES | group::RENDER }>,
 }
 
-impl From<Everyday> for Args {
-    fn from(Everyday { positionals, values }: Everyday) -> Args {
-        Args { paths: positionals, values, ..Args::default() }
-    }
-}
-
-impl Args {
-    pub fn is_for_one_chart(&self) -> bool {
-        self.paths.len() <= 1 && !self.with_subcharts
-    }
-}
-
-pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
-    let helm = global.helm()?;
+pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
+    let helm = context.helm()?;
     let mut paths = args.paths.clone();
     if paths.is_empty() {
         if helm.lint_needs_path {
@@ -48,13 +35,18 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
         }
         paths.push(".".into());
     }
-    let linter = Linter::new(args.render.limits.load_options(helm), args.render.options(global)?);
+    let release = context.workspace.release(".", context.options(&args.flags)?)?;
     if args.with_subcharts {
-        paths.extend(paths.iter().flat_map(|path| rutter_lint::nested_charts(path)).collect::<Vec<_>>());
+        paths.extend(
+            paths.iter().flat_map(|path| rutter_lint::nested_charts(path, context.files())).collect::<Vec<_>>(),
+        );
     }
-    let read =
-        |name: &str| input::download(name, || terminal::client(global, helm)).unwrap_or_else(|| input::read(name));
-    let values = UserValues::from_inputs(&args.values.inputs(), helm, &read)?;
+    if paths.len() > 1 {
+        context.terminal.expect_many_renders();
+        rutter_value::helpers::wanted();
+    }
+    let rutter_engine::Request { values, options, .. } = context.workspace.request(&release)?;
+    let linter = Linter::new(release.chart.load, options);
     values.warnings().iter().for_each(output::warn);
     // The process is about to end, which frees it faster.
     let summary = std::mem::ManuallyDrop::new(linter.lint_paths(&paths, values.as_map()));

@@ -17,7 +17,6 @@ pub mod push;
 pub mod registry;
 pub mod render;
 pub mod repo;
-pub mod schema;
 pub mod search;
 pub mod show;
 pub mod template;

@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use rutter_chart::{Chart, Error, LoadOptions, load, native};
+use rutter_files::Kind;
 use rutter_package::archive;
 use rutter_package::provenance::Signer;
+use rutter_release::flags::group;
+use rutter_release::{Named, SourceOptions};
 
-use crate::cli::flags::{AccessFlags, Global, KeyringFlag, source_date};
-use crate::cli::output::{self, Staged};
-use crate::cli::terminal::{self, Steps};
-use crate::cli::{Failure, input};
+use crate::cli::environment::source_date;
+use crate::cli::flags::Flags;
+use crate::cli::{Context, Failure, output, terminal};
 
 #[derive(clap::Args)]
 #[command(
@@ -18,7 +20,7 @@ use crate::cli::{Failure, input};
 pub struct Args {
     /// The charts' folders
     #[arg(value_name = "CHART")]
-    charts: Vec<PathBuf>,
+    pub charts: Vec<String>,
     /// The folder to write to
     #[arg(long, short, value_name = "DIR", default_value = ".")]
     destination: String,
@@ -37,38 +39,33 @@ pub struct Args {
     /// The name of the key to sign with, or a part of it
     #[arg(long, value_name = "NAME", default_value = "", hide_default_value = true)]
     key: String,
-    #[command(flatten)]
-    keyring: KeyringFlag,
     /// A file whose first line is the key's passphrase, or - for standard input
     #[arg(long, value_name = "FILE")]
     passphrase_file: Option<String>,
     #[command(flatten)]
-    access: AccessFlags,
-    /// Give --username and --password to every registry that the chart names, as Helm before 3.22.2 and 4.3.3 always does
-    #[arg(long)]
-    pass_credentials_all: bool,
+    flags: Flags<{ group::KEYRING | group::PASS_CREDENTIALS | group::ACCESS }>,
 }
 
-pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
+pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
     if args.charts.is_empty() {
         return Err("need at least one argument, the path to the chart".into());
     }
     if args.sign && args.key.is_empty() {
         return Err("--key is required for signing a package".into());
     }
-    let options = terminal::load_options(global.helm()?);
-    let keyring = args.sign.then(|| args.keyring.read(options.helm)).transpose()?;
+    let (options, source) = (context.load_options()?, &args.flags.options()?.source);
+    let keyring = args.sign.then(|| context.workspace.keyring(source, options.helm)).transpose()?;
     let signer = keyring.as_ref().map(|keyring| keyring.signer(&args.key)).transpose()?;
-    let passphrase = signer.as_ref().map(|signer| args.passphrase(signer)).transpose()?;
+    let passphrase = signer.as_ref().map(|signer| args.passphrase(signer, context)).transpose()?;
     for folder in &args.charts {
-        let chart = args.load(folder, &options, global)?;
+        let chart = args.load(folder.as_ref(), &options, source, context)?;
         let bytes =
             archive::pack(&chart, options.helm, source_date()?).map_err(|error| error.context("failed to save"))?;
         let mut target = PathBuf::from(native::join(&args.destination, &archive::file_name(&chart.metadata)));
         if args.destination == "." {
-            target = absolute(&target)?;
+            target = options.files.absolute(&target);
         }
-        let mut staged = Staged::default();
+        let mut staged = options.files.staged();
         staged.add(&target, &bytes)?;
         if let Some((signer, passphrase)) = signer.as_ref().zip(passphrase.as_ref()) {
             staged.add(&target.with_added_extension("prov"), &signer.sign(&chart.metadata, &bytes, passphrase)?)?;
@@ -79,20 +76,23 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     Ok(())
 }
 
-fn absolute(relative: &Path) -> Result<PathBuf, Error> {
-    native::absolute(relative).map_err(|error| Error::io("getwd", relative, &error))
-}
-
 impl Args {
-    fn load(&self, folder: &Path, options: &LoadOptions, global: &Global) -> Result<Chart, Failure> {
-        if !folder.metadata().map_err(|error| Error::io("stat", folder, &error))?.is_dir() {
+    fn load(
+        &self,
+        folder: &Path,
+        options: &LoadOptions,
+        source: &SourceOptions,
+        context: &Context,
+    ) -> Result<Chart, Failure> {
+        if options.files.kind(folder).map_err(|error| Error::io("stat", folder, &error))? != Kind::Folder {
             return Err(
                 format!("{} is not a directory; only a chart's folder can be packaged", folder.display()).into()
             );
         }
         if self.dependency_update {
-            let client = terminal::client_with(global.places.settings(options.clone())?, Steps::Dropped);
-            client.update_dependencies(&absolute(folder)?, &self.access.for_dependencies(self.pass_credentials_all))?;
+            context
+                .client()?
+                .update_dependencies(&options.files.absolute(folder), &context.workspace.dependency_options(source)?)?;
         }
         let mut chart = load::from_path(folder, options)?;
         chart.warnings.iter().for_each(output::warn);
@@ -112,10 +112,17 @@ impl Args {
         }
     }
 
-    fn passphrase(&self, signer: &Signer) -> Result<String, Failure> {
+    fn passphrase(&self, signer: &Signer, context: &Context) -> Result<String, Failure> {
         match (signer.locked_name(), &self.passphrase_file) {
             (None, _) => Ok(String::new()),
-            (_, Some(file)) => Ok(input::read(file)?.to_str().lines().next().unwrap_or_default().to_owned()),
+            (_, Some(file)) => Ok(context
+                .workspace
+                .read_file(&Named::by_user(file))?
+                .to_str()
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .to_owned()),
             (Some(name), None) => terminal::ask(&format!("Password for key {name:?} >  "), true),
         }
     }

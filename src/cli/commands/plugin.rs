@@ -3,9 +3,8 @@
 use clap::Subcommand;
 use rutter_unittest::PluginRelease;
 
-use crate::cli::flags::Global;
 use crate::cli::syntax::{self, Lazy};
-use crate::cli::{Failure, output, table};
+use crate::cli::{Context, Failure, output, table};
 
 const NAME: &str = "unittest";
 const VERSION_VARIABLE: &str = "RUTTER_UNITTEST_VERSION";
@@ -51,16 +50,16 @@ pub fn followed_release() -> Result<&'static PluginRelease, Failure> {
     }
 }
 
-pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
+pub fn run(command: &Command, context: &Context) -> Result<(), Failure> {
     let version = followed_release()?.version;
     match command {
-        Command::List => list(version, global),
+        Command::List => list(version, context),
         Command::Install(args) => {
             let [source] = syntax::exactly(&args.sources, "plugin install", "<path|url> [flags]")?;
             if !is_unittest(source) {
                 return Err(not_built_in(source));
             }
-            let helm = global.helm()?;
+            let helm = context.helm()?;
             if let Some(wanted) = args.version.as_ref().filter(|wanted| !helm.is_in_range(version, wanted)) {
                 output::warn(format!(
                     "version {wanted} of {NAME} is asked for, and rutter follows {version}; {VERSION_VARIABLE} chooses another"
@@ -78,8 +77,8 @@ pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
     }
 }
 
-fn list(version: &str, global: &Global) -> Result<(), Failure> {
-    let text = if global.helm()?.has_typed_plugins {
+fn list(version: &str, context: &Context) -> Result<(), Failure> {
+    let text = if context.helm()?.has_typed_plugins {
         let head = ["NAME", "VERSION", "TYPE", "APIVERSION", "PROVENANCE", "SOURCE"];
         table::table(&[head, [NAME, version, "cli/v1", "v1", "unknown", "built in"]], 0)
     } else {

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use rutter_chart::{Error, LoadOptions, Metadata, load, native, path};
+use rutter_files::Staged;
+use rutter_release::flags::group;
 use rutter_repo::Download;
+use rutter_workspace::Purpose;
 
-use crate::cli::flags::{Global, Purpose, SourceFlags};
-use crate::cli::output::{self, Staged};
-use crate::cli::{Failure, syntax, terminal};
+use crate::cli::flags::Flags;
+use crate::cli::{Context, Failure, output, syntax};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  rutter pull oci://registry.example/charts/web --version 1.2.3 --untar")]
@@ -28,21 +30,21 @@ pub struct Args {
     #[arg(long)]
     prov: bool,
     #[command(flatten)]
-    source: SourceFlags,
+    flags: Flags<{ group::SOURCE }>,
 }
 
-pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
+pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
     syntax::at_least(1, &args.charts, "pull", "[chart URL | repo/chartname] [...] [flags]")?;
-    let helm = global.helm()?;
-    let client = terminal::client(global, helm)?;
+    let (workspace, options, source) = (&context.workspace, &context.load_options()?, &args.flags.options()?.source);
+    let client = context.client()?;
     let purpose = if args.prov { Purpose::PullWithProvenance } else { Purpose::Pull };
     for chart in &args.charts {
-        let download = args.source.download(chart, &client, purpose)?;
+        let download = workspace.download(chart, source, &client, purpose)?;
         let verification =
-            args.source.verify.then(|| args.source.keyring.verify_download(&download, helm)).transpose()?;
-        let mut staged = Staged::default();
+            source.verifies().then(|| workspace.verify_download(&download, source, options.helm)).transpose()?;
+        let mut staged = context.files().staged();
         if args.untar {
-            args.unpack(chart, &download, &terminal::load_options(helm), &mut staged)?;
+            args.unpack(chart, &download, options, &mut staged)?;
         } else {
             staged.add_below(&args.destination, &download.file_name, &download.archive)?;
             match &download.provenance {
@@ -80,7 +82,7 @@ impl Args {
             }));
         }
         let taken = native::join(&root, path::base(chart));
-        if Path::new(&taken).exists() {
+        if options.files.exists(taken.as_ref()) {
             return Err(Error::invalid(format!(
                 "failed to untar: a file or directory with the name {taken} already exists"
             )));

@@ -3,10 +3,12 @@
 use std::path::Path;
 
 use rutter_chart::Error;
-use rutter_package::files::read;
+use rutter_chart::load::MAX_ARCHIVE_SIZE;
+use rutter_files::Kind;
+use rutter_release::flags::group;
 
-use crate::cli::flags::{AccessFlags, Global};
-use crate::cli::{Failure, syntax, terminal};
+use crate::cli::flags::Flags;
+use crate::cli::{Context, Failure, syntax};
 
 #[derive(clap::Args)]
 #[command(
@@ -18,28 +20,30 @@ pub struct Args {
     #[arg(value_name = "ARCHIVE REMOTE")]
     positionals: Vec<String>,
     #[command(flatten)]
-    access: AccessFlags,
+    flags: Flags<{ group::ACCESS }>,
 }
 
-pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
+pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
     syntax::at_least(2, &args.positionals, "push", "[chart] [remote] [flags]")?;
     let (path, remote) = (Path::new(&args.positionals[0]), &args.positionals[1]);
     match remote.split_once("://") {
         Some(("oci", _)) => {}
         Some((scheme, _)) => return Err(format!("scheme {scheme:?} not supported").into()),
         // These releases read the registry's host first.
-        None if global.helm_without_warning()?.scopes_credentials && !remote.contains('/') => {
+        None if context.helm()?.scopes_credentials && !remote.contains('/') => {
             return Err("parsing remote: invalid reference: missing registry or repository".into());
         }
         None => return Err("scheme prefix missing from remote (e.g. \"oci://\")".into()),
     }
-    let file = path.metadata().map_err(|_| format!("{}: no such file", path.display()))?;
-    if !file.is_file() {
+    let files = context.files();
+    if files.kind(path).map_err(|_| format!("{}: no such file", path.display()))? != Kind::File {
         return Err("cannot push directory, must provide chart archive (.tgz)".into());
     }
+    let read = |path: &Path| files.read_at_most(path, MAX_ARCHIVE_SIZE);
     let provenance =
-        Some(path.with_added_extension("prov")).filter(|path| path.exists()).as_deref().map(read).transpose()?;
-    let modified = file.modified().map_err(|error| Error::io("stat", path, &error))?;
-    let client = terminal::client(global, global.helm()?)?;
-    Ok(client.push(&read(path)?, provenance.as_deref(), modified, remote, &args.access.access())?)
+        Some(path.with_added_extension("prov")).filter(|path| files.exists(path)).as_deref().map(read).transpose()?;
+    let status = files.entry(path).and_then(|entry| entry.status()).map_err(|error| Error::io("stat", path, &error))?;
+    let modified = status.modified.unwrap_or_else(std::time::SystemTime::now);
+    let access = &context.workspace.access(&args.flags.options()?.source.access)?;
+    Ok(context.client()?.push(&read(path)?, provenance.as_deref(), modified, remote, access)?)
 }

@@ -1,8 +1,10 @@
 //! `rutter registry`.
 
-use crate::cli::flags::{Global, TlsFlags};
+use rutter_release::flags::group;
+
+use crate::cli::flags::Flags;
 use crate::cli::syntax::{self, Lazy};
-use crate::cli::{Failure, output, terminal};
+use crate::cli::{Context, Failure, output, terminal};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -37,16 +39,17 @@ pub struct Login {
     #[arg(long)]
     password_stdin: bool,
     #[command(flatten)]
-    tls: TlsFlags,
+    tls: Flags<{ group::TLS }>,
 }
 
-pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
-    let client = terminal::client(global, global.helm()?)?;
+pub fn run(command: &Command, context: &Context) -> Result<(), Failure> {
+    let client = context.client()?;
     match command {
         Command::Login(args) => {
             syntax::at_least(1, &args.host, "registry login", "[host] [flags]")?;
-            let (username, password) = args.credentials()?;
-            Ok(client.login(&args.host[0], &args.tls.access(Some(&username), Some(&password)))?)
+            let mut access = context.workspace.access(&args.tls.options()?.source.access)?;
+            (access.username, access.password) = args.credentials()?;
+            Ok(client.login(&args.host[0], &access)?)
         }
         Command::Logout { host } => {
             syntax::at_least(1, host, "registry logout", "[host] [flags]")?;

@@ -8,10 +8,12 @@ use rutter_chart::values::UserValues;
 use rutter_check::{Checker, Format, Severity};
 use rutter_dialects::{Dialect, Host, Template, Variables};
 use rutter_engine::Options;
+use rutter_release::Named;
+use rutter_release::flags::group;
 use rutter_value::{Data, DataMap, Text};
 
-use crate::cli::flags::{Global, RenderFlags};
-use crate::cli::{Failure, input, output};
+use crate::cli::flags::Flags;
+use crate::cli::{Context, Failure, output};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  rutter render charts/pod.yaml.j2 --dialect ansible --set name=web --check")]
@@ -34,7 +36,7 @@ pub struct Args {
     #[arg(long)]
     check: bool,
     #[command(flatten)]
-    render: RenderFlags,
+    flags: Flags<{ group::RENDER }>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -49,24 +51,24 @@ enum DialectFlag {
     Go,
 }
 
-pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
-    let helm = global.helm()?;
-    let options = args.render.options(global)?;
-    let source = input::read(&args.template)?;
+pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
+    let release = context.workspace.release(".", context.options(&args.flags)?)?;
+    let options = context.workspace.request(&release)?.options;
+    let source = read(context, &args.template)?;
     if encoding_rs::Encoding::for_bom(&source).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8) {
         return Err(format!("{}: the file is UTF-16, not UTF-8; save it as UTF-8", args.template).into());
     }
     let text: Text = match args.dialect {
-        DialectFlag::Ansible => args.in_dialect(Dialect::Ansible, &source, helm, &options)?.into(),
-        DialectFlag::Salt => args.in_dialect(Dialect::Salt, &source, helm, &options)?.into(),
-        DialectFlag::Placeholder => args.in_dialect(Dialect::Placeholder, &source, helm, &options)?.into(),
-        DialectFlag::Go => args.in_go(source, helm, &options)?,
+        DialectFlag::Ansible => args.in_dialect(Dialect::Ansible, &source, context, &options)?.into(),
+        DialectFlag::Salt => args.in_dialect(Dialect::Salt, &source, context, &options)?.into(),
+        DialectFlag::Placeholder => args.in_dialect(Dialect::Placeholder, &source, context, &options)?.into(),
+        DialectFlag::Go => args.in_go(source, context, &options)?,
     };
     output::print(&text)?;
     if !args.check {
         return Ok(());
     }
-    let checker = Checker::new(options, args.render.limits.load_options(helm))?;
+    let checker = Checker::new(options, release.chart.load)?;
     let report = checker.check_text(&format!("{} (rendered)", args.template), &text);
     let _ = std::io::stderr().write_all(report.render(Format::Text).as_bytes());
     if report.findings.iter().any(|finding| finding.severity >= Severity::Warning) {
@@ -74,6 +76,10 @@ pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
     } else {
         Ok(())
     }
+}
+
+fn read(context: &Context, name: &str) -> Result<Text, rutter_error::Error> {
+    context.workspace.read_file(&Named::by_user(name))
 }
 
 /// Reading a file of variables as a chart's values would be read names more causes.
@@ -89,12 +95,16 @@ impl Args {
         &self,
         dialect: Dialect,
         source: &[u8],
-        helm: &'static HelmVersion,
+        context: &Context,
         options: &Options,
     ) -> Result<Vec<u8>, Failure> {
+        let helm = context.helm()?;
         let mut variables = Variables::default();
         for name in &self.files {
-            let text = input::read_text(name)?;
+            let bytes = read(context, name)?;
+            let (text, _, false) = encoding_rs::UTF_8.decode(&bytes) else {
+                return Err(format!("{name}: the file is not UTF-8; save it as UTF-8").into());
+            };
             let failed = |cause| explain(&text, cause).context(format_args!("failed to parse {name}"));
             variables.add_file(&text).map_err(failed)?;
         }
@@ -108,7 +118,12 @@ impl Args {
             .map(PathBuf::as_path)
             .chain([own_folder])
             .chain(role.filter(|_| dialect == Dialect::Ansible));
-        let template = Template { name: &self.template, source, folders: folders.map(Path::to_owned).collect() };
+        let template = Template {
+            name: &self.template,
+            source,
+            folders: folders.map(Path::to_owned).collect(),
+            files: context.files().clone(),
+        };
         let host = Host {
             seed: options.seed.clone(),
             now: options.now,
@@ -120,11 +135,12 @@ impl Args {
             .map_err(|error| error.to_string())?)
     }
 
-    fn in_go(&self, source: Text, helm: &'static HelmVersion, options: &Options) -> Result<Text, Failure> {
+    fn in_go(&self, source: Text, context: &Context, options: &Options) -> Result<Text, Failure> {
+        let helm = context.helm()?;
         let mut variables = DataMap::default();
         for name in &self.files {
-            let read = rutter_chart::values::read(&input::read(name)?, helm);
-            variables.extend(read.map_err(|error| error.context(format_args!("failed to parse {name}")))?);
+            let values = rutter_chart::values::read(&read(context, name)?, helm);
+            variables.extend(values.map_err(|error| error.context(format_args!("failed to parse {name}")))?);
         }
         let data = Data::Map(self.with_assignments(variables, helm)?.as_map().clone());
         let source = rutter_chart::File::new("", source).text().clone();

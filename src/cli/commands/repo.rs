@@ -4,17 +4,22 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use rutter_chart::{Error, HelmVersion, load, path};
-use rutter_package::files::read;
+use rutter_files::Files;
 use rutter_package::marshal::{self, record, text};
 use rutter_package::{Index, IndexEntry, IndexFormat};
+use rutter_release::flags::group;
 use rutter_repo::Repository;
 use rutter_value::json;
+use rutter_workspace::Host;
 
-use crate::cli::flags::{AccessFlags, Global, source_date};
-use crate::cli::output::{self, Staged};
+use crate::cli::environment::source_date;
+use crate::cli::flags::Flags;
 use crate::cli::syntax::{self, Lazy};
-use crate::cli::terminal::{self, Steps};
-use crate::cli::{Failure, input, table::table};
+use crate::cli::table::table;
+use crate::cli::{Context, Failure, output, terminal};
+
+/// The limit on an index. An archive is refused far sooner, when it is unpacked.
+const MAX_FILE_SIZE: u64 = 1 << 30;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -64,13 +69,10 @@ pub struct Add {
     #[command(flatten)]
     timeout: Timeout,
     #[command(flatten)]
-    access: AccessFlags,
+    flags: Flags<{ group::ACCESS | group::PASS_CREDENTIALS }>,
     /// Read the password from standard input
     #[arg(long)]
     password_stdin: bool,
-    /// Give the password to the other hosts that the repository names, too
-    #[arg(long, alias = "pass-credentials-all")]
-    pass_credentials: bool,
 }
 
 #[derive(clap::Args)]
@@ -118,15 +120,17 @@ pub struct MakeIndex {
     json: bool,
 }
 
-pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
-    let helm = global.helm()?;
+pub fn run(command: &Command, context: &Context) -> Result<(), Failure> {
+    let helm = context.helm()?;
     let client = |timeout: Option<i64>| {
-        let mut settings = global.places.settings(terminal::load_options(helm))?;
+        let mut settings = context.workspace.network_settings(context.given())?;
         settings.timeout = timeout.filter(|&time| time > 0).map(|time| Duration::from_nanos(time.unsigned_abs()));
-        Ok::<_, Failure>(terminal::client_with(settings, Steps::Printed))
+        Ok::<_, Failure>(context.terminal.client(settings))
     };
     match command {
-        Command::Add(args) => Ok(client(args.timeout.timeout)?.add_repository(args.repository()?, args.force_update)?),
+        Command::Add(args) => {
+            Ok(client(args.timeout.timeout)?.add_repository(args.repository(context)?, args.force_update)?)
+        }
         Command::List(args) => args.print(&client(None)?.repositories()?, helm),
         Command::Update(args) => {
             Ok(client(args.timeout.timeout)?.update_repositories(&args.names, args.fail_on_repo_update_fail)?)
@@ -135,19 +139,18 @@ pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
             syntax::at_least(1, names, "repo remove", "[REPO1 [REPO2 ...]] [flags]")?;
             Ok(client(None)?.remove_repositories(names)?)
         }
-        Command::Index(args) => args.write(helm),
+        Command::Index(args) => args.write(context),
     }
 }
 
 impl Add {
-    fn repository(&self) -> Result<Repository, Failure> {
+    fn repository(&self, context: &Context) -> Result<Repository, Failure> {
         let [name, url] = syntax::exactly(&self.positionals, "repo add", "[NAME] [URL] [flags]")?.clone();
-        let mut access = self.access.access();
+        let mut access = context.workspace.access(&self.flags.options()?.source.access)?;
         if !access.username.is_empty() && access.password.is_empty() {
             access.password =
                 if self.password_stdin { terminal::password_from_stdin()? } else { terminal::ask("Password: ", true)? };
         }
-        access.pass_credentials = self.pass_credentials;
         // `repositories.yaml` has no place for it.
         access.plain_http = false;
         Ok(Repository { name, url, access })
@@ -162,7 +165,7 @@ impl List {
             "yaml" => output::print(&marshal::yaml(&listed)?),
             _ if all.is_empty() && helm.empty_repo_list_fails => Err("no repositories to show".into()),
             _ if all.is_empty() => {
-                terminal::note("no repositories to show");
+                output::note("no repositories to show");
                 Ok(())
             }
             _ => {
@@ -175,28 +178,29 @@ impl List {
 }
 
 impl MakeIndex {
-    fn write(&self, helm: &'static HelmVersion) -> Result<(), Failure> {
+    fn write(&self, context: &Context) -> Result<(), Failure> {
         let [root] = syntax::exactly(&self.positionals, "repo index", "[DIR] [flags]")?;
-        let root = Path::new(root);
+        let (root, files, options) = (Path::new(root), context.files(), &context.load_options()?);
+        let archives = &files.within(root);
         let now = source_date()?.unwrap_or_else(SystemTime::now);
         let format = if self.json { IndexFormat::Json } else { IndexFormat::Yaml };
         let mut entries = Vec::new();
-        for name in archives_in(root)? {
-            let bytes = read(&root.join(&name))?;
+        for name in archives_in(archives, root)? {
+            let bytes = archives.read_at_most(&root.join(&name), MAX_FILE_SIZE)?;
             let link = rutter_repo::escape_file_name(&name);
             let url = if self.url.is_empty() { link } else { format!("{}/{link}", self.url.trim_end_matches('/')) };
-            match load::from_archive(&bytes[..], &terminal::load_options(helm)) {
+            match load::from_archive(&bytes[..], options) {
                 Ok(chart) => entries.push(IndexEntry::new(chart.metadata, url, &bytes, now)),
                 Err(error) => output::warn(format_args!("{name} is left out: {error}")),
             }
         }
         let earlier = match &self.merge {
-            Some(file) if file.exists() => valid_entries(file, helm)?,
+            Some(file) if files.exists(file) => valid_entries(files, file, options.helm)?,
             _ => Vec::new(),
         };
         let index = Index::write(entries, earlier, format, now)?;
-        let mut staged = Staged::default();
-        if let Some(absent) = self.merge.as_ref().filter(|file| !file.exists()) {
+        let mut staged = files.staged();
+        if let Some(absent) = self.merge.as_ref().filter(|file| !files.exists(file)) {
             // Helm makes an empty index there.
             staged.add(absent, &Index::write(Vec::new(), Vec::new(), format, now)?)?;
         }
@@ -206,9 +210,9 @@ impl MakeIndex {
 }
 
 /// The entries of an index to merge, with a warning for each that is left out.
-fn valid_entries(file: &Path, helm: &'static HelmVersion) -> Result<Vec<IndexEntry>, Error> {
+fn valid_entries(files: &Files, file: &Path, helm: &'static HelmVersion) -> Result<Vec<IndexEntry>, Error> {
     let failed = |error: Error| error.context(format_args!("merge failed: error loading {}", file.display()));
-    let index = Index::read(&read(file)?.into(), helm).map_err(failed)?;
+    let index = Index::read(&files.read_at_most(file, MAX_FILE_SIZE)?.into(), helm).map_err(failed)?;
     let mut entries = Vec::new();
     for entry in index.entries() {
         match entry {
@@ -220,12 +224,12 @@ fn valid_entries(file: &Path, helm: &'static HelmVersion) -> Result<Vec<IndexEnt
 }
 
 /// Helm looks in the folder, and one level below it.
-fn archives_in(root: &Path) -> Result<Vec<String>, Error> {
+fn archives_in(files: &Files, root: &Path) -> Result<Vec<String>, Error> {
     let mut found = Vec::new();
-    for name in input::names_in(root).map_err(|error| Error::io("open", root, &error))? {
-        let inside = input::names_in(&root.join(&name)).unwrap_or_default();
+    for name in files.names_in(root).map_err(|error| Error::io("open", root, &error))? {
+        let inside = files.names_in(&root.join(&name)).unwrap_or_default();
         found.extend(inside.iter().map(|inner| path::join(&name, inner)).chain([name.clone()]));
     }
-    found.retain(|name| name.ends_with(".tgz") && root.join(name).is_file());
+    found.retain(|name| name.ends_with(".tgz") && files.is_file(&root.join(name)));
     Ok(found)
 }

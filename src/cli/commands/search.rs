@@ -4,9 +4,9 @@ use rutter_package::marshal::{self, record, text};
 use rutter_repo::{Found, Search};
 use rutter_value::json;
 
-use crate::cli::flags::Global;
 use crate::cli::syntax::Lazy;
-use crate::cli::{Failure, output, table::table, terminal};
+use crate::cli::table::table;
+use crate::cli::{Context, Failure, output};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -43,14 +43,14 @@ pub struct Repo {
     output: String,
 }
 
-pub fn run(Command::Repo(args): &Command, global: &Global) -> Result<(), Failure> {
+pub fn run(Command::Repo(args): &Command, context: &Context) -> Result<(), Failure> {
     let range = match args.version.as_str() {
         "" if args.devel => ">0.0.0-0",
         "" => ">0.0.0",
         range => range,
     };
     let search = Search { term: &args.words.join(" "), is_pattern: args.regexp, range, all_versions: args.versions };
-    let found = terminal::client(global, global.helm()?)?.search(search)?;
+    let found = context.client()?.search(search)?;
     if found.is_empty() && args.fail_on_no_result {
         return Err("no results found".into());
     }

@@ -3,10 +3,12 @@
 use rutter_chart::{Chart, File, HelmVersion, load};
 use rutter_kube::JsonPath;
 use rutter_package::marshal;
+use rutter_release::flags::group;
+use rutter_workspace::Purpose;
 
-use crate::cli::flags::{Global, Purpose, SourceFlags};
+use crate::cli::flags::Flags;
 use crate::cli::syntax::{self, Lazy};
-use crate::cli::{Failure, output, terminal};
+use crate::cli::{Context, Failure, output};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -47,7 +49,7 @@ pub struct Args {
     /// A folder, a .tgz, REPOSITORY/NAME or a URL
     chart: Vec<String>,
     #[command(flatten)]
-    source: SourceFlags,
+    flags: Flags<{ group::SOURCE }>,
 }
 
 #[derive(clap::Args)]
@@ -59,7 +61,7 @@ pub struct ValuesArgs {
     common: Args,
 }
 
-pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
+pub fn run(command: &Command, context: &Context) -> Result<(), Failure> {
     let (part, args, json_path): (_, &Args, _) = match command {
         Command::All(args) => ("all", args, None),
         Command::Chart(args) => ("chart", args, None),
@@ -68,11 +70,9 @@ pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
         Command::Crds(args) => ("crds", args, None),
     };
     let [name] = syntax::exactly(&args.chart, &format!("show {part}"), "[CHART] [flags]")?;
-    let helm = global.helm()?;
-    let options = terminal::load_options(helm);
-    let client = || Ok(terminal::client_with(global.places.settings(options.clone())?, terminal::Steps::BeforeChart));
-    let location = args.source.locate("".as_ref(), name.trim(), helm, Purpose::Load, client)?;
-    let chart = location.load(&options, load::from_path_undetected)?;
+    let source = context.workspace.release(name, context.options(&args.flags)?)?.chart;
+    let helm = source.load.helm;
+    let chart = context.workspace.locate(&source, Purpose::Load)?.load(&source.load, load::from_path_undetected)?;
     let text = match json_path {
         Some(template) => pick(template, &chart)?,
         None => describe(&chart, part, helm)?,
@@ -83,10 +83,10 @@ pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
 
 /// As in Helm, a path that leads nowhere is no failure, and nothing at all is printed.
 fn pick(template: &str, chart: &Chart) -> Result<Vec<u8>, Failure> {
-    let path = JsonPath::parse(template).map_err(|fault| format!("error parsing jsonpath {template}: {fault}"))?;
+    let path = JsonPath::parse(template).map_err(|error| format!("error parsing jsonpath {template}: {error}"))?;
     Ok(path
         .print(&chart.values)
-        .inspect_err(|fault| output::warn(format_args!("--jsonpath: {fault}")))
+        .inspect_err(|error| output::warn(format_args!("--jsonpath: {error}")))
         .unwrap_or_default())
 }
 

@@ -1,14 +1,12 @@
 //! `rutter values`.
 
-use rutter_engine::ProgramCache;
-use rutter_explain::{Release, parse_key};
-use rutter_package::marshal;
+use rutter_release::ReleaseOptions;
+use rutter_release::flags::group;
+use rutter_report::terminal::printable_lines;
 use rutter_value::{Value, json};
 
-use super::template::{self, Job, ReleaseFlags};
-use crate::cli::flags::{Global, InstallOnly};
-use crate::cli::input::{self, PathBase};
-use crate::cli::{Failure, output, syntax};
+use crate::cli::flags::{Flags, name_and_chart};
+use crate::cli::{Context, Failure, output};
 
 #[derive(clap::Args)]
 #[command(
@@ -22,47 +20,30 @@ pub struct Args {
     /// The format [default: yaml, or text with --explain]
     #[arg(long, short, alias = "format", value_parser = ["yaml", "json"])]
     output: Option<String>,
+    /// The release's name, if there are two; then the chart: a folder, a .tgz, REPOSITORY/NAME or a URL
+    #[arg(value_name = "[NAME] CHART")]
+    positionals: Vec<String>,
+    /// The flags for output change no value. They let a command line of `template` be explained as it is.
     #[command(flatten)]
-    release: ReleaseFlags,
-    /// These let a command line of `template` be explained as it is. They choose among manifests, and change no value.
-    #[arg(long = "include-crds", hide = true, aliases = ["no-hooks", "skip-tests"])]
-    ignored_switch_of_output: bool,
-    #[arg(long, short, hide = true)]
-    show_only: Vec<String>,
-    #[command(flatten)]
-    install_only: InstallOnly,
+    flags: Flags<{ group::RELEASE | group::DOCUMENTS | group::SKIP_TESTS | group::INSTALL_ONLY }>,
 }
 
-pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
-    syntax::at_least(1, &args.release.positionals, "values", "[NAME] CHART [flags]")?;
-    args.install_only.check()?;
-    let key = args.explain.as_deref().map(parse_key).transpose()?;
-    input::remember_files();
-    let flags = template::Args { release: args.release.clone(), ..template::Args::default() };
-    let job = Job::new(flags, global, global.helm()?, PathBase::default())?;
-    let renderer = job.load(&job.locate()?, &ProgramCache::default())?;
-    let release = Release {
-        renderer: &renderer,
-        folder: args.release.chart().trim_end_matches(std::path::is_separator),
-        inputs: &job.values,
-        read: &|name| job.read(name),
-        options: &job.options,
+pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
+    let workspace = &context.workspace;
+    let (name, chart) = name_and_chart(&args.positionals, "values", "[NAME] CHART [flags]")?;
+    let release =
+        &workspace.release_with_listed_values(chart, ReleaseOptions { name, ..context.options(&args.flags)? })?;
+    let value: Value = match &args.explain {
+        None => workspace.final_values(release)?.into(),
+        Some(key) if args.output.is_some() => workspace.explain_value(release, key)?.to_value(),
+        Some(key) => {
+            return output::print(printable_lines(&workspace.explain_value(release, key)?.to_string()).as_bytes());
+        }
     };
-    let mut warnings = Vec::new();
-    let text = match key {
-        None => args.format(&release.values(&mut warnings)?.into())?,
-        Some(key) if args.output.is_none() => release.explain(&key, &mut warnings)?.to_string().into_bytes(),
-        Some(key) => args.format(&release.explain(&key, &mut warnings)?.to_value())?,
-    };
-    warnings.iter().for_each(output::warn);
-    output::print(&text)
-}
-
-impl Args {
-    fn format(&self, value: &Value) -> Result<Vec<u8>, Failure> {
-        Ok(match self.output.as_deref() {
-            Some("json") => [&marshal::json(value, json::Style::Pretty)?, &b"\n"[..]].concat(),
-            _ => marshal::yaml(value)?,
-        })
-    }
+    output::print(&match args.output.as_deref() {
+        Some("json") => {
+            [&json::encode(&value, json::Style::Pretty).map_err(|error| error.to_string())?, &b"\n"[..]].concat()
+        }
+        _ => rutter_yaml::write(&value).map_err(|error| error.to_string())?,
+    })
 }

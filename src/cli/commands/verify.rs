@@ -1,7 +1,9 @@
 //! `rutter verify`.
 
-use crate::cli::flags::{Global, KeyringFlag};
-use crate::cli::{Failure, output, syntax};
+use rutter_release::flags::group;
+
+use crate::cli::flags::Flags;
+use crate::cli::{Context, Failure, output, syntax};
 
 #[derive(clap::Args)]
 #[command(
@@ -13,10 +15,17 @@ pub struct Args {
     #[arg(value_name = "ARCHIVE")]
     positionals: Vec<String>,
     #[command(flatten)]
-    keyring: KeyringFlag,
+    flags: Flags<{ group::KEYRING }>,
 }
 
-pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
+pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
     let [archive] = syntax::exactly(&args.positionals, "verify", "PATH [flags]")?;
-    output::print(args.keyring.verify_file(archive.as_ref(), global.helm()?)?.to_string().as_bytes())
+    let source = &args.flags.options()?.source;
+    output::print(
+        context
+            .workspace
+            .verify_file(context.files(), archive.as_ref(), source, context.helm()?)?
+            .to_string()
+            .as_bytes(),
+    )
 }

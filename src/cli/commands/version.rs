@@ -5,8 +5,7 @@ use std::io::{self, Write};
 use rutter_chart::HelmVersion;
 use rutter_value::Map;
 
-use crate::cli::flags::Global;
-use crate::cli::{Failure, output};
+use crate::cli::{Context, Failure, output};
 
 #[derive(clap::Args)]
 #[command(after_help = "To follow your own Helm, give the version that `helm version --short` prints \
@@ -23,8 +22,8 @@ pub struct Args {
     client: bool,
 }
 
-pub fn run(args: &Args, global: &Global) -> Result<(), Failure> {
-    let helm = global.helm()?;
+pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
+    let helm = context.helm()?;
     let version = format!("v{}+rutter.{}", helm.version, env!("CARGO_PKG_VERSION"));
     let client = format!("v1.{}", helm.kube_minor);
     let mut fields = vec![

@@ -96,7 +96,7 @@ impl Bench<'_> {
     fn cases(&self) -> Result<Vec<Case>> {
         let mut cases = Vec::new();
         for folder in &self.args.folders {
-            for chart in rutter_check::find_charts(&folder.to_string_lossy())? {
+            for chart in rutter_chart::find::some_charts_below(&Default::default(), &folder.to_string_lossy())? {
                 let case = |name: String, values, explored| Case {
                     chart: chart.clone().into(),
                     title: format!("{chart} {name}"),

@@ -77,7 +77,7 @@ impl Judges {
                 wanted.remove(&definition.at("spec.names.kind"));
                 let file = scratch.join(format!("{index}.yaml"));
                 fs::write(&file, &*definition.text)?;
-                checker.add_definitions(&file)?;
+                checker.add_definitions(&Default::default(), &file)?;
             }
         }
         server.discover()?;
@@ -160,7 +160,7 @@ fn render(args: &Args) -> Result<Vec<Object>> {
 /// The folder to run in, and the arguments, for each release.
 fn releases(folder: &Path) -> Result<Vec<(PathBuf, Vec<String>)>> {
     let Ok(cases) = fs::read_to_string(folder.join("cases.jsonl")) else {
-        let charts = rutter_check::find_charts(&folder.to_string_lossy())?;
+        let charts = rutter_chart::find::some_charts_below(&Default::default(), &folder.to_string_lossy())?;
         return Ok(charts.into_iter().map(|chart| (".".into(), vec!["template".into(), chart])).collect());
     };
     let case = |line: &str| {

@@ -44,7 +44,7 @@ struct Measured {
 pub fn run(args: &Args) -> Result<()> {
     let mut charts = Vec::new();
     for folder in &args.folders {
-        for chart in rutter_check::find_charts(folder)? {
+        for chart in rutter_chart::find::some_charts_below(&Default::default(), folder)? {
             let chart = PathBuf::from(chart);
             let plain = args.check(&chart, &[])?;
             let explored = args.check(&chart, &["--explore"])?;

@@ -37,7 +37,7 @@ pub struct Checker {
     load: LoadOptions,
     definitions: Arc<Definitions>,
     ignored: Vec<Rule>,
-    severities: Vec<(Rule, Severity)>,
+    severities: Vec<(Rule, Option<Severity>)>,
     /// A baseline names a file outside its chart from this folder, and without one as the file was given.
     pub baseline_folder: Option<PathBuf>,
     /// The Pod Security Standard that every pod must meet.
@@ -112,18 +112,20 @@ impl Checker {
         self.ignored.push(rule);
     }
 
-    /// Gives a rule's findings this severity. One that the rule itself has made a mere note stays a note.
-    pub fn set_severity(&mut self, rule: Rule, severity: Severity) {
+    /// Gives a rule's findings this severity, or with `None` switches them off, as a repository's settings ask. A finding
+    /// that the rule itself has made a mere note stays a note, and a blocking one stays as it is.
+    pub fn set_severity(&mut self, rule: Rule, severity: Option<Severity>) {
         self.severities.push((rule, severity));
     }
 
     /// Adds the CustomResourceDefinitions of a chart, or those and kubeconform's JSON schemas in a file or below a folder.
-    pub fn add_definitions(&mut self, location: &Path) -> Result<(), Error> {
+    pub fn add_definitions(&mut self, files: &rutter_files::Files, location: &Path) -> Result<(), Error> {
         let name = location.to_string_lossy();
-        if discover::is_chart(location) {
-            return self.add_definitions_of(&LintTarget::open(&name, &self.load, &ProgramCache::default())?);
+        let load = &self.load.with_files(files.clone());
+        if rutter_chart::find::is_archive(location) || rutter_chart::find::is_chart_folder(files, location) {
+            return self.add_definitions_of(&LintTarget::open(&name, load, &ProgramCache::default())?);
         }
-        if !definitions::add_files(unshared(&mut self.definitions)?, location, self.load.helm)? {
+        if !definitions::add_files(unshared(&mut self.definitions)?, location, load)? {
             return Err(Error::invalid(format!("{name} holds no CustomResourceDefinition")));
         }
         self.serve_definitions();
@@ -251,10 +253,11 @@ impl Checker {
     }
 
     fn name_outside_chart(&self, file: &str, chart_folder: &str) -> Option<String> {
-        let absolute = |name: &Path| native::absolute(name).ok();
+        let absolute = |name: &Path| Some(self.load.files.absolute(name));
         let folder = absolute(self.baseline_folder.as_ref()?)?;
         let chart_folder = absolute(chart_folder.as_ref())?;
-        let file = absolute(file.as_ref()).filter(|file| file.exists() && !file.starts_with(chart_folder))?;
+        let file =
+            absolute(file.as_ref()).filter(|file| self.load.files.exists(file) && !file.starts_with(chart_folder))?;
         Some(native::slashed(file.strip_prefix(folder).ok()?))
     }
 
@@ -270,17 +273,21 @@ impl Checker {
 
     /// Takes out what is switched off, and leaves one finding for each cause.
     fn finish(&self, mut report: Report, ignored_by_chart: &[Rule]) -> Report {
+        let chosen_for =
+            |finding: &Finding| self.severities.iter().rfind(|(rule, _)| *rule == finding.rule).map(|it| it.1);
         let is_off = |finding: &mut Finding| {
-            self.ignored.contains(&finding.rule)
+            let is_off_in_repository = chosen_for(finding) == Some(None)
                 || ignored_by_chart.contains(&finding.rule)
-                || ignore::by_comment(finding)
+                || ignore::by_comment(finding);
+            // Only the user can let a chart pass that was not rendered.
+            self.ignored.contains(&finding.rule) || is_off_in_repository && !finding.is_blocking
         };
         let mut off = Report { findings: report.findings.extract_if(.., is_off).collect(), ..Report::default() };
         off.merge_causes();
         for finding in &mut report.findings {
             let is_excused = finding.severity == Severity::Note && finding.rule.severity() > Severity::Note;
-            if let Some((_, chosen)) = self.severities.iter().rfind(|(rule, _)| *rule == finding.rule && !is_excused) {
-                finding.severity = *chosen;
+            if let Some(Some(chosen)) = chosen_for(finding).filter(|_| !is_excused) {
+                finding.severity = if finding.is_blocking { chosen.max(finding.severity) } else { chosen };
             }
         }
         report.merge_causes();

@@ -3,14 +3,13 @@
 use std::path::Path;
 use std::sync::OnceLock;
 
-use rutter_chart::{Chart, Error, HelmVersion, Resolved, disk, native};
+use rutter_chart::{Chart, Error, HelmVersion, Resolved, native};
 use rutter_engine::{Options, Renderer, split_documents};
 use rutter_kube::Definitions;
 use rutter_report::SourceFile;
 use rutter_value::limits::{Budget, Limits};
 use rutter_value::{CycleSweep, DataMap, Text};
 
-use crate::discover;
 use crate::finding::Finding;
 use crate::outline::Template;
 use crate::rules::invalid_yaml;
@@ -26,18 +25,19 @@ fn add_text(definitions: &mut Definitions, text: &Text, helm: &HelmVersion) -> b
 }
 
 /// Adds the CustomResourceDefinitions and the JSON schemas in a file, or below a folder. Returns whether there was any.
-pub(crate) fn add_files(definitions: &mut Definitions, location: &Path, helm: &HelmVersion) -> Result<bool, Error> {
+pub(crate) fn add_files(
+    definitions: &mut Definitions,
+    location: &Path,
+    load: &rutter_chart::LoadOptions,
+) -> Result<bool, Error> {
+    let helm = load.helm;
     let mut has_any = false;
-    for file in discover::manifest_files(location)? {
+    for (file, files) in rutter_chart::find::manifests_below(&load.files, location)? {
         let name_of =
             |path: Option<&Path>| path.and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
         let folder = name_of(file.parent());
         let name = name_of(Some(&file));
-        let is_named = file == location;
-        let read = move || {
-            let bytes = if is_named { disk::read_input(&file) } else { disk::read_found_input(&file) };
-            source::decoded(&native::slashed(&file), &bytes?)
-        };
+        let read = move || source::decoded(&native::slashed(&file), &files.read(&file)?);
         // A catalogue has thousands. One that cannot be read leaves its kind without a schema, which the summary says.
         if Definitions::is_json_schema_name(&name) {
             let load = move || rutter_yaml::read(&read().ok()?.text).ok().filter(|data| data.as_map().is_some());

@@ -186,6 +186,11 @@ pub(crate) struct Evidence {
 }
 
 impl Finding {
+    /// Whether nothing was rendered, or a part of the check is missing, because of this finding.
+    pub fn is_blocking(&self) -> bool {
+        self.is_blocking
+    }
+
     pub(crate) fn new(rule: Rule, span: &Span, message: impl Into<String>, advice: impl Into<String>) -> Finding {
         Finding::with_fix(rule, message, Fix::new(span, advice))
     }

@@ -46,7 +46,7 @@ mod version_bump;
 
 pub use baseline::Baseline;
 pub use checker::{ChartUse, Checker};
-pub use discover::{Input, find_charts, find_inputs};
+pub use discover::Input;
 pub use explore::Exploration;
 pub use finding::{Excerpt, Finding, ObjectId, Origin, Role, Witness};
 pub use formats::Format;

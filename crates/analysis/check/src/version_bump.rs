@@ -1,6 +1,6 @@
 //! The rule that a changed chart has a higher version.
 
-use rutter_chart::{Error, disk, native};
+use rutter_chart::{Error, native};
 use rutter_report::{Severity, SourceFile};
 
 use crate::finding::Finding;
@@ -18,10 +18,10 @@ pub struct VersionBump<'a> {
 }
 
 impl VersionBump<'_> {
-    pub fn report(&self) -> Result<Report, Error> {
+    pub fn report(&self, files: &rutter_files::Files) -> Result<Report, Error> {
         let VersionBump { folder, revision, earlier_version, dependency } = self;
         let name = native::join(folder, "Chart.yaml");
-        let file = SourceFile::without_bom(&name, disk::read_found_input(name.as_ref())?);
+        let file = SourceFile::without_bom(&name, files.read(name.as_ref())?);
         let (subject, severity) = match dependency {
             Some(dependency) => (format!("its dependency {dependency}"), Severity::Note),
             None => ("the chart".to_owned(), Severity::Error),

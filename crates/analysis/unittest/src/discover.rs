@@ -26,9 +26,11 @@ pub(crate) struct Found {
 
 struct Finder<'a> {
     settings: &'a Settings,
+    /// The top chart's folder.
+    root: &'a str,
     /// What the templates of a chart of suites see.
     kube_version: &'a KubeVersion,
-    values_files: Vec<String>,
+    values_files: Vec<(String, rutter_files::Files)>,
     /// The suite patterns that have matched no file so far.
     unmatched: Vec<&'a str>,
     found: Found,
@@ -37,7 +39,8 @@ struct Finder<'a> {
 /// As in the plugin, one malformed suite keeps all those of its chart and of the charts below from running.
 pub(crate) fn discover(chart: &Chart, folder: &str, settings: &Settings, kube_version: &KubeVersion) -> Found {
     let unmatched = patterns(settings);
-    let mut finder = Finder { settings, kube_version, values_files: Vec::new(), unmatched, found: Found::default() };
+    let mut finder =
+        Finder { settings, root: folder, kube_version, values_files: Vec::new(), unmatched, found: Found::default() };
     finder.find_values_files();
     if !finder.found.errors.is_empty() {
         return finder.found;
@@ -55,7 +58,7 @@ pub(crate) fn discover(chart: &Chart, folder: &str, settings: &Settings, kube_ve
                 pending.push((subchart, inner, path::join(&route, &below)));
             } else if patterns(settings)
                 .iter()
-                .any(|pattern| !suite_files(&inner, pattern).unwrap_or_default().is_empty())
+                .any(|pattern| !suite_files(settings, &inner, pattern).unwrap_or_default().is_empty())
             {
                 finder
                     .found
@@ -80,34 +83,30 @@ fn patterns(settings: &Settings) -> Vec<&str> {
 }
 
 /// An absolute path is no glob. A pattern that has the folder in it is taken from the working folder.
-fn suite_files(folder: &str, pattern: &str) -> Result<Vec<String>, Remark> {
+fn suite_files(settings: &Settings, folder: &str, pattern: &str) -> Result<Vec<String>, Remark> {
     if native::is_rooted(pattern) {
         return Ok(vec![pattern.to_owned()]);
     }
     let folder = format!("{folder}/");
     let whole = if pattern.contains(&folder) { pattern.to_owned() } else { native::join(&folder, pattern) };
-    glob(&whole).ok_or_else(|| Remark::of_file(pattern, "syntax error in pattern"))
-}
-
-/// The plugin names a suite's file from the working folder.
-fn from_working_folder(file: &str) -> String {
-    let relative =
-        || pathdiff::diff_paths(native::absolute(Path::new(file)).ok()?, native::absolute(Path::new(".")).ok()?);
-    relative().map_or_else(|| native::name(file), native::slashed)
+    glob(&settings.load.files, &whole).ok_or_else(|| Remark::of_file(pattern, "syntax error in pattern"))
 }
 
 impl Finder<'_> {
     fn find_values_files(&mut self) {
         for pattern in &self.settings.values_patterns {
+            let view = &self.settings.load.files;
             // The plugin looks for a name without a slash in `/`, and ignores a pattern that matches nothing.
-            let files = if native::is_rooted(pattern) { Some(vec![pattern.clone()]) } else { glob(pattern) };
+            let files = if native::is_rooted(pattern) { Some(vec![pattern.clone()]) } else { glob(view, pattern) };
             match files {
                 Some(files) if files.is_empty() => {
                     self.found.errors.push(Remark::of_file(pattern, "no values file matches"))
                 }
                 Some(files) => {
-                    self.found.errors.extend(files.iter().filter_map(|file| crate::source::read_file(file).err()));
-                    self.values_files.extend(files);
+                    self.found
+                        .errors
+                        .extend(files.iter().filter_map(|file| crate::source::read_file(view, file).err()));
+                    self.values_files.extend(files.into_iter().map(|name| (name, view.clone())));
                 }
                 None => self.found.errors.push(Remark::of_file(pattern, "syntax error in pattern")),
             }
@@ -119,7 +118,7 @@ impl Finder<'_> {
         let mut own = Found::default();
         let mut files = Vec::new();
         for pattern in patterns(self.settings) {
-            match suite_files(folder, pattern) {
+            match suite_files(self.settings, folder, pattern) {
                 Ok(matches) if matches.is_empty() => continue,
                 Ok(matches) => files.extend(matches),
                 Err(error) => own.errors.push(error),
@@ -131,11 +130,14 @@ impl Finder<'_> {
             is_strict: self.settings.is_strict,
             plugin_version: self.settings.plugin.version,
             values_files: &self.values_files,
+            files: &self.settings.load.files.within(self.root.as_ref()),
         };
         let read = |file: &String| {
             let mut warnings = Vec::new();
+            // The plugin names a suite's file from the working folder.
+            let name = self.settings.load.files.relative(file.as_ref());
             (
-                crate::source::read_file(&from_working_folder(file))
+                crate::source::read_file(&self.settings.files_for(self.root, file), &name)
                     .and_then(|source| reader.read(&source, &mut warnings)),
                 warnings,
             )
@@ -145,7 +147,7 @@ impl Finder<'_> {
             own.warnings.extend(warnings);
         }
         if let Some(tests) = self.settings.chart_tests_path.as_ref().map(|below| native::join(folder, below)) {
-            if Path::new(&tests).exists() {
+            if self.settings.load.files.exists(tests.as_ref()) {
                 let suites = self.rendered_suites(&tests, &reader, &mut own.warnings);
                 own.add(suites);
             } else if !route.contains('/') {
@@ -168,8 +170,11 @@ impl Finder<'_> {
         reader: &SuiteReader,
         warnings: &mut Vec<Remark>,
     ) -> Result<Vec<Suite>, Remark> {
-        let chart = load::from_path(Path::new(folder), &self.settings.load)
-            .map_err(|error| Remark::of_error(folder, &error))?;
+        let chart = load::from_path(
+            Path::new(folder),
+            &self.settings.load.with_files(self.settings.files_for(self.root, folder)),
+        )
+        .map_err(|error| Remark::of_error(folder, &error))?;
         let mut options = self.settings.render.clone();
         options.name = "TEST-SUITE-RELEASE".into();
         options.namespace = "NAMESPACE".into();
@@ -180,7 +185,8 @@ impl Finder<'_> {
         let mut suites = Vec::new();
         for file in rendering.map_err(|error| Remark::of_file(folder, error.to_string()))?.files {
             let (_, below) = file.path.split_once('/').unwrap_or_default();
-            let source = SourceFile::new(from_working_folder(&native::join(folder, below)), file.text);
+            let source =
+                SourceFile::new(self.settings.load.files.relative(native::join(folder, below).as_ref()), file.text);
             let rendered = reader.read(&source, warnings)?;
             if rendered.is_empty() {
                 return Err(Remark::of_file(&source.name, "the template did not render a suite"));
@@ -220,12 +226,8 @@ impl<'a> Switches<'a> {
     /// If a file cannot be read there, every subchart counts as enabled.
     fn read(chart: &'a Chart, folder: &str, settings: &Settings) -> Option<Switches<'a>> {
         let read = |name: &String| {
-            let source = crate::source::read_file(&if native::is_rooted(name) {
-                name.clone()
-            } else {
-                native::join(folder, name)
-            })
-            .ok()?;
+            let name = if native::is_rooted(name) { name.clone() } else { native::join(folder, name) };
+            let source = crate::source::read_file(&settings.files_for(folder, &name), &name).ok()?;
             first_document(&source, &mut Vec::new()).ok()
         };
         Some(Switches {

@@ -37,3 +37,12 @@ pub struct Settings {
     pub shows_secrets: bool,
     pub find_post_renderer: Box<FindPostRenderer>,
 }
+
+impl Settings {
+    /// The view of a file that a flag has led to. One in the chart's folder is the chart's, and any other the user's own.
+    pub(crate) fn files_for(&self, chart: &str, file: &str) -> rutter_files::Files {
+        let files = &self.load.files;
+        let is_in_chart = files.absolute(file.as_ref()).starts_with(files.absolute(chart.as_ref()));
+        if is_in_chart { files.within(chart.as_ref()) } else { files.clone() }
+    }
+}

@@ -56,12 +56,12 @@ fn change_strings(node: &mut Node, change: &dyn Fn(&Text) -> Text) {
 
 impl Snapshots {
     /// A file that is not there holds none.
-    pub fn read(file: &str) -> Result<Snapshots, Remark> {
+    pub fn read(files: &rutter_files::Files, file: &str) -> Result<Snapshots, Remark> {
         let mut snapshots = Snapshots::default();
-        if !Path::new(file).exists() {
+        if !files.exists(Path::new(file)) {
             return Ok(snapshots);
         }
-        let source = crate::source::read_file(file)?;
+        let source = crate::source::read_file(files, file)?;
         let malformed = |node: &Node| source.remark(node.offset, "a snapshot file maps names to numbered strings");
         let is_map = |node: &Node| matches!(node.value, Value::Map(_) | Value::Null);
         let root = source.v3_documents()?.into_iter().next().unwrap_or_default();

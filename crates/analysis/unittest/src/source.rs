@@ -3,7 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
-use rutter_chart::{disk, explain_yaml};
+use rutter_chart::explain_yaml;
+use rutter_files::{Files, MAX_INPUT_SIZE};
 use rutter_report::SourceFile;
 use rutter_yaml::v3::{self, Node};
 
@@ -29,9 +30,9 @@ pub struct Remark {
 }
 
 /// Reads a file that a chart or a suite names.
-pub(crate) fn read_file(name: &str) -> Result<SourceFile, Remark> {
-    match disk::read_found_input(Path::new(name)) {
-        Ok(text) => Ok(SourceFile::new(name, text)),
+pub(crate) fn read_file(files: &Files, name: &str) -> Result<SourceFile, Remark> {
+    match files.read_at_most(Path::new(name), MAX_INPUT_SIZE) {
+        Ok(text) => Ok(SourceFile::new(name, text.into())),
         Err(error) => Err(Remark::of_error(name, &error)),
     }
 }

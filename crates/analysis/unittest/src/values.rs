@@ -22,8 +22,9 @@ pub(crate) struct Layer {
 /// The layers of a test. Later ones win.
 pub(crate) fn layers(suite: &Suite, test: &Test, warnings: &mut Vec<Remark>) -> Result<Vec<Layer>, Remark> {
     let mut layers = Vec::new();
-    for name in suite.setup.values_files.iter().chain(&test.setup.values_files) {
-        let source = crate::source::read_file(name).map_err(|error| suite.source.remark(test.offset, error.message))?;
+    for (name, files) in suite.values_files(test) {
+        let source =
+            crate::source::read_file(files, name).map_err(|error| suite.source.remark(test.offset, error.message))?;
         layers.push(Layer { tree: scoped(first_document(&source, warnings)?, &suite.route), source });
     }
     for (key, value) in suite.setup.set.iter().chain(&test.setup.set) {

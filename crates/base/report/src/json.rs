@@ -16,6 +16,11 @@ pub fn pretty(value: &Value) -> String {
     escaped(&format!("{value:#}\n"))
 }
 
+/// As [`pretty`], for a struct whose fields keep their order.
+pub fn pretty_struct(value: &impl serde::Serialize) -> String {
+    escaped(&(serde_json::to_string_pretty(value).unwrap_or_default() + "\n"))
+}
+
 /// A document on one line, without a line break.
 pub fn compact(value: &Value) -> String {
     escaped(&value.to_string())

@@ -4,7 +4,6 @@ mod header;
 
 use std::cell::Cell;
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use indexmap::IndexMap;
@@ -30,7 +29,7 @@ thread_local! {
 /// The variables of one template. Each is evaluated when it is first used.
 struct Scope {
     raw: IndexMap<Value, Value>,
-    folders: Arc<[PathBuf]>,
+    folders: Arc<jinja::Folders>,
     world: Arc<World>,
     evaluations: Mutex<HashMap<String, Evaluation>>,
     environment_for_variables: OnceLock<Environment<'static>>,
@@ -51,9 +50,8 @@ pub(crate) fn render(template: &Template, source: &str, variables: &Variables, h
         ("template_path".into(), template.name.into()),
     ]);
     raw.extend(variables.values.clone());
-    let folders =
-        template.folders.iter().flat_map(|folder| [folder.join("templates"), folder.join("files"), folder.clone()]);
-    Scope::new(raw, folders.collect(), Arc::new(World::new(host))).render_file(template.name, source)
+    let folders = jinja::Folders::of(template, &["templates", "files", ""]);
+    Scope::new(raw, folders, Arc::new(World::new(host))).render_file(template.name, source)
 }
 
 fn file_rewriter(syntax: SyntaxConfig) -> Rewriter {
@@ -61,7 +59,7 @@ fn file_rewriter(syntax: SyntaxConfig) -> Rewriter {
 }
 
 impl Scope {
-    fn new(raw: IndexMap<Value, Value>, folders: Arc<[PathBuf]>, world: Arc<World>) -> Arc<Scope> {
+    fn new(raw: IndexMap<Value, Value>, folders: Arc<jinja::Folders>, world: Arc<World>) -> Arc<Scope> {
         Arc::new(Scope {
             raw,
             folders,

@@ -11,6 +11,6 @@ mod run;
 mod runtime;
 
 pub(crate) use errors::{cause, describe, is_undefined, note_missing, undefined_because};
-pub(crate) use files::{decode, read_required};
+pub(crate) use files::{Folders, decode, read_required};
 pub(crate) use rewrite::Rewriter;
 pub(crate) use run::{environment, render, syntax, write};

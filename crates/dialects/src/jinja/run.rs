@@ -1,6 +1,5 @@
 use std::cell::Cell;
 use std::io;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use minijinja::syntax::SyntaxConfig;
@@ -28,7 +27,7 @@ pub(crate) fn syntax(trim_blocks: bool) -> Result<SyntaxConfig> {
 }
 
 /// An environment with Jinja's own filters and Python's values, which loads other templates from `folders`.
-pub(crate) fn environment(rewriter: &Rewriter, folders: &Arc<[PathBuf]>) -> Environment<'static> {
+pub(crate) fn environment(rewriter: &Rewriter, folders: &Arc<files::Folders>) -> Environment<'static> {
     let mut environment = Environment::new();
     environment.set_syntax(rewriter.syntax.clone());
     environment.set_debug(true);

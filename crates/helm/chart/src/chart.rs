@@ -3,7 +3,7 @@ use std::time::SystemTime;
 
 use rutter_value::{Blob, Data, Text};
 
-use crate::{Error, HelmVersion, Metadata, Warning, disk};
+use crate::{Error, HelmVersion, Metadata, Warning};
 
 /// A file of a chart, without its byte-order mark. A folder's plain files are read on first use.
 #[derive(Clone, Debug)]
@@ -21,7 +21,7 @@ impl File {
 
     /// As [`File::new`], within the size that Helm allows a file.
     pub fn checked(name: String, contents: Vec<u8>) -> Result<File, Error> {
-        disk::check_size(&name, contents.len() as u64).map(|()| File::new(name, contents))
+        crate::load::check_size(&name, contents.len() as u64).map(|()| File::new(name, contents))
     }
 
     pub fn text(&self) -> &Text {

@@ -6,13 +6,10 @@
 
 mod api_versions;
 mod chart;
-pub mod disk;
-mod error;
-mod explain;
+pub mod find;
 mod helm_version;
 pub mod load;
 mod metadata;
-pub mod native;
 pub mod path;
 mod pattern;
 mod resolve;
@@ -21,11 +18,11 @@ pub mod values;
 mod warning;
 
 pub use chart::{Chart, File};
-pub use error::{Error, ErrorKind, FaultyFile, describe_io};
-pub use explain::{SavingFault, explain_yaml};
 pub use helm_version::{HelmVersion, Nulls, PostRendering, RegistryLines, SchemaValidator, Splitting};
 pub use load::LoadOptions;
 pub use metadata::{Dependency, Maintainer, Metadata};
 pub use pattern::Pattern;
 pub use resolve::Resolved;
+pub use rutter_error::{Error, ErrorKind, describe_io, explain_yaml};
+pub use rutter_files::native;
 pub use warning::{Concern, Warning};

@@ -1,4 +1,4 @@
-//! Go's rules for paths with `/`, as the names within a chart are. [`crate::native`] is for paths on the disk.
+//! Go's rules for paths with `/`, as the names within a chart are. `rutter_files::native` is for paths on the disk.
 
 /// Go's `path.Base`.
 pub fn base(path: &str) -> &str {

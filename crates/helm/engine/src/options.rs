@@ -40,7 +40,7 @@ pub struct Options {
     pub skip_schema_validation: bool,
     /// Holds copies of the remote schemas that a values schema refers to, by host and path:
     /// `https://example.com/a/b.json` is read from `example.com/a/b.json` in this folder.
-    pub schema_dir: Option<PathBuf>,
+    pub schema_dir: Option<(PathBuf, rutter_files::Files)>,
     /// What `lookup` finds.
     pub saved_objects: Option<Arc<SavedObjects>>,
     /// Makes every random function repeatable.
@@ -58,6 +58,8 @@ pub struct Options {
     pub post_renderer: Option<Arc<dyn PostRenderer>>,
     pub mode: Mode,
     pub limits: Limits,
+    /// Set by any render that meets a limit, for a caller that makes many through other code.
+    pub met_limit: Option<Arc<std::sync::atomic::AtomicBool>>,
     /// Lets another thread stop the render, which then fails with `Error::Cancelled`.
     pub cancellation: Option<Cancellation>,
 }
@@ -86,6 +88,7 @@ impl Default for Options {
             post_renderer: None,
             mode: Mode::Template,
             limits: Limits::DEFAULT,
+            met_limit: None,
             cancellation: None,
         }
     }

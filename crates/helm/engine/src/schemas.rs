@@ -1,6 +1,5 @@
 //! Checks the coalesced values against the `values.schema.json` of each chart.
 
-use std::io::Read;
 use std::path::{Component, Path};
 
 use rutter_chart::{Concern, HelmVersion, Resolved, Warning, path};
@@ -34,25 +33,15 @@ fn rules(helm: &HelmVersion) -> rutter_schema::Rules {
 
 /// Reads the copy of a remote schema from [`Options::schema_dir`]. `place` is the URL's host and path.
 fn read_remote(place: &str, options: &Options) -> Result<Text, String> {
-    let Some(folder) = &options.schema_dir else {
+    let Some((folder, files)) = &options.schema_dir else {
         return Err(format!("rutter fetches no schemas: save it as DIR/{place} and pass --schema-dir DIR"));
     };
     if !Path::new(place).components().all(|component| matches!(component, Component::Normal(_))) {
         return Err("its path leads out of the folder given to --schema-dir".into());
     }
-    let path = folder.join(place);
-    read_file(&path)
-        .map_err(|error| format!("no copy in the folder given to --schema-dir: {}: {error}", path.display()))
-}
-
-fn read_file(path: &Path) -> std::io::Result<Text> {
-    if !path.metadata()?.is_file() {
-        return Err(std::io::Error::other("not a regular file"));
-    }
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(limits::current().string_size as u64 + 1).read_to_end(&mut bytes)?;
-    limits::string_fits(bytes.len()).map_err(std::io::Error::other)?;
-    Ok(bytes.into())
+    let size_limit = limits::current().string_size as u64;
+    let bytes = files.read_at_most(&folder.join(place), size_limit);
+    bytes.map(Text::from).map_err(|error| format!("no copy in the folder given to --schema-dir: {error}"))
 }
 
 pub(crate) fn check(

@@ -30,12 +30,12 @@ impl Renderer {
         options: &Options,
         tracer: Option<&mut dyn ReleaseTracer>,
     ) -> Result<Rendering, Error> {
-        self.render_without(&[], values, options, tracer)
+        self.render_without(&[], values, options, tracer).inspect_err(|error| note_limit(options, error))
     }
 
     /// As [`Renderer::render`], but leaves out the files that an earlier rendering has too, and so does not parse them.
     pub fn render_changes(&self, earlier: &Rendering, values: &DataMap, options: &Options) -> Result<Rendering, Error> {
-        self.render_without(&earlier.files, values, options, None)
+        self.render_without(&earlier.files, values, options, None).inspect_err(|error| note_limit(options, error))
     }
 
     /// Renders the templates that a unit test selects.
@@ -103,6 +103,12 @@ impl Renderer {
         rendering.manifests = Manifests::read(reader, &rendering.files).map_err(Stage::Documents.error())?;
         rendering.warnings.extend(rendering.manifests.warnings());
         if rendering.manifests.rejected.is_empty() { Ok(rendering) } else { Err(Error::Manifest(Box::new(rendering))) }
+    }
+}
+
+fn note_limit(options: &Options, error: &Error) {
+    if let Some(flag) = options.met_limit.as_ref().filter(|_| error.is_limit()) {
+        flag.store(true, std::sync::atomic::Ordering::Relaxed);
     }
 }
 

@@ -99,7 +99,7 @@ fn remote_schemas_come_only_from_the_given_folder() {
         ("%2e%2e/%2e%2e/outside.json", true, "leads out of the folder"),
     ] {
         let mut options = Options::default();
-        options.schema_dir = has_folder.then(|| root.join("schemas"));
+        options.schema_dir = has_folder.then(|| (root.join("schemas"), Default::default()));
         let schema = format!(r#"{{"$ref": "https://example.test/{path}"}}"#).into();
         let verdict =
             rutter_engine::validate_values(&schema, &true.into(), HelmVersion::DEFAULT, &options, &mut Vec::new());

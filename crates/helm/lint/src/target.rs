@@ -1,12 +1,12 @@
 //! A chart as the rules see it: its files, and the chart itself if it loads.
 
-use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use rutter_chart::load::{ChartFiles, EntryKind};
 use rutter_chart::{Chart, Error, LoadOptions, Metadata, native, path};
 use rutter_engine::{ProgramCache, Renderer};
+use rutter_files::Files;
 use rutter_value::Text;
 use rutter_value::strconv::quote;
 
@@ -29,18 +29,23 @@ impl LintTarget {
     /// lint.
     pub fn open(given: &str, options: &LoadOptions, programs: &ProgramCache) -> Result<LintTarget, Error> {
         let location = Path::new(given);
-        let absolute = native::absolute(location).map_err(|error| Error::io("getwd", location, &error))?;
-        let absolute_name = absolute.to_string_lossy().into_owned();
+        let absolute_name = options.files.absolute(location).to_string_lossy().into_owned();
         if is_archive(given) {
-            let archive = fs::File::open(location)
+            let (archive, _) = options
+                .files
+                .entry(location)
+                .and_then(|entry| entry.open())
                 .map_err(|error| Error::io("open", location, &error).context("unable to open tarball"))?;
             return Ok(LintTarget { absolute_name, ..LintTarget::from_archive(given, archive, options, programs)? });
         }
         let descriptor = PathBuf::from(native::join(given, "Chart.yaml"));
-        if let Err(error) = descriptor.metadata() {
+        if let Err(error) = options.files.kind(&descriptor) {
             return Err(Error::io("stat", &descriptor, &error).context("unable to check Chart.yaml file in chart"));
         }
-        Ok(LintTarget { absolute_name, ..LintTarget::new(given, ChartFiles::Folder(absolute), options, programs) })
+        Ok(LintTarget {
+            absolute_name,
+            ..LintTarget::new(given, ChartFiles::folder(location, options), options, programs)
+        })
     }
 
     /// Unpacks a `.tgz`. The name is for messages.
@@ -118,11 +123,18 @@ fn unpack(name: &str, mut archive: impl Read, options: &LoadOptions) -> Result<C
 }
 
 /// The folders and archives that `--with-subcharts` adds for a chart.
-pub fn nested_charts(chart: &str) -> Vec<String> {
-    let walk = walkdir::WalkDir::new(native::join(chart, "charts")).follow_root_links(false).sort_by_file_name();
-    let chart_at = |entry: walkdir::DirEntry| {
-        let location = native::slashed(entry.path());
-        location.strip_suffix("/Chart.yaml").or(is_archive(&location).then_some(&location)).map(str::to_owned)
-    };
-    walk.into_iter().flatten().filter_map(chart_at).collect()
+pub fn nested_charts(chart: &str, files: &Files) -> Vec<String> {
+    let root = PathBuf::from(native::join(chart, "charts"));
+    let mut charts = Vec::new();
+    if files.read_link(&root).is_none() {
+        // As in Helm, a folder that cannot be listed has none.
+        let _ = files.within(chart.as_ref()).walk(&root, |entry, _| {
+            let location = native::slashed(entry.path());
+            charts.extend(
+                location.strip_suffix("/Chart.yaml").or(is_archive(&location).then_some(&location)).map(str::to_owned),
+            );
+            true
+        });
+    }
+    charts
 }

@@ -3,7 +3,6 @@
 //! only [`files`] touches the disk.
 
 pub mod archive;
-pub mod files;
 mod index;
 mod keybox;
 mod lock;

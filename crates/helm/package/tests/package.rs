@@ -1,12 +1,9 @@
 //! Archives, locks, indexes and staged files. The expected texts and digests are Helm 4.2.0's.
 
-use std::fs;
 use std::io::Read;
-use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use rutter_chart::{Chart, File, HelmVersion, LoadOptions, load};
-use rutter_package::files::Staged;
 use rutter_package::{Index, IndexFormat, Lock, archive};
 
 const HELM: &HelmVersion = HelmVersion::DEFAULT;
@@ -172,25 +169,4 @@ fn an_index_is_not_held_to_the_limits_of_a_render() {
     let _budget = rutter_value::limits::Budget::begin(limits);
     let entries = index("{name: c, version: 1.0.0}").entries().map(Result::unwrap).collect();
     assert!(Index::write(entries, Vec::new(), IndexFormat::Yaml, EPOCH).unwrap().len() > 10);
-}
-
-fn is_empty(folder: &Path) -> bool {
-    fs::read_dir(folder).unwrap().next().is_none()
-}
-
-#[test]
-fn failed_staging_leaves_neither_file_nor_folder() {
-    let long_name = "n".repeat(300);
-    for names in [["a/b", "../c"], ["a/b", "a/b/c"], ["a/b/c", "a/b"], ["a/b", &long_name]] {
-        let folder = tempfile::tempdir().unwrap();
-        let write = || {
-            let mut staged = Staged::default();
-            for name in names {
-                staged.add_below(&folder.path().join("new/root"), name, b"text")?;
-            }
-            staged.commit()
-        };
-        assert!(write().is_err(), "{names:?}");
-        assert!(is_empty(folder.path()), "{names:?}");
-    }
 }

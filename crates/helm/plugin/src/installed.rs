@@ -3,7 +3,8 @@
 use std::env::consts;
 use std::path::Path;
 
-use rutter_chart::{Error, disk};
+use rutter_chart::Error;
+use rutter_files::Files;
 use rutter_value::Data;
 
 use crate::surroundings::Surroundings;
@@ -19,8 +20,8 @@ pub(crate) struct CommandLine {
 /// As in Helm, a folder whose `plugin.yaml` cannot be read holds no plugin.
 pub(crate) fn find(name: &str, around: &Surroundings) -> Result<Option<CommandLine>, Error> {
     for parent in &around.plugin_folders {
-        for folder in disk::names_in(parent).unwrap_or_default().iter().map(|entry| parent.join(entry)) {
-            let Ok(description) = disk::read_found_input(&folder.join("plugin.yaml")) else { continue };
+        for folder in Files::of_user().names_in(parent).unwrap_or_default().iter().map(|entry| parent.join(entry)) {
+            let Ok(description) = Files::of_user().read(&folder.join("plugin.yaml")) else { continue };
             let plugin = rutter_yaml::read(&description).unwrap_or_default();
             if plugin.get_string("name") == name && plugin.get_string("type") == "postrenderer/v1" {
                 let command = command_line(&plugin, &folder, around);

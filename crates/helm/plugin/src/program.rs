@@ -1,11 +1,12 @@
 //! Runs a post-renderer, with Helm's words for its failures.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use rutter_chart::{Error, HelmVersion, PostRendering, describe_io, native};
+use rutter_chart::{Error, HelmVersion, PostRendering, describe_io};
 use rutter_engine::PostRenderer;
+use rutter_files::Files;
 use rutter_value::strconv::quote;
 
 use crate::installed::{self, CommandLine};
@@ -20,6 +21,7 @@ pub struct Program {
     /// As the user gave it.
     name: String,
     command: CommandLine,
+    files: Files,
     working_folder: PathBuf,
     is_plugin: bool,
     may_print_nothing: bool,
@@ -28,6 +30,10 @@ pub struct Program {
 impl Program {
     /// Finds what `--post-renderer` names.
     pub fn find(name: &str, arguments: &[String], around: &Surroundings, helm: &HelmVersion) -> Result<Program, Error> {
+        around
+            .files
+            .check_may_start()
+            .map_err(|error| Error::invalid(format!("post-renderer {}: {error}", quote(name))))?;
         let is_helm_3 = helm.post_rendering == PostRendering::Text;
         let on_disk = find_on_disk(name, around);
         // Helm 3 knows no such plugins, so there a program of the name comes first.
@@ -41,34 +47,25 @@ impl Program {
             return Err(Error::invalid(message).explained(format!("unable to find binary at {name}")));
         };
         command.words.extend_from_slice(arguments);
-        let working_folder = around.working_folder.to_owned();
-        Ok(Program { name: name.to_owned(), command, working_folder, is_plugin, may_print_nothing: is_helm_3 })
+        let (files, working_folder) = (around.files.clone(), around.files.absolute(around.working_folder));
+        Ok(Program { name: name.to_owned(), command, files, working_folder, is_plugin, may_print_nothing: is_helm_3 })
     }
 
     fn run(&self, input: &[u8]) -> io::Result<Output> {
         let CommandLine { words, variables } = &self.command;
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).envs(variables.iter().cloned());
-        if !self.working_folder.as_os_str().is_empty() {
-            command.current_dir(&self.working_folder);
-        }
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let stdin = child.stdin.take();
-        std::thread::scope(|scope| {
-            // The program need not read all of its input.
-            std::thread::Builder::new().spawn_scoped(scope, || stdin.map(|mut stdin| stdin.write_all(input)))?;
-            child.wait_with_output()
-        })
+        self.files.run(command.current_dir(&self.working_folder).stderr(Stdio::piped()), input)
     }
 }
 
 fn find_on_disk(name: &str, around: &Surroundings) -> Option<CommandLine> {
     let find_in = |folder: &Path| {
         let mut names = PROGRAM_ENDINGS.iter().map(|ending| folder.join(format!("{name}{ending}")));
-        names.find(|location| location.is_file())
+        names.find(|location| around.files.is_file(location))
     };
     let location = if name.contains(std::path::is_separator) {
-        native::absolute(&find_in(around.working_folder)?).ok()?
+        around.files.absolute(&find_in(around.working_folder)?)
     } else {
         around.program_folders.iter().find_map(|folder| find_in(folder))?
     };

@@ -2,6 +2,8 @@ use std::path::{Path, PathBuf};
 
 /// Where to look for a post-renderer, and what to tell it.
 pub struct Surroundings<'a> {
+    /// The view of whoever named the program.
+    pub files: &'a rutter_files::Files,
     /// Where the program runs, and where a relative path to it starts. An empty one is the process's own.
     pub working_folder: &'a Path,
     /// The folders of `PATH`.

@@ -6,18 +6,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use rutter_chart::{Metadata, disk};
-use rutter_package::files::{Staged, read};
+use rutter_chart::Metadata;
+use rutter_files::Files;
 use rutter_package::{archive, sha256};
 
+use crate::files::{read, read_text_if_present};
 use crate::folder::{DIGESTS_FILE, Digests};
-use crate::{Download, Error, ErrorKind, files};
+use crate::{Download, Error, ErrorKind};
 
 const IMAGES_FILE: &str = "images.txt";
 const REPOSITORIES_FILE: &str = "repositories.txt";
 
 /// A bundle as it will be. Nothing in its folder changes before [`save`](Bundle::save).
 pub struct Bundle {
+    files: Files,
     folder: PathBuf,
     digests: Digests,
     images: BTreeSet<String>,
@@ -30,14 +32,16 @@ pub struct Bundle {
 
 impl Bundle {
     /// The bundle in a folder, or an empty one.
-    pub fn open(folder: &Path) -> Result<Bundle, Error> {
+    pub fn open(files: &Files, folder: &Path) -> Result<Bundle, Error> {
+        let files = &files.within(folder);
         let list = |name| {
-            let text = files::read_text_if_present(&folder.join(name))?.unwrap_or_default();
+            let text = read_text_if_present(files, &folder.join(name))?.unwrap_or_default();
             Ok::<_, Error>(text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect())
         };
         Ok(Bundle {
+            files: files.clone(),
             folder: folder.to_owned(),
-            digests: Digests::of(folder)?.unwrap_or_default(),
+            digests: Digests::of(files, folder)?.unwrap_or_default(),
             images: list(IMAGES_FILE)?,
             repositories: list(REPOSITORIES_FILE)?,
             new_files: BTreeMap::new(),
@@ -46,15 +50,16 @@ impl Bundle {
     }
 
     /// Fails unless each listed file has its digest, and each archive is listed.
-    pub fn verify(folder: &Path) -> Result<(), Error> {
-        let names = disk::names_in(folder).map_err(|error| Error::io("open", folder, &error))?;
+    pub fn verify(files: &Files, folder: &Path) -> Result<(), Error> {
+        let files = &files.within(folder);
+        let names = files.names_in(folder).map_err(|error| Error::io("open", folder, &error))?;
         let absent = || Error::not_found(format!("{} is no bundle: it has no {DIGESTS_FILE}", folder.display()));
-        let Digests(digests) = Digests::of(folder)?.ok_or_else(absent)?;
+        let Digests(digests) = Digests::of(files, folder)?.ok_or_else(absent)?;
         let mut faults = Vec::new();
         for (name, promised) in &digests {
             if !names.contains(name) {
                 faults.push(format!("{name} is missing"));
-            } else if sha256(&read(&folder.join(name))?) != *promised {
+            } else if sha256(&read(files, &folder.join(name))?) != *promised {
                 faults.push(format!("{name} does not have its digest"));
             }
         }
@@ -121,7 +126,7 @@ impl Bundle {
             |lines: &BTreeSet<String>| lines.iter().flat_map(|line| [line, "\n"]).collect::<String>().into_bytes();
         self.put(IMAGES_FILE, text(&self.images));
         self.put(REPOSITORIES_FILE, text(&self.repositories));
-        let mut staged = Staged::default();
+        let mut staged = self.files.staged();
         for (name, bytes) in &self.new_files {
             staged.add_below(&self.folder, name, bytes)?;
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rutter_chart::HelmVersion;
-use rutter_package::files::{Staged, folder_of, read};
+use rutter_files::Files;
 use rutter_package::provenance::Keyring;
 
 use crate::{Client, Error, ErrorKind};
@@ -18,24 +18,32 @@ const SILENT_WAIT: Duration = Duration::from_secs(1);
 /// As in Helm.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
-pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, Error> {
-    if path.exists() { Ok(Some(read(path)?)) } else { Ok(None) }
+/// Indexes and archives are checked against their own limits.
+const MAX_SIZE: u64 = 1 << 30;
+
+pub(crate) fn read(files: &Files, path: &Path) -> Result<Vec<u8>, rutter_chart::Error> {
+    files.read_at_most(path, MAX_SIZE)
 }
 
-/// UTF-8, or what a byte-order mark says.
-pub(crate) fn read_text_if_present(path: &Path) -> Result<Option<String>, Error> {
-    Ok(read_if_present(path)?.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+pub(crate) fn read_if_present(files: &Files, path: &Path) -> Result<Option<Vec<u8>>, Error> {
+    if files.exists(path) { Ok(Some(read(files, path)?)) } else { Ok(None) }
 }
 
-pub fn read_keyring(path: &Path, helm: &HelmVersion) -> Result<Keyring, Error> {
-    let keyring = read(path).and_then(|bytes| Keyring::read(&bytes, helm));
+/// Decodes UTF-8, or what a byte-order mark says.
+pub(crate) fn read_text_if_present(files: &Files, path: &Path) -> Result<Option<String>, Error> {
+    Ok(read_if_present(files, path)?.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+}
+
+pub fn read_keyring(files: &Files, path: &Path, helm: &HelmVersion) -> Result<Keyring, Error> {
+    let keyring = files.read(path).and_then(|bytes| Keyring::read(&bytes, helm));
     Ok(keyring.map_err(|error| error.context("failed to load keyring"))?)
 }
 
-/// Replaces a file, or the one that it links to.
+/// Replaces one of the user's own files, or the one that it links to.
 pub(crate) fn write(target: &Path, bytes: &[u8], mode: u32) -> Result<(), Error> {
-    let mut staged = Staged::default();
-    staged.add_with_mode(&target.canonicalize().unwrap_or_else(|_| target.to_owned()), bytes, mode)?;
+    let files = Files::of_user();
+    let mut staged = files.staged();
+    staged.add_with_mode(&files.resolve(target).unwrap_or_else(|_| target.to_owned()), bytes, mode)?;
     Ok(staged.commit()?)
 }
 
@@ -43,13 +51,7 @@ impl Client {
     /// Keeps other runs, Helm's too, from changing a settings file while the result lives. Hold it for no download.
     pub(crate) fn lock(&self, settings: &Path) -> Result<fs::File, Error> {
         let path = settings.with_extension("lock");
-        let folder = folder_of(&path);
-        fs::create_dir_all(folder).map_err(|error| Error::io("mkdir", folder, &error))?;
-        let file = fs::File::options()
-            .create(true)
-            .append(true)
-            .open(&path)
-            .map_err(|error| Error::io("flock", &path, &error))?;
+        let file = Files::of_user().open_lock_file(&path)?;
         let start = Instant::now();
         let mut has_said = false;
         loop {
@@ -68,12 +70,4 @@ impl Client {
             }
         }
     }
-}
-
-/// Keeps other runs from reading or changing a chart's `charts/` while the result lives, so hold it for no download.
-/// It is `None` where a folder cannot be locked, as on some network disks; each file is still replaced whole.
-pub(crate) fn lock_chart(folder: &Path) -> Option<fs::File> {
-    let opened = fs::File::open(folder).ok()?;
-    opened.lock().ok()?;
-    Some(opened)
 }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use rutter_chart::{disk, load};
-use rutter_package::files::read;
+use rutter_chart::load;
+use rutter_files::Files;
 use rutter_package::{Index, IndexEntry, IndexFormat};
 use rutter_semver::Version;
 
-use crate::{Client, Error, files, mirror, url};
+use crate::files::{read, read_text_if_present};
+use crate::{Client, Error, mirror, url};
 
 /// The digests of a folder's files, if it has them.
 pub(crate) const DIGESTS_FILE: &str = "SHA256SUMS";
@@ -20,9 +21,9 @@ pub(crate) struct Digests(pub BTreeMap<String, String>);
 
 impl Digests {
     /// Those of a folder, which may have none.
-    pub fn of(folder: &Path) -> Result<Option<Digests>, Error> {
+    pub fn of(files: &Files, folder: &Path) -> Result<Option<Digests>, Error> {
         let path = folder.join(DIGESTS_FILE);
-        let Some(text) = files::read_text_if_present(&path)? else { return Ok(None) };
+        let Some(text) = read_text_if_present(files, &path)? else { return Ok(None) };
         let mut digests = Digests::default();
         for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
             let is_digest = |digest: &str| digest.len() == 64 && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -49,48 +50,48 @@ impl fmt::Display for Digests {
 
 impl Client {
     /// The folder that holds what lies at a URL. A mirror may keep the original's subfolders, or be flat.
-    fn folder_at(&self, url: &str) -> Result<PathBuf, Error> {
-        let Some((root, below)) = mirror::split_folder(&self.settings.mirrors, url) else {
+    fn folder_at(&self, url: &str) -> Result<(Files, PathBuf), Error> {
+        let Some((root, files, below)) = mirror::split_folder(&self.settings.mirrors, url) else {
             return Err(Error::invalid(format!("{url} is in no folder that --mirror names")));
         };
-        root.read_dir().map_err(|error| Error::io("open", root, &error).context("cannot read the mirror"))?;
+        files.names_in(root).map_err(|error| Error::io("open", root, &error).context("cannot read the mirror"))?;
         let mut folder = root.to_owned();
         for name in below.split('/').filter(|name| !matches!(*name, "" | "." | "..")) {
-            if !folder.join(name).is_dir() {
+            if !files.is_folder(&folder.join(name)) {
                 break;
             }
             folder.push(name);
         }
-        Ok(folder)
+        Ok((files, folder))
     }
 
     /// The folder and the name of the file at a URL.
-    fn file_at(&self, url: &str) -> Result<(PathBuf, String), Error> {
+    fn file_at(&self, url: &str) -> Result<((Files, PathBuf), String), Error> {
         let (parent, _) = url::split_query(url).0.rsplit_once('/').unwrap_or_default();
         Ok((self.folder_at(parent)?, url::file_name(url)))
     }
 
     pub(crate) fn read_from_folder(&self, url: &str) -> Result<Vec<u8>, Error> {
-        let (folder, name) = self.file_at(url)?;
-        Ok(read(&folder.join(name))?)
+        let ((files, folder), name) = self.file_at(url)?;
+        Ok(read(&files, &folder.join(name))?)
     }
 
     /// Empty if the folder has none for the file.
     pub(crate) fn digest_in_folder(&self, url: &str) -> Result<String, Error> {
-        let (folder, name) = self.file_at(url)?;
-        Ok(Digests::of(&folder)?.and_then(|mut digests| digests.0.remove(&name)).unwrap_or_default())
+        let ((files, folder), name) = self.file_at(url)?;
+        Ok(Digests::of(&files, &folder)?.and_then(|mut digests| digests.0.remove(&name)).unwrap_or_default())
     }
 
     /// An index of the archives in the folder, or of those that may hold one chart. Where the folder has [`Digests`], they
     /// are the index's.
     pub(crate) fn index_of_folder(&self, url: &str, chart: Option<&str>) -> Result<Index, Error> {
-        let folder = self.folder_at(url)?;
-        let digests = Digests::of(&folder)?.unwrap_or_default();
+        let (files, folder) = self.folder_at(url)?;
+        let digests = Digests::of(&files, &folder)?.unwrap_or_default();
         let mut entries = Vec::new();
-        let names = disk::names_in(&folder).map_err(|error| Error::io("open", &folder, &error))?;
+        let names = files.names_in(&folder).map_err(|error| Error::io("open", &folder, &error))?;
         let is_wanted = |name: &&String| name.ends_with(".tgz") && chart.is_none_or(|chart| may_hold(name, chart));
-        for name in names.iter().filter(is_wanted).filter(|name| folder.join(name).is_file()) {
-            let bytes = read(&folder.join(name))?;
+        for name in names.iter().filter(is_wanted).filter(|name| files.is_file(&folder.join(name))) {
+            let bytes = read(&files, &folder.join(name))?;
             match load::from_archive(&bytes[..], &self.settings.load) {
                 Ok(chart) => {
                     let mut entry = IndexEntry::new(chart.metadata, url::escape_file_name(name), &bytes, self.now());

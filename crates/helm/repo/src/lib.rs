@@ -52,6 +52,8 @@ pub struct Settings {
     pub keychain: Option<String>,
     /// Only warn of an archive that lacks the digest in its repository's index.
     pub skip_digest_check: bool,
+    /// No socket is opened. Mirrors that are folders still serve.
+    pub is_offline: bool,
     pub mirrors: Vec<Mirror>,
     pub proxies: Proxies,
     /// How long a request to a repository may take, and a registry may stay silent. Helm's two minutes, unless given.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use rutter_chart::shape::Shape;
+use rutter_files::Files;
 use rutter_package::Index;
 use rutter_package::marshal::{self, list, record, text};
 use rutter_value::{Data, Text, Value, strconv::quote};
@@ -97,7 +98,7 @@ impl Client {
     /// The repositories that were added, by this tool or by Helm.
     pub fn repositories(&self) -> Result<Vec<Repository>, Error> {
         let path = &self.settings.repository_config;
-        let file = FILE.read(&files::read_if_present(path)?.unwrap_or_default().into());
+        let file = FILE.read(&files::read_if_present(&Files::of_user(), path)?.unwrap_or_default().into());
         let file = file.map_err(|error| error.context(format_args!("failed loading file: {}", path.display())))?;
         Ok(file
             .get_list("repositories")
@@ -166,7 +167,7 @@ impl Client {
             self.save_repositories(&all)?;
             for path in self.cache_files(name) {
                 // It may never have been cached.
-                let _ = std::fs::remove_file(path);
+                let _ = Files::of_user().remove(&path);
             }
             self.reporter.step(&format!("{} has been removed from your repositories", quote(name)));
         }
@@ -286,7 +287,7 @@ impl Client {
 
     pub(crate) fn cached_index(&self, name: &str) -> Result<Index, Error> {
         let [path, _] = self.cache_files(name);
-        let index = Index::read(&rutter_package::files::read(&path)?.into(), self.helm());
+        let index = Index::read(&files::read(&Files::of_user(), &path)?.into(), self.helm());
         Ok(index.map_err(|error| error.context(format_args!("error loading {}", path.display())))?)
     }
 

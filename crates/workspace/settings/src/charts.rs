@@ -1,28 +1,21 @@
 //! Which charts the settings list.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use rutter_chart::{Error, HelmVersion, Metadata, disk};
+use rutter_chart::find;
+use rutter_error::Error;
+use rutter_release::{Origin, ValueLayer};
 
 use crate::pattern::PathPattern;
-use crate::{Entry, Settings, Values};
+use crate::{Entry, Settings};
 
 #[derive(Default)]
 pub(crate) struct Listing {
     pub charts: Option<Vec<PathPattern>>,
     pub excluded: Vec<PathPattern>,
-    /// By the chart's path.
-    pub values: Vec<(String, Values)>,
-}
-
-/// What a chart's folder says of itself, if that can be read.
-pub fn metadata_of(folder: &Path) -> Option<Metadata> {
-    read_metadata(&folder.join("Chart.yaml"))
-}
-
-pub(crate) fn read_metadata(file: &Path) -> Option<Metadata> {
-    Metadata::read(&disk::read_found_input(file).ok()?, HelmVersion::DEFAULT).ok()
+    /// By the chart's path, with the line of that.
+    pub values: BTreeMap<String, (Origin, Vec<ValueLayer>)>,
 }
 
 /// Whether the search from a folder would get to a path, which it does not if a hidden folder lies between.
@@ -32,35 +25,34 @@ fn is_found_from(root: &str, name: &str) -> bool {
 }
 
 impl Settings {
-    /// Those of `charts` and of `values`, in the order of their paths. A file that has neither `charts` nor a release
+    /// The charts of `charts` and of `values`, in the order of their paths. A file that has neither `charts` nor a release
     /// lists every chart below it.
     pub fn charts(&self) -> Result<Vec<Entry>, Error> {
-        let folder = self.folder();
-        let below = |root: &str| {
-            let charts = rutter_check::find_charts(&folder.resolve(root))?;
-            Ok::<_, Error>(Vec::from_iter(charts.iter().map(|chart| folder.name_of(chart.as_ref()))))
+        let below = |root: &str, origin: &Origin| {
+            let charts = find::some_charts_below(&origin.files(&self.files), &origin.name(root).shown(&self.files))?;
+            Ok::<_, Error>(Vec::from_iter(charts.iter().map(|chart| (self.name_of(chart.as_ref()), origin.clone()))))
         };
-        let mut names = BTreeSet::new();
+        let mut names = BTreeMap::new();
         if self.lists_every_chart() {
-            names.extend(below(".")?);
+            names.extend(below(".", &self.releases.file.at_line(1))?);
         }
-        for listed in self.listing.charts.iter().flatten() {
-            let place = format!("{}:{}", self.file(), listed.line);
-            let mut found = below(&listed.root()).map_err(|error| error.context(&place))?;
-            found.retain(|name| listed.covers(name));
+        for listed @ PathPattern { origin, written, .. } in self.listing.charts.iter().flatten() {
+            let mut found = below(&listed.root(), origin).map_err(|error| origin.place(error))?;
+            found.retain(|(name, _)| listed.covers(name));
             if found.is_empty() {
-                return Err(Error::invalid(format!("{place}: no chart matches {}", listed.written)));
+                return Err(origin.place(format!("no chart matches {written}").into()));
             }
             names.extend(found);
         }
-        for (name, _) in &self.listing.values {
-            let chart = folder.as_path().join(name);
-            if !chart.is_file() && !chart.join("Chart.yaml").exists() {
-                return Err(Error::invalid(format!("{}: `values` names {name:?}, which is no chart", self.file())));
+        for (name, (origin, _)) in &self.listing.values {
+            let chart = self.folder().join(name);
+            if !self.files.is_file(&chart) && !find::is_chart_folder(&self.files, &chart) {
+                return Err(format!("{}: `values` names {name:?}, which is no chart", self.file()).into());
             }
-            names.insert(name.clone());
+            names.insert(name.clone(), origin.clone());
         }
-        Ok(names.into_iter().filter(|name| !self.excludes_name(name)).map(|name| self.entry_named(name)).collect())
+        names.retain(|name, _| !self.excludes_name(name));
+        Ok(names.into_iter().map(|(name, origin)| self.entry_named(name, &origin)).collect())
     }
 
     /// Whether no key names a chart or a release.
@@ -70,22 +62,27 @@ impl Settings {
 
     /// A chart at a path from the working folder, with its `values`.
     pub fn chart_at(&self, path: &Path) -> Entry {
-        self.entry_named(self.folder().name_of(path))
+        self.entry_named(self.name_of(path), &self.releases.file.at_line(1))
     }
 
     /// Whether `exclude` covers a path from the working folder.
     pub fn excludes(&self, path: &Path) -> bool {
-        !self.listing.excluded.is_empty() && self.excludes_name(&self.folder().name_of(path))
+        !self.listing.excluded.is_empty() && self.excludes_name(&self.name_of(path))
     }
 
-    /// Whether a chart at a path from the working folder would be listed. It need not exist.
-    pub(crate) fn would_list(&self, path: &Path) -> bool {
-        let name = &self.folder().name_of(path);
+    /// Whether a chart at a path from the working folder would be listed. The chart need not exist.
+    pub fn would_list(&self, path: &Path) -> bool {
+        let name = &self.name_of(path);
         let finds = |listed: &PathPattern| listed.covers(name) && is_found_from(&listed.root(), name);
         let is_named = self.lists_every_chart() && is_found_from(".", name)
             || self.listing.charts.iter().flatten().any(finds)
-            || self.listing.values.iter().any(|(chart, _)| chart == name);
+            || self.listing.values.contains_key(name);
         is_named && !self.excludes_name(name)
+    }
+
+    /// A path from the working folder, as the file would write it.
+    fn name_of(&self, path: &Path) -> String {
+        self.files.relative_to(path, self.folder())
     }
 
     fn lists_every_chart(&self) -> bool {
@@ -96,8 +93,8 @@ impl Settings {
         self.listing.excluded.iter().any(|excluded| excluded.covers(name))
     }
 
-    fn entry_named(&self, chart: String) -> Entry {
-        let values = self.listing.values.iter().find(|(name, _)| *name == chart);
-        Entry { values: values.map(|(_, values)| values.clone()).unwrap_or_default(), chart, ..Entry::default() }
+    fn entry_named(&self, chart: String, origin: &Origin) -> Entry {
+        let values = self.listing.values.get(&chart).map(|(_, values)| values.clone()).unwrap_or_default();
+        Entry { chart: origin.name(chart), values, ..Entry::default() }
     }
 }

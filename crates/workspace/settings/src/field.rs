@@ -3,62 +3,79 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use rutter_chart::Error;
+use rutter_error::{Error, nearest};
+use rutter_files::Files;
+use rutter_release::{DeclaringFile, Named, Origin};
 use rutter_value::{Data, Text};
 use rutter_yaml::{Content, Node};
 
 /// A file, decoded.
-pub(crate) struct Source {
-    pub name: String,
+pub(crate) struct YamlFile {
+    pub file: Arc<DeclaringFile>,
     pub text: Text,
     line_starts: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Field<'a> {
-    pub source: &'a Arc<Source>,
+    pub source: &'a YamlFile,
     /// The nearest key above it.
     pub key: &'a str,
     pub node: &'a Node,
     pub data: &'a Data,
 }
 
-impl Source {
-    pub fn new(name: &str, bytes: &[u8]) -> Result<Arc<Source>, Error> {
+impl YamlFile {
+    pub fn new(files: &Files, name: &str, bytes: &[u8]) -> Result<YamlFile, Error> {
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         if is_malformed {
             return Err(Error::invalid(format!("{name}: the file is not UTF-8; save it as UTF-8")));
         }
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Ok(Arc::new(Source { name: name.to_owned(), text: Text::from(&*text), line_starts }))
+        Ok(YamlFile { file: DeclaringFile::new(files, name), text: Text::from(&*text), line_starts })
     }
 
-    /// The value of its first document, and all its documents that are not empty.
+    /// The value of the first document, and all documents that are not empty.
     pub fn parse(&self) -> Result<(Data, Vec<Node>), Error> {
-        let unreadable = |error| Error::yaml(&self.text, &error).context(&self.name);
+        let unreadable = |error| Error::yaml(&self.text, &error).context(&self.file.name);
         let mut documents = rutter_yaml::read_nodes(&self.text).map_err(unreadable)?;
         documents.retain(|document| document.as_scalar() != Some(&Data::Null));
         Ok((rutter_yaml::read(&self.text).map_err(unreadable)?, documents))
     }
 
-    /// The number of the line that holds an offset, and where that line starts.
-    pub fn line_at(&self, offset: usize) -> (usize, usize) {
-        let number = self.line_starts.partition_point(|&start| start <= offset);
-        (number, self.line_starts[number - 1])
+    fn line_of(&self, node: &Node) -> usize {
+        self.line_starts.partition_point(|&start| start <= node.span.start)
     }
 
-    pub fn fault(&self, node: &Node, cause: impl std::fmt::Display) -> Error {
-        Error::invalid(format!("{}:{}: {cause}", self.name, self.line_at(node.span.start).0))
+    pub fn origin_of(&self, node: &Node) -> Origin {
+        self.file.at_line(self.line_of(node))
+    }
+
+    pub fn error(&self, node: &Node, cause: impl std::fmt::Display) -> Error {
+        self.origin_of(node).place(Error::invalid(cause.to_string()))
     }
 }
 
 impl<'a> Field<'a> {
-    pub fn fault(&self, cause: impl std::fmt::Display) -> Error {
-        self.source.fault(self.node, cause)
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+        self.source.error(self.node, cause)
+    }
+
+    pub fn line(&self) -> usize {
+        self.source.line_of(self.node)
+    }
+
+    pub fn origin(&self) -> Origin {
+        self.source.origin_of(self.node)
+    }
+
+    /// A path or a name, which remembers this line.
+    pub fn named(self) -> Result<Named, Error> {
+        Ok(self.origin().name(self.word()?))
     }
 
     pub fn must_be(&self, what: &str) -> Error {
-        self.fault(format_args!("`{}` must be {what}", self.key.escape_debug()))
+        self.error(format_args!("`{}` must be {what}", self.key.escape_debug()))
     }
 
     /// A scalar as it was typed: YAML would make a number of `1.30` and a boolean of `no`.
@@ -96,14 +113,18 @@ impl<'a> Field<'a> {
 
     /// The entries of a map in the order of the file, each with its key's node.
     pub fn entries(&self) -> Result<Vec<(&'a Node, Field<'a>)>, Error> {
+        self.entries_where(|_| true)
+    }
+
+    pub fn entries_where(&self, is_wanted: impl Fn(&Node) -> bool) -> Result<Vec<(&'a Node, Field<'a>)>, Error> {
         if !matches!(self.node.content, Content::Mapping(_)) {
             return Err(self.must_be("a map"));
         }
         let mut seen = HashSet::new();
         let mut entries = Vec::new();
-        for (key_node, node) in self.node.entries_by_precedence() {
+        for (key_node, node) in self.node.entries_by_precedence().into_iter().filter(|(key, _)| is_wanted(key)) {
             let key = key_node.as_text().and_then(|key| str::from_utf8(key).ok());
-            let key = key.ok_or_else(|| self.source.fault(key_node, "a key must be a string; put quotes around it"))?;
+            let key = key.ok_or_else(|| self.source.error(key_node, "a key must be a string; put quotes around it"))?;
             if let Some(data) = self.data.get(key).filter(|_| seen.insert(key)) {
                 entries.push((key_node, Field { key, node, data, ..*self }));
             }
@@ -117,19 +138,19 @@ impl<'a> Field<'a> {
         let mut seen = HashSet::new();
         match self.node.entries().iter().find(|(key, _)| !key.is_merge_key() && !seen.insert(key.spelling())) {
             Some((key, _)) => {
-                Err(self.source.fault(key, format_args!("`{}` stands twice", key.spelling().escape_debug())))
+                Err(self.source.error(key, format_args!("`{}` stands twice", key.spelling().escape_debug())))
             }
             None => Ok(()),
         }
     }
 
-    /// The complaint about this entry's key. `holder` is what has the known ones.
+    /// The error for this entry's key. `holder` is what has the known ones.
     pub fn unknown_key(&self, key_node: &Node, holder: &str, known: &[&str]) -> Error {
         let squeezed = self.key.replace(['-', '_'], "");
-        let advice = match rutter_kube::names::nearest(&squeezed, known.iter().copied()) {
+        let advice = match nearest(&squeezed, known.iter().copied()) {
             Some(near) => format!("did you mean `{near}`?"),
             None => format!("{holder} has {}", known.join(", ")),
         };
-        self.source.fault(key_node, format_args!("unknown key `{}`; {advice}", self.key.escape_debug()))
+        self.source.error(key_node, format_args!("unknown key `{}`; {advice}", self.key.escape_debug()))
     }
 }

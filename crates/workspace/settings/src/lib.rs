@@ -1,46 +1,37 @@
-//! Reads `rutter.yaml`, and picks the charts and releases that a run works on.
+//! Reads `rutter.yaml`, and the lists of releases that `batch` takes.
 //!
 //! [`Settings`] is the file. `read` takes it apart through `field`, which knows each value's line, and `releases` reads the
-//! list that it shares with `batch`. `charts` finds the charts that it lists, by `pattern`. [`Since`] then keeps what differs from a git
-//! revision, by what a chart is made of (`ingredients`), and [`Shard`] keeps one share of that. `stale` finds
-//! the copies of dependencies that would hide a change.
+//! list that the two formats share. `charts` finds the charts that the file lists, by `pattern`.
 
 mod charts;
 mod field;
-mod folder;
-mod ingredients;
 mod pattern;
 mod read;
 mod releases;
-mod shard;
-mod since;
-mod stale;
-mod values;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use rutter_chart::{Error, disk};
-use rutter_check::{PodSecurity, Rule, Severity};
+use rutter_error::Error;
+use rutter_files::Files;
+use rutter_release::{DeclaringFile, MirrorRule, Named, ReleaseOptions};
+use rutter_report::Severity;
 
 use charts::Listing;
-pub use charts::metadata_of;
-pub use folder::Folder;
 pub use releases::{Entry, ReleaseList};
-pub use shard::Shard;
-pub use since::{Reason, Since};
-pub use stale::{StaleCopy, stale_copies};
-pub use values::Values;
 
 pub const FILE_NAME: &str = "rutter.yaml";
-/// The file's JSON Schema, for editors.
+/// The file's JSON Schema. This crate knows no rules, so their names are yet to be put in place of [`RULES_IN_SCHEMA`].
 pub const SCHEMA: &str = include_str!("../rutter.schema.json");
+pub const RULES_IN_SCHEMA: &str = r#"{ "$comment": "the names of the rules" }"#;
 
-/// What a `rutter.yaml` says. Its paths are as they are written, and start from [`Settings::folder`].
-#[derive(Default)]
+/// What a `rutter.yaml` says.
 pub struct Settings {
     pub general: General,
     pub releases: ReleaseList,
     listing: Listing,
+    /// The view that the file was read through, in which its charts are found.
+    files: Files,
 }
 
 /// The settings that bear on every chart and release.
@@ -49,36 +40,53 @@ pub struct General {
     pub helm_version: Option<String>,
     pub kube_versions: Vec<String>,
     pub api_versions: Vec<String>,
-    /// Each URL, and the URL or the folder that stands for it.
-    pub mirrors: Vec<(String, String)>,
-    pub crds: Vec<String>,
-    /// A rule without a severity is off.
-    pub rules: Vec<(Rule, Option<Severity>)>,
+    pub mirrors: Vec<MirrorRule>,
+    pub crds: Vec<Named>,
+    /// The names have not been checked. A rule without a severity is off.
+    pub rules: Vec<(Named, Option<Severity>)>,
     /// `Some(None)` is never.
     pub fail_on: Option<Option<Severity>>,
     pub requires_schemas: bool,
-    pub pod_security: Option<PodSecurity>,
-    pub baseline: Option<String>,
+    /// `baseline` or `restricted`.
+    pub pod_security: Option<&'static str>,
+    pub baseline: Option<Named>,
     pub explores: bool,
     pub explore_renders: Option<usize>,
 }
 
+/// Which of the file's keys are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keys {
+    All,
+    /// `helmVersion` and `mirrors`. Helm's own commands must otherwise give what Helm gives.
+    OfHelm,
+}
+
 impl Settings {
-    /// The nearest file in the working folder or above it, within the git repository if there is one.
-    pub fn find() -> Result<Option<Settings>, Error> {
-        // A working folder that is gone holds no file.
-        let working_folder = std::env::current_dir().unwrap_or_default();
+    /// The settings of a folder that has no file.
+    pub fn none(files: &Files) -> Settings {
+        Settings::empty(files, Arc::default())
+    }
+
+    fn empty(files: &Files, file: Arc<DeclaringFile>) -> Settings {
+        let releases = ReleaseList { file, entries: Vec::new(), is_in_settings: true };
+        Settings { general: General::default(), releases, listing: Listing::default(), files: files.clone() }
+    }
+
+    /// The path of the nearest file in the working folder or above it, within the git repository if there is one.
+    pub fn find(files: &Files) -> Result<Option<String>, Error> {
         let mut way_up = PathBuf::new();
-        for folder in working_folder.ancestors() {
+        for folder in files.absolute(".".as_ref()).ancestors() {
             let file = way_up.join(FILE_NAME);
-            if file.symlink_metadata().is_ok() {
-                return Settings::parse(&file.to_string_lossy(), &disk::read_found_input(&file)?).map(Some);
+            let names_here = |name: &Path| files.is_listed(&folder.join(name.file_name().unwrap_or_default()));
+            if names_here(&file) {
+                return Ok(Some(file.to_string_lossy().into_owned()));
             }
-            if file.with_extension("yml").exists() {
-                let misnamed = file.with_extension("yml");
-                return Err(Error::invalid(format!("{}: the settings must be named {FILE_NAME}", misnamed.display())));
+            let misnamed = file.with_extension("yml");
+            if names_here(&misnamed) {
+                return Err(format!("{}: the settings must be named {FILE_NAME}", misnamed.display()).into());
             }
-            if folder.join(".git").exists() {
+            if Files::of_user().is_listed(&folder.join(".git")) {
                 break;
             }
             way_up.push("..");
@@ -86,24 +94,41 @@ impl Settings {
         Ok(None)
     }
 
-    /// `file` is its path from the working folder.
-    pub fn parse(file: &str, bytes: &[u8]) -> Result<Settings, Error> {
-        read::settings(&field::Source::new(file, bytes)?)
+    /// `file` is the path from the working folder.
+    pub fn parse(files: &Files, file: &str, bytes: &[u8], keys: Keys) -> Result<Settings, Error> {
+        let source = field::YamlFile::new(files, file, bytes)?;
+        let mut settings = Settings::empty(files, source.file.clone());
+        read::into(&mut settings, &source, keys)?;
+        Ok(settings)
     }
 
-    /// It is empty for the settings of a folder that has no file.
+    /// The path from the working folder. Empty if there is no file.
     pub fn file(&self) -> &str {
-        &self.releases.file
+        &self.releases.file.name
     }
 
-    pub fn folder(&self) -> &Folder {
-        &self.releases.folder
+    /// Where the file's paths start from. Empty for the working folder.
+    pub fn folder(&self) -> &Path {
+        &self.releases.file.folder
+    }
+
+    /// What the file says of every release.
+    pub fn release_options(&self) -> ReleaseOptions {
+        let general = &self.general;
+        let mut options = ReleaseOptions {
+            helm_version: general.helm_version.clone(),
+            kube_versions: Some(general.kube_versions.clone()),
+            api_versions: general.api_versions.clone(),
+            ..ReleaseOptions::default()
+        };
+        options.network.mirrors.0.clone_from(&general.mirrors);
+        options
     }
 
     /// Whether a path is that of this file or its baseline, which are no manifests.
     pub fn owns(&self, path: &Path) -> bool {
-        let baseline = self.general.baseline.as_ref().map(|written| self.folder().resolve(written));
-        let names = |own: &str| !own.is_empty() && self.folder().name_of(own.as_ref()) == self.folder().name_of(path);
-        names(self.file()) || baseline.is_some_and(|own| names(&own))
+        let own =
+            self.general.baseline.iter().map(Named::path).chain((!self.file().is_empty()).then(|| self.file().into()));
+        own.into_iter().any(|own| self.files.absolute(&own) == self.files.absolute(path))
     }
 }

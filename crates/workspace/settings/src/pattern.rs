@@ -3,14 +3,16 @@
 use std::path::Path;
 
 use glob::Pattern;
-use rutter_chart::{Error, path};
+use rutter_chart::path;
+use rutter_error::Error;
+use rutter_release::Origin;
 
 use crate::field::Field;
 
-/// It stands for all that lies below it too.
+/// A pattern stands for all that lies below it too.
 pub(crate) struct PathPattern {
     pub written: String,
-    pub line: usize,
+    pub origin: Origin,
     /// Each is matched by itself: across slashes, `glob` takes exponential time for some patterns.
     parts: Vec<Pattern>,
 }
@@ -23,8 +25,8 @@ impl PathPattern {
         }
         let parts: Result<_, _> =
             path::clean(&written).split('/').filter(|part| *part != ".").map(Pattern::new).collect();
-        let parts = parts.map_err(|error| field.fault(format_args!("{written:?} is no glob: {}", error.msg)))?;
-        Ok(PathPattern { written, line: field.source.line_at(field.node.span.start).0, parts })
+        let parts = parts.map_err(|error| field.error(format_args!("{written:?} is no glob: {}", error.msg)))?;
+        Ok(PathPattern { written, origin: field.origin(), parts })
     }
 
     /// The folder before any wildcard.

@@ -1,17 +1,18 @@
 //! The keys of `rutter.yaml`. `rutter.schema.json` has the same, and a test holds the two together.
 
-use std::sync::Arc;
-
-use rutter_chart::{Error, HelmVersion, path};
-use rutter_check::{PodSecurity, Rule, Severity};
+use rutter_chart::{HelmVersion, path};
+use rutter_error::Error;
+use rutter_release::{MirrorRule, Named};
+use rutter_report::Severity;
 use rutter_semver::Version;
 use rutter_value::Data;
 use rutter_yaml::Node;
 
-use crate::field::{Field, Source};
+use crate::field::{Field, YamlFile};
 use crate::pattern::PathPattern;
-use crate::{Folder, Settings, Values, releases};
+use crate::{Keys, Settings, releases};
 
+const KEYS_OF_HELM: [&str; 2] = ["helmVersion", "mirrors"];
 const KEYS: [&str; 17] = [
     "version",
     "helmVersion",
@@ -32,17 +33,20 @@ const KEYS: [&str; 17] = [
     "releases",
 ];
 
-pub(crate) fn settings(source: &Arc<Source>) -> Result<Settings, Error> {
-    let mut settings = Settings::default();
-    settings.releases.file.clone_from(&source.name);
-    settings.releases.folder = Folder::of(&source.name);
+pub(crate) fn into(settings: &mut Settings, source: &YamlFile, keys: Keys) -> Result<(), Error> {
     let (data, documents) = &source.parse()?;
     let root = match &documents[..] {
-        [] => return Ok(settings),
+        [] => return Ok(()),
         [node] if data.as_map().is_some() => Field { source, key: "", node, data },
-        [node] => return Err(source.fault(node, "expected a map of settings, such as `helmVersion: 3.19`")),
-        [_, second, ..] => return Err(source.fault(second, "expected one YAML document, and a second starts here")),
+        [_] if keys == Keys::OfHelm => return Ok(()),
+        [node] => return Err(source.error(node, "expected a map of settings, such as `helmVersion: 3.19`")),
+        [_, second, ..] => return Err(source.error(second, "expected one YAML document, and a second starts here")),
     };
+    if keys == Keys::OfHelm {
+        let is_read = |key: &Node| KEYS_OF_HELM.contains(&&*key.spelling());
+        let mut entries = root.entries_where(is_read)?.into_iter().filter(|(_, field)| *field.data != Data::Null);
+        return entries.try_for_each(|(key_node, field)| add(settings, key_node, field));
+    }
     let mut entries = unique_entries(root)?;
     // A later format may have keys that this one lacks.
     entries.sort_by_key(|(_, field)| field.key != "version");
@@ -51,37 +55,42 @@ pub(crate) fn settings(source: &Arc<Source>) -> Result<Settings, Error> {
             // As in Compose files, these hold anchors.
             key if key.starts_with("x-") => {}
             key if *field.data == Data::Null && KEYS.contains(&key) => {}
-            _ => add(&mut settings, key_node, field)?,
+            _ => add(settings, key_node, field)?,
         }
     }
-    Ok(settings)
+    Ok(())
 }
 
 fn add(settings: &mut Settings, key_node: &Node, field: Field) -> Result<(), Error> {
-    let Settings { general, listing, releases } = settings;
+    let Settings { general, listing, releases, .. } = settings;
     match field.key {
         "version" if field.word()? == "1" => {}
         "version" => return Err(field.must_be("1, the only format of this file that this rutter reads")),
         "helmVersion" => general.helm_version = Some(helm_version(field)?),
         "kubeVersions" => general.kube_versions = each(field, kube_version)?,
         "apiVersions" => general.api_versions = field.words()?,
-        "mirrors" => general.mirrors = each_entry(field, |_, to| Ok((to.key.to_owned(), to.word()?)))?,
-        "crds" => general.crds = field.words()?,
+        "mirrors" => {
+            general.mirrors = each_entry(field, |_, to| Ok(MirrorRule { from: to.key.to_owned(), to: to.named()? }))?
+        }
+        "crds" => general.crds = each(field, |item| item.named())?,
         "rules" => general.rules = each_entry(field, rule)?,
         "failOn" => general.fail_on = Some(severity_or("never", field)?),
         "requireSchemas" => general.requires_schemas = field.switch()?,
         "podSecurity" => {
-            let levels = [("baseline", PodSecurity::Baseline), ("restricted", PodSecurity::Restricted)];
-            general.pod_security = Some(field.choice(&levels)?);
+            general.pod_security = Some(field.choice(&["baseline", "restricted"].map(|level| (level, level)))?)
         }
-        "baseline" => general.baseline = Some(field.word()?),
+        "baseline" => general.baseline = Some(field.named()?),
         "explore" => general.explores = field.switch()?,
         "exploreRenders" => {
             general.explore_renders = Some(field.word()?.parse().map_err(|_| field.must_be("a whole number"))?);
         }
         "charts" => listing.charts = Some(each(field, PathPattern::read)?),
         "exclude" => listing.excluded = each(field, PathPattern::read)?,
-        "values" => listing.values = each_entry(field, |_, chart| Ok((path::clean(chart.key), Values::read(chart)?)))?,
+        "values" => {
+            let of_chart =
+                |_: &Node, chart: Field| Ok((path::clean(chart.key), (chart.origin(), releases::read_values(chart)?)));
+            listing.values = each_entry(field, of_chart)?.into_iter().collect();
+        }
         "releases" if field.data.as_list().is_none() => return Err(field.must_be("a list, each item with `chart`")),
         "releases" => {
             field.items().iter().try_for_each(Field::check_unique_keys)?;
@@ -107,7 +116,7 @@ fn each_entry<T>(map: Field, read: impl Fn(&Node, Field) -> Result<T, Error>) ->
 
 fn helm_version(field: Field) -> Result<String, Error> {
     let version = field.word()?;
-    HelmVersion::find(&version).map_err(|cause| field.fault(cause))?;
+    HelmVersion::find(&version).map_err(|cause| field.error(cause))?;
     Ok(version)
 }
 
@@ -117,8 +126,8 @@ fn kube_version(field: Field) -> Result<String, Error> {
     Ok(version)
 }
 
-fn rule(key_node: &Node, field: Field) -> Result<(Rule, Option<Severity>), Error> {
-    let rule = field.key.parse().map_err(|cause| field.source.fault(key_node, cause))?;
+fn rule(key_node: &Node, field: Field) -> Result<(Named, Option<Severity>), Error> {
+    let rule = field.source.origin_of(key_node).name(field.key);
     // A program that rewrites YAML 1.1 turns `off` into `false`.
     Ok((rule, if *field.data == Data::Bool(false) { None } else { severity_or("off", field)? }))
 }
@@ -133,7 +142,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_schema_has_every_key_and_rule() {
+    fn the_schema_has_every_key() {
         let schema = rutter_value::json::decode(&crate::SCHEMA.into()).unwrap();
         let at = |path: &str| path.split('/').fold(&schema, |data, key| data.get(key).unwrap());
         let keys = |path| Vec::from_iter(at(path).as_map().unwrap().keys().map(ToString::to_string));
@@ -144,8 +153,5 @@ mod tests {
         let owned = |names: &[&str]| sorted(names.iter().map(ToString::to_string).collect());
         assert_eq!(sorted(keys("properties")), owned(&KEYS));
         assert_eq!(sorted(keys("definitions/release/properties")), owned(&releases::KEYS));
-        let rules = at("properties/rules/propertyNames").get_list("enum").iter().flat_map(Data::as_text);
-        let names = Vec::from_iter(Rule::ALL.iter().map(|rule| rule.name()));
-        assert_eq!(sorted(rules.map(ToString::to_string).collect()), owned(&names), "update rutter.schema.json");
     }
 }

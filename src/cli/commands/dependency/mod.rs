@@ -4,11 +4,12 @@ mod list;
 
 use std::path::PathBuf;
 
+use rutter_release::flags::group;
 use rutter_repo::{DependencyOptions, DependencyStatus, Verify};
 
-use crate::cli::flags::{AccessFlags, Global, KeyringFlag};
+use crate::cli::flags::Flags;
 use crate::cli::syntax::{self, Lazy};
-use crate::cli::{Failure, output, terminal};
+use crate::cli::{Context, Failure, environment, output};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -54,30 +55,24 @@ pub struct Fetch {
     #[arg(long)]
     verify: bool,
     #[command(flatten)]
-    keyring: KeyringFlag,
-    #[command(flatten)]
-    access: AccessFlags,
-    /// Give --username and --password to every registry that the chart names, as Helm before 3.22.2 and 4.3.3 always does
-    #[arg(long)]
-    pass_credentials_all: bool,
+    flags: Flags<{ group::KEYRING | group::PASS_CREDENTIALS | group::ACCESS }>,
 }
 
-pub fn run(command: &Command, global: &Global) -> Result<(), Failure> {
-    let helm = global.helm()?;
-    let client = || terminal::client(global, helm);
+pub fn run(command: &Command, context: &Context) -> Result<(), Failure> {
+    let helm = context.helm()?;
     match command {
         Command::List(args) => {
-            let status = DependencyStatus::of(&chart(&args.chart, "list")?, &terminal::load_options(helm))?;
+            let status = DependencyStatus::of(&chart(&args.chart, "list")?, &context.load_options()?)?;
             output::print(list::report(&status, args.max_col_width).as_bytes())
         }
         Command::Build(args) => {
             let verify = if helm.scopes_credentials { Verify::Always } else { Verify::IfSigned };
-            client()?.build_dependencies(&chart(&args.chart, "build")?, &args.options(verify, helm))?;
+            context.client()?.build_dependencies(&chart(&args.chart, "build")?, &args.options(verify, context)?)?;
             Ok(())
         }
-        Command::Update(args) => {
-            Ok(client()?.update_dependencies(&chart(&args.chart, "update")?, &args.options(Verify::Always, helm))?)
-        }
+        Command::Update(args) => Ok(context
+            .client()?
+            .update_dependencies(&chart(&args.chart, "update")?, &args.options(Verify::Always, context)?)?),
     }
 }
 
@@ -94,13 +89,13 @@ fn chart(positionals: &[String], command: &str) -> Result<PathBuf, Failure> {
 }
 
 impl Fetch {
-    fn options(&self, verify: Verify, helm: &rutter_chart::HelmVersion) -> DependencyOptions {
-        let verify = if self.verify { verify } else { Verify::Never };
-        DependencyOptions {
+    fn options(&self, verify: Verify, context: &Context) -> Result<DependencyOptions, Failure> {
+        let (source, helm) = (&self.flags.options()?.source, context.helm()?);
+        Ok(DependencyOptions {
             skip_refresh: self.skip_refresh,
-            verify,
-            keyring: self.keyring.path(helm),
-            ..self.access.for_dependencies(self.pass_credentials_all)
-        }
+            verify: if self.verify { verify } else { Verify::Never },
+            keyring: source.keyring.as_ref().map_or_else(|| environment::default_keyring(helm), |file| file.path()),
+            ..context.workspace.dependency_options(source)?
+        })
     }
 }

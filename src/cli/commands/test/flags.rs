@@ -1,16 +1,14 @@
 //! The flags of helm-unittest, and rutter's own.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use clap::parser::ValueSource;
-use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, ValueEnum};
-use rutter_chart::HelmVersion;
-use rutter_engine::Options;
+use clap::{Arg, ArgAction, ValueEnum};
+use rutter_release::flags::{group, switch_value};
 use rutter_unittest::{PluginRelease, Settings, XmlFormat};
 
 use crate::cli::commands::plugin::followed_release;
-use crate::cli::flags::{Global, LimitFlags, SelectionFlags, find_post_renderer, source_date};
-use crate::cli::{Failure, syntax};
+use crate::cli::flags::{Flags, SelectionFlags};
+use crate::cli::{Context, Failure};
 
 #[derive(clap::Args)]
 #[command(
@@ -33,7 +31,7 @@ pub struct Args {
     /// Run the suites of the subcharts too; switch it off with --with-subchart=false
     #[arg(long, short = 's', value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
     #[arg(default_value = "true", default_missing_value = "true", hide_default_value = true)]
-    #[arg(value_parser = syntax::switch_value)]
+    #[arg(value_parser = switch_value)]
     with_subchart: bool,
     /// Run only the tests that have this text in their name, or in their suite's
     #[arg(long, value_name = "TEXT")]
@@ -53,23 +51,12 @@ pub struct Args {
     /// The release of helm-unittest to follow: 1.1.0 or 1.1.2 [default: 1.1.0] [env: RUTTER_UNITTEST_VERSION]
     #[arg(long, value_name = "X.Y.Z", value_parser = PluginRelease::find)]
     unittest_version: Option<&'static PluginRelease>,
-    /// Do not check the values against values.schema.json
-    #[arg(long)]
-    skip_schema_validation: bool,
-    /// Copies of the remote schemas that a values schema refers to, as DIR/HOST/PATH
-    #[arg(long, value_name = "DIR")]
-    schema_dir: Option<PathBuf>,
-    /// Make every random function repeatable
-    #[arg(long, value_name = "TEXT")]
-    seed: Option<String>,
     #[command(flatten)]
     pub selection: SelectionFlags,
     #[command(flatten)]
     pub reports: ReportFlags,
     #[command(flatten)]
-    limits: LimitFlags,
-    #[command(flatten)]
-    helm_flag: HelmFlag,
+    flags: Flags<{ group::SCHEMAS | group::SEED | group::LIMITS }>,
 }
 
 #[derive(clap::Args)]
@@ -113,32 +100,6 @@ enum OutputType {
     Sonar,
 }
 
-/// Whether `--helm-version` is on the command line. The environment's is meant for Helm, not for the plugin.
-struct HelmFlag {
-    is_given: bool,
-}
-
-impl clap::Args for HelmFlag {
-    fn augment_args(command: Command) -> Command {
-        command
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        command
-    }
-}
-
-impl FromArgMatches for HelmFlag {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<HelmFlag, clap::Error> {
-        Ok(HelmFlag { is_given: matches.value_source("helm_version") == Some(ValueSource::CommandLine) })
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        *self = HelmFlag::from_arg_matches(matches)?;
-        Ok(())
-    }
-}
-
 /// The plugin's `--color` is a switch. This one takes the place of the global flag, which is given its value, and so
 /// must be there before the command's other flags are.
 pub fn colour_switch() -> Arg {
@@ -157,7 +118,7 @@ fn colour_mode(text: &str) -> Result<String, String> {
     if ["never", "auto", "always"].contains(&text) {
         return Ok(text.to_owned());
     }
-    Ok(if syntax::switch_value(text)? { "always" } else { "never" }.to_owned())
+    Ok(if switch_value(text)? { "always" } else { "never" }.to_owned())
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {
@@ -166,23 +127,13 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Args {
-    pub fn settings(&self, global: &Global) -> Result<Settings, Failure> {
+    pub fn settings(&self, context: &Context) -> Result<Settings, Failure> {
         let plugin = self.unittest_version.map_or_else(followed_release, Ok)?;
-        let helm = if self.helm_flag.is_given { global.helm()? } else { HelmVersion::find(plugin.helm)?.0 };
-        let mut render = Options::default();
-        render.skip_schema_validation = self.skip_schema_validation;
-        render.schema_dir = self.schema_dir.clone();
-        render.seed = self.seed.clone();
-        render.now = source_date()?;
-        render.time_zone = std::env::var("TZ").ok();
-        render.limits = self.limits.limits();
+        let mut given = context.options(&self.flags)?;
+        // The variable is meant for Helm, and not for the plugin.
+        given.helm_version.take_if(|_| !context.global.names_helm());
         let reports = &self.reports;
-        let namespace = render.namespace.clone();
-        let allows_programs = global.allow_programs;
         Ok(Settings {
-            plugin,
-            load: self.limits.load_options(helm),
-            render,
             suite_patterns: self.file.clone(),
             values_patterns: self.values.clone(),
             chart_tests_path: self.chart_tests_path.clone().filter(|path| !path.is_empty()),
@@ -193,14 +144,8 @@ impl Args {
             filter: self.filter.clone(),
             measures_coverage: reports.coverage || reports.lcov.is_some() || reports.min_coverage.is_some(),
             checks_objects: self.check,
-            shows_secrets: false,
             keeps_rendered_files: reports.debug_plugin,
-            find_post_renderer: Box::new(move |name, arguments| {
-                if !allows_programs {
-                    return Err(rutter_chart::Error::invalid("a suite may start a program only with --allow-programs"));
-                }
-                Ok(Box::new(find_post_renderer(name, arguments, Path::new(""), &namespace, helm)?))
-            }),
+            ..context.workspace.test_settings(plugin, &given)?
         })
     }
 }

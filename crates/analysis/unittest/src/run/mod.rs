@@ -67,6 +67,18 @@ impl Runner {
         Runner { settings, kube_version: DEFAULT_KUBE_VERSION.map(str::to_owned) }
     }
 
+    /// Reads a chart's suites and their values files, and runs nothing. Through a recording view, that tells what a run
+    /// depends on beside the chart.
+    pub fn read_inputs(settings: &Settings, folder: &str) {
+        let Ok(chart) = load::from_path(Path::new(folder), &settings.load) else { return };
+        let [major, minor] = DEFAULT_KUBE_VERSION;
+        for suite in discover(&chart, folder, settings, &KubeVersion::from_parts(major, minor)).suites {
+            for (name, files) in suite.tests.iter().flat_map(|test| suite.values_files(test)) {
+                files.exists(name.as_ref());
+            }
+        }
+    }
+
     /// `folder` may be an archive too.
     pub fn run_chart(&mut self, folder: &str) -> ChartOutcome {
         let Runner { settings, kube_version } = self;
@@ -159,7 +171,7 @@ fn run_suites<'a>(plans: &'a [Plan<'a>], budget: &TotalBudget, outcome: &mut Cha
     }
     let last_to_run = AtomicUsize::new(usize::MAX);
     let run_file = |(file, plans): (String, Vec<&'a Plan>)| {
-        let stored = Snapshots::read(&file)?;
+        let stored = Snapshots::read(&plans[0].suite.files, &file)?;
         let mut current = stored.clone();
         let mut suites = Vec::new();
         for plan in plans.iter().filter(|plan| !plan.jobs.is_empty() && plan.index <= last_to_run.load(Relaxed)) {

@@ -21,9 +21,21 @@ pub(crate) struct Suite {
     pub selection: Selection,
     pub includes_crds: bool,
     pub snapshot_id: String,
-    /// The suite's own values files end with those of the command line.
+    /// The view of the files that the suite names.
+    pub files: rutter_files::Files,
+    /// The values files of the command line, each with the user's view. They come after the suite's own.
+    pub given_values_files: Vec<(String, rutter_files::Files)>,
     pub setup: Setup,
     pub tests: Vec<Test>,
+}
+
+impl Suite {
+    /// A test's values files in the order in which they apply, each with the view to read it through.
+    pub fn values_files<'a>(&'a self, test: &'a Test) -> impl Iterator<Item = (&'a str, &'a rutter_files::Files)> {
+        let named_by = |setup: &'a Setup| setup.values_files.iter().map(|name| (name.as_str(), &self.files));
+        let given = self.given_values_files.iter().map(|(name, files)| (name.as_str(), files));
+        named_by(&self.setup).chain(given).chain(named_by(&test.setup))
+    }
 }
 
 pub(crate) struct Test {

@@ -27,7 +27,9 @@ pub(crate) struct SuiteReader<'a> {
     pub is_strict: bool,
     pub plugin_version: &'a str,
     /// The values files of the command line.
-    pub values_files: &'a [String],
+    pub values_files: &'a [(String, rutter_files::Files)],
+    /// The view of the files that a suite names.
+    pub files: &'a rutter_files::Files,
 }
 
 impl SuiteReader<'_> {
@@ -67,7 +69,7 @@ impl SuiteReader<'_> {
         }
         let mut suite = self.suite(&reading, root)?;
         if !is_repaired {
-            suite.setup.values_files.extend_from_slice(self.values_files);
+            suite.given_values_files = self.values_files.to_vec();
         } else if !self.values_files.is_empty() {
             let message = "as in helm-unittest, a suite with an unknown escape in double quotes does not get --values";
             reading.warn(root.offset, message.into());
@@ -101,6 +103,8 @@ impl SuiteReader<'_> {
             source: reading.source.clone(),
             route: self.route.to_owned(),
             selection: Selection::new(self.route, &fields.strings("templates")?, &fields.strings("excludeTemplates")?),
+            files: self.files.clone(),
+            given_values_files: Vec::new(),
             includes_crds: fields.flag("includeCrds")?,
             snapshot_id,
             setup,

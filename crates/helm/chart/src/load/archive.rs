@@ -5,10 +5,11 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use flate2::read::MultiGzDecoder;
+use rutter_files::{Files, Kind};
 use rutter_value::strconv::quote;
 
+use super::MAX_FILE_SIZE;
 use super::loading::{ENTRY_OVERHEAD, Loading};
-use crate::disk::MAX_FILE_SIZE;
 use crate::{Error, File, path};
 
 /// Helm's limit on what one archive holds.
@@ -16,12 +17,13 @@ pub const MAX_ARCHIVE_SIZE: u64 = 100 << 20;
 const BUFFER: usize = 32 << 10;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b\x08";
 
-pub(super) fn open(location: &Path) -> Result<impl Read, Error> {
+pub(super) fn open(files: &Files, location: &Path) -> Result<impl Read + use<>, Error> {
     let failed = |error| Error::io("open", location, &error);
-    if !location.metadata().map_err(failed)?.is_file() {
+    let entry = files.entry(location).map_err(failed)?;
+    if entry.kind() != Kind::File {
         return Err(Error::invalid(format!("file '{}' is neither a folder nor a regular file", location.display())));
     }
-    let mut file = BufReader::with_capacity(BUFFER, std::fs::File::open(location).map_err(failed)?);
+    let mut file = BufReader::with_capacity(BUFFER, entry.open().map_err(failed)?.0);
     let head = file.fill_buf().map_err(failed)?;
     if head.starts_with(GZIP_MAGIC) {
         return Ok(file);

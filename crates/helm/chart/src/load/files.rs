@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use rutter_files::{Files, Kind};
 use rutter_value::Text;
 
 use super::ignore::IgnoreRules;
 use super::loading::{LoadOptions, Loading};
-use super::{archive, assemble, folder};
-use crate::{Chart, Error, ErrorKind, File, disk};
+use super::{archive, assemble, folder, rules};
+use crate::{Chart, Error, ErrorKind, File};
 
 /// The files of one chart, wherever they lie.
 ///
@@ -17,8 +18,8 @@ use crate::{Chart, Error, ErrorKind, File, disk};
 /// start at the chart's root, and have `/` between their parts.
 #[derive(Clone, Debug)]
 pub enum ChartFiles {
-    /// The absolute path of a folder.
-    Folder(PathBuf),
+    /// The absolute path of a folder, and the view of what that may reach.
+    Folder(PathBuf, Files),
     /// An unpacked archive, or files that were never on a disk.
     Memory(Vec<File>),
 }
@@ -32,6 +33,12 @@ pub enum EntryKind {
 }
 
 impl ChartFiles {
+    pub fn folder(location: &Path, options: &LoadOptions) -> ChartFiles {
+        let root = options.files.absolute(location);
+        let files = options.files.within(&root);
+        ChartFiles::Folder(root, files)
+    }
+
     /// The files of a `.tgz`, as if it had been unpacked into a folder.
     pub fn unpack(archive: impl Read, options: &LoadOptions) -> Result<ChartFiles, Error> {
         Ok(ChartFiles::in_memory(archive::read(&Loading::new(options), archive)?))
@@ -50,7 +57,7 @@ impl ChartFiles {
     pub fn load(&self, options: &LoadOptions) -> Result<Chart, Error> {
         let loading = Loading::new(options);
         let files = match self {
-            ChartFiles::Folder(root) => folder::read(&loading, root)?,
+            ChartFiles::Folder(root, files) => folder::read(&loading, files, root)?,
             ChartFiles::Memory(files) => {
                 let rules = files.iter().find(|file| file.name == ".helmignore");
                 let rules = IgnoreRules::parse(rules.map_or(&Text::EMPTY, File::text))?;
@@ -62,8 +69,8 @@ impl ChartFiles {
 
     pub fn kind_of(&self, name: &str) -> EntryKind {
         match self {
-            ChartFiles::Folder(root) => match root.join(name).metadata() {
-                Ok(status) if status.is_dir() => EntryKind::Folder,
+            ChartFiles::Folder(root, files) => match files.kind(&root.join(name)) {
+                Ok(Kind::Folder) => EntryKind::Folder,
                 Ok(_) => EntryKind::File,
                 Err(_) => EntryKind::Absent,
             },
@@ -76,11 +83,11 @@ impl ChartFiles {
     /// Reads one file, under the rules that a load applies.
     pub fn read(&self, name: &str, options: &LoadOptions) -> Result<Text, Error> {
         match self {
-            ChartFiles::Folder(root) => {
+            ChartFiles::Folder(root, files) => {
                 for (end, _) in name.match_indices('/') {
-                    options.links.check(&root.join(&name[..end]))?;
+                    options.links.check(files, &root.join(&name[..end]))?;
                 }
-                disk::read_chart_file(&root.join(name), options.links)
+                rules::read_file(files, &root.join(name), options.links)
             }
             ChartFiles::Memory(files) => match files.iter().find(|file| file.name == name) {
                 Some(file) => Ok(file.text().clone()),
@@ -93,9 +100,9 @@ impl ChartFiles {
     pub fn names_in(&self, folder: &str) -> Result<Vec<String>, Error> {
         match self {
             _ if self.kind_of(folder) != EntryKind::Folder => Ok(Vec::new()),
-            ChartFiles::Folder(root) => {
+            ChartFiles::Folder(root, files) => {
                 let location = root.join(folder);
-                disk::names_in(&location).map_err(|error| Error::io("open", &location, &error))
+                files.names_in(&location).map_err(|error| Error::io("open", &location, &error))
             }
             ChartFiles::Memory(files) => {
                 let names: BTreeSet<_> = names_below(files, folder).filter_map(|rest| rest.split('/').next()).collect();

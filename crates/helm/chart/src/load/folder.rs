@@ -1,17 +1,16 @@
 //! Walks a chart's folder.
 
-use std::fs::{self, FileType, Metadata};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
+use rutter_files::{Entry, Files, Kind, Reader};
 use rutter_value::{Blob, Text};
 
-use super::assemble;
 use super::ignore::IgnoreRules;
 use super::loading::{ENTRY_OVERHEAD, Loading};
+use super::{Links, assemble, rules};
 use crate::chart::without_byte_order_mark;
-use crate::disk::{self, Links};
 use crate::{Error, File, native};
 
 /// Fewer entries than this are not worth waking another thread for.
@@ -21,45 +20,31 @@ const LARGE_ARCHIVE_SIZE: u64 = 8 << 10;
 
 struct Walk<'a> {
     loading: &'a Loading<'a>,
+    files: &'a Files,
     rules: IgnoreRules,
-}
-
-/// What a folder lists.
-struct Entry {
-    location: PathBuf,
-    /// From the chart's root.
-    name: String,
-    kind: FileType,
-    /// Of a file that is not opened now. The open folder gives it faster than its whole path would.
-    status: Option<Metadata>,
 }
 
 /// The symbolic links that were followed to reach a folder, by their targets.
 struct Followed<'a> {
-    target: PathBuf,
+    target: &'a Path,
     outer: Option<&'a Followed<'a>>,
 }
 
-/// The files that `.helmignore` leaves of a folder.
-pub(super) fn read(loading: &Loading, root: &Path) -> Result<Vec<File>, Error> {
+/// The files that `.helmignore` leaves of a folder. Unlike Helm, this leaves out `.git`, which may hold a CI job's token.
+pub(super) fn read(loading: &Loading, files: &Files, root: &Path) -> Result<Vec<File>, Error> {
     let location = root.join(".helmignore");
-    let source = if location.exists() { disk::read_chart_file(&location, loading.options.links)? } else { Text::EMPTY };
+    let source =
+        if files.exists(&location) { rules::read_file(files, &location, loading.options.links)? } else { Text::EMPTY };
     let rules = IgnoreRules::parse(&without_byte_order_mark(source))?;
-    Walk { loading, rules }.folder(root, "", None)
-}
-
-/// Whether a name is that of a file which another run of rutter is writing. It is no part of the chart, and may be gone
-/// at any moment.
-pub fn is_staged_name(name: &str) -> bool {
-    name.strip_prefix(".rutter-")
-        .is_some_and(|rest| rest.len() == 6 && rest.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+    let root = files.entry(root).map_err(|error| Error::io("open", root, &error))?;
+    Walk { loading, files, rules }.folder(&root, "", None)
 }
 
 impl Walk<'_> {
     /// The files below a folder, in the order of their names.
-    fn folder(&self, folder: &Path, prefix: &str, followed: Option<&Followed>) -> Result<Vec<File>, Error> {
+    fn folder(&self, folder: &Entry, prefix: &str, followed: Option<&Followed>) -> Result<Vec<File>, Error> {
         let entries = self.list(folder, prefix)?.into_par_iter().with_min_len(ENTRIES_PER_JOB);
-        let found: Vec<_> = entries.map(|entry| self.entry(entry, followed)).collect();
+        let found: Vec<_> = entries.map(|(entry, name)| self.entry(entry, name, followed)).collect();
         let mut files = Vec::with_capacity(found.len());
         for each in found {
             files.extend(each?);
@@ -67,120 +52,97 @@ impl Walk<'_> {
         Ok(files)
     }
 
-    /// What the rules leave of a folder, and all its links. The folder is closed afterwards, so that a deep walk holds few open.
-    fn list(&self, folder: &Path, prefix: &str) -> Result<Vec<Entry>, Error> {
-        let failed = |error| Error::io("open", folder, &error);
-        let named = fs::read_dir(folder).map_err(failed)?.map(|entry| entry.map(|entry| (entry.file_name(), entry)));
-        let mut listed = named.collect::<io::Result<Vec<_>>>().map_err(failed)?;
-        listed.retain(|(name, _)| !name.to_str().is_some_and(is_staged_name));
+    /// What the rules leave of a folder, and all its links, each with its name from the chart's root.
+    fn list(&self, folder: &Entry, prefix: &str) -> Result<Vec<(Entry, String)>, Error> {
+        let listed = folder.list().map_err(|error| Error::io("open", folder.path(), &error))?;
         self.loading.count(listed.len() as u64 * ENTRY_OVERHEAD)?;
-        listed.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        let mut entries = Vec::with_capacity(listed.len());
-        for (own_name, entry) in listed {
-            let name = [prefix, &own_name.to_string_lossy()].concat();
-            let kind = entry.file_type().map_err(failed)?;
-            if !kind.is_symlink() && self.rules.ignores(&name, kind.is_dir()) {
-                continue;
+        let named = |entry: Entry| {
+            let name = [prefix, &entry.name().to_string_lossy()].concat();
+            let is_ignored = entry.kind() != Kind::Link && self.rules.ignores(&name, entry.kind() == Kind::Folder);
+            (!is_ignored && !entry.is_git_folder()).then_some((entry, name))
+        };
+        Ok(listed.into_iter().filter_map(named).collect())
+    }
+
+    fn entry(&self, entry: Entry, name: String, followed: Option<&Followed>) -> Result<Vec<File>, Error> {
+        match entry.kind() {
+            Kind::Link => self.link(&entry, name, followed),
+            Kind::Folder => {
+                rutter_value::limits::with_stack(name.len() / 8, || self.folder(&entry, &format!("{name}/"), followed))
             }
-            let is_read_later = kind.is_file() && !assemble::is_needed_to_load(&name);
-            // On Windows, the size in a listing may be stale.
-            let status = (cfg!(unix) && is_read_later).then(|| entry.metadata().ok()).flatten();
-            entries.push(Entry { location: folder.join(own_name), name, kind, status });
-        }
-        Ok(entries)
-    }
-
-    fn entry(&self, entry: Entry, followed: Option<&Followed>) -> Result<Vec<File>, Error> {
-        let Entry { location, name, kind, status } = entry;
-        if kind.is_symlink() {
-            self.link(location, name, followed)
-        } else if kind.is_dir() {
-            rutter_value::limits::with_stack(name.len() / 8, || self.folder(&location, &format!("{name}/"), followed))
-        } else if kind.is_file() {
-            Ok(vec![self.file(location, name, status)?])
-        } else {
-            Err(disk::irregular(&location))
+            Kind::File => Ok(vec![self.file(entry, name)?]),
+            Kind::Other => Err(entry.irregular()),
         }
     }
 
-    fn link(&self, location: PathBuf, name: String, outer: Option<&Followed>) -> Result<Vec<File>, Error> {
-        let links = self.loading.options.links;
+    fn link(&self, link: &Entry, name: String, outer: Option<&Followed>) -> Result<Vec<File>, Error> {
+        let (links, location) = (self.loading.options.links, link.path());
         if links == Links::Refuse && self.rules.ignores(&name, false) {
             return Ok(Vec::new());
         }
-        links.check(&location)?;
+        links.check(self.files, link.resolved())?;
         let failed = |error: Error| error.context(format_args!("error evaluating symlink {}", location.display()));
-        let resolved = location.canonicalize().and_then(|target| Ok((target.metadata()?.file_type(), target)));
-        let (kind, target) = resolved.map_err(|error| failed(unresolved(&location, &error)))?;
-        if self.rules.ignores(&name, kind.is_dir()) {
+        let kind = self.files.kind(link.resolved()).map_err(|error| failed(self.unresolved(location, &error)))?;
+        if self.rules.ignores(&name, kind == Kind::Folder) {
             return Ok(Vec::new());
         }
+        let entry = link.follow().map_err(|error| Error::io("open", location, &error))?;
+        let target = &entry.resolved().to_owned();
         if std::iter::successors(outer, |link| link.outer).any(|link| link.target == target) {
             return Err(failed(Error::invalid(
                 "too many levels of symbolic links: it leads to a folder that contains it",
             )));
         }
-        self.entry(Entry { location, name, kind, status: None }, Some(&Followed { target, outer }))
+        self.entry(entry, name, Some(&Followed { target, outer }))
     }
 
-    fn file(&self, location: PathBuf, name: String, status: Option<Metadata>) -> Result<File, Error> {
+    fn file(&self, entry: Entry, name: String) -> Result<File, Error> {
         let unreadable =
-            |error: io::Error| Error::io("open", &location, &error).context(format_args!("error reading {name}"));
-        let (status, opened) = match status {
-            Some(status) => (status, None),
-            None if assemble::is_needed_to_load(&name) => {
-                let file = fs::File::open(&location).map_err(unreadable)?;
-                (file.metadata().map_err(unreadable)?, Some(file))
-            }
-            None => (location.metadata().map_err(unreadable)?, None),
+            |error: io::Error| Error::io("open", entry.path(), &error).context(format_args!("error reading {name}"));
+        let (opened, status) = if assemble::is_needed_to_load(&name) {
+            entry.open().map(|(reader, status)| (Some(reader), status)).map_err(unreadable)?
+        } else {
+            (None, entry.status().map_err(unreadable)?)
         };
-        disk::check_size(&name, status.len())?;
-        self.loading.count(status.len())?;
-        let size = status.len();
+        let size = status.size;
+        rules::check_size(&name, size)?;
+        self.loading.count(size)?;
         if size >= LARGE_ARCHIVE_SIZE && name.ends_with(".tgz") {
             rutter_value::helpers::wanted();
         }
+        let read = move |entry: &Entry| read_checked(entry.open()?.0, size);
         let contents = match opened {
-            Some(file) => Blob::new(read_checked(file, size).map_err(unreadable)?),
+            Some(reader) => Blob::new(read_checked(reader, size).map_err(unreadable)?),
             // Helm fails on any file that it may not read.
-            None if !is_readable_by_all(&status) => {
-                Blob::new(fs::File::open(&location).and_then(|file| read_checked(file, size)).map_err(unreadable)?)
-            }
+            None if !status.is_readable_by_all => Blob::new(read(&entry).map_err(unreadable)?),
             None => {
                 let late_failure = self.loading.late_failure.clone();
                 Blob::lazy(move || {
-                    let contents = fs::File::open(&location).and_then(|file| read_checked(file, size));
-                    contents.map_err(|error| late_failure.set(Error::io("open", &location, &error))).unwrap_or_default()
+                    read(&entry)
+                        .map_err(|error| late_failure.set(Error::io("open", entry.path(), &error)))
+                        .unwrap_or_default()
                 })
             }
         };
-        Ok(File { name, contents, modified: status.modified().ok() })
+        Ok(File { name, contents, modified: status.modified })
+    }
+
+    /// Go's error for a link that leads nowhere.
+    fn unresolved(&self, link: &Path, error: &io::Error) -> Error {
+        match (self.files.read_link(link), link.parent()) {
+            (Some(target), Some(folder)) if error.kind() == io::ErrorKind::NotFound => {
+                let target = native::clean(&folder.join(target));
+                let first_missing = target.ancestors().take_while(|part| !self.files.exists(part)).last();
+                Error::io("lstat", first_missing.unwrap_or(&target), error)
+            }
+            _ => Error::invalid("EvalSymlinks: too many links").explained(crate::describe_io(error)),
+        }
     }
 }
 
 /// Reads no more than the size that was checked, which also saves the read that would find the end.
-fn read_checked(file: fs::File, size: u64) -> io::Result<Text> {
+fn read_checked(reader: Reader, size: u64) -> io::Result<Text> {
     let mut bytes = Vec::with_capacity(size as usize);
-    file.take(size).read_to_end(&mut bytes)?;
+    reader.take(size).read_to_end(&mut bytes)?;
     Ok(without_byte_order_mark(bytes.into()))
-}
-
-#[cfg(unix)]
-fn is_readable_by_all(status: &Metadata) -> bool {
-    std::os::unix::fs::MetadataExt::mode(status) & 0o444 == 0o444
-}
-
-#[cfg(not(unix))]
-fn is_readable_by_all(_: &Metadata) -> bool {
-    true
-}
-
-fn unresolved(link: &Path, error: &io::Error) -> Error {
-    match (fs::read_link(link), link.parent()) {
-        (Ok(target), Some(folder)) if error.kind() == io::ErrorKind::NotFound => {
-            let target = native::clean(&folder.join(target));
-            Error::io("lstat", target.ancestors().take_while(|part| !part.exists()).last().unwrap_or(&target), error)
-        }
-        _ => Error::invalid("EvalSymlinks: too many links").explained(crate::describe_io(error)),
-    }
 }

@@ -3,7 +3,9 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use crate::disk::Links;
+use rutter_files::Files;
+
+use super::Links;
 use crate::{Error, HelmVersion};
 
 /// What each file and folder counts for beyond its size, so that countless empty ones meet the limit too.
@@ -15,6 +17,8 @@ const LARGE_SIZE: u64 = 256 << 10;
 #[non_exhaustive]
 pub struct LoadOptions {
     pub helm: &'static HelmVersion,
+    /// Where folders and archives are read from, and who has named them.
+    pub files: Files,
     pub links: Links,
     /// Bytes in the chart with all its nested archives unpacked.
     pub max_size: u64,
@@ -22,7 +26,22 @@ pub struct LoadOptions {
 
 impl Default for LoadOptions {
     fn default() -> LoadOptions {
-        LoadOptions { helm: HelmVersion::DEFAULT, links: Links::Follow, max_size: 512 << 20 }
+        LoadOptions {
+            helm: HelmVersion::DEFAULT,
+            files: Files::default(),
+            links: Links::Follow,
+            max_size: LoadOptions::DEFAULT_MAX_SIZE,
+        }
+    }
+}
+
+impl LoadOptions {
+    pub const DEFAULT_MAX_SIZE: u64 = 512 << 20;
+
+    /// The same options for another view of the files.
+    #[must_use]
+    pub fn with_files(&self, files: Files) -> LoadOptions {
+        LoadOptions { files, ..self.clone() }
     }
 }
 

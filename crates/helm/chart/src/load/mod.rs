@@ -9,35 +9,38 @@ mod files;
 mod folder;
 mod ignore;
 mod loading;
+mod rules;
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use rutter_files::Kind;
 use rutter_value::{Data, Text};
 
 use crate::shape::Shape;
-use crate::{Chart, Error, File, disk, native};
+use crate::{Chart, Error, File};
 pub use archive::MAX_ARCHIVE_SIZE;
 pub use files::{ChartFiles, EntryKind};
-pub use folder::is_staged_name;
 pub use loading::LoadOptions;
 use loading::Loading;
+pub(crate) use rules::check_size;
+pub use rules::{Links, MAX_FILE_SIZE};
 
 /// Loads a folder or an archive as `helm template` does.
 pub fn from_path(location: &Path, options: &LoadOptions) -> Result<Chart, Error> {
     if !options.helm.detects_api_version {
         return from_path_undetected(location, options);
     }
-    if is_folder(location)? {
-        let root = absolute(location)?;
-        let descriptor = root.join("Chart.yaml");
-        let source = disk::read_chart_file(&descriptor, options.links)
-            .map_err(|error| error.context(format_args!("unable to detect chart at {}", descriptor.display())))?;
-        check_api_version(&source)?;
-        return ChartFiles::Folder(root).load(options);
+    if is_folder(location, options)? {
+        let folder = ChartFiles::folder(location, options);
+        let descriptor = options.files.absolute(location).join("Chart.yaml");
+        let source = folder.read("Chart.yaml", options);
+        let detecting = format_args!("unable to detect chart at {}", descriptor.display());
+        check_api_version(&source.map_err(|error| error.context(detecting))?)?;
+        return folder.load(options);
     }
     let loading = Loading::new(options);
-    let files = archive::read(&loading, archive::open(location)?)
+    let files = archive::read(&loading, archive::open(&options.files, location)?)
         .map_err(|error| error.reworded("unable to load chart archive").in_archive(location))?;
     let Some(descriptor) = files.iter().find(|file| file.name == "Chart.yaml") else {
         return Err(Error::invalid("unable to detect chart version, no Chart.yaml found"));
@@ -48,11 +51,12 @@ pub fn from_path(location: &Path, options: &LoadOptions) -> Result<Chart, Error>
 
 /// Loads a folder or an archive as Helm's other commands do, without first looking at its `apiVersion`.
 pub fn from_path_undetected(location: &Path, options: &LoadOptions) -> Result<Chart, Error> {
-    if is_folder(location)? {
-        return ChartFiles::Folder(absolute(location)?).load(options);
+    if is_folder(location, options)? {
+        return ChartFiles::folder(location, options).load(options);
     }
     let loading = Loading::new(options);
-    let files = archive::read(&loading, archive::open(location)?).map_err(|error| error.in_archive(location))?;
+    let files = archive::read(&loading, archive::open(&options.files, location)?)
+        .map_err(|error| error.in_archive(location))?;
     assemble::chart(&loading, files)
 }
 
@@ -72,12 +76,8 @@ pub fn list_archive(archive: impl Read, options: &LoadOptions) -> Result<Vec<Fil
     archive::read(&Loading::new(options), archive)
 }
 
-fn is_folder(location: &Path) -> Result<bool, Error> {
-    Ok(location.metadata().map_err(|error| Error::io("stat", location, &error))?.is_dir())
-}
-
-fn absolute(location: &Path) -> Result<PathBuf, Error> {
-    native::absolute(location).map_err(|error| Error::io("getwd", location, &error))
+fn is_folder(location: &Path, options: &LoadOptions) -> Result<bool, Error> {
+    Ok(options.files.kind(location).map_err(|error| Error::io("stat", location, &error))? == Kind::Folder)
 }
 
 /// What `helm template` asks of `Chart.yaml` before it loads the rest, in the releases that detect a chart's version.

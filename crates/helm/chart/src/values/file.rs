@@ -118,7 +118,7 @@ fn read_document(document: &Text, file: &Text, offset: usize) -> Result<DataMap,
         Data::Map(_) | Data::Null => Ok(data.into_map().unwrap_or_default()),
         _ => {
             let error = shape::cannot_unmarshal(&data, "value", "map[string]interface {}").at(offset);
-            let stray = crate::explain::first_stray_character(document);
+            let stray = rutter_error::first_stray_character(document);
             Err(error.explained(stray.unwrap_or_else(|| {
                 "values must be a map, written as `key: value` with a space after the colon".into()
             })))

@@ -3,7 +3,7 @@
 use rutter_value::Text;
 
 /// One `-f` or `--set` flag, or what stands for one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ValueInput {
     /// `-f`, with the name of a file that is yet to be read.
     File(String),
@@ -20,16 +20,15 @@ pub enum ValueInput {
 }
 
 impl ValueInput {
-    /// Puts inputs into the order in which Helm applies its flags, wherever they stand on the command line: by their
-    /// kind, and within a kind as they are given.
-    pub fn sort_as_helm(inputs: &mut [ValueInput]) {
-        inputs.sort_by_key(|input| match input {
+    /// Helm applies its flags by this rank, wherever they stand on the command line, and within a rank as they are given.
+    pub fn rank(&self) -> u8 {
+        match self {
             ValueInput::File(_) | ValueInput::Text { .. } => 0,
             ValueInput::SetJson(_) => 1,
             ValueInput::Set(_) => 2,
             ValueInput::SetString(_) => 3,
             ValueInput::SetFile(_) => 4,
             ValueInput::SetLiteral(_) => 5,
-        });
+        }
     }
 }

@@ -31,21 +31,23 @@ impl UserValues {
         UserValues { values: DataMap::default(), files: Vec::new(), warnings: Vec::new(), helm }
     }
 
-    /// Applies inputs in the order that they have. [`ValueInput::sort_as_helm`] gives them that of Helm's flags.
+    /// Applies inputs in the order that they have.
     pub fn from_inputs(inputs: &[ValueInput], helm: &'static HelmVersion, read: ReadFile) -> Result<UserValues, Error> {
         let mut values = UserValues::new(helm);
-        for input in inputs {
-            match input {
-                ValueInput::File(name) => values.add_file(name, &read(name)?)?,
-                ValueInput::Text { name, text } => values.add_file(name, text)?,
-                ValueInput::SetJson(assignments) => values.set_json(assignments)?,
-                ValueInput::Set(assignments) => values.set(assignments)?,
-                ValueInput::SetString(assignments) => values.set_string(assignments)?,
-                ValueInput::SetFile(assignments) => values.set_file(assignments, read)?,
-                ValueInput::SetLiteral(assignment) => values.set_literal(assignment)?,
-            }
-        }
+        inputs.iter().try_for_each(|input| values.add(input, read))?;
         Ok(values)
+    }
+
+    pub fn add(&mut self, input: &ValueInput, read: ReadFile) -> Result<(), Error> {
+        match input {
+            ValueInput::File(name) => self.add_file(name, &read(name)?),
+            ValueInput::Text { name, text } => self.add_file(name, text),
+            ValueInput::SetJson(assignments) => self.set_json(assignments),
+            ValueInput::Set(assignments) => self.set(assignments),
+            ValueInput::SetString(assignments) => self.set_string(assignments),
+            ValueInput::SetFile(assignments) => self.set_file(assignments, read),
+            ValueInput::SetLiteral(assignment) => self.set_literal(assignment),
+        }
     }
 
     /// `-f`. The name is for errors.

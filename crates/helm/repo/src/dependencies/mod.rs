@@ -8,8 +8,8 @@ pub(crate) mod status;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use rutter_chart::{Chart, Dependency, Metadata, load, native};
-use rutter_package::files::Staged;
+use rutter_chart::{Chart, Dependency, LoadOptions, Metadata, load, native};
+use rutter_files::{Files, Kind};
 use rutter_package::{Index, Lock};
 use rutter_value::strconv::quote;
 
@@ -19,7 +19,7 @@ use crate::{Access, Bundle, Client, Download, Error, ErrorKind, Repository, file
 
 #[derive(Clone, Default)]
 pub struct DependencyOptions {
-    /// Its password is for registries and mirrors. Other repositories have theirs from `repo add`.
+    /// The password is for the user's mirrors, and with `pass_credentials` for all registries and mirrors. Other repositories have theirs from `repo add`.
     pub access: Access,
     /// Use the cached indexes as they are.
     pub skip_refresh: bool,
@@ -51,6 +51,8 @@ enum Freshness {
 struct Manager<'a> {
     client: &'a Client,
     folder: &'a Path,
+    /// With the view of what the chart may reach.
+    load: LoadOptions,
     options: &'a DependencyOptions,
     added: Vec<Repository>,
     /// By URL.
@@ -61,13 +63,13 @@ struct Manager<'a> {
 impl Client {
     /// Fetches the newest versions that `Chart.yaml` allows, and locks them.
     pub fn update_dependencies(&self, folder: &Path, options: &DependencyOptions) -> Result<(), Error> {
-        let (mut manager, chart) = Manager::open(self, folder, options)?;
+        let (mut manager, chart) = Manager::open(self, &self.settings.load.files, folder, options)?;
         manager.update(&chart)
     }
 
     /// Fetches the locked versions. Without a lock, it updates.
     pub fn build_dependencies(&self, folder: &Path, options: &DependencyOptions) -> Result<(), Error> {
-        let (mut manager, chart) = Manager::open(self, folder, options)?;
+        let (mut manager, chart) = Manager::open(self, &self.settings.load.files, folder, options)?;
         manager.build_or_update(&chart)
     }
 
@@ -80,16 +82,33 @@ impl Client {
         built: &mut HashSet<PathBuf>,
         bundle: &mut Bundle,
     ) -> Result<(), Error> {
-        if !built.insert(folder.canonicalize().map_err(|error| Error::io("stat", folder, &error))?) {
+        self.bundle_dependencies_in(&self.settings.load.files, folder, options, built, bundle)
+    }
+
+    fn bundle_dependencies_in(
+        &self,
+        files: &Files,
+        folder: &Path,
+        options: &DependencyOptions,
+        built: &mut HashSet<PathBuf>,
+        bundle: &mut Bundle,
+    ) -> Result<(), Error> {
+        if !built.insert(files.resolve(folder).map_err(|error| Error::io("stat", folder, &error))?) {
             return Ok(());
         }
         let options = &DependencyOptions { allow_unadded: true, verify: Verify::Later, ..options.clone() };
-        let (mut manager, chart) = Manager::open(self, folder, options)?;
+        let (mut manager, chart) = Manager::open(self, files, folder, options)?;
         let listed = chart.metadata.dependencies.as_deref().unwrap_or_default();
         for path in listed.iter().filter_map(|dependency| dependency.repository.strip_prefix("file://")) {
             let local = manager.local_folder(path)?;
-            if local.is_dir() {
-                self.bundle_dependencies(&local, options, built, bundle)?;
+            if files.is_folder(&local) {
+                self.bundle_dependencies_in(
+                    &manager.load.files.for_local_dependency(&local),
+                    &local,
+                    options,
+                    built,
+                    bundle,
+                )?;
             }
         }
         if listed.iter().any(|dependency| !dependency.repository.is_empty()) {
@@ -102,19 +121,22 @@ impl Client {
 impl<'a> Manager<'a> {
     fn open(
         client: &'a Client,
+        files: &Files,
         folder: &'a Path,
         options: &'a DependencyOptions,
     ) -> Result<(Manager<'a>, Chart), Error> {
         let absent =
             |error| Error::io("stat", folder, &error).context(format_args!("could not find {}", folder.display()));
-        if !folder.metadata().map_err(absent)?.is_dir() {
+        if files.kind(folder).map_err(absent)? != Kind::Folder {
             return Err(Error::invalid("only unpacked charts can be updated"));
         }
-        let _lock = files::lock_chart(folder);
-        let chart = load::from_path_undetected(folder, &client.settings.load)?;
+        let load = client.settings.load.with_files(files.within(folder));
+        let _lock = load.files.lock_folder(folder);
+        let chart = load::from_path_undetected(folder, &load)?;
         let manager = Manager {
             client,
             folder,
+            load,
             options,
             added: client.repositories()?,
             indexes: HashMap::new(),
@@ -122,8 +144,8 @@ impl<'a> Manager<'a> {
         };
         if !options.access.password.is_empty() && !manager.gives_login_to_registries() {
             client.reporter.note(
-                "Warning: --username and --password are not sent to the registries that a chart names; use `registry login`, \
-                 or --pass-credentials-all for a chart that you trust",
+                "Warning: --username and --password are not sent to the registries and mirrors that a repository's files name; use \
+                 `registry login`, or --pass-credentials-all for a chart that you trust",
             );
         }
         Ok((manager, chart))
@@ -152,15 +174,15 @@ impl<'a> Manager<'a> {
         let name = if chart.metadata.api_version == "v1" { "requirements.lock" } else { "Chart.lock" };
         let is_changed = Lock::of(chart, self.client.helm())?.is_none_or(|earlier| earlier.digest != lock.digest);
         let path = self.folder.join(name);
-        if let Some(target) = path.read_link().ok().filter(|_| is_changed) {
+        if let Some(target) = self.load.files.read_link(&path).filter(|_| is_changed) {
             return Err(Error::invalid(format!(
                 "the {name} file is a symlink to {}",
                 quote(&*target.to_string_lossy())
             )));
         }
         let archives = self.fetch_all(&lock.dependencies)?;
-        let _folder_lock = files::lock_chart(self.folder);
-        let mut staged = Staged::default();
+        let _folder_lock = self.load.files.lock_folder(self.folder);
+        let mut staged = self.load.files.staged();
         if is_changed {
             staged.add_with_mode(&path, &lock.to_yaml()?, files::PUBLIC)?;
         }
@@ -198,8 +220,8 @@ impl<'a> Manager<'a> {
             }
         }
         let archives = self.fetch_all(&lock.dependencies)?;
-        let _folder_lock = files::lock_chart(self.folder);
-        self.replace_archives(&archives, &lock.dependencies, Staged::default())
+        let _folder_lock = self.load.files.lock_folder(self.folder);
+        self.replace_archives(&archives, &lock.dependencies, self.load.files.staged())
     }
 
     /// Puts URLs in place of `@name` and `alias:name`, as the lock's digest has them.
@@ -229,9 +251,9 @@ impl<'a> Manager<'a> {
         Err(Error::not_found(message))
     }
 
-    /// The chart chooses the registries, so newer Helms give them the flags' password only when told to.
+    /// The chart chooses the registries, so they get the flags' password only if the user says so, as in newer Helms.
     fn gives_login_to_registries(&self) -> bool {
-        !self.client.helm().scopes_credentials || self.options.access.pass_credentials
+        self.options.access.pass_credentials
     }
 
     fn refreshes_cache(&self) -> bool {
@@ -275,6 +297,8 @@ impl<'a> Manager<'a> {
             };
             return added.unwrap_or_else(|| Repository { name: name(url), url: url.to_owned(), access });
         };
+        let is_users_choice = flags.pass_credentials || !mirror::is_chosen_by_file(&self.client.settings.mirrors, url);
+        let flags = &if is_users_choice { flags.clone() } else { flags.without_login() };
         let owner = self.client.owner(&mirror).ok().flatten();
         let access = owner.map_or_else(|| flags.clone(), |owner| with_flags(owner, flags).access);
         Repository { name: added.map_or_else(|| name(&mirror), |added| added.name), url: mirror, access }
@@ -308,7 +332,7 @@ impl<'a> Manager<'a> {
     /// A folder that a path names, from the chart's own.
     fn local_folder(&self, written: &str) -> Result<PathBuf, Error> {
         let folder = native::name(self.folder.join(written));
-        if Path::new(&folder).exists() {
+        if self.load.files.exists(folder.as_ref()) {
             Ok(folder.into())
         } else {
             Err(Error::not_found(format!("directory {folder} not found")))
@@ -316,7 +340,8 @@ impl<'a> Manager<'a> {
     }
 
     fn load_local(&self, written: &str) -> Result<Chart, Error> {
-        Ok(load::from_path_undetected(&self.local_folder(written)?, &self.client.settings.load)?)
+        let folder = self.local_folder(written)?;
+        Ok(load::from_path_undetected(&folder, &self.load.with_files(self.load.files.for_local_dependency(&folder)))?)
     }
 
     fn say(&self, line: &str) {

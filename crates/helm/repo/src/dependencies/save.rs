@@ -1,12 +1,10 @@
 //! Fetches the locked versions, and puts them in `charts/`.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use rutter_chart::{Dependency, load};
+use rutter_files::{Files, Staged};
 use rutter_package::archive;
-use rutter_package::files::Staged;
 use rutter_semver::Version;
 use rutter_value::strconv::quote;
 
@@ -20,7 +18,7 @@ impl Manager<'_> {
     /// Gathers every archive in memory, so that a failure changes nothing.
     pub(super) fn fetch_all(&mut self, locked: &[Dependency]) -> Result<Archives, Error> {
         let charts = self.folder.join("charts");
-        if charts.exists() && !charts.is_dir() {
+        if self.load.files.exists(&charts) && !self.load.files.is_folder(&charts) {
             return Err(Error::invalid(format!("{} is not a directory", quote(&*charts.to_string_lossy()))));
         }
         self.say(&format!("Saving {} charts", locked.len()));
@@ -102,7 +100,9 @@ impl Manager<'_> {
                 self.say(&format!("WARNING: Verification not found for {place}: {error}"))
             }
             _ => {
-                _ = download.verify(&files::read_keyring(&self.options.keyring, self.client.helm())?).map_err(failed)?
+                _ = download
+                    .verify(&files::read_keyring(&Files::of_user(), &self.options.keyring, self.client.helm())?)
+                    .map_err(failed)?
             }
         }
         let file = (download.file_name.clone(), download.archive.clone());
@@ -118,7 +118,11 @@ impl Manager<'_> {
         mut staged: Staged,
     ) -> Result<(), Error> {
         let charts = self.folder.join("charts");
-        let earlier = other_files(&charts, archives).map_err(|error| Error::io("open", &charts, &error))?;
+        let files = &self.load.files;
+        files.create_folder(&charts)?;
+        let earlier =
+            files.names_in(&charts).unwrap_or_default().into_iter().filter(|name| !archives.contains_key(name));
+        let earlier: Vec<_> = earlier.map(|name| charts.join(name)).filter(|path| files.is_file(path)).collect();
         for (name, bytes) in archives {
             staged.add_with_mode(&charts.join(name), bytes, files::PUBLIC)?;
         }
@@ -126,29 +130,14 @@ impl Manager<'_> {
         self.say("Deleting outdated charts");
         for path in earlier {
             let is_vendored = |name: &str| locked.iter().any(|each| each.repository.is_empty() && each.name == name);
-            match load::from_path_undetected(&path, &self.client.settings.load) {
+            match load::from_path_undetected(&path, &self.load) {
                 Err(error) => {
                     self.say(&format!("Could not verify {} for deletion: {error} (Skipping)", path.display()))
                 }
                 Ok(chart) if is_vendored(&chart.metadata.name) => {}
-                Ok(_) => fs::remove_file(&path).map_err(|error| Error::io("remove", &path, &error))?,
+                Ok(_) => files.remove(&path)?,
             }
         }
         Ok(())
     }
-}
-
-/// The files in `charts/` that are not about to be replaced, sorted. It makes the folder if there is none.
-fn other_files(charts: &Path, archives: &Archives) -> io::Result<Vec<PathBuf>> {
-    fs::create_dir_all(charts)?;
-    let mut paths = Vec::new();
-    for entry in fs::read_dir(charts)? {
-        let path = entry?.path();
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if path.is_file() && !archives.contains_key(&*name) && !load::is_staged_name(&name) {
-            paths.push(path);
-        }
-    }
-    paths.sort();
-    Ok(paths)
 }

@@ -54,6 +54,7 @@ pub enum StrayKind {
 impl DependencyStatus {
     /// Looks at a chart's folder or archive.
     pub fn of(location: &Path, options: &LoadOptions) -> Result<DependencyStatus, Error> {
+        let options = &options.with_files(options.files.within(location));
         let chart = load::from_path_undetected(location, options)?;
         let folder = native::join(&location.to_string_lossy(), "charts");
         let Some(wanted) = &chart.metadata.dependencies else {
@@ -75,9 +76,7 @@ struct ChartsFolder<'a> {
 
 impl<'a> ChartsFolder<'a> {
     fn read(path: &'a str, options: &'a LoadOptions) -> ChartsFolder<'a> {
-        let entries = Path::new(path).read_dir().into_iter().flatten().flatten();
-        let mut names: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-        names.sort();
+        let names = options.files.names_in(path.as_ref()).unwrap_or_default();
         ChartsFolder { path, names, options }
     }
 
@@ -127,7 +126,7 @@ impl<'a> ChartsFolder<'a> {
     fn strays(&self, wanted: &[Dependency]) -> Vec<Stray> {
         let mut strays = Vec::new();
         for name in &self.names {
-            if !name.ends_with(".tgz") && !Path::new(self.path).join(name).is_dir() {
+            if !name.ends_with(".tgz") && !self.options.files.is_folder(&Path::new(self.path).join(name)) {
                 continue;
             }
             let kind = match self.load(name) {

@@ -130,6 +130,9 @@ impl<'a> Http<'a> {
 
     /// Follows redirects, and asks a busy or failing server again.
     pub fn send(&self, request: Request) -> Result<Response, Error> {
+        if self.client.settings.is_offline {
+            return Err(Error::new(ErrorKind::Connection, format!("{}: downloads are switched off", request.title())));
+        }
         let deadline = Instant::now().checked_add(self.timeout).filter(|_| self.service == Service::Repository);
         let (mut url, login) = url::split_login(request.url);
         let in_url = login.map(|(username, password)| basic(&username, &password));

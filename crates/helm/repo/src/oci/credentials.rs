@@ -1,11 +1,11 @@
 //! Passwords for registries, in Docker's `config.json` or with the credential helper that it names.
 
-use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use base64::prelude::*;
 use rutter_chart::describe_io;
+use rutter_files::Files;
 use serde_json::{Value, json};
 
 use crate::{Error, ErrorKind, files};
@@ -46,7 +46,7 @@ pub(super) struct Store<'a> {
 
 impl<'a> Store<'a> {
     pub fn open(path: &'a Path, keychain: Option<&'a str>) -> Result<Store<'a>, Error> {
-        let bytes = files::read_if_present(path)?.filter(|bytes| !bytes.trim_ascii().is_empty());
+        let bytes = files::read_if_present(&Files::of_user(), path)?.filter(|bytes| !bytes.trim_ascii().is_empty());
         let fields = bytes.map_or(Ok(Default::default()), |bytes| serde_json::from_slice(&bytes));
         let fields =
             fields.map_err(|error| Error::invalid(format!("invalid config format in {}: {error}", path.display())))?;
@@ -145,13 +145,7 @@ fn address(host: &str) -> &str {
 fn ask(helper: &str, action: &str, input: &str) -> Result<Option<Vec<u8>>, Error> {
     let program = format!("docker-credential-{helper}");
     let failed = |cause: &str| Error::new(ErrorKind::Credentials, format!("{program} {action}: {}", cause.trim()));
-    let output = Command::new(&program).arg(action).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().and_then(
-        |mut child| {
-            // A helper that does not read its input says the rest with its status.
-            drop(child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes())));
-            child.wait_with_output()
-        },
-    );
+    let output = Files::of_user().run(Command::new(&program).arg(action), input.as_bytes());
     let output = output.map_err(|error| failed(&describe_io(&error)))?;
     match String::from_utf8_lossy(&output.stdout) {
         _ if output.status.success() => Ok(Some(output.stdout)),

@@ -1,0 +1,14 @@
+/// Returns the candidate that `word` is most likely a misspelling of.
+pub fn nearest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
+    let (word, most) = (word.to_lowercase(), (word.len() / 3).clamp(1, 4));
+    let distance = |candidate: &str| {
+        let candidate = candidate.to_lowercase();
+        let is_part = |short: &str, long: &str| short.len() >= 5 && (long.starts_with(short) || long.ends_with(short));
+        let edits = (word.len().abs_diff(candidate.len()) <= most && word.len() < 100)
+            .then(|| strsim::osa_distance(&word, &candidate));
+        edits
+            .filter(|&edits| edits <= most)
+            .or((is_part(&word, &candidate) || is_part(&candidate, &word)).then_some(most + 1))
+    };
+    candidates.into_iter().filter_map(|candidate| Some((distance(candidate)?, candidate))).min().map(|(_, best)| best)
+}

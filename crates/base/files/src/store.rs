@@ -1,0 +1,133 @@
+//! Where files come from.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
+
+/// Linux gives up on a path after this many links.
+const MAX_LINKS: usize = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Folder,
+    Link,
+    /// A pipe, a socket or a device.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Status {
+    pub kind: Kind,
+    pub size: u64,
+    pub modified: Option<SystemTime>,
+    pub is_readable_by_all: bool,
+}
+
+pub type Reader = Box<dyn Read + Send>;
+
+/// A tree of files. Every path is absolute, and except in [`Store::resolve`] it leads through no link.
+pub trait Store: Send + Sync + std::panic::RefUnwindSafe {
+    /// Returns the path with every link followed. Fails if nothing is there.
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf>;
+    /// A link is not followed.
+    fn status(&self, path: &Path) -> io::Result<Status>;
+    fn read_link(&self, path: &Path) -> io::Result<PathBuf>;
+    /// The entries of a folder, in any order.
+    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Kind)>>;
+    fn open(&self, path: &Path) -> io::Result<(Reader, Status)>;
+}
+
+impl Status {
+    /// The status of an entry that has no owner and no time, as in git or in memory.
+    pub fn plain(kind: Kind, size: usize) -> Status {
+        Status { kind, size: size as u64, modified: None, is_readable_by_all: true }
+    }
+}
+
+/// The error for an absent file, in the words that Go has for the system's.
+pub fn not_found() -> io::Error {
+    io::Error::new(io::ErrorKind::NotFound, "no such file or directory")
+}
+
+/// Follows `rest` from a folder that is already resolved, for a store whose links the system does not know.
+pub fn resolve_below(store: &dyn Store, folder: &Path, rest: &Path) -> io::Result<PathBuf> {
+    let mut reached = folder.to_owned();
+    let mut rest = rest.to_owned();
+    let mut links = 0;
+    loop {
+        let mut components = rest.components();
+        let Some(component) = components.next() else { return Ok(reached) };
+        let mut remaining = components.as_path().to_owned();
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = reached.pop(),
+            Component::Prefix(_) | Component::RootDir => reached.push(component),
+            Component::Normal(name) => {
+                reached.push(name);
+                if store.status(&reached)?.kind == Kind::Link {
+                    links += 1;
+                    if links > MAX_LINKS {
+                        return Err(io::Error::other("too many levels of symbolic links"));
+                    }
+                    remaining = store.read_link(&reached)?.join(remaining);
+                    reached.pop();
+                }
+            }
+        }
+        rest = remaining;
+    }
+}
+
+/// The machine's file system.
+pub struct Disk;
+
+impl Store for Disk {
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        // On Windows the standard library would put `\\?\` in front, after which `/` does not separate.
+        dunce::canonicalize(path)
+    }
+
+    fn status(&self, path: &Path) -> io::Result<Status> {
+        path.symlink_metadata().map(Status::from)
+    }
+
+    fn read_link(&self, path: &Path) -> io::Result<PathBuf> {
+        path.read_link()
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Kind)>> {
+        let named = |entry: fs::DirEntry| Ok((entry.file_name(), entry.file_type()?.into()));
+        folder.read_dir()?.map(|entry| named(entry?)).collect()
+    }
+
+    fn open(&self, path: &Path) -> io::Result<(Reader, Status)> {
+        let file = fs::File::open(path)?;
+        let status = file.metadata()?.into();
+        Ok((Box::new(file), status))
+    }
+}
+
+impl From<fs::FileType> for Kind {
+    fn from(kind: fs::FileType) -> Kind {
+        match kind {
+            _ if kind.is_symlink() => Kind::Link,
+            _ if kind.is_dir() => Kind::Folder,
+            _ if kind.is_file() => Kind::File,
+            _ => Kind::Other,
+        }
+    }
+}
+
+impl From<fs::Metadata> for Status {
+    fn from(metadata: fs::Metadata) -> Status {
+        #[cfg(unix)]
+        let is_readable_by_all = std::os::unix::fs::MetadataExt::mode(&metadata) & 0o444 == 0o444;
+        #[cfg(not(unix))]
+        let is_readable_by_all = true;
+        let (kind, size, modified) = (metadata.file_type().into(), metadata.len(), metadata.modified().ok());
+        Status { kind, size, modified, is_readable_by_all }
+    }
+}

@@ -1,0 +1,67 @@
+//! `bundle`.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use rutter_images::Images;
+use rutter_release::{Release, ReleaseOptions, ValueLayer};
+use rutter_repo::Bundle;
+
+use super::images::{ImageListing, image_lines};
+use crate::run::MemoryShare;
+use crate::{Error, Location, Planned, Purpose, Workspace};
+
+impl Workspace {
+    /// Adds to the bundle in a folder the archives and the images that some releases need.
+    pub fn bundle(
+        &self,
+        folder: &Path,
+        planned: Vec<Planned>,
+        given: &ReleaseOptions,
+        listing: &ImageListing,
+    ) -> Result<Bundle, Error> {
+        self.host.expect_many_renders();
+        let bundle = Bundle::open(&self.files, folder)?;
+        let mut gatherer =
+            Gatherer { workspace: self, listing, bundle, images: Images::default(), built: HashSet::new() };
+        for Planned { title, release, .. } in planned {
+            release.and_then(|release| gatherer.add(&release)).map_err(|error| error.context(title))?;
+        }
+        let Gatherer { mut bundle, images, .. } = gatherer;
+        bundle.warnings().iter().for_each(|warning| self.host.warn(warning));
+        self.judge_images(&images, given, listing)?;
+        bundle.add_images(image_lines(&images, given.images.mirrors().as_ref()));
+        bundle.save()?;
+        Ok(bundle)
+    }
+}
+
+struct Gatherer<'a> {
+    workspace: &'a Workspace,
+    listing: &'a ImageListing,
+    bundle: Bundle,
+    images: Images,
+    /// The folders whose dependencies have been built.
+    built: HashSet<PathBuf>,
+}
+
+impl Gatherer<'_> {
+    fn add(&mut self, release: &Release) -> Result<(), Error> {
+        let (workspace, chart) = (self.workspace, &release.chart);
+        let location = workspace.locate(chart, Purpose::Bundle)?;
+        if let Location::Path(folder) = &location
+            && workspace.files.is_folder(folder)
+        {
+            let options = workspace.dependency_options(&chart.source)?;
+            workspace.client_of(chart)?.bundle_dependencies(folder, &options, &mut self.built, &mut self.bundle)?;
+        }
+        if release.values.iter().flat_map(ValueLayer::reads).any(|file| file.is_url()) {
+            workspace.host.warn("a values file that is named by its URL is not put in the bundle");
+        }
+        let renderer = workspace.load(chart, &location)?;
+        if let Location::Archive(download) = &location {
+            self.bundle.add(download, &renderer.chart().metadata)?;
+        }
+        workspace.documents(release, &renderer, self.listing, &MemoryShare::among(1))?.add_to(&mut self.images)
+    }
+}

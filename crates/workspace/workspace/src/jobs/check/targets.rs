@@ -1,0 +1,137 @@
+//! Finds the charts, releases and manifests of one run.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use rutter_chart::find;
+use rutter_files::{Files, native};
+use rutter_release::{Release, ReleaseOptions, SourceOptions};
+use rutter_settings::Entry;
+
+use super::CheckOptions;
+use crate::select::{Reason, Selector, Since};
+use crate::{Error, Planned, Workspace};
+
+#[derive(Default)]
+pub(super) struct Targets {
+    pub charts: Vec<Chart>,
+    /// Each file with the view to read it through.
+    pub manifests: Vec<(String, Files)>,
+    /// Whether the charts are those of the settings, which may list one several times.
+    pub are_listed: bool,
+    /// The charts whose versions must rise if they have changed, selected or not.
+    pub versioned_charts: Vec<String>,
+}
+
+/// One chart, with all the ways in which it is to be rendered. It has at least one.
+pub(super) struct Chart {
+    pub uses: Vec<Use>,
+}
+
+pub(super) struct Use {
+    pub title: String,
+    pub release: Release,
+    /// The chart is checked by itself, and not as a listed release.
+    pub stands_alone: bool,
+}
+
+/// Whether a name could be that of a chart elsewhere. A missing path below a folder that exists is only a typo.
+pub(super) fn may_be_remote(files: &Files, name: &str, source: &SourceOptions) -> bool {
+    let starts_in_a_folder =
+        name.split_once('/').is_none_or(|(first, _)| first.is_empty() || files.is_folder(first.as_ref()));
+    source.repository_url().is_some() || !starts_in_a_folder && !files.exists(name.as_ref())
+}
+
+impl Targets {
+    pub fn find<'a>(workspace: &'a Workspace, options: &'a CheckOptions) -> Result<(Targets, Selector<'a>), Error> {
+        let settings = &workspace.settings;
+        let common_files = &options.common_files(&workspace.release(".", options.release.clone())?);
+        let everything = [settings.chart_at(settings.folder()).chart.shown(&workspace.files)];
+        let paths = if options.paths.is_empty() && settings.lists_nothing() { &everything[..] } else { &options.paths };
+        let (targets, selector) = if let Some(first) = paths.first() {
+            let selector = Selector::of_paths(workspace, &options.selection, first.as_ref(), common_files)?;
+            (Targets::at_paths(workspace, options, paths, &selector)?, selector)
+        } else {
+            let selector = Selector::of_list(workspace, &options.selection, &settings.releases, common_files)?;
+            (Targets::listed(workspace, options, &selector)?, selector)
+        };
+        selector.tell();
+        Ok((targets, selector))
+    }
+
+    fn at_paths(
+        workspace: &Workspace,
+        options: &CheckOptions,
+        paths: &[String],
+        selector: &Selector,
+    ) -> Result<Targets, Error> {
+        let Workspace { files, settings, .. } = workspace;
+        let (mut charts, mut remote, mut manifests) = (Vec::new(), Vec::new(), HashMap::new());
+        for path in paths {
+            if path == "-" {
+                manifests.insert(path.clone(), files.clone());
+            } else if may_be_remote(files, path, &options.release.source) {
+                remote.push(path.clone());
+            } else {
+                let is_pipe = !files.is_folder(path.as_ref())
+                    && !files.is_file(path.as_ref())
+                    && files.is_listed(&files.absolute(path.as_ref()));
+                let found = if is_pipe { Vec::new() } else { find::charts_below(files, path.as_ref())? };
+                let below = if found.is_empty() { find::manifests_below(files, path.as_ref())? } else { Vec::new() };
+                if found.is_empty() && below.is_empty() {
+                    return Err(format!("there is no Chart.yaml in or below {path}, and no manifest").into());
+                }
+                charts.extend(found);
+                manifests.extend(below.into_iter().map(|(file, files)| (native::name(file), files)));
+            }
+        }
+        let mut names = Vec::from_iter(manifests.keys().filter(|name| !settings.owns(name.as_ref())).cloned());
+        for found in [&mut charts, &mut names] {
+            found.sort();
+            found.dedup();
+            workspace.leave_out_excluded(paths, found);
+        }
+        charts.extend(remote);
+        if charts.is_empty() && names.is_empty() {
+            let (paths, file) = (paths.join(", "), settings.file());
+            return Err(format!("{paths} has no chart and no manifest, beside {file} and what that excludes").into());
+        }
+        let mut targets = Targets { versioned_charts: charts.clone(), ..Targets::default() };
+        for title in charts.into_iter().filter(|chart| selector.takes_chart(chart)) {
+            let release = workspace.release_with_listed_values(&title, options.release.clone())?;
+            targets.charts.push(Chart { uses: vec![Use { title, release, stands_alone: true }] });
+        }
+        // Manifests refer to one another, so they are checked all together or not at all.
+        let has_changed = |since: &Since| {
+            let is_unknown = |path: &String| path == "-" || since.of_files(Path::new(path)) == Some(Reason::Outside);
+            paths.iter().any(is_unknown) || since.of_inputs(paths.iter().map(PathBuf::from)).is_some()
+        };
+        let all_manifests = Entry { chart: rutter_release::Named::by_user("manifests"), ..Entry::default() };
+        if !names.is_empty() && selector.takes(&all_manifests, has_changed) {
+            targets.manifests = names.iter().filter_map(|name| manifests.remove_entry(name)).collect();
+        }
+        Ok(targets)
+    }
+
+    fn listed(workspace: &Workspace, options: &CheckOptions, selector: &Selector) -> Result<Targets, Error> {
+        let list = &workspace.settings.releases;
+        let charts = workspace.plan(list, &workspace.settings.charts()?, &options.release);
+        let releases = workspace.plan_releases(&ReleaseOptions { name: None, ..options.release.clone() });
+        let mut targets = Targets { are_listed: true, ..Targets::default() };
+        let mut places = HashMap::new();
+        for Planned { title, entry, release } in
+            charts.into_iter().chain(releases).filter(|each| selector.takes_planned(each))
+        {
+            let release = release.map_err(|error| error.context(&title))?;
+            let place = *places.entry(release.chart.key()).or_insert_with(|| {
+                targets.charts.push(Chart { uses: Vec::new() });
+                targets.charts.len() - 1
+            });
+            targets.charts[place].uses.push(Use { title, release, stands_alone: entry.line.is_none() });
+        }
+        if options.requires_version_bump {
+            targets.versioned_charts = workspace.listed_charts()?.into_keys().collect();
+        }
+        Ok(targets)
+    }
+}

@@ -1,0 +1,10 @@
+//! What can be done to releases. Each module adds its methods to [`Workspace`](crate::Workspace), and returns data.
+
+pub mod bundle;
+pub mod changed;
+pub mod check;
+pub mod diff;
+pub mod images;
+pub mod render;
+pub mod test;
+pub mod values;
