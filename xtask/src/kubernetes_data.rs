@@ -28,6 +28,9 @@ pub struct Args {
     /// Make lifecycle.txt from the git directory of a clone of github.com/kubernetes/api, with its tags
     #[arg(long)]
     api: Option<PathBuf>,
+    /// Make plain_fields.txt from such a git directory
+    #[arg(long)]
+    go_types: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -43,6 +46,10 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(repository) = &args.api {
         let columns = "apiVersion, kind, deprecated in, removed in, client's minors, replacement";
         write_table("lifecycle.txt", columns, &lifecycle(repository)?)?;
+    }
+    if let Some(repository) = &args.go_types {
+        let columns = "type, then each scalar or struct in it that is no pointer in Go";
+        write_table("plain_fields.txt", columns, &plain_fields(repository)?)?;
     }
     Ok(())
 }
@@ -140,11 +147,7 @@ fn type_of(schema: &Value, definitions: &Value) -> String {
 }
 
 fn lifecycle(repository: &Path) -> Result<String> {
-    let git = |arguments: &[&str]| -> Result<String> {
-        let output = Command::new("git").arg("--git-dir").arg(repository).args(arguments).output()?;
-        ensure!(output.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
-        Ok(String::from_utf8(output.stdout)?)
-    };
+    let git = |arguments: &[&str]| git(repository, arguments);
     let mut rows = BTreeMap::<(String, String), Minors>::new();
     for minor in API_MINORS {
         let tag = format!("v0.{minor}.0");
@@ -185,4 +188,56 @@ fn lifecycle_facts(source: &str) -> BTreeMap<(String, String), String> {
         Some(((kind.to_owned(), rest.split_once('(')?.0.to_owned()), value))
     };
     source.split("func (in *").skip(1).filter_map(method).collect()
+}
+
+fn git(repository: &Path, arguments: &[&str]) -> Result<String> {
+    programs::output(Command::new("git").arg("--git-dir").arg(repository).args(arguments))
+}
+
+/// For the stable types, the fields that are no pointer in any of the releases that the clone has.
+fn plain_fields(repository: &Path) -> Result<String> {
+    let tags = git(repository, &["tag"])?;
+    let mut is_plain = BTreeMap::<String, BTreeMap<String, bool>>::new();
+    for tag in API_MINORS.map(|minor| format!("v0.{minor}.0")).iter().filter(|tag| tags.lines().any(|own| own == *tag))
+    {
+        for file in git(repository, &["ls-tree", "-r", "--name-only", tag])?.lines() {
+            let [group, version @ ("v1" | "v2"), "types.go"] = file.split('/').collect::<Vec<_>>()[..] else {
+                continue;
+            };
+            let source = git(repository, &["show", &format!("{tag}:{file}")])?;
+            let structs = go_structs(&source);
+            for name in structs.keys().filter(|name| !name.ends_with("Status") && !name.ends_with("List")) {
+                let known = is_plain.entry(format!("{group}.{version}.{name}")).or_default();
+                let mut pending = structs[name].clone();
+                while let Some((field, ty)) = pending.pop() {
+                    match field {
+                        "" if ty == "metav1.TypeMeta" => pending.extend([("apiVersion", "string"), ("kind", "string")]),
+                        "" => pending.extend(structs.get(ty).into_iter().flatten()),
+                        _ => {
+                            *known.entry(field.into()).or_insert(true) &=
+                                !ty.starts_with(['*', '[']) && !ty.starts_with("map[")
+                        }
+                    }
+                }
+            }
+        }
+    }
+    let row = |(ty, fields): (&String, &BTreeMap<String, bool>)| {
+        let plain = Vec::from_iter(fields.iter().filter(|(_, is_plain)| **is_plain).map(|(name, _)| name.as_str()));
+        (!plain.is_empty()).then(|| format!("{ty} {}\n", plain.join(" ")))
+    };
+    Ok(is_plain.iter().filter_map(row).collect())
+}
+
+/// The JSON name and the Go type of each field of each struct. An inlined struct has an empty name.
+fn go_structs(source: &str) -> BTreeMap<&str, Vec<(&str, &str)>> {
+    fn field(line: &str) -> Option<(&str, &str)> {
+        let (declaration, tags) = line.split_once('`').filter(|_| !line.trim_start().starts_with("//"))?;
+        Some((tags.split_once("json:\"")?.1.split([',', '"']).next()?, declaration.split_whitespace().last()?))
+    }
+    let declarations = source.split("\ntype ").filter_map(|rest| rest.split_once('\n'));
+    let structs = declarations.filter_map(|(head, rest)| Some((head.strip_suffix(" struct {")?, rest)));
+    structs
+        .map(|(name, rest)| (name, rest.lines().take_while(|line| *line != "}").filter_map(field).collect()))
+        .collect()
 }

@@ -76,11 +76,15 @@ pub fn immutable_changes(before: &[&Node], after: &[&Node], settings: &Settings)
     changes
 }
 
+/// The dotted paths of the fields that cannot change in one of Kubernetes' own kinds, once they are set.
+pub fn immutable_paths(kind: &str) -> &'static [&'static str] {
+    IMMUTABLE.iter().find(|(own, _)| *own == kind).map_or(&[], |(_, paths)| paths)
+}
+
 type Pair<'n> = (Field<'n>, Field<'n>);
 
 fn builtin_pairs<'n>(old: &Object<'n>, new: &Object<'n>) -> Vec<Pair<'n>> {
-    let mut paths =
-        IMMUTABLE.iter().find(|(kind, _)| *kind == old.kind).map_or(Vec::new(), |(_, paths)| paths.to_vec());
+    let mut paths = immutable_paths(old.kind).to_vec();
     if old.root.is_true("immutable") {
         paths.extend(["data", "stringData", "binaryData"]);
     }

@@ -94,6 +94,12 @@ impl Definitions {
         objects.filter(|each| text(each, "kind") == "CustomResourceDefinition").filter_map(|each| each.get("spec"))
     }
 
+    /// The schema that the server applies to an object.
+    pub fn schema_of(&self, object: &Data) -> Option<&Data> {
+        let (group, version) = text(object, "apiVersion").split_once('/')?;
+        if let Served::With(schema) = self.find(group, version, text(object, "kind"))? { schema } else { None }
+    }
+
     pub(crate) fn find(&self, group: &str, version: &str, kind: &str) -> Option<Served<'_>> {
         let mentions = |text: &Text| [group, kind].iter().all(|word| memmem::find(text, word.as_bytes()).is_some());
         let defines = |spec: &&Data| {
