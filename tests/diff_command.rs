@@ -217,5 +217,210 @@ fn compares_every_listed_release() {
         .run("diff --releases list.yaml --base main")
         .fails("list.yaml:2: same: the new side: ")
         .fails("4 of 5 releases");
-    assert_eq!((ran.status, &*ran.stdout), (2, ""));
+    assert_eq!(ran.status, 2);
+    for part in
+        ["1 of 5 releases would change, and 4 could not", "== default/same could not be compared ==", "gone is deleted"]
+    {
+        assert!(ran.stdout.contains(part), "{part}: {}", ran.stdout);
+    }
+}
+
+/// Writes the charts `old` and `new`, which have the name `app`.
+fn write_versions(sandbox: &Sandbox, files: &[(&str, &str, &str)]) {
+    for side in ["old", "new"] {
+        sandbox.write(&format!("{side}/Chart.yaml"), "{apiVersion: v2, name: app, version: 1.0.0}");
+    }
+    for (name, old, new) in files {
+        sandbox.write(&format!("old/{name}"), old);
+        sandbox.write(&format!("new/{name}"), new);
+    }
+}
+
+fn config_map(data: &str) -> String {
+    format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\ndata:\n{data}\n")
+}
+
+#[track_caller]
+fn assert_has(printed: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(printed.contains(part), "no {part:?} in:\n{printed}"));
+}
+
+#[test]
+fn the_new_side_is_an_upgrade_on_a_real_cluster() {
+    let sandbox = Sandbox::new();
+    let seen = r#"{{ .Release.Revision }} {{ .Release.IsUpgrade }} {{ .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }}"#;
+    write_chart(
+        &sandbox,
+        "app",
+        &[],
+        &format!(r#"a: {seen} {{{{ (lookup "v1" "ConfigMap" "default" "app").kind }}}}."#),
+    );
+    assert_has(
+        &changes(&sandbox, "rutter diff app --old-set a=1"),
+        &["-   1 false true .\n+   2 true true ConfigMap.\n"],
+    );
+    sandbox.shell("cp -r app same; rutter diff same app").prints("No object changes.");
+}
+
+#[test]
+fn says_when_an_upgrade_makes_a_password_anew() {
+    let sandbox = Sandbox::new();
+    let secret =
+        |value: &str| format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: a}}\ndata:\n  password: {value}\n");
+    sandbox.write_chart("app", &[]);
+    sandbox.write("app/templates/a.yaml", secret("{{ randAlpha 9 | b64enc }}"));
+    let printed = changes(&sandbox, "rutter diff app --old-set a=1 --fail-on random");
+    assert_eq!(
+        printed,
+        "No object changes.\nrandom: Secret a gets a new random value in data.password with each upgrade.\n"
+    );
+    let kept = r#"{{ dig "data" "password" (randAlpha 9 | b64enc) (lookup "v1" "Secret" "default" "a") }}"#;
+    sandbox.write("app/templates/a.yaml", secret(kept));
+    assert_eq!(sandbox.run("diff app --old-set a=1").succeeds().stdout, "No object changes.\n");
+}
+
+#[test]
+fn a_change_behind_a_switch_is_named_as_unrun_or_shown_with_what_turns_it_on() {
+    let sandbox = Sandbox::new();
+    let template = |mode| {
+        config_map(&format!(
+            "  a: {mode}-always\n{{{{- if and .Values.x.on_ .Values.y_ }}}}\n  b: {mode}\n{{{{- end }}}}"
+        ))
+    };
+    let helper = |name| format!("{{{{/* {name} */}}}}\n{{{{ define `unused` }}}}\n{name}\n{{{{ end }}}}");
+    let values = "x: {on_: false}\ny_: false\nz: false";
+    write_versions(
+        &sandbox,
+        &[
+            ("templates/a.yaml", &template("lazy"), &template("eager")),
+            ("templates/_h.tpl", &helper("a"), &helper("b")),
+            ("values.yaml", values, values),
+        ],
+    );
+    let printed = changes(&sandbox, "rutter diff old new");
+    assert_has(
+        &printed,
+        &["never ran, so their effect is not shown: app/templates/_h.tpl:3; app/templates/a.yaml:7.\n"],
+    );
+
+    let printed = changes(&sandbox, "rutter diff old new --explore");
+    assert_has(
+        &printed,
+        &["is changed, with --set x.on_=true --set y_=true\n  data.b\n-   lazy\n+   eager\n", "_h.tpl:3.\n"],
+    );
+    assert_eq!((printed.matches("data.a").count(), printed.matches("data.b").count()), (1, 1), "{printed}");
+
+    sandbox.write("new/ci/on-values.yaml", "x: {on_: true}\ny_: true");
+    sandbox.write("new/.helmignore", "ci/");
+    let printed = changes(&sandbox, "rutter diff old new");
+    assert_has(&printed, &["is changed, with -f ci/on-values.yaml\n  data.b\n", "_h.tpl:3.\n"]);
+    assert!(!changes(&sandbox, "rutter diff old new --set z=true").contains("data.b"));
+}
+
+#[test]
+fn exploring_shows_that_a_refactoring_changes_nothing() {
+    let sandbox = Sandbox::new();
+    let old = config_map("{{- if .Values.a }}\n  a: yes-a\n{{- else }}\n  a: no-a\n{{- end }}");
+    let new = config_map("  a: {{ ternary `yes-a` `no-a` .Values.a }}");
+    write_versions(&sandbox, &[("templates/a.yaml", &old, &new), ("values.yaml", "a: false", "a: false")]);
+    let expected = "No object changes.\nNo explored values that worked are broken by this change.\n";
+    assert_eq!(sandbox.run("diff old new --explore").succeeds().stdout, expected);
+}
+
+#[test]
+fn exploring_lists_what_changes_in_the_values() {
+    let sandbox = Sandbox::new();
+    let template = |keys: &str, rest| {
+        config_map(&format!(
+            "  a: {{{{ list {keys} .Values.hosts .Values.tag | toJson | quote }}}}\n{{{{- if .Values.tls }}}}{rest}{{{{ end }}}}"
+        ))
+    };
+    write_versions(
+        &sandbox,
+        &[
+            (
+                "templates/a.yaml",
+                &template(".Values.size .Values.gone", ""),
+                &template(".Values.storage.size", "{{ fail `no more TLS` }}"),
+            ),
+            (
+                "values.yaml",
+                "{size: 1Gi, gone: 7, hosts: a, tag: one, tls: false}",
+                "{storage: {size: 1Gi}, hosts: [a], tag: two, tls: false}",
+            ),
+        ],
+    );
+    assert_has(
+        &changes(&sandbox, "rutter diff old new --explore --fail-on breaking"),
+        &[
+            "breaking: size is renamed to storage.size.\n",
+            "breaking: gone is removed.\n",
+            "breaking: hosts changes from a string to a list.\n",
+            "breaking: app/templates/a.yaml no longer renders: no more TLS, with --set tls=true.\n",
+            "The default of tag changes from \"one\" to \"two\".\n",
+            "This change breaks existing users of the chart.\n",
+        ],
+    );
+}
+
+#[test]
+fn a_change_that_releases_share_is_shown_once_after_the_alerts() {
+    let sandbox = Sandbox::new();
+    let template = |tag| {
+        let pod = format!(
+            "{{metadata: {{labels: {{{tag}: '{{{{ .Release.Name }}}}'}}}}, spec: {{containers: [{{name: web, image: 'web:{tag}'}}]}}}}"
+        );
+        format!(
+            "apiVersion: apps/v1\nkind: Deployment\nmetadata: {{name: '{{{{ .Release.Name }}}}-app'}}\nspec:\n  replicas: {{{{ .Values.size | default 1 }}}}\n  template: {pod}\n"
+        )
+    };
+    let settings = |size| {
+        format!(
+            "releases:\n- {{chart: app, name: web, environment: test}}\n- {{chart: app, name: shop}}\n- {{chart: app, name: blog, environment: live, values: {{size: {size}}}}}"
+        )
+    };
+    sandbox.write_chart("app", &[]);
+    sandbox.write("app/templates/a.yaml", template("one"));
+    sandbox.write("rutter.yaml", settings(2));
+    sandbox.shell(&format!("git init -qb main; {COMMIT}")).succeeds();
+    sandbox.write("app/templates/a.yaml", template("two"));
+    sandbox.write("rutter.yaml", settings(3));
+    for format in ["text", "markdown"] {
+        let printed = changes(&sandbox, &format!("rutter diff -o {format}"));
+        let counts =
+            ["will restart", "web:two", "labels.two", "spec.replicas"].map(|part| printed.matches(part).count());
+        assert_eq!(counts, [1; 4], "{printed}");
+        assert!(
+            printed.find("will restart") < printed.find("is changed") && printed.contains("live: default/blog"),
+            "{printed}"
+        );
+    }
+    assert_has(&changes(&sandbox, "rutter diff -o json"), &["\"environment\": \"live\""]);
+    assert!(changes(&sandbox, "rutter diff --environment live").starts_with("== live ==\n1 object"));
+}
+
+#[test]
+fn plain_manifests_are_compared_and_their_images_listed() {
+    let sandbox = Sandbox::new();
+    let pod = |name, tag| {
+        format!(
+            "apiVersion: v1\nkind: Pod\nmetadata: {{name: {name}}}\nspec: {{containers: [{{name: a, image: 'a:{tag}'}}]}}\n"
+        )
+    };
+    sandbox.write("site/a.yaml", pod("a", 1) + "---\n" + &pod("b", 1));
+    sandbox.shell(&format!("cp site/a.yaml before.yaml; git init -qb main; {COMMIT}")).succeeds();
+    sandbox.write("site/a.yaml", pod("a", 1));
+    sandbox.write("site/deeper/b.yml", pod("b", 2));
+    for arguments in ["before.yaml site", "site --base main", "- site < before.yaml"] {
+        let printed = changes(&sandbox, &format!("rutter diff {arguments}"));
+        assert!(
+            printed.starts_with("1 object: 0 added, 1 changed") && printed.ends_with("-   a:1\n+   a:2\n"),
+            "{printed}"
+        );
+    }
+    assert_eq!(sandbox.run("images site").succeeds().stdout, "a:1\na:2\n");
+    sandbox.run("diff before.yaml site --set a=1").fails("no values to set").exits_with(2);
+    sandbox.write("site/broken.yaml", "a: b\n---\na: [");
+    sandbox.run("diff before.yaml site").fails("site/broken.yaml").exits_with(2);
+    assert_has(&changes(&sandbox, "rm -r site; rutter diff site --base main"), &["2 deleted"]);
 }

@@ -180,8 +180,14 @@ impl Workspace {
     }
 
     fn compare(&self, target: DiffTarget, base: Option<&str>, [old, new]: [ReleaseOptions; 2]) -> Result<Diff, Error> {
-        let options =
-            DiffOptions { target, base: base.map(str::to_owned), old, new, selection: self.selection.clone() };
+        let options = DiffOptions {
+            target,
+            base: base.map(str::to_owned),
+            old,
+            new,
+            selection: self.selection.clone(),
+            ..DiffOptions::default()
+        };
         self.run(|workspace| workspace.diff(&options)).map(Diff::new)
     }
 

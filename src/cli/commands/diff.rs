@@ -15,7 +15,8 @@ use crate::cli::{Context, Failure, output};
     after_help = "Example:\n  rutter diff ./charts/web --old-set replicas=1 --set replicas=3 --fail-on immutable\n\nThe status is 0 for no change, 1 for changes and 2 for trouble."
 )]
 pub struct Args {
-    /// The old and the new chart, or the one for both sides: a folder, a .tgz, REPOSITORY/NAME or a URL
+    /// The old and the new chart, or the one for both sides: a folder, a .tgz, REPOSITORY/NAME or a URL. Or files or
+    /// folders of manifests
     #[arg(value_name = "CHART")]
     positionals: Vec<String>,
     /// The release's name [default: release-name]
@@ -30,6 +31,12 @@ pub struct Args {
     /// Make the status 1 only for these, separated by commas
     #[arg(long, value_name = "CONCERN", value_delimiter = ',', default_value = "change", value_parser = concern())]
     fail_on: Vec<Concern>,
+    /// Also compare under the values that reach the charts' other branches, and list the values that were removed or changed
+    #[arg(long)]
+    explore: bool,
+    /// How many renders to explore each chart with
+    #[arg(long, value_name = "N", requires = "explore", default_value_t = rutter_check::Exploration::DEFAULT_RENDERS)]
+    explore_renders: usize,
     #[command(flatten)]
     flags: Flags<{ group::TEMPLATE & !group::OUTPUT_FOLDER }>,
     #[command(flatten)]
@@ -87,14 +94,24 @@ fn concern() -> impl TypedValueParser<Value = Concern> {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
-    let diffs = context.workspace.diff(&args.options(context)?)?;
     let format = match args.format.as_str() {
         "markdown" => Format::Markdown,
         "json" => Format::Json,
         _ if context.global.wants_colour() => Format::Coloured,
         _ => Format::Text,
     };
-    output::print(rutter_diff::report(&diffs, format).as_bytes())?;
+    let options = DiffOptions { format: Some(format), ..args.options(context)? };
+    let diffs = context.workspace.diff(&options)?;
+    let failed = diffs.iter().filter(|diff| diff.has_failed()).count();
+    // In a terminal, a single release's error has been printed already.
+    if (failed, diffs.len()) != (1, 1) || matches!(format, Format::Markdown | Format::Json) {
+        output::print(rutter_diff::report(&diffs, format).as_bytes())?;
+    }
+    match (failed, diffs.len()) {
+        (0, _) => {}
+        (_, 1) => return Err(Failure::silent(2)),
+        (_, count) => return Err(format!("{failed} of {count} releases could not be compared").into()),
+    }
     let fails = args.fail_on.iter().any(|&concern| diffs.iter().any(|diff| diff.has(concern)));
     if fails { Err(Failure::silent(1)) } else { Ok(()) }
 }
@@ -117,7 +134,11 @@ impl Args {
         let [mut old, mut new] = [context.options(&self.old.applied_to(&self.flags))?, context.options(&self.flags)?];
         new.install_only.check()?;
         (old.name, new.name) = (name.clone(), name);
-        Ok(DiffOptions { target, base, old, new, selection })
+        if self.explore && !new.output.show_only.is_empty() {
+            return Err("--explore compares whole charts, and cannot be used with --show-only".into());
+        }
+        let explored_renders = self.explore.then_some(self.explore_renders);
+        Ok(DiffOptions { target, base, old, new, selection, explored_renders, format: None })
     }
 
     /// Takes `NAME CHART` as `template` does, where the first cannot be the old chart and a flag says what the old side is.

@@ -20,7 +20,8 @@ pub struct Args {
     /// The format; JSON also says which objects use each image
     #[arg(long, short, alias = "format", default_value = "text", value_parser = ["text", "json"])]
     output: String,
-    /// The release's name, if there are two; then the chart: a folder, a .tgz, REPOSITORY/NAME or a URL
+    /// The release's name, if there are two; then the chart: a folder, a .tgz, REPOSITORY/NAME or a URL. Or a file or
+    /// folder of manifests
     #[arg(value_name = "[NAME] CHART")]
     positionals: Vec<String>,
     #[command(flatten)]

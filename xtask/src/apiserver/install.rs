@@ -165,7 +165,12 @@ impl Bench<'_> {
             let object = objects.iter().find(|object| object.title().trim() == title);
             if (is_refused || error["rule"] == "unknown-field") && is_named(error, title, &said) {
                 counts.named += 1;
-            } else if object.map(|object| self.server.refusal_to_apply(object)).transpose()?.flatten().is_some() {
+            } else if object
+                .map(|object| self.server.applied(object, true).map(Result::err))
+                .transpose()?
+                .flatten()
+                .is_some()
+            {
                 counts.refused_alone += 1;
             } else {
                 let said: String = said.trim().chars().take(500).collect();

@@ -1,10 +1,12 @@
 //! Compares the verdicts of `rutter check` with those of a real Kubernetes control plane on 127.0.0.1.
 //!
 //! `objects` sends single objects as dry runs. `install` has the real Helm install and upgrade whole releases, from a
-//! copy of each chart that has no webhooks (`copy`), while `kubelet` lets the pods of hooks end. `upgrades` confirms which
-//! changes to an object are refused.
+//! copy of each chart that has no webhooks (`copy`), while `kubelet` lets the pods of hooks end. `upgrades` confirms a
+//! table of changes that are refused, and `generated_upgrades` holds `diff` to the server on random `edits`.
 
 mod copy;
+mod edits;
+mod generated_upgrades;
 mod install;
 mod kubelet;
 mod mutate;
@@ -44,17 +46,23 @@ pub struct Args {
     /// Install the witness of each error that `check --explore` adds
     #[arg(long, requires = "install")]
     explore: bool,
-    /// In place of charts, ask about each change in this table: crates/analysis/diff/tests/upgrades.yaml
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["folders", "install"])]
-    upgrades: Option<PathBuf>,
+    /// Judge `diff`: confirm the table of upgrades that its tests use, and apply random edits to the charts' objects
+    #[arg(long, conflicts_with = "install")]
+    upgrades: bool,
+    /// How many of those edits to judge
+    #[arg(long, requires = "upgrades", default_value_t = 2000)]
+    changes: usize,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    match &args.upgrades {
-        Some(table) => upgrades::run(table),
-        None if args.install => install::run(args),
-        None => objects::run(args),
+    if args.upgrades {
+        let scratch = tempfile::tempdir()?;
+        let mut server = server::Server::start(scratch.path(), server::Purpose::DryRuns)?;
+        server.discover()?;
+        upgrades::run(&server)?;
+        return if args.folders.is_empty() { Ok(()) } else { generated_upgrades::run(args, server) };
     }
+    if args.install { install::run(args) } else { objects::run(args) }
 }
 
 struct Object {

@@ -143,7 +143,7 @@ impl Judges {
 }
 
 /// The distinct objects of every release that renders, in a fixed order.
-fn render(args: &Args) -> Result<Vec<Object>> {
+pub fn render(args: &Args) -> Result<Vec<Object>> {
     let rutter = args.rutter.canonicalize().with_context(|| args.rutter.display().to_string())?;
     let releases: Vec<_> = args.folders.iter().map(|folder| releases(folder)).collect::<Result<_>>()?;
     let render = |(folder, words): &(PathBuf, Vec<String>)| -> Result<Vec<Text>> {

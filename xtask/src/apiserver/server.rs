@@ -238,36 +238,28 @@ impl Server {
 
     /// Why a strict dry run of creating the object fails.
     pub fn refusal(&self, object: &Object) -> Result<Option<String>> {
-        self.submit(object, "POST", "?dryRun=All&", &object.text)
+        Ok(self.submit(object, "POST", "?dryRun=All&", &object.text)?.err())
     }
 
-    /// Why a dry run of applying the object as Helm 4 does fails.
-    pub fn refusal_to_apply(&self, object: &Object) -> Result<Option<String>> {
-        self.apply_with(object, "dryRun=All&")
-    }
-
-    /// Applies the object as Helm 4 does, and says why that fails if it does.
-    pub fn apply(&self, object: &Object) -> Result<Option<String>> {
-        self.apply_with(object, "")
-    }
-
-    fn apply_with(&self, object: &Object, query: &str) -> Result<Option<String>> {
+    /// Applies the object as Helm 4 does, and returns what the server stores, or why it refuses.
+    pub fn applied(&self, object: &Object, is_dry_run: bool) -> Result<Result<Value, String>> {
+        let query = if is_dry_run { "dryRun=All&" } else { "" };
         let rest = format!("/{}?fieldManager=helm&force=true&{query}", escaped(&object.at("metadata.name")));
         self.submit(object, "PATCH", &rest, &as_json(&object.data)?)
     }
 
-    fn submit(&self, object: &Object, method: &str, rest: &str, body: &[u8]) -> Result<Option<String>> {
+    fn submit(&self, object: &Object, method: &str, rest: &str, body: &[u8]) -> Result<Result<Value, String>> {
         let namespace = Some(object.at("metadata.namespace")).filter(|name| !name.is_empty());
         let Some(collection) = self.collection(object, namespace.as_deref().unwrap_or("default")) else {
-            return Ok(Some(format!("there is no {} in {}", object.at("kind"), object.at("apiVersion"))));
+            return Ok(Err(format!("there is no {} in {}", object.at("kind"), object.at("apiVersion"))));
         };
         let path = format!("{collection}{rest}fieldValidation=Strict");
         let answer = self.request(method, &path, body)?;
         match answer.status {
             // An object that exists already has passed validation.
-            200 | 201 | 409 => Ok(None),
+            200 | 201 | 409 => Ok(Ok(answer.body)),
             400 | 403..=405 | 413 | 422 | 500 => {
-                Ok(Some(answer.body["message"].as_str().unwrap_or_default().chars().take(400).collect()))
+                Ok(Err(answer.body["message"].as_str().unwrap_or_default().chars().take(400).collect()))
             }
             status => bail!("{path}: {status} {}", answer.body),
         }

@@ -47,7 +47,7 @@ mod version_bump;
 pub use baseline::Baseline;
 pub use checker::{ChartUse, Checker};
 pub use discover::Input;
-pub use explore::Exploration;
+pub use explore::{Exploration, ExploredInput};
 pub use finding::{Excerpt, Finding, ObjectId, Origin, Role, Witness};
 pub use formats::Format;
 pub use judge::explain_invalid_yaml;

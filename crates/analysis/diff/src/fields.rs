@@ -1,25 +1,32 @@
 //! Compares two objects field by field.
+//!
+//! The stored forms decide whether a field changes. What is reported is the field as it is written.
 
 use std::fmt;
 
 use rutter_chart::Metadata;
-use rutter_value::Data;
 use rutter_value::limits::with_stack;
+use rutter_value::{Data, Text};
+use rutter_yaml::Step;
 
-use crate::{VersionLabel, lists};
+use crate::change::VersionLabel;
+use crate::equality::Classes;
+use crate::lists::pair_items;
+use crate::masking::holds_secrets;
+use crate::object::Object;
 
-/// An empty map under one of these keys is the same as none. Under others, such as `emptyDir`, it means something.
-pub(crate) const MAY_BE_EMPTY: [&str; 8] =
-    ["annotations", "labels", "data", "nodeSelector", "resources", "limits", "requests", "affinity"];
+/// A map that comes or goes under one of these keys is shown entry by entry.
+const SHOWN_BY_ENTRY: [&str; 8] =
+    ["metadata", "annotations", "labels", "data", "nodeSelector", "resources", "limits", "requests"];
 const VERSION_LABELS: [&str; 3] = ["helm.sh/chart", "chart", "app.kubernetes.io/version"];
-const SECRET_FIELDS: [&str; 2] = ["data", "stringData"];
-const MASK: &str = "(masked)";
 
-/// A field that is added, changed or removed. What one side lacks is null there.
+/// A field that is added, changed or removed.
 pub(crate) struct FieldChange {
     pub path: Path,
-    pub old: Data,
-    pub new: Data,
+    pub old: Option<Data>,
+    pub new: Option<Data>,
+    /// How many steps the field lies below the `data` of a Secret, if it lies in one.
+    pub depth_in_secret: Option<usize>,
 }
 
 #[derive(Clone, Default)]
@@ -30,6 +37,16 @@ pub(crate) enum Part {
     Key(String),
     /// What tells an item from the others in its list: `name=web`, or its index.
     Item(String),
+}
+
+impl Path {
+    pub fn of(steps: &[Step]) -> Path {
+        let part = |step: &Step| match step {
+            Step::Key(key) => Part::Key(key.clone()),
+            Step::Index(index) => Part::Item(index.to_string()),
+        };
+        Path(steps.iter().map(part).collect())
+    }
 }
 
 impl fmt::Display for Path {
@@ -44,67 +61,121 @@ impl fmt::Display for Path {
     }
 }
 
-pub(crate) fn compare(old: &Data, new: &Data) -> Vec<FieldChange> {
+/// Empty only if the server would store the same for both. An object that one side lacks is one change.
+pub(crate) fn compare(objects: [Option<&Object>; 2]) -> Vec<FieldChange> {
+    let [old, new] = objects.map(|object| object.map(|object| &object.data));
+    if old.is_none() || new.is_none() {
+        return vec![FieldChange {
+            path: Path::default(),
+            old: old.cloned(),
+            new: new.cloned(),
+            depth_in_secret: None,
+        }];
+    }
     let mut comparison = Comparison::default();
-    comparison.compare(old, new);
+    comparison.compare(objects.map(|object| Field {
+        written: object.map(|object| &object.data),
+        stored: object.map(|object| &object.stored),
+    }));
     comparison.changes
 }
 
+/// One side of a field. Either form may lack it.
+#[derive(Clone, Copy)]
+struct Field<'a> {
+    written: Option<&'a Data>,
+    stored: Option<&'a Data>,
+}
+
+impl<'a> Field<'a> {
+    fn entry(self, key: &Text) -> Field<'a> {
+        let stored = self.stored.and_then(|map| map.get(key));
+        let written = self.written.and_then(|map| map.get(key));
+        Field { written: written.filter(|written| stored.is_some() || !matches!(written, Data::Null)), stored }
+    }
+
+    fn item(self, index: Option<usize>) -> Field<'a> {
+        let item = |list: Option<&'a Data>| list?.as_list()?.get(index?);
+        Field { written: item(self.written), stored: item(self.stored) }
+    }
+}
+
 #[derive(Default)]
-struct Comparison {
+struct Comparison<'a> {
+    classes: Classes<'a>,
     path: Path,
+    /// The length that the path had at the `data` of the Secret that is being compared.
+    secret_start: Option<usize>,
     changes: Vec<FieldChange>,
 }
 
-impl Comparison {
-    fn compare(&mut self, old: &Data, new: &Data) {
-        let key = match self.path.0.last() {
-            Some(Part::Key(key)) => key.clone(),
-            _ => String::new(),
-        };
-        match (old, new) {
-            (Data::Map(_), Data::Map(_)) => self.compare_maps(old, new),
-            (Data::Map(_), Data::Null) | (Data::Null, Data::Map(_))
-                if key == "metadata" || MAY_BE_EMPTY.contains(&&*key) =>
-            {
-                self.compare_maps(old, new);
-            }
-            (Data::List(items), Data::Null) | (Data::Null, Data::List(items)) if items.is_empty() => {}
-            (Data::List(old), Data::List(new)) => {
-                let matching = lists::match_items(&key, old, new);
-                if let Some([old, new]) = matching.changed_order {
-                    self.inside(Part::Item("order".into()), &old, &new);
-                }
-                for (label, old, new) in matching.pairs {
-                    self.inside(Part::Item(label), old, new);
+impl<'a> Comparison<'a> {
+    fn compare(&mut self, sides: [Field<'a>; 2]) {
+        let [old_class, new_class] = sides.map(|side| side.stored.map(|stored| self.classes.of(stored)));
+        if old_class == new_class {
+            return;
+        }
+        let found_before = self.changes.len();
+        let is_shown_by_entry = matches!(self.path.0.last(), Some(Part::Key(key)) if SHOWN_BY_ENTRY.contains(&&**key));
+        match sides.map(|side| side.written) {
+            [Some(Data::Map(_)), Some(Data::Map(_))] => {
+                self.compare_maps(sides);
+                // Two definitions can give different defaults to a field that neither side writes.
+                if self.changes.len() == found_before {
+                    self.compare_maps(sides.map(|side| Field { written: side.stored, ..side }));
                 }
             }
-            (Data::Int(whole), Data::Float(number)) | (Data::Float(number), Data::Int(whole))
-                if *whole as f64 == *number => {}
-            (Data::Map(_) | Data::List(_), _) | (_, Data::Map(_) | Data::List(_)) => self.note(old, new),
-            _ if old != new => self.note(old, new),
+            [Some(Data::Map(_)), None] | [None, Some(Data::Map(_))] if is_shown_by_entry => self.compare_maps(sides),
+            // The keys of a list in a Secret would show its values in the path.
+            [Some(Data::List(old)), Some(Data::List(new))] if self.secret_start.is_none() => {
+                self.compare_lists(sides, [old, new]);
+            }
             _ => {}
         }
-    }
-
-    fn compare_maps(&mut self, old: &Data, new: &Data) {
-        let mut keys: Vec<_> = [old, new].into_iter().filter_map(Data::as_map).flat_map(|map| map.keys()).collect();
-        keys.sort();
-        keys.dedup();
-        for key in keys {
-            let [old, new] = [old, new].map(|map| map.get(key).unwrap_or(&crate::ABSENT));
-            self.inside(Part::Key(key.to_string()), old, new);
+        if self.changes.len() == found_before {
+            self.add(sides.map(|side| side.written.cloned()));
         }
     }
 
-    fn inside(&mut self, part: Part, old: &Data, new: &Data) {
+    fn compare_maps(&mut self, sides: [Field<'a>; 2]) {
+        let maps = || sides.into_iter().filter_map(|side| side.written);
+        let mut keys = Vec::from_iter(maps().filter_map(Data::as_map).flat_map(|map| map.keys()));
+        keys.sort_unstable();
+        keys.dedup();
+        for key in keys {
+            let outer_secret = self.secret_start;
+            if maps().any(|map| holds_secrets(map, key)) {
+                self.secret_start.get_or_insert(self.path.0.len() + 1);
+            }
+            self.inside(Part::Key(key.to_string()), |this| this.compare(sides.map(|side| side.entry(key))));
+            self.secret_start = outer_secret;
+        }
+    }
+
+    fn compare_lists(&mut self, sides: [Field<'a>; 2], lists: [&'a [Data]; 2]) {
+        let stored = sides.map(|side| side.stored.and_then(Data::as_list).unwrap_or_default());
+        // A list that is written empty may be stored with a default.
+        if stored.map(<[Data]>::len) != lists.map(<[Data]>::len) {
+            return;
+        }
+        let pairing = pair_items(lists, stored.map(|items| items.iter().map(|item| self.classes.of(item)).collect()));
+        if let Some(orders) = pairing.changed_order {
+            self.inside(Part::Item("order".into()), |this| this.add(orders.map(|order| Some(Data::Str(order.into())))));
+        }
+        for (label, [old, new]) in pairing.pairs {
+            self.inside(Part::Item(label), |this| this.compare([sides[0].item(old), sides[1].item(new)]));
+        }
+    }
+
+    fn inside(&mut self, part: Part, work: impl FnOnce(&mut Self)) {
         self.path.0.push(part);
-        with_stack(self.path.0.len(), || self.compare(old, new));
+        with_stack(self.path.0.len(), || work(self));
         self.path.0.pop();
     }
 
-    fn note(&mut self, old: &Data, new: &Data) {
-        self.changes.push(FieldChange { path: self.path.clone(), old: old.clone(), new: new.clone() });
+    fn add(&mut self, [old, new]: [Option<Data>; 2]) {
+        let depth_in_secret = self.secret_start.map(|start| self.path.0.len() - start);
+        self.changes.push(FieldChange { path: self.path.clone(), old, new, depth_in_secret });
     }
 }
 
@@ -116,30 +187,15 @@ impl FieldChange {
     /// The label, if this is one that only follows a chart's version. `charts` are the old and the new top chart.
     pub fn as_version_label(&self, charts: Option<[&Metadata; 2]>) -> Option<VersionLabel> {
         let [.., Part::Key(metadata), Part::Key(labels), Part::Key(name)] = &self.path.0[..] else { return None };
-        let [old, new] = [self.old.as_text()?.to_string(), self.new.as_text()?.to_string()];
+        let [old, new] = [self.old.as_ref()?.as_text()?.to_string(), self.new.as_ref()?.as_text()?.to_string()];
         let follows = |version: fn(&Metadata) -> &str| {
             charts.is_some_and(|[before, after]| old == version(before) && new == version(after))
         };
         let carries_version = VERSION_LABELS.contains(&name.as_str()) && stem(&old) == stem(&new)
             || follows(|chart| &chart.version)
             || follows(|chart| &chart.app_version);
-        (metadata == "metadata" && labels == "labels" && carries_version).then(|| VersionLabel {
-            name: name.clone(),
-            old,
-            new,
-        })
-    }
-
-    /// Hides the values in this field of a Secret, and keeps their keys.
-    pub fn mask(&mut self) {
-        let is_value = matches!(self.path.0.first(), Some(Part::Key(key)) if SECRET_FIELDS.contains(&&**key));
-        for side in [&mut self.old, &mut self.new] {
-            if is_value {
-                hide(side, self.path.0.len() == 1);
-            } else if self.path.0.is_empty() {
-                hide_fields(side);
-            }
-        }
+        let is_label = metadata == "metadata" && labels == "labels" && self.depth_in_secret.is_none();
+        (is_label && carries_version).then(|| VersionLabel { name: name.clone(), old, new })
     }
 }
 
@@ -152,19 +208,4 @@ fn stem(label: &str) -> &str {
     };
     let mut starts = [0].into_iter().chain(label.match_indices('-').map(|(dash, _)| dash + 1));
     starts.find(|&start| is_version(&label[start..])).map_or(label, |start| &label[..start])
-}
-
-fn hide_fields(secret: &mut Data) {
-    let Data::Map(fields) = secret else { return };
-    for (_, value) in fields.iter_mut().filter(|(key, _)| SECRET_FIELDS.contains(&&*key.to_str())) {
-        hide(value, true);
-    }
-}
-
-fn hide(value: &mut Data, keeps_keys: bool) {
-    match value {
-        Data::Null => {}
-        Data::Map(entries) if keeps_keys => entries.values_mut().for_each(|value| hide(value, false)),
-        _ => *value = Data::Str(MASK.into()),
-    }
 }

@@ -1,82 +1,55 @@
-//! Says which item of one list is which of another.
+//! Pairs the items of two lists, so that a change is shown in the item that it belongs to.
+//!
+//! The pairing only affects how a change is shown. Any other order of the items is a change too.
 
 use std::collections::{HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::time::{Duration, Instant};
 
 use rutter_value::Data;
-use rutter_value::limits::with_stack;
-use similar::{Algorithm, DiffTag};
 
-/// The fields that tell items apart. The first that all the items have, each with a value of its own, is the list's key.
+use crate::sequence::hunks;
+
+/// The fields that tell items apart. A list's key is the first that all its items have, each with a value of its own.
 #[rustfmt::skip]
 const KEYS: [&str; 13] = [
     "mountPath", "devicePath", "name", "metadata.name", "containerPort", "port", "key", "host", "path", "ip", "topologyKey",
     "alert", "record",
 ];
-/// Lists without a key whose order means nothing. In any other, such as `args`, it may.
-#[rustfmt::skip]
-const SETS: [&str; 24] = [
-    "accessModes", "add", "apiGroups", "apiVersions", "dnsNames", "drop", "egress", "finalizers", "from", "hosts", "ingress",
-    "matchExpressions", "nonResourceURLs", "operations", "policyTypes", "ports", "resourceNames", "resources", "subjects",
-    "tls", "to", "tolerations", "topologySpreadConstraints", "verbs",
-];
-/// After this long, a diff of sequences settles for one that is right but not the shortest.
-const PATIENCE: Duration = Duration::from_secs(1);
 
-/// How the items of two lists pair off.
 #[derive(Default)]
-pub(crate) struct Matching<'a> {
-    /// Each with a label for its path. An item that one side lacks is null there.
-    pub pairs: Vec<(String, &'a Data, &'a Data)>,
-    /// The names in each side's order, where that matters and differs.
-    pub changed_order: Option<[Data; 2]>,
+pub(crate) struct Pairing {
+    /// A label for the path, and the item's index on each side that has it.
+    pub pairs: Vec<(String, [Option<usize>; 2])>,
+    /// The keys that both sides have, in each side's order, if the orders differ.
+    pub changed_order: Option<[String; 2]>,
 }
 
-/// `field` is the key that the lists stand under.
-pub(crate) fn match_items<'a>(field: &str, old: &'a [Data], new: &'a [Data]) -> Matching<'a> {
+/// `classes` has a number for each item, which equal items share.
+pub(crate) fn pair_items([old, new]: [&[Data]; 2], classes: [Vec<usize>; 2]) -> Pairing {
     if let Some((key, labels)) = KEYS.iter().find_map(|key| Some((key, [labels(old, key)?, labels(new, key)?]))) {
-        return by_key(field, key, [old, new], &labels);
+        return by_key(key, &labels);
     }
-    let [old_prints, new_prints] =
-        [old, new].map(|items| items.iter().map(|item| fingerprint(item, 0)).collect::<Vec<_>>());
-    let is_role_rule = |item: &Data| item.get("verbs").is_some();
-    let mut matching = Matching::default();
-    if SETS.contains(&field) || field == "rules" && old.iter().all(is_role_rule) {
-        matching.pair_in_order(old, lacking_in(&old_prints, &new_prints), new, lacking_in(&new_prints, &old_prints));
-        return matching;
+    let mut pairs = Vec::new();
+    for mut hunk in hunks(&classes[0], &classes[1]) {
+        // Removed items are paired with added ones by position.
+        pairs.extend(hunk.new.map(|index| (index.to_string(), [hunk.old.next(), Some(index)])));
+        pairs.extend(hunk.old.map(|index| (index.to_string(), [Some(index), None])));
     }
-    for operation in similar::capture_diff_slices_deadline(Algorithm::Myers, &old_prints, &new_prints, deadline()) {
-        if operation.tag() != DiffTag::Equal {
-            matching.pair_in_order(old, operation.old_range(), new, operation.new_range());
-        }
-    }
-    matching
+    Pairing { pairs, changed_order: None }
 }
 
-pub(crate) fn deadline() -> Option<Instant> {
-    Instant::now().checked_add(PATIENCE)
-}
-
-fn by_key<'a>(
-    field: &str,
-    key: &str,
-    [old, new]: [&'a [Data]; 2],
-    [old_labels, new_labels]: &[Vec<String>; 2],
-) -> Matching<'a> {
-    let [earlier, later] = [(old_labels, old), (new_labels, new)]
-        .map(|(labels, items)| HashMap::<_, _>::from_iter(labels.iter().zip(items)));
-    let all = new_labels.iter().chain(old_labels.iter().filter(|label| !later.contains_key(label)));
-    let item = |side: &HashMap<&String, &'a Data>, label| side.get(label).copied().unwrap_or(&crate::ABSENT);
-    let pairs = all.map(|label| (format!("{key}={label}"), item(&earlier, label), item(&later, label))).collect();
-    // Init containers run one after another.
-    let changed_order = (field == "initContainers").then(|| {
-        [old_labels, new_labels].map(|labels| {
-            let common = labels.iter().filter(|label| earlier.contains_key(label) && later.contains_key(label));
-            Data::Str(Vec::from_iter(common.map(String::as_str)).join(", ").into())
-        })
+fn by_key(key: &str, labels: &[Vec<String>; 2]) -> Pairing {
+    let indexes = labels.each_ref().map(|labels| HashMap::<_, _>::from_iter(labels.iter().zip(0..)));
+    let removed = labels[0].iter().filter(|label| !indexes[1].contains_key(label));
+    let pair = |label| (format!("{key}={label}"), indexes.each_ref().map(|side| side.get(label).copied()));
+    let orders = labels.each_ref().map(|labels| {
+        Vec::from_iter(
+            labels.iter().filter(|label| indexes.iter().all(|side| side.contains_key(label))).map(String::as_str),
+        )
     });
-    Matching { pairs, changed_order }
+    Pairing {
+        pairs: labels[1].iter().chain(removed).map(pair).collect(),
+        changed_order: (orders[0] != orders[1]).then(|| orders.map(|order| order.join(", "))),
+    }
 }
 
 /// Each item's value under a key, if all have one and no two the same.
@@ -88,54 +61,4 @@ fn labels(items: &[Data], key: &str) -> Option<Vec<String>> {
     };
     let labels: Vec<_> = items.iter().map(label).collect::<Option<_>>()?;
     (HashSet::<&String>::from_iter(&labels).len() == labels.len()).then_some(labels)
-}
-
-/// The indexes of the items that the other list does not have, or not so often.
-fn lacking_in(own: &[u64], other: &[u64]) -> Vec<usize> {
-    let mut counts = HashMap::<u64, usize>::new();
-    for print in other {
-        *counts.entry(*print).or_default() += 1;
-    }
-    let mut take = |print| counts.get_mut(print).filter(|count| **count > 0).map(|count| *count -= 1).is_some();
-    (0..own.len()).filter(|&index| !take(&own[index])).collect()
-}
-
-/// Equal for equal items, whatever the order of their keys and of the sets in them.
-fn fingerprint(data: &Data, depth: usize) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    let of_items = |items: &[Data]| items.iter().map(|item| fingerprint(item, depth + 1)).collect::<Vec<_>>();
-    with_stack(depth, || match data {
-        Data::List(items) => of_items(items).hash(&mut hasher),
-        Data::Map(entries) => {
-            let of_entry = |(key, value): (&rutter_value::Text, &Data)| match value {
-                Data::List(items) if SETS.contains(&&*key.to_str()) => {
-                    (key.clone(), of_items(items).into_iter().fold(0, u64::wrapping_add))
-                }
-                _ => (key.clone(), fingerprint(value, depth + 1)),
-            };
-            let mut entries: Vec<_> = entries.iter().filter(|(_, value)| **value != Data::Null).map(of_entry).collect();
-            entries.sort();
-            (true, entries).hash(&mut hasher);
-        }
-        Data::Str(text) => (false, text).hash(&mut hasher),
-        scalar => format!("{scalar:?}").hash(&mut hasher),
-    });
-    hasher.finish()
-}
-
-impl<'a> Matching<'a> {
-    /// Takes the first that went for the first that came, and so on.
-    fn pair_in_order(
-        &mut self,
-        old: &'a [Data],
-        gone: impl IntoIterator<Item = usize>,
-        new: &'a [Data],
-        come: impl IntoIterator<Item = usize>,
-    ) {
-        let mut gone = gone.into_iter();
-        for index in come {
-            self.pairs.push((index.to_string(), gone.next().map_or(&crate::ABSENT, |index| &old[index]), &new[index]));
-        }
-        self.pairs.extend(gone.map(|index| (index.to_string(), &old[index], &crate::ABSENT)));
-    }
 }

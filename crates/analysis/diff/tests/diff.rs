@@ -1,25 +1,11 @@
 //! What counts as a change, and what is said of it.
 
-use rutter_chart::{File, HelmVersion, LoadOptions, load};
-use rutter_diff::{Concern, Diff, Format, Secrets, Side, report};
-use rutter_engine::{Options, Renderer};
-use rutter_value::{Data, DataMap, Text};
+use rutter_chart::HelmVersion;
+use rutter_diff::{Concern, Diff, Format, Secrets, report};
+use rutter_value::{Data, Text};
 
-/// Compares two streams of manifests, of the versions 1.0.0 and 1.1.0 of a chart.
 fn diff_with(old: &str, new: &str, secrets: Secrets) -> Diff {
-    let renderers = ["1.0.0", "1.1.0"].map(|version| {
-        let files = vec![File::new("Chart.yaml", format!("{{apiVersion: v2, name: c, version: {version}}}"))];
-        Renderer::new(load::from_files(files, &LoadOptions::default()).unwrap(), HelmVersion::DEFAULT)
-    });
-    let (manifests, values, options) = ([old, new].map(Text::from), DataMap::default(), Options::default());
-    let side = |at: usize| Side {
-        manifests: &manifests[at],
-        renderer: &renderers[at],
-        values: &values,
-        options: &options,
-        has_crds: false,
-    };
-    Diff::new(Some(side(0)), Some(side(1)), secrets).unwrap()
+    Diff::of_manifests([old, new].map(Text::from).each_ref(), "default", HelmVersion::DEFAULT, secrets).unwrap()
 }
 
 fn text(old: &str, new: &str) -> String {
@@ -30,20 +16,115 @@ fn object(kind: &str, rest: &str) -> String {
     format!("---\n{{apiVersion: v1, kind: {kind}, metadata: {{name: a}}, {rest}}}\n")
 }
 
+fn deployment(container: &str) -> String {
+    let spec = format!("{{template: {{spec: {{containers: [{{name: a, image: 'a:1', {container}}}]}}}}}}");
+    format!("{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: a}}, spec: {spec}}}")
+}
+
+/// A custom resource, with a definition that has these properties in its `spec`.
+fn defined(properties: &str, spec: &str) -> String {
+    format!(
+        "{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {{name: disks.a.test}}, spec: \
+        {{group: a.test, names: {{kind: Disk}}, versions: [{{name: v1, served: true, schema: {{openAPIV3Schema: \
+        {{properties: {{spec: {{properties: {properties}}}}}}}}}}}]}}}}\n---\n\
+        {{apiVersion: a.test/v1, kind: Disk, metadata: {{name: a}}, spec: {spec}}}"
+    )
+}
+
 #[test]
-fn order_layout_and_comments_are_no_change() {
+fn what_the_server_stores_alike_is_no_change() {
     let spec = |spec| object("Thing", &format!("spec: {spec}"));
+    let disk = |spec| defined("{size: {default: 1}, zone: {}}", spec);
+    let block = |data| format!("apiVersion: v1\nkind: ConfigMap\ndata:\n{data}");
     for (old, new) in [
         (spec("{a: 1, b: x}"), "# note\nkind: Thing\napiVersion: v1\nmetadata:\n  name: a\n  namespace: default\nspec:\n  b: 'x'\n  a: 1.0\n".into()),
         (object("A", "") + &object("B", ""), object("B", "") + "---\n# empty\n" + &object("A", "")),
         (object("A", ""), "{kind: List, items: [{apiVersion: v1, kind: A, metadata: {name: a, labels: {}}}]}".into()),
-        (spec("{env: [{name: a}, {name: b}]}"), spec("{env: [{name: b}, {name: a}], volumes: [], other: null}")),
-        (spec("{m: [{name: a, mountPath: /a}, {name: a, mountPath: /b}]}"), spec("{m: [{name: a, mountPath: /b}, {name: a, mountPath: /a}]}")),
-        (spec("{rules: [{verbs: [get, list]}, {verbs: [watch]}]}"), spec("{rules: [{verbs: [watch]}, {verbs: [list, get]}]}")),
-        (object("Secret", "data: {a: YQ==}"), object("Secret", "stringData: {a: a}")),
+        (object("Secret", "data: {a: YQ==}"), object("Secret", "stringData: {a: a}, type: Opaque")),
+        (deployment(""), deployment("env: [], args: null, resources: {limits: {}}, tty: false, workingDir: ''")),
+        (deployment(""), deployment("imagePullPolicy: IfNotPresent, terminationMessagePolicy: File")),
+        (deployment("resources: {limits: {cpu: 1000m, memory: 1Gi}}"), deployment("resources: {limits: {cpu: 1, memory: 1024Mi}}")),
+        (disk("{}"), disk("{size: 1, zone: null}")),
+        (block("  a: |\n    x\n  b: z\n"), block("  b: z\n  a: |\n    x\n")),
     ] {
         assert_eq!(text(&old, &new), "No object changes.\n", "{new}");
     }
+}
+
+#[test]
+fn anything_else_is_a_change() {
+    let spec = |spec| object("Thing", &format!("spec: {spec}"));
+    let block = |style| format!("apiVersion: v1\nkind: ConfigMap\ndata:\n  a: {style}\n    x\n");
+    for (old, new) in [
+        (deployment("env: [{name: A}, {name: B}]"), deployment("env: [{name: B}, {name: A}]")),
+        (deployment(""), deployment("imagePullPolicy: Always")),
+        (deployment(""), deployment("securityContext: {}")),
+        (deployment("securityContext: {}"), deployment("securityContext: {allowPrivilegeEscalation: false}")),
+        (deployment("resources: {limits: {memory: 1Ki}}"), deployment("resources: {limits: {memory: 1024}}")),
+        (spec("{ingress: [{action: Deny}, {action: Allow}]}"), spec("{ingress: [{action: Allow}, {action: Deny}]}")),
+        (spec("{}"), spec("{items: []}")),
+        (spec("{}"), spec("{resources: {}}")),
+        (spec("{}"), spec("{a: null}")),
+        (spec("[a]"), spec("[a, null]")),
+        (spec("9007199254740993"), spec("9007199254740992.0")),
+        (spec("18446744073709551615"), spec("18446744073709551614")),
+        (spec("!!binary /w=="), spec("!!binary /g==")),
+        (object("ConfigMap", "data: {a: b}"), object("ConfigMap", "data: {a: b, c: null}")),
+        (object("Secret", "data: {a: a!}"), object("Secret", "stringData: {a: a!}")),
+        (object("Secret", "data: {a: /w==}"), object("Secret", "stringData: {a: /w==}")),
+        (defined("{zone: {nullable: true}}", "{}"), defined("{zone: {nullable: true}}", "{zone: null}")),
+        (block("|"), block("|-")),
+    ] {
+        for (old, new) in [(&old, &new), (&new, &old)] {
+            let printed = text(old, new);
+            assert!(
+                printed.contains("1 changed") && (printed.contains("\n+ ") || printed.contains("\n- ")),
+                "{new}: {printed}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_deep_change_is_found() {
+    let nested = |value| object("Thing", &format!("spec: {}{value}{}", "[".repeat(9000), "]".repeat(9000)));
+    assert!(text(&nested(1), &nested(2)).ends_with("[0]\n-   1\n+   2\n"));
+}
+
+#[test]
+fn a_very_long_line_is_shown_from_its_difference() {
+    let long = |value| object("Thing", &format!("spec: {0}{value}{0}", "x".repeat(50_000)));
+    let printed = text(&long("OLD"), &long("NEW"));
+    assert!(printed.contains("xOLDx") && printed.contains("xNEWx") && printed.len() < 5000, "{printed}");
+}
+
+#[test]
+fn a_secrets_value_is_masked_wherever_it_is_copied() {
+    let release = |password: &str, note| {
+        let nested = format!("{{kind: Secret, stringData: {{pin: p{}}}}}", &password[..3]);
+        let copies = format!(
+            "{{url: 'db://{password}@a', file: \"a: {note}\\nb\\nc\\nd\\ne\\nf: {password}\\n\", '{password}': 1, in: [{nested}]}}"
+        );
+        object("Secret", &format!("stringData: {{a: {password}}}")) + &object("Thing", &format!("spec: {copies}"))
+    };
+    let (old, new) = (release("plum-plum-1", 1), release("pear-pear-2", 2));
+    for format in [Format::Text, Format::Markdown, Format::Json] {
+        for old in [&old, ""] {
+            let printed = report(&[diff_with(old, &new, Secrets::Masked)], format);
+            assert!(
+                !printed.contains("plu") && !printed.contains("pea") && printed.contains("db://********@a"),
+                "{printed}"
+            );
+        }
+    }
+    assert!(text(&old, &new).contains("-   f: ********\n+   f: ********\n"), "{}", text(&old, &new));
+}
+
+#[test]
+fn a_kept_object_is_not_deleted() {
+    let kept = "{kind: Namespace, metadata: {name: a, annotations: {helm.sh/resource-policy: keep}}}";
+    let expected = "1 object: 0 added, 0 changed, 0 deleted, 1 kept.\n\nNamespace a leaves the release, and is kept in the cluster\n";
+    assert_eq!(text(kept, ""), expected);
 }
 
 #[test]
@@ -52,7 +133,7 @@ fn each_change_is_named_by_its_path() {
         (
             "{c: [{name: a, image: x}, {name: b}]}",
             "{c: [{name: b}, {name: a, image: z}]}",
-            "  spec.c[name=a].image\n-   x\n+   z\n",
+            "  spec.c[order]\n-   a, b\n+   b, a\n  spec.c[name=a].image\n-   x\n+   z\n",
         ),
         ("{c: [{name: a}]}", "{c: [{name: b}]}", "  spec.c[name=b]\n+   name: b\n  spec.c[name=a]\n-   name: a\n"),
         ("{args: [a, b]}", "{args: [c, a, b]}", "  spec.args[0]\n+   c\n"),
@@ -103,15 +184,13 @@ fn a_secrets_values_are_in_no_format() {
         }
     }
     let printed = text(&secret, &changed);
-    assert!(
-        ["data.changed", "data.come", "data.gone"].iter().all(|key| printed.contains(key)) && !printed.contains("kept")
-    );
+    assert!(["data.changed", "come", "data.gone"].iter().all(|key| printed.contains(key)) && !printed.contains("kept"));
 }
 
 #[test]
 fn version_labels_are_folded_into_one_line() {
     let labelled = |name: &str, version: &str, owner: &str| {
-        let labels = format!("helm.sh/chart: my-db-{version}, release: {version}, chart: {owner}-{version}");
+        let labels = format!("helm.sh/chart: my-db-{version}, chart: {owner}-{version}");
         format!("---\n{{kind: Thing, metadata: {{name: {name}, labels: {{{labels}}}}}}}\n")
     };
     let printed = text(
@@ -121,7 +200,7 @@ fn version_labels_are_folded_into_one_line() {
     assert_eq!(
         printed,
         "2 objects: 0 added, 2 changed, 0 deleted.\n\
-         Version labels change in 2 objects: chart x-1.0.0 -> x-1.1.0, helm.sh/chart my-db-1.0.0 -> my-db-1.1.0, release 1.0.0 -> 1.1.0.\n\n\
+         Version labels change in 2 objects: chart x-1.0.0 -> x-1.1.0, helm.sh/chart my-db-1.0.0 -> my-db-1.1.0.\n\n\
          Thing b is changed\n  metadata.labels.chart\n-   x-1.0.0\n+   z-1.1.0\n"
     );
 }
@@ -139,6 +218,7 @@ fn says_what_restarts_and_what_loses_data() {
         (changed("Deployment", ""), Some("restart: Deployment a will restart its pods.")),
         (changed("Deployment", "replicas: 0,"), None),
         (changed("StatefulSet", "updateStrategy: {type: OnDelete},"), None),
+        ((deployment("resources: {limits: {memory: 1Ki}}"), deployment("resources: {limits: {memory: 1024}}")), None),
         ((pods("Deployment", "", "1"), pods("Deployment", "replicas: 2,", "1")), None),
         (
             deleted(object("PersistentVolumeClaim", "")),
@@ -166,8 +246,10 @@ fn patched(data: &Data, patch: &Data) -> Data {
     let Data::Map(changes) = patch else { return patch.clone() };
     let mut fields = data.as_map().cloned().unwrap_or_default();
     for (key, change) in changes {
-        let field = fields.entry(key.clone()).or_default();
-        *field = patched(field, change);
+        let earlier = fields.shift_remove(key).unwrap_or_default();
+        if *change != Data::Null {
+            fields.insert(key.clone(), patched(&earlier, change));
+        }
     }
     Data::Map(fields)
 }
@@ -193,12 +275,8 @@ fn an_upgrade_is_said_to_be_refused_where_the_server_refuses_it() {
 
 #[test]
 fn a_definition_makes_a_field_immutable() {
-    let definition = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: disks.a.test}\n\
-        spec: {group: a.test, names: {kind: Disk}, versions: [{name: v1, served: true, schema: {openAPIV3Schema: {properties: {spec: \
-        {properties: {zone: {x-kubernetes-validations: [{rule: self == oldSelf}]}}}}}}}]}\n---\n";
-    let disk = |zone| {
-        format!("{definition}{{apiVersion: a.test/v1, kind: Disk, metadata: {{name: a}}, spec: {{zone: {zone}}}}}")
-    };
+    let disk =
+        |zone| defined("{zone: {x-kubernetes-validations: [{rule: self == oldSelf}]}}", &format!("{{zone: {zone}}}"));
     let expected = "immutable: Disk a changes spec.zone, which cannot change, so the upgrade will be refused.\n";
     assert!(text(&disk("a"), &disk("b")).contains(expected), "{}", text(&disk("a"), &disk("b")));
 }
@@ -213,7 +291,7 @@ fn markdown_keeps_a_charts_text_as_text_and_fits_a_comment() {
         (0..100).map(|number| object(&format!("K{number}"), &format!("a: {}", "x".repeat(1000)))).collect();
     let printed = report(&[diff_with("", &large, Secrets::Masked)], Format::Markdown);
     assert!(
-        printed.len() < 65_536 && printed.contains("leaves out the diff of 48 objects"),
+        printed.len() < 65_536 && printed.contains("objects. The text format has all"),
         "{}",
         &printed[printed.len() - 200..]
     );
@@ -224,5 +302,25 @@ fn markdown_keeps_a_charts_text_as_text_and_fits_a_comment() {
 fn the_json_report_keeps_its_form() {
     let diff = diff_with(&object("Secret", "type: a"), &object("Secret", "type: b"), Secrets::Masked);
     let parse = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
-    assert_eq!(parse(&report(&[diff], Format::Json)), parse(include_str!("report-1.json")));
+    assert_eq!(
+        parse(&report(&[diff], Format::Json)),
+        parse(&include_str!("report-1.json").replace("release-name", ""))
+    );
+}
+
+#[test]
+fn a_comment_fits_however_many_releases_change_or_fail() {
+    let release = |number: usize| {
+        let secret = format!("{{kind: Secret, metadata: {{name: s{number}{}}}}}", "\u{202e}".repeat(100));
+        let mut diff = match number % 3 {
+            0 => Diff::failed("a", "b", "\u{1b}".repeat(5000)),
+            _ => diff_with(&secret, &object("Thing", &format!("a: {number}")), Secrets::Masked),
+        };
+        diff.chart = Some(format!("chart-{number}"));
+        diff.shrink_for(Format::Markdown);
+        diff
+    };
+    let printed = report(&Vec::from_iter((0..900).map(release)), Format::Markdown);
+    assert!(printed.starts_with("600 of 900 releases would change, and 300 could not be compared.\n\n- **deletion**"));
+    assert!(printed.len() <= 65_536 && printed.ends_with("The text format has all.\n"), "{}", printed.len());
 }

@@ -257,3 +257,29 @@
   - {spec: {names: {kind: B}}}
   accepted:
   - {spec: {names: {shortNames: [b]}}}
+- object: {apiVersion: apps/v1, kind: Deployment, spec: {selector: {matchLabels: {a: a}}, template: {metadata: {labels: {a: a}}, spec: {containers: [{name: a, image: "a:1"}]}}}}
+  refused:
+  - {spec: {strategy: {type: Recreate}}}
+- object: {apiVersion: apps/v1, kind: Deployment, spec: {strategy: {rollingUpdate: {maxSurge: 1}}, selector: {matchLabels: {a: a}}, template: {metadata: {labels: {a: a}}, spec: {containers: [{name: a, image: "a:1"}]}}}}
+  accepted:
+  - {spec: {strategy: {type: Recreate, rollingUpdate: null}}}
+- object: {apiVersion: apps/v1, kind: StatefulSet, spec: {selector: {matchLabels: {a: a}}, template: {metadata: {labels: {a: a}}, spec: {containers: [{name: a, image: "a:1"}]}}}}
+  refused:
+  - {spec: {updateStrategy: {type: OnDelete}}}
+- object: {apiVersion: apps/v1, kind: StatefulSet, spec: {updateStrategy: {type: RollingUpdate}, selector: {matchLabels: {a: a}}, template: {metadata: {labels: {a: a}}, spec: {containers: [{name: a, image: "a:1"}]}}}}
+  accepted:
+  - {spec: {updateStrategy: {type: OnDelete}}}
+- object: {apiVersion: batch/v1, kind: Job, spec: {ttlSecondsAfterFinished: 600, template: {spec: {restartPolicy: Never, containers: [{name: a, image: "a:1", resources: {limits: {cpu: 1000m}}}]}}}}
+  refused:
+  - {spec: {template: {spec: {containers: [{name: a, image: "a:2"}]}}}}
+  accepted:
+  - {spec: {template: {spec: {dnsPolicy: ClusterFirst, hostNetwork: false, containers: [{name: a, image: "a:1", imagePullPolicy: IfNotPresent, resources: {limits: {cpu: 1}}}]}}}}
+- object: {apiVersion: v1, kind: PersistentVolumeClaim, spec: {storageClassName: a, volumeName: a, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+  refused:
+  - {spec: {storageClassName: null}}
+  - {spec: {volumeName: null}}
+- object: {apiVersion: apps/v1, kind: DaemonSet, spec: {selector: {matchLabels: {a: a}}, template: {metadata: {labels: {a: a}}, spec: {volumes: [{name: a}], containers: [{name: a, image: "a:1"}]}}}}
+  refused:
+  - {spec: {template: {spec: {volumes: [{name: a, hostPath: {path: /a}}]}}}}
+  accepted:
+  - {spec: {template: {spec: {volumes: [{name: a, emptyDir: {medium: Memory}}]}}}}

@@ -79,6 +79,16 @@ impl<'a> Usage<'a> {
             || self.switches.iter().any(|switch| key.starts_with(&switch.key))
     }
 
+    /// The keys that were read by name, or that a dependency's condition or tag names.
+    pub fn keys_read(&self) -> impl Iterator<Item = &[Step]> {
+        self.named.keys().chain(self.switches.iter().map(|switch| &switch.key)).map(Vec::as_slice)
+    }
+
+    /// The keys of the maps and lists that were used whole.
+    pub fn keys_used_whole(&self) -> impl Iterator<Item = &[Step]> {
+        self.whole.iter().map(Vec::as_slice)
+    }
+
     pub(crate) fn readers(&self, key: &[Step], folder: &str) -> Vec<Reader> {
         let lines_of = |key: &[Step]| self.named.get(key).into_iter().flatten().map(|&site| self.reader(site, folder));
         let mut readers: BTreeSet<_> = lines_of(key).collect();

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rutter_value::Text;
+
 use crate::Program;
 use crate::parse::{Action, Keyword, actions};
 
@@ -80,6 +82,25 @@ impl Program {
             }
         }
         arms
+    }
+
+    /// The name and the span of each `define` and `block`, from its first action to its last.
+    pub fn definition_spans(&self) -> Vec<(Text, Range<usize>)> {
+        let (mut spans, mut open) = (Vec::new(), Vec::new());
+        for action in actions(&self.source) {
+            match action.keyword {
+                Keyword::Definition => open.push(Some(action.span)),
+                Keyword::Control(_) => open.push(None),
+                Keyword::End => {
+                    let Some(Some(first)) = open.pop() else { continue };
+                    let name =
+                        self.source[first.clone()].split(|byte| b"\"`".contains(byte)).nth(1).unwrap_or_default();
+                    spans.push((self.source.part(name), first.start..action.span.end));
+                }
+                Keyword::Else(_) | Keyword::None => {}
+            }
+        }
+        spans
     }
 }
 

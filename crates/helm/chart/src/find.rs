@@ -68,3 +68,8 @@ pub fn manifests_below(files: &Files, root: &Path) -> Result<Vec<(std::path::Pat
 fn is_hidden(entry: &Entry, depth: usize) -> bool {
     depth > 0 && entry.name().as_encoded_bytes().starts_with(b".")
 }
+
+/// Whether chart-testing would install a chart with this file of its `ci/` folder.
+pub fn is_ci_values(name: &str) -> bool {
+    !name.starts_with('.') && !name.contains('/') && name.ends_with("-values.yaml")
+}

@@ -1,5 +1,7 @@
 //! Answers `lookup` from saved objects.
 
+use std::sync::{Arc, LazyLock};
+
 use rutter_chart::Error;
 use rutter_value::{Data, List, Map, Text, Value};
 
@@ -13,7 +15,12 @@ pub trait Lookup: Send + Sync {
 
 /// Objects as `kubectl get -o yaml` prints them.
 #[derive(Clone, Debug, Default)]
-pub struct SavedObjects(Vec<Data>);
+pub struct SavedObjects {
+    objects: Vec<Data>,
+    fallback: Option<Arc<LazyLock<Vec<Data>, MakeObjects>>>,
+}
+
+type MakeObjects = Box<dyn FnOnce() -> Vec<Data> + Send + std::panic::UnwindSafe>;
 
 impl SavedObjects {
     /// Adds the objects of a YAML or JSON file: single ones, lists, or several documents.
@@ -32,23 +39,29 @@ impl SavedObjects {
                 {
                     return Err(failed(Error::invalid("each object needs apiVersion, kind and metadata.name")));
                 }
-                self.0.push(object.clone());
+                self.objects.push(object.clone());
             }
         }
         Ok(())
     }
 
     pub fn add(&mut self, object: Data) {
-        self.0.push(object);
+        self.objects.push(object);
+    }
+
+    /// Sets further objects, which are made at the first `lookup`. An added object hides one of these with its name.
+    pub fn add_fallback(&mut self, make: impl FnOnce() -> Vec<Data> + Send + std::panic::UnwindSafe + 'static) {
+        self.fallback = Some(Arc::new(LazyLock::new(Box::new(|| rutter_value::limits::measure(make).0))));
     }
 }
 
 impl Lookup for SavedObjects {
     fn find(&self, api_version: &Text, kind: &Text, namespace: &Text, name: &Text) -> Result<Value, String> {
-        rutter_value::limits::spend(4 * self.0.len());
-        let of_kind = self
-            .0
+        let fallback: &[Data] = self.fallback.as_ref().map_or(&[], |objects| objects);
+        rutter_value::limits::spend(4 * (fallback.len() + self.objects.len()));
+        let of_kind = fallback
             .iter()
+            .chain(&self.objects)
             .filter(|object| api_version == field(object, &["apiVersion"]) && kind == field(object, &["kind"]));
         let mut found = of_kind.filter(|object| match field(object, &["metadata", "namespace"]) {
             b"" => true,

@@ -10,6 +10,7 @@ mod charts;
 mod error;
 mod host;
 pub mod jobs;
+mod manifests;
 mod network;
 mod plan;
 mod run;

@@ -8,7 +8,7 @@ use rutter_value::Text;
 
 use super::batch::Batch;
 use super::scenario::Scenario;
-use super::settings::Exploration;
+use super::settings::{Exploration, ExploredInput};
 use crate::context::ChartContext;
 use crate::finding::Finding;
 use crate::judge::{self, Upgrade};
@@ -61,7 +61,9 @@ impl<'a, 'c> Explorer<'a, 'c> {
 
     /// The bugs of a packed subchart are somebody else's, but its images are needed all the same.
     pub fn explores(&self, chart: &ChartInTree) -> bool {
-        chart.is_edited(self.chart.tree) || self.settings.image_finder.is_some() && !chart.loaded.is_library()
+        self.settings.input_finder.is_some()
+            || chart.is_edited(self.chart.tree)
+            || self.settings.image_finder.is_some() && !chart.loaded.is_library()
     }
 
     /// The budget of all renders together, so that a chart whose every render is slow cannot take hours.
@@ -96,6 +98,17 @@ impl<'a, 'c> Explorer<'a, 'c> {
         let release = TracedRender::render(self.chart.renderer, &set, &options);
         let judge = |upgrade| judge::judge(&release, self.chart, platform, upgrade).findings;
         let findings = match purpose {
+            _ if let Some(finder) = &self.settings.input_finder => {
+                finder(ExploredInput {
+                    values: scenario
+                        .applied_to(Default::default(), base, self.chart.tree)
+                        .into_map()
+                        .unwrap_or_default(),
+                    kube_minor: scenario.kube_minor(),
+                    api_versions: scenario.api_versions().map(str::to_owned).collect(),
+                });
+                Vec::new()
+            }
             _ if let Some(finder) = &self.settings.image_finder => {
                 release.rendering().into_iter().for_each(finder);
                 Vec::new()

@@ -35,7 +35,7 @@ use crate::rule::Rule;
 use explorer::Explorer;
 use scenario::Scenario;
 use search::Search;
-pub use settings::Exploration;
+pub use settings::{Exploration, ExploredInput};
 
 /// Explores a chart, and adds to the report of its own sets of values.
 pub(crate) fn run(

@@ -12,6 +12,16 @@ pub struct Exploration {
     /// If set, the search is for the chart's images and not for bugs. The finder sees each rendering, and no value is
     /// made up that could become part of an image's name.
     pub image_finder: Option<ImageFinder>,
+    /// If set, the search judges nothing, and only reports each input that it renders, in any order.
+    pub input_finder: Option<Box<dyn Fn(ExploredInput) + Send + Sync>>,
+}
+
+/// What one render of a search adds to the user's values and flags.
+#[non_exhaustive]
+pub struct ExploredInput {
+    pub values: rutter_value::DataMap,
+    pub kube_minor: Option<u32>,
+    pub api_versions: Vec<String>,
 }
 
 pub type ImageFinder = Box<dyn Fn(&Rendering) + Send + Sync>;
@@ -23,6 +33,7 @@ impl Default for Exploration {
             flags: Vec::new(),
             progress: Box::new(|| ()),
             image_finder: None,
+            input_finder: None,
         }
     }
 }

@@ -69,7 +69,7 @@ impl Explorer<'_, '_> {
 
     /// What can be told from one render, however much else was set in it.
     pub(super) fn may_be_chart_bug(&self, finding: &Finding, release: &TracedRender, scenario: &Scenario) -> bool {
-        if self.settings.image_finder.is_some() {
+        if self.settings.image_finder.is_some() || self.settings.input_finder.is_some() {
             return false;
         }
         let Finding { rule, evidence, .. } = finding;

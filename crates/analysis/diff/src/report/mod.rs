@@ -1,21 +1,15 @@
-//! Lays diffs out for a terminal, a pull request or a program. The first two share the summary and the lines made here.
+//! Lays diffs out for a terminal, a pull request or a program. The first two share an `outline`.
 
 mod json;
 mod markdown;
+mod outline;
 mod text;
 
-use std::collections::BTreeSet;
-
-use rutter_report::counted;
 use rutter_report::terminal::Colours;
-use rutter_value::Data;
-use similar::{ChangeTag, TextDiff};
 
-use crate::fields::FieldChange;
-use crate::{Action, Diff, ObjectChange, lists};
-
-/// Unchanged lines around a change within a text.
-const CONTEXT: usize = 2;
+use crate::change::{Action, ObjectChange};
+use crate::diff::Diff;
+use outline::Outline;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -28,44 +22,36 @@ pub enum Format {
 /// The report on some releases. If there are several, those without a change are only counted.
 pub fn report(diffs: &[Diff], format: Format) -> String {
     match format {
-        Format::Text => text::report(diffs, Colours::Off),
-        Format::Coloured => text::report(diffs, Colours::On),
-        Format::Markdown => markdown::report(diffs),
+        Format::Text => text::report(&Outline::of(diffs), Colours::Off),
+        Format::Coloured => text::report(&Outline::of(diffs), Colours::On),
+        Format::Markdown => markdown::report(&Outline::of(diffs)),
         Format::Json => json::report(diffs),
     }
 }
 
-/// One line of an object's diff.
-enum Line {
-    Path(String),
-    Removed(String),
-    Added(String),
-    Kept(String),
-}
-
-impl Line {
-    /// As in a unified diff, whose first column tells its kind.
-    fn text(&self) -> String {
-        match self {
-            Line::Path(path) => format!("  {path}"),
-            Line::Removed(text) => format!("-   {text}"),
-            Line::Added(text) => format!("+   {text}"),
-            Line::Kept(text) => format!("    {text}"),
+impl Diff {
+    /// Frees what a report in this format does not show. Call it before keeping the diffs of many releases.
+    pub fn shrink_for(&mut self, format: Format) {
+        let mut room = if format == Format::Markdown { markdown::LONGEST_COMMENT } else { usize::MAX };
+        for field in self.objects.iter_mut().flat_map(|object| &mut object.fields) {
+            if format == Format::Json {
+                field.lines = Vec::new();
+                continue;
+            }
+            field.values = Default::default();
+            let room_for_field = if format == Format::Markdown { room.min(markdown::LONGEST_OBJECT) } else { room };
+            let mut size = 0;
+            let fitting = field.lines.iter().take_while(|line| {
+                size += line.text.len() + 1;
+                size <= room_for_field
+            });
+            let count = fitting.count();
+            field.is_cut_short = count < field.lines.len();
+            field.lines.truncate(count);
+            field.lines.shrink_to_fit();
+            room = room.saturating_sub(size);
         }
     }
-}
-
-/// The first line of a report on any number of releases but one.
-fn overview(diffs: &[Diff]) -> Option<String> {
-    let changed = diffs.iter().filter(|diff| !diff.objects.is_empty()).count();
-    (diffs.len() != 1).then(|| format!("{changed} of {} would change.", counted(diffs.len(), "release")))
-}
-
-/// The releases that have something to say.
-fn noteworthy(diffs: &[Diff]) -> impl Iterator<Item = &Diff> {
-    diffs.iter().filter(|diff| {
-        diffs.len() == 1 || !(diff.objects.is_empty() && diff.alerts.is_empty() && diff.notes.is_empty())
-    })
 }
 
 impl Action {
@@ -74,106 +60,22 @@ impl Action {
             Action::Add => "added",
             Action::Change => "changed",
             Action::Delete => "deleted",
+            Action::Keep => "kept",
         }
-    }
-}
-
-impl Diff {
-    fn title(&self) -> String {
-        self.chart.clone().unwrap_or_else(|| format!("{}/{}", self.namespace, self.name))
-    }
-
-    fn summary(&self) -> String {
-        if self.objects.is_empty() {
-            return "No object changes.".into();
-        }
-        let counts = [Action::Add, Action::Change, Action::Delete].map(|action| {
-            format!("{} {}", self.objects.iter().filter(|object| object.action == action).count(), action.word())
-        });
-        format!("{}: {}.", counted(self.objects.len(), "object"), counts.join(", "))
-    }
-
-    /// The one line into which the labels that carry a version are folded.
-    fn version_line(&self) -> Option<String> {
-        let labels: BTreeSet<_> = self.objects.iter().flat_map(|object| &object.version_labels).collect();
-        let objects = self.objects.iter().filter(|object| !object.version_labels.is_empty()).count();
-        let labels: Vec<_> =
-            labels.iter().map(|label| format!("{} {} -> {}", label.name, label.old, label.new)).collect();
-        (objects > 0)
-            .then(|| format!("Version labels change in {}: {}.", counted(objects, "object"), labels.join(", ")))
-    }
-
-    /// The objects in which more changes than version labels.
-    fn detailed(&self) -> impl Iterator<Item = &ObjectChange> {
-        self.objects.iter().filter(|object| !object.fields.is_empty())
     }
 }
 
 impl ObjectChange {
     fn heading(&self) -> String {
-        format!("{}{} is {}", self.identity, if self.is_hook { ", a hook," } else { "" }, self.action.word())
-    }
-
-    fn lines(&self) -> impl Iterator<Item = Line> {
-        self.fields.iter().flat_map(FieldChange::lines)
-    }
-}
-
-impl FieldChange {
-    fn lines(&self) -> Vec<Line> {
-        let mut lines = Vec::from_iter((!self.path.0.is_empty()).then(|| Line::Path(self.path.to_string())));
-        match (self.old.as_text(), self.new.as_text()) {
-            (Some(old), Some(new)) if old.contains(&b'\n') && new.contains(&b'\n') => {
-                lines.extend(text_lines(&old.to_str(), &new.to_str()))
-            }
-            _ => {
-                lines.extend(as_yaml(&self.old).split_terminator('\n').map(|line| Line::Removed(line.into())));
-                lines.extend(as_yaml(&self.new).split_terminator('\n').map(|line| Line::Added(line.into())));
-            }
-        }
-        lines
+        let hook = if self.is_hook { ", a hook," } else { "" };
+        let what = match self.action {
+            Action::Keep => "leaves the release, and is kept in the cluster".to_owned(),
+            action => format!("is {}", action.word()),
+        };
+        format!("{}{hook} {what}{}", self.identity, with(self.witness.as_deref()))
     }
 }
 
-/// Empty for what is not there.
-fn as_yaml(data: &Data) -> String {
-    match data {
-        Data::Null => String::new(),
-        // The writer would fold a long line.
-        Data::Str(text) if text.len() > 60 && !text.contains(&b'\n') && text.trim_ascii().len() == text.len() => {
-            text.to_string()
-        }
-        _ => match rutter_yaml::write(&data.to_value()) {
-            Ok(text) => String::from_utf8_lossy(&text).into_owned(),
-            Err(error) => format!("(not shown: {error})"),
-        },
-    }
-}
-
-/// The lines that change in a text, with some around them.
-fn text_lines(old: &str, new: &str) -> Vec<Line> {
-    let mut config = TextDiff::configure();
-    if let Some(deadline) = lists::deadline() {
-        config.deadline(deadline);
-    }
-    let diff = config.diff_lines(old, new);
-    let mut lines = Vec::new();
-    for (index, group) in diff.grouped_ops(CONTEXT).iter().enumerate() {
-        if index > 0 {
-            lines.push(Line::Kept("...".into()));
-        }
-        for change in group.iter().flat_map(|operation| diff.iter_changes(operation)) {
-            let text = match change.value().strip_suffix('\n') {
-                Some(text) => text.to_owned(),
-                None if old.ends_with('\n') != new.ends_with('\n') => format!("{} (no line break)", change.value()),
-                None => change.value().to_owned(),
-            };
-            lines.push(match change.tag() {
-                ChangeTag::Delete => Line::Removed(text),
-                ChangeTag::Insert => Line::Added(text),
-                ChangeTag::Equal => Line::Kept(text),
-            });
-        }
-    }
-    lines
+fn with(witness: Option<&str>) -> String {
+    witness.filter(|flags| !flags.is_empty()).map(|flags| format!(", with {flags}")).unwrap_or_default()
 }

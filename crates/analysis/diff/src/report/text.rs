@@ -1,38 +1,49 @@
 use rutter_report::terminal::{BOLD, CYAN, Colours, GREEN, NORMAL, RED, YELLOW};
 
-use super::{Line, noteworthy, overview};
-use crate::{Concern, Diff};
+use super::outline::Outline;
+use crate::alerts::Concern;
+use crate::lines::LineKind;
 
-pub(super) fn report(diffs: &[Diff], colours: Colours) -> String {
+pub(super) fn report(outline: &Outline, colours: Colours) -> String {
     let mut out = String::new();
     let mut write = |style, line: &str| out += &(colours.paint(style, line) + "\n");
-    if let Some(overview) = overview(diffs) {
-        write(BOLD, &overview);
+    if let Some(environment) = &outline.environment {
+        write(BOLD, &format!("== {environment} =="));
     }
-    for diff in noteworthy(diffs) {
-        if diffs.len() != 1 {
+    write(BOLD, &outline.summary);
+    for alert in &outline.alerts {
+        let colour = if alert.concern <= Concern::Breaking { RED } else { YELLOW };
+        let releases =
+            if alert.releases.is_empty() { String::new() } else { format!(" In {}.", alert.releases.join(", ")) };
+        write(colour, &format!("{}: {}{releases}", alert.concern.name(), alert.sentence));
+    }
+    outline.notes.iter().for_each(|note| write(NORMAL, note));
+    for (title, error) in &outline.failures {
+        write(NORMAL, "");
+        write(RED.bold(), &format!("== {title} could not be compared =="));
+        error.lines().for_each(|line| write(NORMAL, &format!("  {line}")));
+    }
+    for section in &outline.sections {
+        if let [first, others @ ..] = &section.releases[..] {
             write(NORMAL, "");
-            write(BOLD, &format!("== {} ==", diff.title()));
+            match others {
+                [] => write(BOLD, &format!("== {first} ==")),
+                _ => write(BOLD, &format!("== {first}, and alike in {} ==", others.join(", "))),
+            }
         }
-        write(BOLD, &diff.summary());
-        for alert in &diff.alerts {
-            let colour = if alert.concern <= Concern::Deletion { RED } else { YELLOW };
-            write(colour, &format!("{}: {} {}.", alert.concern.name(), alert.subject, alert.message));
-        }
-        for line in diff.version_line().iter().chain(&diff.notes) {
-            write(NORMAL, line);
-        }
-        for object in diff.detailed() {
+        section.summary.iter().for_each(|summary| write(BOLD, summary));
+        section.notes.iter().for_each(|note| write(NORMAL, note));
+        for (heading, lines) in &section.objects {
             write(NORMAL, "");
-            write(BOLD, &object.heading());
-            for line in object.lines() {
-                let style = match line {
-                    Line::Path(_) => CYAN,
-                    Line::Removed(_) => RED,
-                    Line::Added(_) => GREEN,
-                    Line::Kept(_) => NORMAL,
+            write(BOLD, heading);
+            for line in lines {
+                let style = match line.kind {
+                    LineKind::Path => CYAN,
+                    LineKind::Removed => RED,
+                    LineKind::Added => GREEN,
+                    LineKind::Context => NORMAL,
                 };
-                write(style, &line.text());
+                write(style, &line.to_string());
             }
         }
     }

@@ -39,7 +39,7 @@ pub fn image_lines(images: &Images, mirrors: Option<&Mirrors>) -> BTreeSet<Strin
 }
 
 impl Workspace {
-    /// The images of a chart, or of all that the settings list. Fails if any release does, since a list without its images
+    /// The images of a chart or of plain manifests, or of all that the settings list. Fails if any release does, since a list without its images
     /// would mislead.
     pub fn images(
         &self,
@@ -49,6 +49,14 @@ impl Workspace {
         selection: &Selection,
     ) -> Result<Images, Error> {
         let workspace = &self.without_writes();
+        if let Some(path) = chart.filter(|path| workspace.holds_manifests(path)) {
+            if !given.values.is_empty() || !listing.each.is_empty() || listing.explores {
+                return Err(format!("{path} holds manifests, which have no values to set or to explore").into());
+            }
+            let mut images = Images::default();
+            images.add(&workspace.read_manifests(path)?, given.images.search())?;
+            return self.judge_images(&images, given, listing).map(|()| images);
+        }
         let planned = workspace.plan_images(chart, given, listing, selection)?;
         self.host.expect_many_renders();
         let (count, mut failures) = (planned.len(), Vec::new());

@@ -27,6 +27,10 @@ pub(super) struct Sides {
 pub(super) struct Pair {
     pub title: String,
     pub is_listed_chart: bool,
+    /// Empty if the entry is too malformed to have a name.
+    pub name: String,
+    pub namespace: String,
+    pub environment: Option<String>,
     pub old: Option<Result<Task, Error>>,
     pub new: Option<Result<Task, Error>>,
 }
@@ -154,6 +158,10 @@ impl Sides {
             let old = old.filter(|old| self.has_old_side(old));
             let Some(latest) = new.as_ref().or(old.as_ref()) else { continue };
             let (title, is_listed_chart) = (latest.title.clone(), latest.entry.line.is_none());
+            let release = latest.release.as_ref().ok();
+            let (name, namespace) =
+                release.map(|it| (it.options.name.clone(), it.options.namespace.clone())).unwrap_or_default();
+            let environment = release.map_or(&latest.entry.environment, |it| &it.environment).clone();
             let [old, new] = [old, new].map(|side| side.map(|planned| planned.release.map(without_output)));
             let new =
                 new.map(|release| release.and_then(|release| builder.complete_new(&release.chart).map(|()| release)));
@@ -163,7 +171,7 @@ impl Sides {
             });
             let old = old.map(|release| release.map(&mut task_makers[0]));
             let new = new.map(|release| release.map(&mut task_makers[usize::from(self.old.revision.is_some())]));
-            pairs.push(Pair { title, is_listed_chart, old, new });
+            pairs.push(Pair { title, is_listed_chart, name, namespace, environment, old, new });
         }
         pairs
     }

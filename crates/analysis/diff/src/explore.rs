@@ -1,0 +1,298 @@
+//! Compares two charts under the values that reach their other branches.
+//!
+//! `check`'s exploration finds the values, for each chart on its own. Both charts are then rendered with each set of them.
+//! A set that shows a new difference is shrunk to the few settings that the difference needs, which are its witness.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+use rutter_check::{Checker, Exploration, ExploredInput};
+use rutter_engine::{Error, Hook, KubeVersion, Request};
+use rutter_explain::Usage;
+use rutter_report::{json, shell};
+use rutter_value::{Data, DataMap, Text};
+use rutter_yaml::Step;
+
+use crate::alerts::{Alert, Concern};
+use crate::diff::{Context, Diff, Difference};
+use crate::masking::{Mask, Secrets};
+use crate::object::Documents;
+use crate::side::{Side, are_same_chart};
+use crate::unrun::{ChangedLines, Runs};
+use crate::upgrade;
+use crate::values::{self, Key, Reads};
+
+/// For one witness, which is valid even if these do not suffice to make it the smallest.
+const MAX_TRIALS: usize = 40;
+/// What these comparisons saw is merged before the next ones start, which bounds the memory.
+const COMPARISONS_AT_ONCE: usize = 32;
+
+#[derive(Clone, Debug)]
+enum Setting {
+    Value(Key, Data),
+    KubeMinor(u32),
+    ApiVersion(String),
+}
+
+pub(crate) struct Explorer<'a> {
+    pub sides: [Side<'a>; 2],
+    pub secrets: Secrets,
+    pub now: std::time::SystemTime,
+    /// For the search of each chart, and again for all the shrinking.
+    pub max_renders: usize,
+}
+
+/// Both sides, rendered with some settings.
+struct Trial {
+    diff: Diff,
+    requests: [Request; 2],
+    runs: [Runs; 2],
+    mask: Mask,
+}
+
+/// The documents of the templates that ran, each with its template's path, and the errors of the others.
+#[derive(Default)]
+struct PartialRender {
+    documents: Vec<(String, Text)>,
+    failures: BTreeMap<String, String>,
+}
+
+impl Explorer<'_> {
+    pub fn run(
+        &self,
+        diff: &mut Diff,
+        known: &mut HashSet<Difference>,
+        lines: &mut ChangedLines,
+    ) -> Result<(), String> {
+        let [old, new] = self.sides;
+        if are_same_chart(old.chart(), new.chart()) && old.request.values.as_map() == new.request.values.as_map() {
+            return Ok(());
+        }
+        let mut inputs = Vec::new();
+        for (side, name) in self.sides.into_iter().zip(["old", "new"]) {
+            inputs.extend(self.search(side, name, diff)?);
+        }
+        // The search reports in any order. The smallest sets come first, since they need the least shrinking.
+        let inputs = BTreeMap::from_iter(
+            inputs.into_iter().map(|settings| ((settings.len(), format!("{settings:?}")), settings)),
+        );
+        let inputs = Vec::from_iter(inputs.into_values());
+        let (mut reads, mut mask) = (<[Reads; 2]>::default(), Mask::new(self.secrets));
+        let (mut trials_left, mut failed) = (self.max_renders, 0);
+        for some in inputs.chunks(COMPARISONS_AT_ONCE) {
+            let outcomes: Vec<_> = some.par_iter().with_max_len(1).map(|settings| self.observe(settings)).collect();
+            for (settings, outcome) in some.iter().zip(outcomes) {
+                let Some((trial, own_reads)) = outcome else {
+                    failed += 1;
+                    continue;
+                };
+                reads.iter_mut().zip(own_reads).for_each(|(all, own)| all.merge(own));
+                trial.runs.iter().enumerate().for_each(|(side, runs)| lines.add_runs(side, runs));
+                mask.merge(trial.mask);
+                for difference in trial.diff.differences() {
+                    if !known.contains(&difference)
+                        && let Some((witness, shown)) = self.shrink(settings, &difference, &mut trials_left)
+                    {
+                        diff.absorb(shown, &mask.string(&flags(&witness)), known);
+                    }
+                }
+            }
+        }
+        if failed > 0 {
+            diff.notes.push(format!(
+                "{failed} of {} explored sets of values fail on the old side, and are not compared.",
+                inputs.len()
+            ));
+        }
+        values::add_interface_changes(self.sides.each_ref().map(|side| &side.chart().values), &reads, &mask, diff);
+        diff.notes.push(match [Concern::Breaking, Concern::Immutable].into_iter().any(|concern| diff.has(concern)) {
+            true => "This change breaks existing users of the chart.".into(),
+            false => "No explored values that worked are broken by this change.".into(),
+        });
+        Ok(())
+    }
+
+    fn search(&self, side: Side, name: &str, diff: &mut Diff) -> Result<Vec<Vec<Setting>>, String> {
+        let found = Arc::new(Mutex::new(vec![Vec::new()]));
+        let mut exploration = Exploration::default();
+        exploration.most_renders = self.max_renders;
+        let gathered = found.clone();
+        exploration.input_finder = Some(Box::new(move |ExploredInput { values, kube_minor, api_versions, .. }| {
+            let values = values::leaves(&values).into_iter().map(|(key, value)| Setting::Value(key, value.clone()));
+            let flags =
+                kube_minor.map(Setting::KubeMinor).into_iter().chain(api_versions.into_iter().map(Setting::ApiVersion));
+            gathered.lock().unwrap_or_else(PoisonError::into_inner).push(values.chain(flags).collect());
+        }));
+        let mut options = side.request.options.clone();
+        options.post_renderer = None;
+        let mut checker = Checker::new(options, side.load.clone()).map_err(|error| error.to_string())?;
+        checker.exploration = Some(exploration);
+        let report = checker.explore(side.renderer, &side.chart().metadata.name, &side.request.values);
+        if report.is_exploration_cut_short {
+            diff.notes.push(format!(
+                "Exploring the {name} side stopped with more left to try; --explore-renders raises the limit."
+            ));
+        }
+        Ok(std::mem::take(&mut found.lock().unwrap_or_else(PoisonError::into_inner)))
+    }
+
+    fn observe(&self, settings: &[Setting]) -> Option<(Trial, [Reads; 2])> {
+        let trial = self.compare(settings)?;
+        let mut reads = <[Reads; 2]>::default();
+        for ((side, reads), request) in self.sides.iter().zip(&mut reads).zip(&trial.requests) {
+            // Both charts are traced as an install and as an upgrade, so that only a change to the chart changes the reads.
+            for mut options in trial.requests.each_ref().map(|request| request.options.clone()) {
+                options.skip_schema_validation = true;
+                reads.add(&Usage::of(side.renderer, request.values.as_map(), &options));
+            }
+        }
+        Some((trial, reads))
+    }
+
+    /// Leaves out halves of the settings, then quarters, and so on, for as long as the difference stays.
+    fn shrink(
+        &self,
+        settings: &[Setting],
+        wanted: &Difference,
+        trials_left: &mut usize,
+    ) -> Option<(Vec<Setting>, Diff)> {
+        let show = |settings: &[Setting]| {
+            self.compare(settings).map(|trial| trial.diff).filter(|diff| diff.differences().contains(wanted))
+        };
+        let (mut best, mut shown) = (settings.to_vec(), show(settings)?);
+        let stop_at = trials_left.saturating_sub(MAX_TRIALS);
+        let mut size = best.len().div_ceil(2);
+        while size > 0 {
+            let mut start = 0;
+            while start < best.len() && *trials_left > stop_at {
+                *trials_left -= 1;
+                let smaller = [&best[..start], &best[best.len().min(start + size)..]].concat();
+                match show(&smaller) {
+                    Some(diff) => (best, shown) = (smaller, diff),
+                    None => start += size,
+                }
+            }
+            size = if size == 1 { 0 } else { size.min(best.len()).div_ceil(2) };
+        }
+        Some((best, shown))
+    }
+
+    /// `None` if the old chart does not take the settings at all.
+    fn compare(&self, settings: &[Setting]) -> Option<Trial> {
+        let mut requests = self.sides.map(|side| self.request(side, settings));
+        let mut runs = <[Runs; 2]>::default();
+        let mut old = render(self.sides[0], &requests[0], &mut runs[0]);
+        // One made-up value that the schema refuses would hide what all the others show.
+        if let Err(Error::Schema(_)) = old {
+            requests.iter_mut().for_each(|request| request.options.skip_schema_validation = true);
+            old = render(self.sides[0], &requests[0], &mut runs[0]);
+        }
+        let old = old.ok()?;
+        requests[1].options = upgrade::as_upgrade(&requests[1].options, Some(&old.manifests(|_| true)));
+        let new = render(self.sides[1], &requests[1], &mut runs[1]);
+
+        let mut mask = Mask::new(self.secrets);
+        mask.learn(&Vec::from_iter(
+            [&old].into_iter().chain(new.as_ref().ok()).flat_map(|side| &side.documents).map(|(_, text)| text.clone()),
+        ));
+        let mut diff = Diff::default();
+        let broken = |subject: &str, error: &str| {
+            let cause = Vec::from_iter(error.lines().take(3).map(str::trim)).join(" ");
+            Alert::of(Concern::Breaking, &subject, format!("no longer renders: {cause}"))
+        };
+        match new {
+            Err(error) => diff.add_alerts([broken("The chart", &error.to_string())], &mask),
+            Ok(new) => {
+                let newly_failed = new.failures.iter().filter(|(path, _)| !old.failures.contains_key(*path));
+                diff.add_alerts(newly_failed.map(|(path, error)| broken(path, error)), &mask);
+                // Nobody has installed what a template gives that fails on the old side.
+                let has_run = |path: &String| !old.failures.contains_key(path) && !new.failures.contains_key(path);
+                let sides = [(&old, &requests[0]), (&new, &requests[1])]
+                    .map(|(side, request)| Documents::new(&side.manifests(has_run), &request.options.namespace));
+                let charts = Some(self.sides.each_ref().map(|side| &side.chart().metadata));
+                diff.add_changes(
+                    sides.each_ref(),
+                    &Context { helm: self.sides[1].renderer.helm(), charts, mask: &mask },
+                )
+                .ok()?;
+            }
+        }
+        Some(Trial { diff, requests, runs, mask })
+    }
+
+    fn request(&self, side: Side, settings: &[Setting]) -> Request {
+        let mut request = side.request.clone();
+        for setting in settings {
+            match setting {
+                Setting::Value(key, value) => {
+                    let nest = |inner, step| Data::Map(DataMap::from_iter([(key_name(step).into(), inner)]));
+                    request.values.add_map(key.iter().rev().fold(value.clone(), nest).into_map().unwrap_or_default());
+                }
+                Setting::KubeMinor(minor) => {
+                    request.options.kube_version = KubeVersion::parse(&format!("1.{minor}")).ok()
+                }
+                Setting::ApiVersion(api) => request.options.api_versions.push(api.clone()),
+            }
+        }
+        upgrade::fix_randomness(&mut request.options, self.now);
+        upgrade::add_cluster_apis(&mut request.options, side.renderer);
+        request.options.keeps_going = true;
+        request.options.post_renderer = None;
+        request
+    }
+}
+
+fn render(side: Side, request: &Request, runs: &mut Runs) -> Result<PartialRender, Error> {
+    let rendering = match side.renderer.render(request.values.as_map(), &request.options, Some(runs)) {
+        Err(Error::Manifest(rendering)) => *rendering,
+        other => other?,
+    };
+    let is_wanted =
+        |hook| !(request.layout.no_hooks && hook != Hook::None || request.layout.skip_tests && hook == Hook::Test);
+    let documents = rendering.manifests.documents.iter().filter(|document| is_wanted(document.hook));
+    let failed = rendering.failures.iter().map(|(path, error)| (path.clone(), error.cause().to_string()));
+    let rejected = rendering
+        .manifests
+        .rejected
+        .iter()
+        .map(|rejected| (rejected.document.path.clone(), "its output is not valid YAML".into()));
+    Ok(PartialRender {
+        documents: documents.map(|document| (document.path.clone(), document.text.clone())).collect(),
+        failures: failed.chain(rejected).collect(),
+    })
+}
+
+impl PartialRender {
+    /// As Helm joins the documents of a release.
+    fn manifests(&self, is_wanted: impl Fn(&String) -> bool) -> Text {
+        let mut manifests = Vec::new();
+        for (path, text) in self.documents.iter().filter(|(path, _)| is_wanted(path)) {
+            manifests.extend([format!("---\n# Source: {path}\n").as_bytes(), text, b"\n"].concat());
+        }
+        manifests.into()
+    }
+}
+
+fn key_name(step: &Step) -> &str {
+    if let Step::Key(name) = step { name } else { "" }
+}
+
+/// The settings as flags that a shell takes.
+fn flags(settings: &[Setting]) -> String {
+    let escaped = |step| {
+        String::from_iter(
+            key_name(step).chars().flat_map(|c| r".,=[\".contains(c).then_some('\\').into_iter().chain([c])),
+        )
+    };
+    let words = settings.iter().flat_map(|setting| match setting {
+        Setting::Value(key, value) => {
+            let key = Vec::from_iter(key.iter().map(escaped)).join(".");
+            let flag = if matches!(value, Data::Bool(_) | Data::Null) { "--set" } else { "--set-json" };
+            [flag.to_owned(), format!("{key}={}", json::compact(&json::from_data(value)))]
+        }
+        Setting::KubeMinor(minor) => ["--kube-version".to_owned(), format!("1.{minor}")],
+        Setting::ApiVersion(api) => ["--api-versions".to_owned(), api.clone()],
+    });
+    shell::command(words)
+}
