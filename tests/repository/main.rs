@@ -3,6 +3,7 @@
 
 mod selection;
 mod settings;
+mod sides;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -2,6 +2,7 @@
 
 mod guard;
 mod release;
+mod workspace;
 
 use std::path::PathBuf;
 
@@ -20,10 +21,13 @@ struct Output(rutter::Output);
 /// Each image with its users, and the warnings.
 type Images = (Vec<(String, Vec<String>)>, Vec<String>);
 
-fn loader(helm_version: Option<&str>, follow_symlinks: bool) -> Result<Loader, rutter::Error> {
-    let loader = Loader::new().follow_symlinks(follow_symlinks);
+/// The version of Helm, whether links are followed, and the further folders that they may lead to.
+type Loading = (Option<String>, bool, Vec<PathBuf>);
+
+fn loader((helm_version, follow_symlinks, readable): Loading) -> Result<Loader, rutter::Error> {
+    let loader = readable.into_iter().fold(Loader::new().follow_symlinks(follow_symlinks), Loader::allow_read);
     match helm_version {
-        Some(version) => loader.helm_version(version),
+        Some(version) => loader.helm_version(&version),
         None => Ok(loader),
     }
 }
@@ -31,8 +35,8 @@ fn loader(helm_version: Option<&str>, follow_symlinks: bool) -> Result<Loader, r
 #[pymethods]
 impl Chart {
     #[new]
-    fn new(py: Python, path: PathBuf, helm_version: Option<&str>, follow_symlinks: bool) -> PyResult<Chart> {
-        run(py, || loader(helm_version, follow_symlinks)?.load(path)).map(Chart)
+    fn new(py: Python, path: PathBuf, loading: Loading) -> PyResult<Chart> {
+        run(py, || loader(loading)?.load(path)).map(Chart)
     }
 
     fn name(&self) -> &str {
@@ -84,8 +88,8 @@ impl Output {
 #[pyfunction]
 fn check(
     path: PathBuf,
-    helm_version: Option<&str>,
-    follow_symlinks: bool,
+    loading: Loading,
+    explore: bool,
     ignore: Vec<String>,
     crds: Vec<PathBuf>,
     values: Option<String>,
@@ -93,7 +97,7 @@ fn check(
 ) -> PyResult<String> {
     let release = release::read(values, options)?;
     run(options.py(), || {
-        let checker = Checker::new().loader(loader(helm_version, follow_symlinks)?);
+        let checker = Checker::new().explore(explore).loader(loader(loading)?);
         let checker = crds.into_iter().fold(ignore.into_iter().fold(checker, Checker::ignore), Checker::crds);
         Ok(checker.check(&Source::path(path), &release)?.to_json())
     })
@@ -111,6 +115,8 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     guard::install(module)?;
     module.add_class::<Chart>()?;
     module.add_class::<Output>()?;
+    module.add_class::<workspace::Workspace>()?;
+    module.add_class::<workspace::Release>()?;
     #[cfg(feature = "panic-for-test")]
     module.add_function(wrap_pyfunction!(panic_for_test, module)?)?;
     module.add_function(wrap_pyfunction!(check, module)?)

@@ -7,10 +7,13 @@
 
 from ._chart import Chart, Output, check
 from ._errors import Error, InternalError, LimitError, TemplateError
-from ._types import Finding, Images, Options, Report
+from ._types import Finding, Images, Options, Report, WorkspaceOptions
+from ._workspace import CaseResult, Diff, Release, SuiteResults, Workspace
 
 __all__ = [
+    "CaseResult",
     "Chart",
+    "Diff",
     "Error",
     "Finding",
     "Images",
@@ -18,7 +21,11 @@ __all__ = [
     "LimitError",
     "Options",
     "Output",
+    "Release",
     "Report",
+    "SuiteResults",
     "TemplateError",
+    "Workspace",
+    "WorkspaceOptions",
     "check",
 ]

@@ -52,8 +52,15 @@ class Chart:
     A folder's plain files are read when a template first uses them, so leave it in place while the chart lives.
     """
 
-    def __init__(self, path: StrPath, *, helm_version: str | None = None, follow_symlinks: bool = True) -> None:
-        self._native = _native.Chart(path, helm_version, follow_symlinks)
+    def __init__(
+        self,
+        path: StrPath,
+        *,
+        helm_version: str | None = None,
+        follow_symlinks: bool = True,
+        allow_read: Sequence[StrPath] = (),
+    ) -> None:
+        self._native = _native.Chart(path, (helm_version, follow_symlinks, allow_read))
 
     @property
     def name(self) -> str:
@@ -77,12 +84,15 @@ def check(
     *,
     helm_version: str | None = None,
     follow_symlinks: bool = True,
+    allow_read: Sequence[StrPath] = (),
+    explore: bool = False,
     ignore: Sequence[str] = (),
     crds: Sequence[StrPath] = (),
     **options: Unpack[Options],
 ) -> Report:
     """Finds the mistakes in a chart, which need not load. Without values, its defaults and `ci/` files are checked."""
-    text = _native.check(path, helm_version, follow_symlinks, ignore, crds, _as_file(values), _for_native(options))
+    loading = (helm_version, follow_symlinks, allow_read)
+    text = _native.check(path, loading, explore, ignore, crds, _as_file(values), _for_native(options))
     report: Report = json.loads(text)
     return report
 

@@ -44,6 +44,22 @@ class Options(TypedDict, total=False):
     max_output_size: int
 
 
+class WorkspaceOptions(TypedDict, total=False):
+    """The keywords of a `Workspace`. Each is the command's flag with that name, unless it says otherwise."""
+
+    config: StrPath
+    no_config: bool
+    helm_version: str
+    since: str
+    environments: Sequence[str]
+    """`--environment`."""
+    allow_read: Sequence[StrPath]
+    allow_programs: bool
+    allow_downloads: bool
+    """Lets charts be downloaded, with no proxy and no stored login."""
+    show_secrets: bool
+
+
 class Images(TypedDict):
     images: dict[str, list[str]]
     """Each image, sorted, with the objects that use it as `Kind/name`."""
@@ -67,6 +83,7 @@ class Finding(TypedDict):
     object: NotRequired[str]
     values: NotRequired[str]
     kubeVersion: NotRequired[str]
+    witness: NotRequired[dict[str, Any]]
     rendered: NotRequired[dict[str, Any]]
 
 

@@ -7,7 +7,7 @@
 //! A [`Bound`] is the part of the machine that such a file may reach, and [`Permissions`] are what the user adds to it.
 //! Clippy keeps all other crates from using the file system and from starting programs.
 
-#![allow(clippy::disallowed_methods)]
+#![allow(clippy::disallowed_methods, reason = "this crate is the one way to them")]
 
 mod bound;
 mod entry;

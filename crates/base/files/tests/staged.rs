@@ -1,5 +1,3 @@
-#![allow(clippy::disallowed_methods)]
-
 use std::fs;
 use std::path::Path;
 

@@ -122,7 +122,7 @@ impl<'a> Field<'a> {
         }
         let mut seen = HashSet::new();
         let mut entries = Vec::new();
-        for (key_node, node) in self.node.entries_by_precedence().into_iter().filter(|(key, _)| is_wanted(key)) {
+        for (key_node, node) in self.node.entries_by_precedence().filter(|(key, _)| is_wanted(key)) {
             let key = key_node.as_text().and_then(|key| str::from_utf8(key).ok());
             let key = key.ok_or_else(|| self.source.error(key_node, "a key must be a string; put quotes around it"))?;
             if let Some(data) = self.data.get(key).filter(|_| seen.insert(key)) {

@@ -6,7 +6,7 @@ use rutter_check::Rule;
 use rutter_engine::ProgramCache;
 use rutter_files::Files;
 use rutter_git::Revision;
-use rutter_release::{Named, NetworkOptions, ReleaseOptions};
+use rutter_release::{MirrorRule, Named, NetworkOptions, ReleaseOptions};
 use rutter_settings::{Keys, ReleaseList, Settings};
 use rutter_value::Text;
 
@@ -161,6 +161,14 @@ impl Workspace {
             return self.read_file(name);
         }
         name.origin.files(&self.files).check_url(&name.written)?;
+        // A mirror would let a repository's file choose the URL after all.
+        for MirrorRule { to, .. } in
+            network.mirrors.0.iter().filter(|rule| name.written.starts_with(rule.from.trim_end_matches('/')))
+        {
+            if rutter_repo::is_http(&to.written) {
+                to.origin.files(&self.files).check_url(&to.written).map_err(|error| to.origin.place(error))?;
+            }
+        }
         let mut load = rutter_chart::LoadOptions::default();
         load.helm = helm;
         let client = self.client(network, load).map_err(|error| error.to_string())?;

@@ -131,6 +131,7 @@ impl Rules {
     }
 
     fn read(name: &str, path: &Path) -> Option<Rules> {
+        #[allow(clippy::disallowed_methods, reason = "a template can name only the system's own time zones")]
         let data = path.is_file().then(|| std::fs::read(path))?.ok()?;
         Some(Rules { name: name.into(), history: Some(TimeZone::tzif(name, &data).ok()?), offset: 0 })
     }

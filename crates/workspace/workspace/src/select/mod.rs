@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rutter_chart::{LoadOptions, load};
+use rutter_files::Files;
 use rutter_git::Revision;
 use rutter_settings::{Entry, ReleaseList};
 
@@ -46,7 +47,8 @@ pub(crate) struct Selector<'a> {
     is_of_settings: bool,
     offered: Cell<usize>,
     taken: Cell<usize>,
-    taken_charts: RefCell<Vec<PathBuf>>,
+    /// Each with the view of whoever named it.
+    taken_charts: RefCell<Vec<(PathBuf, Files)>>,
 }
 
 impl<'a> Selector<'a> {
@@ -116,14 +118,16 @@ impl<'a> Selector<'a> {
             !self.workspace.files.exists(chart) || since.of_chart(chart).or_else(|| since.of_inputs(inputs())).is_some()
         };
         let is_taken = self.takes(&self.workspace.settings.chart_at(chart), has_changed);
-        self.taken_charts.borrow_mut().extend(is_taken.then(|| chart.into()));
+        self.taken_charts.borrow_mut().extend(is_taken.then(|| (chart.into(), self.workspace.files.clone())));
         is_taken
     }
 
     pub fn takes_planned(&self, planned: &Planned) -> bool {
         let is_taken = self.takes(&planned.entry, |_| self.reason_for(planned).is_some());
         let releases = planned.release.iter().filter(|_| is_taken);
-        self.taken_charts.borrow_mut().extend(releases.filter_map(|release| release.chart.path()));
+        self.taken_charts
+            .borrow_mut()
+            .extend(releases.filter_map(|it| Some((it.chart.path()?, it.chart.load.files.clone()))));
         is_taken
     }
 
@@ -157,10 +161,10 @@ impl<'a> Selector<'a> {
 
     /// Warns of stale copies in the charts that were taken, and in their `file://` dependencies.
     pub fn warn_of_stale_copies(&self) {
-        let load = LoadOptions::default().with_files(self.workspace.files.clone());
         let mut pending = self.taken_charts.take();
         let mut seen = HashSet::new();
-        while let Some(folder) = pending.pop() {
+        while let Some((folder, files)) = pending.pop() {
+            let load = LoadOptions::default().with_files(files.within(&folder));
             let listed = stale::dependencies_of(&load.files, &folder);
             if listed.is_empty() || !seen.insert(load.files.resolve(&folder).unwrap_or_default()) {
                 continue;
@@ -170,9 +174,8 @@ impl<'a> Selector<'a> {
                 let chart = load.files.relative(&folder);
                 self.workspace.warn_once(format!("{chart} {copy}; run `rutter dependency update` there"));
             }
-            let files = load.files.within(&folder);
             let local = listed.iter().filter_map(|each| stale::local_folder(&folder, each));
-            pending.extend(local.filter(|local| files.for_local_dependency(local).entry(local).is_ok()));
+            pending.extend(local.map(|local| (local.clone(), load.files.for_local_dependency(&local))));
         }
     }
 
