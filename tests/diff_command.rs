@@ -424,3 +424,22 @@ fn plain_manifests_are_compared_and_their_images_listed() {
     sandbox.run("diff before.yaml site").fails("site/broken.yaml").exits_with(2);
     assert_has(&changes(&sandbox, "rm -r site; rutter diff site --base main"), &["2 deleted"]);
 }
+
+#[test]
+fn what_any_upgrade_does_is_not_blamed_on_the_change() {
+    let sandbox = Sandbox::new();
+    let refuses = "{{ if and .Release.IsUpgrade .Values.strict }}{{ fail `give the password` }}{{ end }}";
+    let template = config_map(&format!("  a: r{{{{ .Release.Revision }}}}{refuses}"));
+    write_versions(
+        &sandbox,
+        &[
+            ("templates/a.yaml", &template, &format!("{template}# note\n")),
+            ("values.yaml", "strict: false", "strict: false"),
+        ],
+    );
+    let printed = changes(&sandbox, "rutter diff old new --explore");
+    assert_has(&printed, &["Any upgrade makes these changes", "No explored values that worked are broken"]);
+    sandbox.run("diff old new --set strict=true").prints("rendered as an install, since both sides fail as an upgrade");
+    sandbox.write("old/templates/a.yaml", config_map("  a: r1"));
+    sandbox.run("diff old new --set strict=true").fails("give the password").exits_with(2);
+}

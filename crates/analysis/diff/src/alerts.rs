@@ -2,9 +2,8 @@
 
 use rutter_value::Data;
 
-use crate::equality::are_equal;
-use crate::immutable::by_amount;
-use crate::object::{Identity, Object, Pair, at, is_at};
+use crate::object::{Identity, Object, Pair, is_at};
+use crate::workload::{by_amount, have_one_template};
 
 /// The kinds that replace their pods when their template changes.
 const ROLLING_KINDS: [&str; 4] = ["Deployment", "StatefulSet", "DaemonSet", "Rollout"];
@@ -93,18 +92,6 @@ fn restarts(old: &Object, new: &Object) -> bool {
             "Deployment" => !have_one_template(&by_amount(old), &by_amount(new)),
             _ => !have_one_template(&old.stored, &new.stored),
         }
-}
-
-fn have_one_template(old: &Data, new: &Data) -> bool {
-    let [mut old, new] = [old, new].map(|workload| at(workload, "spec.template").clone());
-    // The server has copied the account into the older field `serviceAccount`, so leaving it out does not remove it.
-    if *at(&new, "spec.serviceAccountName") == Data::Null
-        && let Data::Map(template) = &mut old
-        && let Some(Data::Map(spec)) = template.get_mut(&b"spec"[..])
-    {
-        spec.shift_remove(&b"serviceAccountName"[..]);
-    }
-    are_equal(&old, &new)
 }
 
 /// What goes with an object that is deleted.

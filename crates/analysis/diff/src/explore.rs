@@ -1,9 +1,10 @@
 //! Compares two charts under the values that reach their other branches.
 //!
 //! `check`'s exploration finds the values, for each chart on its own. Both charts are then rendered with each set of them.
+//! What an upgrade of the old chart to itself shows too is left out, since the change did not cause it.
 //! A set that shows a new difference is shrunk to the few settings that the difference needs, which are its witness.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
@@ -17,8 +18,8 @@ use rutter_yaml::Step;
 use crate::alerts::{Alert, Concern};
 use crate::diff::{Context, Diff, Difference};
 use crate::masking::{Mask, Secrets};
-use crate::object::Documents;
-use crate::side::{Side, are_same_chart};
+use crate::object::{self, Documents};
+use crate::side::{Side, are_same_chart, read_alike};
 use crate::unrun::{ChangedLines, Runs};
 use crate::upgrade;
 use crate::values::{self, Key, Reads};
@@ -71,7 +72,9 @@ impl Explorer<'_> {
         }
         let mut inputs = Vec::new();
         for (side, name) in self.sides.into_iter().zip(["old", "new"]) {
-            inputs.extend(self.search(side, name, diff)?);
+            if name == "old" || !read_alike(old.chart(), new.chart()) {
+                inputs.extend(self.search(side, name, diff)?);
+            }
         }
         // The search reports in any order. The smallest sets come first, since they need the least shrinking.
         let inputs = BTreeMap::from_iter(
@@ -140,11 +143,12 @@ impl Explorer<'_> {
     fn observe(&self, settings: &[Setting]) -> Option<(Trial, [Reads; 2])> {
         let trial = self.compare(settings)?;
         let mut reads = <[Reads; 2]>::default();
-        for ((side, reads), request) in self.sides.iter().zip(&mut reads).zip(&trial.requests) {
-            // Both charts are traced as an install and as an upgrade, so that only a change to the chart changes the reads.
-            for mut options in trial.requests.each_ref().map(|request| request.options.clone()) {
+        // Both charts get the same options, so that only a change to the chart changes what is read.
+        let traced = &trial.requests[..if settings.is_empty() { 2 } else { 1 }];
+        for ((side, reads), own) in self.sides.iter().zip(&mut reads).zip(&trial.requests) {
+            for mut options in traced.iter().map(|request| request.options.clone()) {
                 options.skip_schema_validation = true;
-                reads.add(&Usage::of(side.renderer, request.values.as_map(), &options));
+                reads.add(&Usage::of(side.renderer, own.values.as_map(), &options));
             }
         }
         Some((trial, reads))
@@ -189,34 +193,47 @@ impl Explorer<'_> {
             old = render(self.sides[0], &requests[0], &mut runs[0]);
         }
         let old = old.ok()?;
-        requests[1].options = upgrade::as_upgrade(&requests[1].options, Some(&old.manifests(|_| true)));
+        let installed = old.manifests(|_| true);
+        let mut to_itself = requests[0].clone();
+        to_itself.options = upgrade::as_upgrade(&to_itself.options, Some(&installed));
+        requests[1].options = upgrade::as_upgrade(&requests[1].options, Some(&installed));
+        let unchanged = render(self.sides[0], &to_itself, &mut runs[0]).ok()?;
         let new = render(self.sides[1], &requests[1], &mut runs[1]);
 
-        let mut mask = Mask::new(self.secrets);
-        mask.learn(&Vec::from_iter(
-            [&old].into_iter().chain(new.as_ref().ok()).flat_map(|side| &side.documents).map(|(_, text)| text.clone()),
-        ));
-        let mut diff = Diff::default();
+        let (mut diff, mut mask) = (Diff::default(), Mask::new(self.secrets));
+        let affected = new.as_ref().map(|new| new.templates_unlike(&unchanged));
+        let has_no_difference = affected.as_ref().is_ok_and(BTreeSet::is_empty);
+        if settings.is_empty() || !has_no_difference {
+            let renders = [&old].into_iter().chain(new.as_ref().ok());
+            mask.learn(&Vec::from_iter(renders.flat_map(|side| &side.documents).map(|(_, text)| text.clone())));
+        }
         let broken = |subject: &str, error: &str| {
-            let cause = Vec::from_iter(error.lines().take(3).map(str::trim)).join(" ");
+            let cause = Vec::from_iter(error.trim().lines().take(3).map(str::trim)).join(" ");
             Alert::of(Concern::Breaking, &subject, format!("no longer renders: {cause}"))
         };
-        match new {
-            Err(error) => diff.add_alerts([broken("The chart", &error.to_string())], &mask),
-            Ok(new) => {
-                let newly_failed = new.failures.iter().filter(|(path, _)| !old.failures.contains_key(*path));
+        match (&new, affected) {
+            _ if has_no_difference => {}
+            (Ok(new), Ok(affected)) => {
+                let has_worked =
+                    |path: &String| !old.failures.contains_key(path) && !unchanged.failures.contains_key(path);
+                let newly_failed = new.failures.iter().filter(|(path, _)| has_worked(path));
                 diff.add_alerts(newly_failed.map(|(path, error)| broken(path, error)), &mask);
                 // Nobody has installed what a template gives that fails on the old side.
-                let has_run = |path: &String| !old.failures.contains_key(path) && !new.failures.contains_key(path);
-                let sides = [(&old, &requests[0]), (&new, &requests[1])]
-                    .map(|(side, request)| Documents::new(&side.manifests(has_run), &request.options.namespace));
+                let is_compared = |path: &String| {
+                    affected.contains(path) && !old.failures.contains_key(path) && !new.failures.contains_key(path)
+                };
+                let sides = [(&old, &requests[0]), (new, &requests[1])].map(|(side, request)| {
+                    let mut documents = Documents::new(&side.manifests(is_compared), &request.options.namespace);
+                    let others = side.documents.iter().filter(|(path, _)| !is_compared(path));
+                    others.for_each(|(_, text)| _ = documents.definitions.add(text.clone()));
+                    object::add_crds(self.sides[0].chart(), &mut documents.definitions);
+                    documents
+                });
                 let charts = Some(self.sides.each_ref().map(|side| &side.chart().metadata));
-                diff.add_changes(
-                    sides.each_ref(),
-                    &Context { helm: self.sides[1].renderer.helm(), charts, mask: &mask },
-                )
-                .ok()?;
+                let context = Context { helm: self.sides[1].renderer.helm(), charts, mask: &mask };
+                diff.add_changes(sides.each_ref(), &context).ok()?;
             }
+            (Err(error), _) | (_, Err(error)) => diff.add_alerts([broken("The chart", &error.to_string())], &mask),
         }
         Some(Trial { diff, requests, runs, mask })
     }
@@ -264,6 +281,15 @@ fn render(side: Side, request: &Request, runs: &mut Runs) -> Result<PartialRende
 }
 
 impl PartialRender {
+    /// The templates that give other documents than in the other render, or that fail in only one of the two.
+    fn templates_unlike<'r>(&'r self, other: &'r PartialRender) -> BTreeSet<&'r String> {
+        let [own, others] = [self, other].map(|render| {
+            let documents = render.documents.iter().map(|(path, text)| (path, Some(text)));
+            HashSet::<_>::from_iter(documents.chain(render.failures.keys().map(|path| (path, None))))
+        });
+        own.symmetric_difference(&others).map(|(path, _)| *path).collect()
+    }
+
     /// As Helm joins the documents of a release.
     fn manifests(&self, is_wanted: impl Fn(&String) -> bool) -> Text {
         let mut manifests = Vec::new();

@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 
 use rutter_chart::{Error, HelmVersion};
-use rutter_kube::stored::{Quantities, as_stored};
-use rutter_kube::{Cluster, Definitions, Settings, immutable_changes, immutable_paths, parse_quantity};
+use rutter_kube::{Cluster, Settings, immutable_changes, immutable_paths, parse_quantity};
 use rutter_value::{Data, DataMap};
 use rutter_yaml::{Node, Step};
 
@@ -12,6 +11,7 @@ use crate::alerts::{Alert, Concern};
 use crate::equality::{Classes, are_equal};
 use crate::fields::Path;
 use crate::object::{Documents, Object, at, is_at};
+use crate::workload::{by_amount, have_one_template};
 
 /// Fields that may be set later, and only then are fixed.
 const SET_ONCE: [&str; 3] = ["spec.volumeName", "spec.storageClassName", "spec.nodeAffinity"];
@@ -54,11 +54,6 @@ pub(crate) fn alerts(
     Ok(messages.into_iter().map(|message| Alert::of(Concern::Immutable, &old.identity, message)).collect())
 }
 
-/// The stored form in which the server's own checks compare an object of a built-in kind.
-pub(crate) fn by_amount(object: &Object) -> Data {
-    as_stored(&object.data, &Definitions::default(), Quantities::ByAmount)
-}
-
 /// Two revisions of an object of a built-in kind.
 struct Upgrade<'a> {
     written: [&'a Object; 2],
@@ -71,6 +66,9 @@ impl<'a> Upgrade<'a> {
     }
 
     fn differs(&self, path: &str) -> bool {
+        if path == "spec.template" {
+            return !have_one_template(&self.stored[0], &self.stored[1]);
+        }
         !are_equal(at(&self.stored[0], path), at(&self.stored[1], path))
     }
 
@@ -92,7 +90,10 @@ impl<'a> Upgrade<'a> {
         };
         match kind {
             "ConfigMap" | "Secret" if old.is_set("immutable") => {
-                rules.extend(["immutable", "data", "binaryData"].map(if_differs));
+                let is_dropped_empty_map =
+                    |path| at(old, path).as_map().is_some_and(DataMap::is_empty) && !self.is_set(path)[1];
+                let fields = ["immutable", "data", "binaryData"].into_iter();
+                rules.extend(fields.filter(|path| !is_dropped_empty_map(path)).map(if_differs));
             }
             "PersistentVolumeClaim" => {
                 let path = "spec.resources.requests.storage";

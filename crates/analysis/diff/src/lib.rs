@@ -27,6 +27,7 @@ mod side;
 mod unrun;
 mod upgrade;
 mod values;
+mod workload;
 
 pub use alerts::Concern;
 pub use diff::Diff;

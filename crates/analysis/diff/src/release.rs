@@ -8,10 +8,12 @@ use rutter_engine::{Options, Request};
 use rutter_report::shell;
 use rutter_value::Text;
 
+use crate::alerts::Concern;
 use crate::diff::{Context, Diff};
+use crate::equality::are_equal;
 use crate::explore::Explorer;
 use crate::masking::{Mask, Secrets};
-use crate::object::{self, Documents};
+use crate::object::{self, Documents, Pair};
 use crate::side::{Side, are_same_chart};
 use crate::unrun::ChangedLines;
 use crate::{upgrade, values};
@@ -36,7 +38,7 @@ pub fn compare(old: Option<Side>, new: Option<Side>, settings: &Settings) -> Res
     let requests = comparison.sides.map(|side| side.map(|side| side.request.clone()));
     let further = comparison.further_values();
     let own = comparison.compare(requests);
-    let mut has_compared = own.is_ok();
+    let mut error = own.as_ref().err().map(|failure| failure.message.clone());
     let mut diff = match own {
         Ok(diff) => diff,
         // A chart may need the values that its ci/ files give.
@@ -53,7 +55,7 @@ pub fn compare(old: Option<Side>, new: Option<Side>, settings: &Settings) -> Res
         match comparison.with_values_file(name).and_then(|requests| comparison.compare(requests)) {
             Ok(other) => {
                 diff.absorb(other, &witness, &mut known);
-                has_compared = true;
+                error = None;
             }
             Err(Failure { on_new_side: true, message }) => return Err(format!("with {witness}: {message}")),
             Err(Failure { message, .. }) => {
@@ -61,8 +63,8 @@ pub fn compare(old: Option<Side>, new: Option<Side>, settings: &Settings) -> Res
             }
         }
     }
-    if !has_compared {
-        return Err(diff.notes.join("\n"));
+    if let Some(error) = error {
+        return Err(error);
     }
     if let (Some(old), Some(new), Some(max_renders)) = (old, new, settings.explored_renders) {
         let explorer = Explorer { sides: [old, new], secrets: settings.secrets, now: settings.now, max_renders };
@@ -145,7 +147,8 @@ impl<'a> Comparison<'a> {
                     return Ok(diff);
                 }
                 is_upgrade = true;
-                manifests = render_upgrade(side, request, &installed, &mut diff).map_err(failed)?;
+                manifests = render_upgrade((*old_side, old_request), side, request, &installed, &mask, &mut diff)
+                    .map_err(failed)?;
             } else {
                 manifests = render(side, request).map_err(failed)?;
             }
@@ -160,6 +163,12 @@ impl<'a> Comparison<'a> {
             self.changed_lines.trace(index, request.as_ref());
         }
         if let (Some((old, new)), [Some(old_request), Some(new_request)], true) = (both, &requests, is_upgrade) {
+            if diff.has(Concern::Change)
+                && upgrade_to_itself(old, old_request, &installed)
+                    .is_ok_and(|own| have_same_objects(&own, &new_documents))
+            {
+                diff.notes.push("Any upgrade makes these changes, even one to the old chart and values.".into());
+            }
             self.add_random(new_request, &new_documents, &mut mask, &mut diff);
             values::add_unread([(old, old_request), (new, new_request)], installed != manifests, &mask, &mut diff);
             if !new_request.layout.include_crds && crds(old.chart()) != crds(new.chart()) {
@@ -180,7 +189,10 @@ impl<'a> Comparison<'a> {
     }
 
     fn add_random(&self, request: &Request, documents: &Documents, mask: &mut Mask, diff: &mut Diff) {
-        let Some(options) = upgrade::with_other_randomness(&request.options) else { return };
+        let Some(options) = upgrade::with_other_randomness(&request.options).filter(|options| options.is_upgrade)
+        else {
+            return;
+        };
         let compared = (self.latest.render)(&Request { options, ..request.clone() }).and_then(|manifests| {
             let other = self.documents(&manifests, 1, mask);
             diff.add_random([documents, &other], mask).map_err(|error| error.to_string())
@@ -193,16 +205,45 @@ impl<'a> Comparison<'a> {
 }
 
 /// Leaves the options that worked in `request`.
-fn render_upgrade(side: Side, request: &mut Request, installed: &Text, diff: &mut Diff) -> Result<Text, String> {
+fn render_upgrade(
+    (old, old_request): (Side, &Request),
+    new: Side,
+    request: &mut Request,
+    installed: &Text,
+    mask: &Mask,
+    diff: &mut Diff,
+) -> Result<Text, String> {
     let of_install: Options = request.options.clone();
     request.options = upgrade::as_upgrade(&of_install, Some(installed));
-    (side.render)(request).or_else(|error| {
-        // A template may read what only a live cluster has, such as an object's status.
-        request.options = upgrade::as_upgrade(&of_install, None);
-        let manifests = (side.render)(request).map_err(|_| error)?;
-        diff.notes.push("The new side fails if `lookup` finds the old objects, so it is rendered without them.".into());
-        Ok(manifests)
-    })
+    let error = match (new.render)(request) {
+        Ok(manifests) => return Ok(manifests),
+        Err(error) => error,
+    };
+    let cause = mask.string(Vec::from_iter(error.lines().take(2).map(str::trim)).join(" ").trim());
+    // A template may read what only a live cluster has, such as an object's status.
+    request.options = upgrade::as_upgrade(&of_install, None);
+    if let Ok(manifests) = (new.render)(request) {
+        diff.notes
+            .push(format!("The new side is rendered without `lookup`, since it fails on the old objects: {cause}"));
+        return Ok(manifests);
+    }
+    // Some charts refuse any upgrade until they are given a password. That is not this change's doing.
+    if upgrade_to_itself(old, old_request, installed).is_ok() {
+        return Err(error);
+    }
+    request.options = of_install;
+    diff.notes.push(format!("The new side is rendered as an install, since both sides fail as an upgrade: {cause}"));
+    (new.render)(request)
+}
+
+fn upgrade_to_itself(old: Side, request: &Request, installed: &Text) -> Result<Text, String> {
+    (old.render)(&Request { options: upgrade::as_upgrade(&request.options, Some(installed)), ..request.clone() })
+}
+
+fn have_same_objects(manifests: &Text, other: &Documents) -> bool {
+    let is_same = |pair: &Pair| matches!(pair, [Some(old), Some(new)] if are_equal(&old.stored, &new.stored));
+    object::changed_pairs([&Documents::new(manifests, &other.namespace), other])
+        .is_ok_and(|pairs| pairs.iter().all(is_same))
 }
 
 fn failure(side: usize, error: impl std::fmt::Display) -> Failure {

@@ -283,3 +283,11 @@
   - {spec: {template: {spec: {volumes: [{name: a, hostPath: {path: /a}}]}}}}
   accepted:
   - {spec: {template: {spec: {volumes: [{name: a, emptyDir: {medium: Memory}}]}}}}
+- object: {apiVersion: v1, kind: ConfigMap, immutable: true, data: {a: a}}
+  refused:
+  - {binaryData: {}}
+- object: {apiVersion: batch/v1, kind: Job, spec: {template: {spec: {serviceAccountName: a, restartPolicy: Never, containers: [{name: a, image: "a:1"}]}}}}
+  refused:
+  - {spec: {template: {spec: {serviceAccountName: b}}}}
+  accepted:
+  - {spec: {template: {spec: {serviceAccountName: null}}}}

@@ -82,7 +82,10 @@ impl Walk {
     fn fields(&self, fields: &mut DataMap, ty: &Struct, full_name: &str) {
         let type_of = |name: &Text| ty.members.iter().rfind(|member| *name == member.name).map(|member| member.ty);
         let is_plain = |name: &Text| is_plain_field(full_name, &name.to_str());
+        // The server's check of an immutable ConfigMap tells an empty map from none.
+        let keeps_empty_maps = ty.name == "core.ConfigMap" && fields.get(&b"immutable"[..]) == Some(&Data::Bool(true));
         fields.retain(|name, value| match type_of(name) {
+            Some(_) if keeps_empty_maps && value.as_map().is_some() => true,
             Some(field_type) => !is_unset(value, field_type, is_plain(name)),
             None => true,
         });
