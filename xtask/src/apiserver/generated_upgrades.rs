@@ -95,11 +95,8 @@ pub fn run(args: &Args, server: Server) -> Result<()> {
         let Some(Upgrade { old, stored, new, place }) = judge.prepare(original, kind)? else { continue };
         let answer = judge.server.applied(&object(&new)?, true)?;
         // Whether a claim may grow depends on its volume and its class, and this server has neither.
-        if answer.is_err()
-            && old["kind"] == "PersistentVolumeClaim"
-            && place.contains("/resources")
-            && !place.contains("/limits")
-        {
+        let requests = [&old, &new].map(|side| side.pointer("/spec/resources/requests"));
+        if answer.is_err() && old["kind"] == "PersistentVolumeClaim" && requests[0] != requests[1] {
             continue;
         }
         done += 1;

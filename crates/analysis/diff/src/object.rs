@@ -11,6 +11,8 @@ use rutter_value::limits::with_stack;
 use rutter_value::{Data, DataMap, Text};
 use rutter_yaml::Node;
 
+use crate::equality::are_equal;
+
 /// Stands for a field that an object lacks.
 static ABSENT: Data = Data::Null;
 
@@ -228,12 +230,35 @@ pub(crate) fn changed_pairs([old, new]: [&Documents; 2]) -> Result<Vec<Pair>, Er
         earlier.entry(object.identity.clone()).or_default().push_back(object);
     }
     let mut pairs = Vec::new();
-    for object in new.objects(new_texts, &new.namespace)? {
-        pairs.push([earlier.get_mut(&object.identity).and_then(VecDeque::pop_front), Some(object)]);
+    for mut object in new.objects(new_texts, &new.namespace)? {
+        let before = earlier.get_mut(&object.identity).and_then(VecDeque::pop_front);
+        // Server-side apply drops a map that loses all its entries, even if those were only nulls or defaults.
+        if let Some(before) = before.as_ref().filter(|before| are_equal(&before.stored, &object.stored)) {
+            let mut applied = object.data.clone();
+            drop_emptied_maps(&before.data, &mut applied, 0);
+            object.stored = as_stored(&applied, &new.definitions, Quantities::AsStored);
+        }
+        pairs.push([before, Some(object)]);
     }
     pairs.extend(earlier.into_values().flatten().map(|object| [Some(object), None]));
     pairs.sort_by_cached_key(|pair| pair.iter().flatten().next().map(|object| object.identity.clone()));
     Ok(pairs)
+}
+
+fn drop_emptied_maps(old: &Data, new: &mut Data, depth: usize) {
+    with_stack(depth, || match (old, new) {
+        (Data::List(old), Data::List(new)) => {
+            old.iter().zip(new).for_each(|(old, new)| drop_emptied_maps(old, new, depth + 1))
+        }
+        (Data::Map(old), Data::Map(new)) => new.retain(|key, value| {
+            let Some(before) = old.get(key) else { return true };
+            let is_emptied =
+                before.as_map().zip(value.as_map()).is_some_and(|(old, new)| new.is_empty() && !old.is_empty());
+            drop_emptied_maps(before, value, depth + 1);
+            !is_emptied
+        }),
+        _ => {}
+    });
 }
 
 fn remove_common(first: &mut Vec<Text>, second: &mut Vec<Text>) {

@@ -86,6 +86,12 @@ fn anything_else_is_a_change() {
 }
 
 #[test]
+fn a_map_that_loses_its_last_null_is_a_change() {
+    let printed = text(&deployment("securityContext: {runAsUser: null}"), &deployment("securityContext: {}"));
+    assert!(printed.contains("restart: Deployment a"), "{printed}");
+}
+
+#[test]
 fn a_deep_change_is_found() {
     let nested = |value| object("Thing", &format!("spec: {}{value}{}", "[".repeat(9000), "]".repeat(9000)));
     assert!(text(&nested(1), &nested(2)).ends_with("[0]\n-   1\n+   2\n"));
