@@ -438,7 +438,13 @@ fn what_any_upgrade_does_is_not_blamed_on_the_change() {
         ],
     );
     let printed = changes(&sandbox, "rutter diff old new --explore");
-    assert_has(&printed, &["Any upgrade makes these changes", "No explored values that worked are broken"]);
+    assert_has(
+        &printed,
+        &[
+            "Any upgrade, even to the old chart and values, makes this change to ConfigMap a.",
+            "No explored values that worked are broken",
+        ],
+    );
     sandbox.run("diff old new --set strict=true").prints("rendered as an install, since both sides fail as an upgrade");
     sandbox.write("old/templates/a.yaml", config_map("  a: r1"));
     sandbox.run("diff old new --set strict=true").fails("give the password").exits_with(2);

@@ -21,7 +21,7 @@ use crate::programs;
 
 /// Of the failing inputs that need a run of their own, this many are tried in each round.
 const LONE_RUNS: usize = 25;
-const MOST_REPORTS: usize = 12;
+const MAX_REPORTS: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -119,7 +119,7 @@ impl Judge<'_> {
         inputs: &[Numbered<T>],
         together: fn(&[Numbered<T>]) -> Case,
     ) -> Result<()> {
-        if inputs.is_empty() || self.reports >= MOST_REPORTS {
+        if inputs.is_empty() || self.reports >= MAX_REPORTS {
             return Ok(());
         }
         let case = together(inputs);

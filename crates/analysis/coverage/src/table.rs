@@ -5,7 +5,7 @@ use rutter_template::{Branch, Control};
 use crate::coverage::{ArmCoverage, Coverage, FileCoverage};
 
 /// A file's further arms that never ran are only counted. lcov has them all.
-const MOST_MISSED: usize = 8;
+const MAX_MISSED: usize = 8;
 
 impl Coverage {
     /// A line for each file, with the arms that never ran; then what was left out, and the total.
@@ -28,9 +28,9 @@ fn missed(file: &FileCoverage) -> String {
     if missed.is_empty() {
         return String::new();
     }
-    let mut shown: Vec<String> = missed.iter().take(MOST_MISSED).map(|arm| describe(arm)).collect();
-    if missed.len() > MOST_MISSED {
-        shown.push(format!("and {} more", missed.len() - MOST_MISSED));
+    let mut shown: Vec<String> = missed.iter().take(MAX_MISSED).map(|arm| describe(arm)).collect();
+    if missed.len() > MAX_MISSED {
+        shown.push(format!("and {} more", missed.len() - MAX_MISSED));
     }
     format!("; never at line {}", shown.join(", "))
 }

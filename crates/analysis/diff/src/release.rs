@@ -167,7 +167,9 @@ impl<'a> Comparison<'a> {
                 && upgrade_to_itself(old, old_request, &installed)
                     .is_ok_and(|own| have_same_objects(&own, &new_documents))
             {
-                diff.notes.push("Any upgrade makes these changes, even one to the old chart and values.".into());
+                let objects = Vec::from_iter(diff.objects.iter().map(|object| object.identity.to_string())).join(", ");
+                diff.notes
+                    .push(format!("Any upgrade, even to the old chart and values, makes this change to {objects}."));
             }
             self.add_random(new_request, &new_documents, &mut mask, &mut diff);
             values::add_unread([(old, old_request), (new, new_request)], installed != manifests, &mask, &mut diff);

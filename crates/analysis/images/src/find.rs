@@ -17,7 +17,7 @@ const CONTAINER_LISTS: [&str; 3] = ["containers", "initContainers", "ephemeralCo
 const CONTAINER_TEXTS: [&str; 3] = ["command", "args", "env"];
 const LABEL_FIELDS: [&str; 4] = ["labels", "matchLabels", "selector", "nodeSelector"];
 /// A string nested this deep in other strings is only searched word by word.
-const MOST_NESTING: usize = 4;
+const MAX_NESTING: usize = 4;
 
 /// One document, and the images in it.
 pub(crate) struct Object {
@@ -301,7 +301,7 @@ impl Finder {
         let text = value.to_str();
         let may_have_fields = (text.contains('\n') || text.starts_with(['{', '['])) && text.contains("mage");
         if may_have_fields
-            && source.nesting() < MOST_NESTING
+            && source.nesting() < MAX_NESTING
             && let Ok(documents) = rutter_yaml::read_nodes(value)
             && documents.iter().all(is_settings)
         {

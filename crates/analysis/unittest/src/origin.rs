@@ -84,10 +84,10 @@ impl Origins<'_> {
     fn default_place(&self, mut path: &[Step]) -> Option<Place> {
         let mut chart = self.job.renderer.chart().metadata.name.clone();
         loop {
-            if let Some(source) = self.chart_file(&format!("{chart}/values.yaml")) {
-                if let Some(entry) = source.documents().first().and_then(|document| document.entry_at(path)) {
-                    return Some(source.place(entry.start()));
-                }
+            if let Some(source) = self.chart_file(&format!("{chart}/values.yaml"))
+                && let Some(entry) = source.documents().first().and_then(|document| document.entry_at(path))
+            {
+                return Some(source.place(entry.start()));
             }
             let [Step::Key(subchart), inner @ ..] = path else { return None };
             chart += &format!("/charts/{subchart}");

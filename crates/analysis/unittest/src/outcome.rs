@@ -9,7 +9,7 @@ use rutter_value::limits;
 use crate::excerpt::{excerpt, excerpts_of_difference};
 use crate::source::{Place, Remark};
 
-const MOST_MISMATCHES: usize = 10;
+const MAX_MISMATCHES: usize = 10;
 /// Pays for a byte that stays in the outcome until the run ends, and is then copied into each report.
 pub(crate) const STEPS_PER_KEPT_BYTE: usize = 16;
 
@@ -158,8 +158,8 @@ impl TestOutcome {
 
 impl Failure {
     pub(crate) fn new(title: String, place: Place, mut mismatches: Vec<Mismatch>) -> Failure {
-        let mismatches_left_out = mismatches.len().saturating_sub(MOST_MISMATCHES);
-        mismatches.truncate(MOST_MISMATCHES);
+        let mismatches_left_out = mismatches.len().saturating_sub(MAX_MISMATCHES);
+        mismatches.truncate(MAX_MISMATCHES);
         mismatches.shrink_to_fit();
         let size = |mismatch: &Mismatch| size_of::<Mismatch>() + mismatch.message.len() + mismatch.detail.len();
         limits::spend(STEPS_PER_KEPT_BYTE * (place.text.len() + mismatches.iter().map(size).sum::<usize>()));

@@ -23,14 +23,14 @@ const ALIGNMENT: usize = 16;
 const HUGE_PAGE: usize = 2 << 20;
 const REGION: usize = 16 * HUGE_PAGE;
 /// Beyond these 8 GiB, blocks come from the system's allocator.
-const MOST_REGIONS: usize = 256;
+const MAX_REGIONS: usize = 256;
 /// How much is used of the first region after [`stop_growing`]. Most charts need no more.
 const BOUNDED_REGION: usize = 8 * HUGE_PAGE;
 /// A thread cuts its small blocks from pieces of this size.
 const PIECE: usize = 32 << 10;
 const LARGEST_SMALL: usize = 2 << 10;
 /// How many blocks of one class a thread keeps.
-const MOST_KEPT: usize = 4096;
+const MAX_KEPT: usize = 4096;
 const SMALL_CLASSES: usize = class_of(LARGEST_SMALL).0 + 1;
 const CLASSES: usize = class_of(HUGE_PAGE).0 + 1;
 
@@ -53,7 +53,7 @@ pub fn stop_growing() {
 }
 
 /// Where each region starts, in the order in which they were mapped, and then zeros. Regions are never unmapped.
-static REGION_STARTS: [AtomicUsize; MOST_REGIONS] = [const { AtomicUsize::new(0) }; _];
+static REGION_STARTS: [AtomicUsize; MAX_REGIONS] = [const { AtomicUsize::new(0) }; _];
 /// Whether no piece is left within the bound. Threads read this without the lock.
 static IS_SPENT: AtomicBool = AtomicBool::new(false);
 /// Whether the system's allocator has given a block that would fit a size class.
@@ -227,7 +227,7 @@ impl Local {
         }
         let chain = shared().take_chain(class);
         match chain {
-            Some(chain) => self.lists[class].set((chain, MOST_KEPT / 2)),
+            Some(chain) => self.lists[class].set((chain, MAX_KEPT / 2)),
             None => match shared().cut(PIECE) {
                 start if start.is_null() => return start,
                 start => self.fresh.set(Fresh { start, len: PIECE }),
@@ -243,7 +243,7 @@ impl Local {
         // SAFETY: by the contract.
         unsafe {
             (*block).next = first;
-            if count < MOST_KEPT {
+            if count < MAX_KEPT {
                 self.lists[class].set((block, count + 1));
             } else {
                 self.lists[class].set((null_mut(), 0));

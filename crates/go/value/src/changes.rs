@@ -73,7 +73,7 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    const MOST_BYTES: usize = 512;
+    const MAX_BYTES: usize = 512;
 
     /// Starts again, for a name and a value. `None` if they are too large to be worth it.
     pub fn of(&mut self, name: &[u8], value: &Value) -> Option<()> {
@@ -87,13 +87,13 @@ impl Fingerprint {
     fn add_word(&mut self, tag: u8, word: u64) -> Option<()> {
         self.bytes.push(tag);
         self.bytes.extend_from_slice(&word.to_le_bytes());
-        (self.bytes.len() <= Fingerprint::MOST_BYTES).then_some(())
+        (self.bytes.len() <= Fingerprint::MAX_BYTES).then_some(())
     }
 
     #[inline]
     fn add_text(&mut self, text: &[u8]) -> Option<()> {
         self.add_word(b's', text.len() as u64)?;
-        (text.len() <= Fingerprint::MOST_BYTES).then(|| self.bytes.extend_from_slice(text))
+        (text.len() <= Fingerprint::MAX_BYTES).then(|| self.bytes.extend_from_slice(text))
     }
 
     /// Each level adds bytes, so their limit also bounds the recursion.

@@ -12,7 +12,7 @@ use rustc_hash::FxBuildHasher;
 use crate::{Text, Value};
 
 /// A map of up to so many entries is searched from end to end.
-const MOST_UNINDEXED: usize = 12;
+const MAX_UNINDEXED: usize = 12;
 
 #[derive(Default)]
 pub(crate) struct Entries {
@@ -68,7 +68,7 @@ impl Entries {
 
     #[inline]
     fn position(&self, key: &[u8]) -> Option<usize> {
-        if self.items.len() <= MOST_UNINDEXED {
+        if self.items.len() <= MAX_UNINDEXED {
             return self.items.iter().position(|(own, _)| own == key);
         }
         let index = self.index.get_or_init(|| self.build_index());
@@ -98,7 +98,7 @@ mod tests {
         let (mut entries, mut model) = (Entries::default(), IndexMap::new());
         let number = |value: Option<&Value>| value.map(|value| format!("{value:?}"));
         for step in 0..5000 {
-            let key = Text::from(rng.usize(..2 * MOST_UNINDEXED).to_string());
+            let key = Text::from(rng.usize(..2 * MAX_UNINDEXED).to_string());
             let (ours, expected) = if rng.bool() {
                 (entries.insert(key.clone(), Value::Int(step)), model.insert(key.clone(), Value::Int(step)))
             } else {

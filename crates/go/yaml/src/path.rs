@@ -74,14 +74,14 @@ impl Node {
 
     /// A quick test that is true of every map in which a key stands twice, or could through `<<`.
     pub fn may_repeat_keys(&self) -> bool {
-        const MOST_COMPARED: usize = 12;
+        const MAX_COMPARED: usize = 12;
         let entries = self.entries();
         let is_doubtful = |(index, (key, _)): (usize, &(Node, Node))| {
             key.as_text().is_none_or(|name| {
                 name == "<<" || entries[..index].iter().any(|(other, _)| other.as_text() == Some(name))
             })
         };
-        entries.len() > MOST_COMPARED || entries.iter().enumerate().any(is_doubtful)
+        entries.len() > MAX_COMPARED || entries.iter().enumerate().any(is_doubtful)
     }
 
     /// The entries of a map from the last to the first, with those that `<<` brings in its place. Of several with one

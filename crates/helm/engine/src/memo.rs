@@ -10,7 +10,7 @@ use rutter_value::changes::{self, Fingerprint, Serial};
 use rutter_value::{Object, Text, Value, limits};
 
 /// Past this, all is forgotten.
-const MOST_BYTES: usize = 1 << 20;
+const MAX_BYTES: usize = 1 << 20;
 const BYTES_PER_ENTRY: usize = 128;
 const STEPS_PER_LOOKUP: usize = 4;
 
@@ -81,10 +81,10 @@ impl Memo {
         self.oldest_written = self.oldest_written.min(call.oldest_written_before);
         let (true, Some(key), Some(output)) = (is_repeatable, call.key, output) else { return };
         let bytes = BYTES_PER_ENTRY + key.bytes.len() + output.len();
-        if bytes > MOST_BYTES / 16 {
+        if bytes > MAX_BYTES / 16 {
             return;
         }
-        if self.bytes + bytes > MOST_BYTES {
+        if self.bytes + bytes > MAX_BYTES {
             self.outputs.clear();
             self.kept.clear();
             self.bytes = 0;

@@ -5,7 +5,7 @@ use rutter_template::{Cause, Error, Frame};
 use rutter_value::strconv::quote;
 
 /// Of a longer chain of calls only the ends are shown. Helm prints all 1,000 of a runaway `include`.
-const MOST_FRAMES: usize = 200;
+const MAX_FRAMES: usize = 200;
 const LONGEST_NODE: usize = 80;
 
 pub(crate) fn word(error: &Error, helm: &HelmVersion) -> String {
@@ -25,7 +25,7 @@ pub(crate) fn word(error: &Error, helm: &HelmVersion) -> String {
                 node.char_indices().nth(LONGEST_NODE).map_or(node.clone(), |(end, _)| format!("{}...", &node[..end]));
             format!("template: {place}: executing {} at <{cut}>: {limit}", quote(template))
         }
-        (cause, Some(first)) if error.frames().len() > MOST_FRAMES => {
+        (cause, Some(first)) if error.frames().len() > MAX_FRAMES => {
             let last = error.frames().next_back().unwrap_or(first);
             format!("{first}: [{} more calls]: {last}: {cause}", error.frames().len() - 2)
         }

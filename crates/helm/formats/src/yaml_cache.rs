@@ -9,7 +9,7 @@ use rutter_value::{Data, Text};
 
 const SMALLEST_TEXT: usize = 32 << 10;
 /// Counts the bytes of the YAML strings. The parsed documents are a few times as large.
-const MOST_BYTES: usize = 8 << 20;
+const MAX_BYTES: usize = 8 << 20;
 
 /// State of a runtime, which the renders of one chart may share. A string is kept once it is read a second time.
 #[derive(Clone, Default)]
@@ -64,7 +64,7 @@ impl Documents {
     fn admit(&mut self, hash: u64, size: usize) -> bool {
         let readings = self.readings.entry(hash).or_default();
         *readings += 1;
-        let is_admitted = *readings == 2 && self.bytes + size <= MOST_BYTES;
+        let is_admitted = *readings == 2 && self.bytes + size <= MAX_BYTES;
         self.bytes += if is_admitted { size } else { 0 };
         is_admitted
     }

@@ -7,7 +7,7 @@ use super::{Slice, Step};
 
 /// The cost of comparing grows with the square of a path's length, so long ones and huge documents get no suggestion.
 const LONGEST: usize = 200;
-const MOST_PATHS: usize = 20_000;
+const MAX_PATHS: usize = 20_000;
 
 pub(super) fn nearest<'d>(steps: &[Step], document: &'d Node) -> Option<(String, &'d Node)> {
     let mut paths = Vec::new();
@@ -48,7 +48,7 @@ fn list_paths<'d>(node: &'d Node, path: &str, paths: &mut Vec<(String, &'d Node)
     let by_key = node.entries().iter().map(|(key, value)| (key_path(path, &key.spelling.to_str()), value));
     let by_index = node.items().iter().enumerate().map(|(index, item)| (format!("{path}[{index}]"), item));
     for (path, child) in by_key.chain(by_index) {
-        if path.len() <= LONGEST && paths.len() < MOST_PATHS {
+        if path.len() <= LONGEST && paths.len() < MAX_PATHS {
             paths.push((path.clone(), child));
             list_paths(child, &path, paths);
         }

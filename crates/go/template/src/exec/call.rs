@@ -12,7 +12,7 @@ use crate::{Error, ErrorKind, Event, Origin, Param, ParamKind, Program};
 /// Functions are taken to read their strings at this many bytes a step.
 const STRING_BYTES_PER_STEP: usize = 16;
 /// How far back the start of a parser's pipeline is looked for, since no step pays for that.
-const MOST_EXPRS_BEFORE_PARSER: usize = 64;
+const MAX_EXPRS_BEFORE_PARSER: usize = 64;
 
 /// What a command gives to its head.
 pub(super) struct Arguments {
@@ -42,7 +42,7 @@ impl Arguments {
 
 /// The first field after the parentheses that a command ends, unless a variable gets its result too.
 fn sole_field(program: &Program, command: ExprId) -> Option<Text> {
-    let mut earlier = (0..command).rev().take(MOST_EXPRS_BEFORE_PARSER).map(|id| program.expr(id));
+    let mut earlier = (0..command).rev().take(MAX_EXPRS_BEFORE_PARSER).map(|id| program.expr(id));
     let pipe = earlier.find(|expr| matches!(expr.kind, ExprKind::Pipe { .. }) && expr.end > command)?;
     let is_sole_use = matches!(pipe.kind, ExprKind::Pipe { variables: 0, .. }) && pipe.end == program.expr(command).end;
     program.text(pipe.tail).split(|&byte| byte == b'.').nth(1).filter(|_| is_sole_use).map(Text::from)

@@ -30,7 +30,7 @@ pub fn push_float(out: &mut Vec<u8>, value: f64, verb: u8, precision: Option<usi
         }
         (b'f', None) => Digits::new(value, None).push_plain(out),
         (b'f', Some(precision)) => {
-            let exact = precision.min(MOST_DIGITS);
+            let exact = precision.min(MAX_DIGITS);
             let _ = write!(out, "{value:.exact$}");
             out.resize(out.len() + precision - exact, b'0');
         }
@@ -45,7 +45,7 @@ pub fn push_float(out: &mut Vec<u8>, value: f64, verb: u8, precision: Option<usi
 }
 
 /// No `f64` has more digits than this; Rust's formatter cannot be asked for any number.
-const MOST_DIGITS: usize = 1100;
+const MAX_DIGITS: usize = 1100;
 
 /// Decimal digits, and the power of ten of the first.
 struct Digits {
@@ -56,7 +56,7 @@ struct Digits {
 impl Digits {
     fn new(value: f64, count: Option<usize>) -> Digits {
         let text = match count {
-            Some(count) => format!("{value:.*e}", count.min(MOST_DIGITS) - 1),
+            Some(count) => format!("{value:.*e}", count.min(MAX_DIGITS) - 1),
             None => format!("{value:e}"),
         };
         let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));

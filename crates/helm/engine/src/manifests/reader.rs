@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rutter_chart::{Error, HelmVersion};
 use rutter_value::{helpers, limits};
 
-use super::size::{self, MOST_STEPS, SURELY_READABLE};
+use super::size::{self, MAX_STEPS, SURELY_READABLE};
 use super::{Document, Rejected, RenderedFile, document_spans, head};
 
 /// Less text than this is checked faster than another thread wakes.
@@ -71,7 +71,7 @@ impl<'a> Reader<'a> {
             }));
         }
         let read = |document: Document| {
-            if self.spent.load(Relaxed) > MOST_STEPS {
+            if self.spent.load(Relaxed) > MAX_STEPS {
                 return Err(size::too_many_nodes(&document.path));
             }
             let (read, steps) = limits::measure(|| head::read(document, self.helm));

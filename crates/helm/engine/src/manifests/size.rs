@@ -6,13 +6,13 @@ use rutter_value::scan;
 
 use super::{RenderedFile, split};
 
-const MOST_NODES: usize = 10_000_000;
-const MOST_DOCUMENTS: usize = 1_000_000;
+const MAX_NODES: usize = 10_000_000;
+const MAX_DOCUMENTS: usize = 1_000_000;
 /// What reading a node spends.
 const STEPS_PER_NODE: u64 = 10;
-pub(super) const MOST_STEPS: u64 = 2 * STEPS_PER_NODE * MOST_NODES as u64;
+pub(super) const MAX_STEPS: u64 = 2 * STEPS_PER_NODE * MAX_NODES as u64;
 /// Fewer bytes than this cannot hold too many nodes or documents.
-pub(super) const SURELY_READABLE: usize = 4 * MOST_DOCUMENTS;
+pub(super) const SURELY_READABLE: usize = 4 * MAX_DOCUMENTS;
 
 /// Refuses output that is too large to parse, by counting the marks that nodes and documents need.
 pub(super) fn check(files: &[RenderedFile]) -> Result<(), Error> {
@@ -28,9 +28,9 @@ pub(super) fn check(files: &[RenderedFile]) -> Result<(), Error> {
     for (file, (marks, separators)) in files.iter().zip(counts) {
         nodes += marks;
         documents += separators;
-        if documents > MOST_DOCUMENTS {
-            return Err(too_many(&file.path, MOST_DOCUMENTS, "documents"));
-        } else if nodes > MOST_NODES {
+        if documents > MAX_DOCUMENTS {
+            return Err(too_many(&file.path, MAX_DOCUMENTS, "documents"));
+        } else if nodes > MAX_NODES {
             return Err(too_many_nodes(&file.path));
         }
     }
@@ -42,7 +42,7 @@ fn count_node_marks(text: &[u8]) -> usize {
 }
 
 pub(super) fn too_many_nodes(path: &str) -> Error {
-    too_many(path, MOST_NODES, "YAML nodes")
+    too_many(path, MAX_NODES, "YAML nodes")
 }
 
 fn too_many(path: &str, most: usize, what: &str) -> Error {
