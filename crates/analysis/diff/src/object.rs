@@ -232,11 +232,10 @@ pub(crate) fn changed_pairs([old, new]: [&Documents; 2]) -> Result<Vec<Pair>, Er
     let mut pairs = Vec::new();
     for mut object in new.objects(new_texts, &new.namespace)? {
         let before = earlier.get_mut(&object.identity).and_then(VecDeque::pop_front);
-        // Server-side apply drops a map that loses all its entries, even if those were only nulls or defaults.
+        // Server-side apply drops a map that loses all its stored entries, even if those were only defaults.
         if let Some(before) = before.as_ref().filter(|before| are_equal(&before.stored, &object.stored)) {
-            let mut applied = object.data.clone();
-            drop_emptied_maps(&before.data, &mut applied, 0);
-            object.stored = as_stored(&applied, &new.definitions, Quantities::AsStored);
+            drop_emptied_maps([&before.data, &before.stored], &mut object.data, 0);
+            object.stored = as_stored(&object.data, &new.definitions, Quantities::AsStored);
         }
         pairs.push([before, Some(object)]);
     }
@@ -245,16 +244,18 @@ pub(crate) fn changed_pairs([old, new]: [&Documents; 2]) -> Result<Vec<Pair>, Er
     Ok(pairs)
 }
 
-fn drop_emptied_maps(old: &Data, new: &mut Data, depth: usize) {
-    with_stack(depth, || match (old, new) {
-        (Data::List(old), Data::List(new)) => {
-            old.iter().zip(new).for_each(|(old, new)| drop_emptied_maps(old, new, depth + 1))
+/// The first argument is the old side, as it is written and as it is stored.
+fn drop_emptied_maps([written, stored]: [&Data; 2], new: &mut Data, depth: usize) {
+    with_stack(depth, || match new {
+        Data::List(items) => {
+            let old = written.as_list().into_iter().flatten().zip(stored.as_list().into_iter().flatten());
+            old.zip(items).for_each(|(old, item)| drop_emptied_maps(old.into(), item, depth + 1));
         }
-        (Data::Map(old), Data::Map(new)) => new.retain(|key, value| {
-            let Some(before) = old.get(key) else { return true };
-            let is_emptied =
-                before.as_map().zip(value.as_map()).is_some_and(|(old, new)| new.is_empty() && !old.is_empty());
-            drop_emptied_maps(before, value, depth + 1);
+        Data::Map(entries) => entries.retain(|key, value| {
+            let Some(old) = written.get(key).zip(stored.get(key)).map(<[&Data; 2]>::from) else { return true };
+            let had_entries = old.iter().all(|form| form.as_map().is_some_and(|map| !map.is_empty()));
+            let is_emptied = had_entries && value.as_map().is_some_and(DataMap::is_empty);
+            drop_emptied_maps(old, value, depth + 1);
             !is_emptied
         }),
         _ => {}

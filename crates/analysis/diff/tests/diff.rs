@@ -86,9 +86,13 @@ fn anything_else_is_a_change() {
 }
 
 #[test]
-fn a_map_that_loses_its_last_null_is_a_change() {
-    let printed = text(&deployment("securityContext: {runAsUser: null}"), &deployment("securityContext: {}"));
-    assert!(printed.contains("restart: Deployment a"), "{printed}");
+fn a_map_that_loses_its_last_default_is_a_change() {
+    let set = |update| {
+        format!(
+            "{{apiVersion: apps/v1, kind: StatefulSet, spec: {{updateStrategy: {{type: RollingUpdate, rollingUpdate: {update}}}}}}}"
+        )
+    };
+    assert!(text(&set("{partition: null}"), &set("{}")).contains("spec.updateStrategy.rollingUpdate"));
 }
 
 #[test]

@@ -291,3 +291,6 @@
   - {spec: {template: {spec: {serviceAccountName: b}}}}
   accepted:
   - {spec: {template: {spec: {serviceAccountName: null}}}}
+- object: {apiVersion: batch/v1, kind: Job, spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: "a:1", securityContext: {runAsUser: null}}]}}}}
+  accepted:
+  - {spec: {template: {spec: {containers: [{name: a, image: "a:1", securityContext: {}}]}}}}
