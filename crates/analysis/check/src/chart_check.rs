@@ -26,6 +26,7 @@ use crate::rules::release_size::ReleaseRecord;
 use crate::rules::undefined_value::UndefinedValues;
 use crate::rules::unused_value::UnusedValues;
 use crate::rules::{duplicate_key, undefined_template, unknown_condition, unknown_rule};
+use crate::static_rules;
 use crate::traced::TracedRender;
 use crate::tree::ChartTree;
 use crate::values::keys::Keys;
@@ -109,6 +110,12 @@ pub(crate) fn run(
     let (mut report, of_crds) = rayon::join(|| check.check_releases(), || check.check_crd_files());
     report.absorb(of_crds);
     report.findings.splice(..0, findings);
+    if all_compile && renderer.chart().missing_dependencies().is_empty() {
+        report.findings.extend(static_rules::for_user(chart, templates));
+        if exploration.is_some_and(|settings| settings.image_finder.is_none()) {
+            report.findings.extend(static_rules::for_author(chart, templates, &report.findings));
+        }
+    }
     if let Some(exploration) = exploration {
         explore::add_plain_witnesses(exploration, chart, &mut report.findings);
     }

@@ -103,6 +103,7 @@ pub enum Role {
     Written,
     ValueSet,
     Called,
+    Read,
     /// What the finding conflicts with, or should agree with.
     Other,
     /// The template that would make a missing object.
@@ -116,6 +117,7 @@ impl Role {
             Role::Written => "written here",
             Role::ValueSet => "the value is set here",
             Role::Called => "called from here",
+            Role::Read => "it is read here",
             Role::Other => "the other one is here",
             Role::WouldCreate => "it would be made here",
         }

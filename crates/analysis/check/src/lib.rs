@@ -23,6 +23,7 @@ mod document;
 mod edits;
 mod explore;
 mod finding;
+mod flow;
 mod formats;
 mod ignore;
 mod judge;
@@ -36,6 +37,7 @@ mod rules;
 mod secrets;
 mod source;
 mod source_map;
+mod static_rules;
 #[cfg(test)]
 mod testing;
 mod traced;

@@ -55,6 +55,10 @@ pub enum Rule {
     UnknownCondition,
     VersionBump,
     UnknownRule,
+    BrokenAction,
+    UnreadDefault,
+    LostValue,
+    WrongCondition,
     NotChecked,
 }
 

@@ -19,6 +19,7 @@ pub(crate) struct ChartInTree<'c> {
     /// Where it lies. A packed subchart's files are shown below its archive.
     pub folder: String,
     pub values: SourceFile,
+    is_third_party: bool,
 }
 
 /// A chart with all its subcharts, enabled or not. Parents come first.
@@ -28,8 +29,9 @@ pub(crate) struct ChartTree<'c> {
 }
 
 impl<'c> ChartInTree<'c> {
-    fn new(chart: &'c Chart, scope: Vec<Step>, path: String, folder: String) -> ChartInTree<'c> {
-        ChartInTree { values: descriptor(chart, &folder, "values.yaml"), loaded: chart, scope, path, folder }
+    fn new(chart: &'c Chart, scope: Vec<Step>, path: String, folder: String, is_third_party: bool) -> ChartInTree<'c> {
+        let values = descriptor(chart, &folder, "values.yaml");
+        ChartInTree { values, loaded: chart, scope, path, folder, is_third_party }
     }
 
     /// Each subchart under each of its names, as long as there is `room` for their files.
@@ -38,6 +40,9 @@ impl<'c> ChartInTree<'c> {
         for subchart in &self.loaded.subcharts {
             let own_name = subchart.metadata.name.as_str();
             let listed = self.loaded.metadata.dependencies.iter().flatten().filter(|each| each.name == own_name);
+            let is_fetched =
+                |each: &rutter_chart::Dependency| !each.repository.is_empty() && !each.repository.starts_with("file:");
+            let is_third_party = self.is_third_party || listed.clone().any(is_fetched);
             let mut names: Vec<&str> = listed.map(|each| each.local_name()).collect();
             if names.is_empty() {
                 names.push(own_name);
@@ -48,7 +53,13 @@ impl<'c> ChartInTree<'c> {
             for name in names {
                 let scope = [&self.scope[..], &[Step::key(name)]].concat();
                 let folder = native::join(&self.folder, &format!("charts/{}", subchart.entry));
-                subcharts.push(ChartInTree::new(subchart, scope, format!("{}/charts/{name}", self.path), folder));
+                subcharts.push(ChartInTree::new(
+                    subchart,
+                    scope,
+                    format!("{}/charts/{name}", self.path),
+                    folder,
+                    is_third_party,
+                ));
             }
         }
         subcharts
@@ -73,6 +84,11 @@ impl<'c> ChartInTree<'c> {
         !self.is_packed(tree) && !self.loaded.is_library()
     }
 
+    /// Whether the user can change this chart: it is no archive, and no copy of a dependency from a repository.
+    pub fn is_own(&self, tree: &ChartTree) -> bool {
+        !self.is_third_party && !self.is_packed(tree)
+    }
+
     pub fn descriptor(&self, name: &str) -> SourceFile {
         descriptor(self.loaded, &self.folder, name)
     }
@@ -91,7 +107,9 @@ fn descriptor(chart: &Chart, folder: &str, name: &str) -> SourceFile {
 impl<'c> ChartTree<'c> {
     /// `folder` is the top chart's path as the user gave it.
     pub fn new(root: &'c Chart, folder: &str) -> ChartTree<'c> {
-        let mut charts = vec![ChartInTree::new(root, Vec::new(), root.metadata.name.clone(), native::name(folder))];
+        let is_packed = folder.contains("://") || folder.ends_with(".tgz") || folder.ends_with(".tar.gz");
+        let mut charts =
+            vec![ChartInTree::new(root, Vec::new(), root.metadata.name.clone(), native::name(folder), is_packed)];
         let mut room = MAX_FILES;
         let mut next = 0;
         while let Some(parent) = charts.get(next) {

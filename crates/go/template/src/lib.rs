@@ -30,6 +30,8 @@ mod outline;
 mod parse;
 mod program;
 mod set;
+#[doc(hidden)]
+pub mod syntax;
 mod trace;
 mod unparse;
 

@@ -4,6 +4,7 @@
 //! are detected and worded by `rutter_kube`, which `rutter test` uses too.
 
 pub(crate) mod absent_file;
+pub(crate) mod broken_action;
 pub(crate) mod cel_rule;
 pub(crate) mod chart_file;
 pub(crate) mod chart_layout;
@@ -25,6 +26,7 @@ pub(crate) mod invalid_name;
 pub(crate) mod invalid_value;
 pub(crate) mod invalid_yaml;
 pub(crate) mod large_number;
+pub(crate) mod lost_value;
 pub(crate) mod missing_field;
 pub(crate) mod missing_volume;
 pub(crate) mod no_schema;
@@ -48,10 +50,12 @@ pub(crate) mod unknown_hook;
 pub(crate) mod unknown_kind;
 pub(crate) mod unknown_rule;
 pub(crate) mod unknown_target_port;
+pub(crate) mod unread_default;
 pub(crate) mod unused_value;
 pub(crate) mod values_schema;
 pub(crate) mod version_as_number;
 pub(crate) mod version_bump;
+pub(crate) mod wrong_condition;
 pub(crate) mod wrong_type;
 
 use std::str::FromStr;
@@ -123,6 +127,10 @@ register! {
     UnknownCondition => unknown_condition,
     VersionBump => version_bump,
     UnknownRule => unknown_rule,
+    BrokenAction => broken_action,
+    UnreadDefault => unread_default,
+    LostValue => lost_value,
+    WrongCondition => wrong_condition,
     NotChecked => not_checked,
 }
 

@@ -14,7 +14,7 @@ use crate::source::contains;
 use crate::tree::ChartTree;
 use crate::values::keys::{Keys, with_key};
 use crate::values::set::ValueSet;
-use crate::values::usage::{Mentions, Reads};
+use crate::values::usage::{Mentions, Reads, fields_in_actions, fields_in_strings};
 
 pub(super) const INFO: RuleInfo = RuleInfo {
     name: "unused-value",
@@ -154,20 +154,9 @@ impl UnusedValues<'_, '_> {
     /// Values and files may hold templates, for a `tpl` that did not run.
     fn is_named_in_a_text(&self, key: &str) -> bool {
         let gather = || {
-            let files = self.tree.charts.iter().flat_map(|chart| &chart.loaded.files);
-            let files = files.filter(|file| !file.name.ends_with(".md") && !file.name.starts_with("crds/"));
-            let values = self.tree.charts.iter().map(|chart| &chart.values).chain(&self.set.files);
-            let texts = values.map(|source| &source.text).chain(files.map(|file| file.text()));
-            texts.flat_map(|text| fields_in_actions(text)).map(<[u8]>::to_vec).collect()
+            let given = self.set.files.iter().flat_map(|file| fields_in_actions(&file.text));
+            fields_in_strings(self.tree).chain(given).map(<[u8]>::to_vec).collect()
         };
         self.fields_in_texts.get_or_init(gather).contains(key.as_bytes())
     }
-}
-
-/// Each word after a dot, in the lines that open an action.
-fn fields_in_actions(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let actions =
-        text.split(|&byte| byte == b'\n').filter_map(|line| Some(&line[memchr::memmem::find(line, b"{{")?..]));
-    let after_dots = actions.flat_map(|action| action.split(|&byte| byte == b'.').skip(1));
-    after_dots.filter_map(|rest| rest.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_').next())
 }

@@ -89,3 +89,19 @@ impl Reads {
         }
     }
 }
+
+/// The fields that actions name in the charts' values and files, where `tpl` may run them.
+pub(crate) fn fields_in_strings<'t>(tree: &'t ChartTree) -> impl Iterator<Item = &'t [u8]> {
+    let files = tree.charts.iter().flat_map(|chart| &chart.loaded.files);
+    let files = files.filter(|file| !file.name.ends_with(".md") && !file.name.starts_with("crds/"));
+    let values = tree.charts.iter().map(|chart| &chart.values.text);
+    values.chain(files.map(|file| file.text())).flat_map(|text| fields_in_actions(text))
+}
+
+/// Each word after a dot, in the lines that open an action.
+pub(crate) fn fields_in_actions(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let actions =
+        text.split(|&byte| byte == b'\n').filter_map(|line| Some(&line[memchr::memmem::find(line, b"{{")?..]));
+    let after_dots = actions.flat_map(|action| action.split(|&byte| byte == b'.').skip(1));
+    after_dots.filter_map(|rest| rest.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_').next())
+}

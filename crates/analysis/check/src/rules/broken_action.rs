@@ -1,0 +1,162 @@
+use rutter_report::{Severity, Span};
+use rutter_template::Control;
+use rutter_template::syntax::{Command, Pipeline, Statement, Term, TermKind};
+use rutter_value::strconv::quote;
+
+use crate::finding::{Finding, Fix, Role};
+use crate::flow::Flow;
+use crate::flow::facts::WrongDot;
+use crate::flow::syntax::{self, Parsed};
+use crate::rule::{Rule, RuleInfo};
+use crate::source::contains;
+use crate::tree::ChartTree;
+
+pub(super) const INFO: RuleInfo = RuleInfo {
+    name: "broken-action",
+    severity: Severity::Warning,
+    summary: "An action fails, or goes wrong, whenever its branch runs.",
+    page: r#"
+A warning, with `--explore`. The templates are read, not run, so every branch is covered, whatever values it would take.
+Where exploration also makes the render fail, the finding is a `render-error`.
+
+- `.Values`, `.Release` or the like is read inside `with` or `range`, where the dot is another value.
+- A helper that reads those is given an item of a `range`, or a dict that lacks them.
+- A function gets too few or too many arguments, as `tpl` does without its context.
+- Something that is no function gets arguments, as in `("value" .)` without `dict`.
+- A `dict` has a key without a value, so that all later pairs shift.
+- `range` goes over the result of `get`, which is an empty string where the key is absent.
+- `toYaml $` prints the whole context of the template.
+"#,
+    example: r"
+$ --explore
+# values.yaml
+ settings: {}
+# templates/config.yaml
+ apiVersion: v1
+ kind: ConfigMap
+ metadata: {name: shop}
+ data:
+   {{- with .Values.settings }}
+-  {{- toYaml .Values.settings | nindent 2 }}
++  {{- toYaml . | nindent 2 }}
+   {{- end }}
+",
+    ..RuleInfo::DEFAULTS
+};
+
+pub(crate) fn in_flow(flow: &Flow, tree: &ChartTree) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(flow.wrong_dots.iter().filter_map(|fact| wrong_dot(fact, flow, tree)));
+    // A checksum of the whole context is a common way to restart pods.
+    findings.extend(
+        flow.printed_roots.iter().filter(|span| !contains(span.line(), "sum") && contains(span.line(), "indent")).map(
+            |span| {
+                finding(
+                    span,
+                    "this prints the whole context of the template, with `.Chart` and all values",
+                    "print the value that is meant",
+                )
+            },
+        ),
+    );
+    findings.extend(flow.shifted_dicts.iter().map(|span| {
+        finding(
+            span,
+            "`dict` takes this for a key, since it has an odd number of arguments",
+            "add the missing key or value before it, or remove the stray one",
+        )
+    }));
+    findings
+}
+
+pub(crate) fn in_file(file: &Parsed) -> Vec<Finding> {
+    let at = |offset| file.template.source.at(offset);
+    let mut findings = Vec::new();
+    for Pipeline { commands, .. } in file.pipelines() {
+        for (index, Command { head, arguments }) in commands.iter().enumerate() {
+            let given = arguments.len() + usize::from(index > 0);
+            let calls = [(head, given)].into_iter().chain(arguments.iter().map(|argument| (argument, 0)));
+            findings.extend(calls.filter_map(|(term, given)| wrong_call(term, given, &at(term.offset))));
+        }
+    }
+    for statement in file.bodies().flat_map(syntax::statements) {
+        if let Statement::Control { control: Control::Range, condition, .. } = statement
+            && let [command] = &condition.commands[..]
+            && let (Some("get"), [_, Term { kind: TermKind::String(key), .. }]) =
+                (command.function(), &command.arguments[..])
+            && memchr::memmem::find_iter(
+                &file.template.source.text[..condition.offset],
+                &format!("{} }}}}", quote(key)),
+            )
+            .next()
+            .is_none()
+        {
+            let message =
+                format!("`range` fails where the key {} is absent, since `get` then gives an empty string", quote(key));
+            let fix = Fix::new(&at(command.head.offset), "use `index`, which gives nil").replacing("get", "index");
+            findings.push(Finding::with_fix(Rule::BrokenAction, message, fix));
+        }
+    }
+    findings
+}
+
+fn finding(span: &Span, message: impl Into<String>, advice: &str) -> Finding {
+    Finding::new(Rule::BrokenAction, span, message, advice)
+}
+
+fn wrong_call(term: &Term, given: usize, span: &Span) -> Option<Finding> {
+    match &term.kind {
+        TermKind::Function(name, takes) if !takes.contains(&given) => {
+            let wanted = rutter_report::counted(*takes.start(), "argument");
+            let least = if takes.start() == takes.end() { "" } else { "at least " };
+            let advice = match *name {
+                "tpl" | "include" if given == 1 => "add the context, as `.` or `$`",
+                _ if given == 0 => "put the call in parentheses, with its arguments",
+                _ => "correct the arguments, and put each call among them in parentheses",
+            };
+            Some(finding(span, format!("`{name}` takes {least}{wanted}, and gets {given}"), advice))
+        }
+        TermKind::String(_)
+        | TermKind::Number(_)
+        | TermKind::Bool(_)
+        | TermKind::Dot
+        | TermKind::Variable(_)
+        | TermKind::Pipeline(_)
+            if given > 0 && term.fields.is_empty() =>
+        {
+            Some(finding(
+                span,
+                "this is not a function, and cannot take arguments",
+                "put the function's name first, such as `dict` or `list`",
+            ))
+        }
+        _ => None,
+    }
+}
+
+fn wrong_dot(WrongDot { span, read, field, dot }: &WrongDot, flow: &Flow, tree: &ChartTree) -> Option<Finding> {
+    let path = dot.and_then(|dot| flow.paths.steps(dot));
+    let has_field = path.as_ref().is_some_and(|path| tree.defaults(path).any(|data| data.get(field).is_some()));
+    if has_field || dot.is_some_and(|dot| flow.paths.may_be_changed(dot)) {
+        return None;
+    }
+    let what = match (&path, dot) {
+        (Some(path), _) if path.is_empty() => "`.Values` itself".to_owned(),
+        (Some(path), _) => format!("the value `{}`", rutter_yaml::show_path(path)),
+        (None, Some(_)) => "an item of the values".to_owned(),
+        (None, None) => "a dict without that key".to_owned(),
+    };
+    let Some(read) = read else {
+        return Some(finding(
+            span,
+            format!("`.{field}` is read from {what}, and not from the template's context"),
+            "inside `range` and `with` the dot is another value: start from `$`",
+        ));
+    };
+    let mut finding = finding(
+        span,
+        format!("this helper reads `.{field}`, and is given {what}"),
+        "give it `$`, the template's context",
+    );
+    finding.relate(read, Role::Read);
+    Some(finding)
+}

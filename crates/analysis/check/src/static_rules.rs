@@ -1,0 +1,57 @@
+//! Applies the rules that read the templates and do not run them.
+
+use rutter_report::Severity;
+
+use crate::context::ChartContext;
+use crate::finding::Finding;
+use crate::flow::{self, syntax};
+use crate::outline::Template;
+use crate::rule::Rule;
+use crate::rules::wrong_condition::Conditions;
+use crate::rules::{broken_action, lost_value, unread_default};
+
+/// The mistakes that only a chart's author can fix. `known` has the findings of the renders.
+pub(crate) fn for_author(chart: &ChartContext, templates: &[Template], known: &[Finding]) -> Vec<Finding> {
+    let ChartContext { tree, keys, .. } = *chart;
+    if !tree.root().is_own(tree) {
+        return Vec::new();
+    }
+    let files = syntax::parse(templates, chart.renderer.helm());
+    let mut flow = flow::analyse(&files, tree);
+    flow.is_incomplete |= files.len() < templates.len();
+    let own_files = || files.iter().filter(|file| file.template.chart.is_own(tree));
+    let mut findings = broken_action::in_flow(&flow, tree);
+    findings.extend(own_files().flat_map(broken_action::in_file));
+    let failures =
+        Vec::from_iter(known.iter().filter(|each| each.rule == Rule::RenderError && each.severity == Severity::Error));
+    findings.retain(|Finding { location, .. }| {
+        !failures
+            .iter()
+            .flat_map(|failure| failure.locations())
+            .any(|at| (&at.file, at.line) == (&location.file, location.line))
+    });
+    findings.extend(own_files().flat_map(lost_value::in_file));
+    findings.extend(lost_value::in_flow(&flow, tree));
+    findings.extend(Conditions { flow: &flow, tree, keys }.find());
+    findings.extend(unread_default::find(&flow, tree, templates));
+    findings
+}
+
+/// The values of the user's that a template loses.
+pub(crate) fn for_user(chart: &ChartContext, templates: &[Template]) -> Vec<Finding> {
+    let given = &chart.sets[0];
+    let mut pending = Vec::from_iter(given.as_map().values());
+    let mut has_false = false;
+    while let Some(data) = pending.pop() {
+        pending.extend(data.as_map().into_iter().flat_map(|entries| entries.values()));
+        has_false |= matches!(
+            data,
+            rutter_value::Data::Bool(false) | rutter_value::Data::Int(0) | rutter_value::Data::Float(0.0)
+        );
+    }
+    if !has_false {
+        return Vec::new();
+    }
+    let flow = flow::analyse(&syntax::parse(templates, chart.renderer.helm()), chart.tree);
+    lost_value::in_given_values(&flow, chart.tree, given)
+}
