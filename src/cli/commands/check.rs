@@ -60,6 +60,9 @@ pub struct Args {
     /// The release's name
     #[arg(long, value_name = "NAME")]
     release_name: Option<String>,
+    /// With --since, leave out the findings that the revision has too
+    #[arg(long)]
+    new_only: bool,
     /// With --since, fail a changed chart whose version has not risen
     #[arg(long)]
     require_version_bump: bool,
@@ -147,6 +150,7 @@ impl Args {
             explore_renders: self.explore_renders,
             baseline: self.baseline.clone(),
             new_baseline: self.write_baseline.clone(),
+            only_new: self.new_only,
             requires_version_bump: self.require_version_bump,
             fail_on: self.fail_on.map(|least| match least {
                 FailOn::Note => Some(Severity::Note),

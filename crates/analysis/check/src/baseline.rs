@@ -21,6 +21,13 @@ impl Baseline {
         json::pretty(&report.findings.iter().filter(|finding| !finding.is_blocking).map(entry).collect())
     }
 
+    /// A baseline that holds all of a report.
+    pub fn of(report: &Report) -> Baseline {
+        let mut counts = HashMap::new();
+        report.findings.iter().for_each(|finding| *counts.entry(finding.identity()).or_default() += 1);
+        Baseline(counts)
+    }
+
     /// The name is for errors.
     pub fn read(name: &str, text: &Text) -> Result<Baseline, Error> {
         let refused = |cause: &str| Error::invalid(format!("{name} is not a baseline from --write-baseline: {cause}"));

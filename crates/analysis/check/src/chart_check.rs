@@ -9,6 +9,7 @@ use rutter_engine::Renderer;
 use rutter_report::{Severity, SourceFile};
 use rutter_value::limits::Limits;
 
+use crate::advice;
 use crate::branch_coverage::BranchCoverage;
 use crate::clean_documents::CleanDocumentCache;
 use crate::context::ChartContext;
@@ -25,7 +26,9 @@ use crate::rules::dangling_reference::ObjectTemplates;
 use crate::rules::release_size::ReleaseRecord;
 use crate::rules::undefined_value::UndefinedValues;
 use crate::rules::unused_value::UnusedValues;
-use crate::rules::{duplicate_key, undefined_template, unknown_condition, unknown_rule};
+use crate::rules::{
+    duplicate_key, duplicate_template, lost_value, undefined_template, unknown_condition, unknown_rule,
+};
 use crate::static_rules;
 use crate::traced::TracedRender;
 use crate::tree::ChartTree;
@@ -103,17 +106,21 @@ pub(crate) fn run(
         undefined: &UndefinedValues::new(tree, &keys, sets, templates),
         schemas: &Schemas::new(tree),
         keys: &keys,
+        is_for_author: exploration.is_some_and(|settings| settings.seeks_bugs()) && tree.root().is_own(tree),
         cache: &CleanDocumentCache::default(),
     };
     let check = ChartCheck { chart, exploration, mentions: &mentions, record, crd_reports };
     findings.extend(chart.undefined.in_sources());
+    findings.extend(lost_value::ignored_nulls(renderer, tree));
+    findings.extend(duplicate_template::find(templates, tree));
     let (mut report, of_crds) = rayon::join(|| check.check_releases(), || check.check_crd_files());
     report.absorb(of_crds);
     report.findings.splice(..0, findings);
     if all_compile && renderer.chart().missing_dependencies().is_empty() {
         report.findings.extend(static_rules::for_user(chart, templates));
-        if exploration.is_some_and(|settings| settings.image_finder.is_none()) {
-            report.findings.extend(static_rules::for_author(chart, templates, &report.findings));
+        if chart.is_for_author {
+            let findings = static_rules::for_author(chart, templates, &report.findings);
+            report.findings.extend(findings.into_iter().map(|finding| Finding { needs_exploration: true, ..finding }));
         }
     }
     if let Some(exploration) = exploration {
@@ -191,6 +198,7 @@ impl ChartCheck<'_> {
             scope.spawn(|_| oversize = rendering.and_then(|rendering| self.record.check(rendering, set)));
             judge::judge(&release, self.chart, platform, Upgrade::Checked)
         });
+        advice::verify(&mut report.findings, &release, self.chart, platform);
         report.renders = usize::from(release.has_started());
         report.failed_renders = usize::from(rendering.is_none() && !self.chart.renderer.chart().is_library());
         report.findings.splice(..0, self.chart.undefined.in_render(&release.source_map(self.chart.tree)));

@@ -14,13 +14,13 @@ use rutter_value::Text;
 
 use crate::chart_check::Prepared;
 use crate::chart_files::{self, FileLint};
-use crate::discover::Input;
 use crate::explore::Exploration;
 use crate::finding::Finding;
 use crate::manifests::ObjectChecker;
 use crate::platform::{Environment, Platform};
 use crate::report::Report;
 use crate::rule::Rule;
+use crate::rules::stale_dependency;
 use crate::rules::unknown_rule;
 use crate::source;
 use crate::tree::ChartTree;
@@ -59,6 +59,8 @@ pub struct ChartUse<'a> {
     pub takes_ci_files: bool,
     /// What findings call it, if it is a listed release.
     pub release: Option<&'a str>,
+    /// How the copies in `charts/` differ from what the chart asks for, each as the end of a sentence about the chart.
+    pub stale_copies: &'a [String],
 }
 
 impl Checker {
@@ -157,33 +159,14 @@ impl Checker {
         }
     }
 
-    /// Checks each chart as [`Checker::check_chart`] does, and all the manifests together as one release.
-    pub fn check(&self, inputs: &[Input], given: &UserValues) -> Result<Report, Error> {
-        let programs = ProgramCache::default();
-        let check = |input: &Input| match input {
-            Input::ChartAt(name) => {
-                let subject = LintTarget::open(name, &self.load, &programs).map_err(|error| error.context(name))?;
-                Ok(self.check_chart(&subject, given))
-            }
-            Input::Chart(subject) => Ok(self.check_chart(subject, given)),
-            Input::Manifests(..) => Ok(Report::default()),
-        };
-        // Gathering them all first makes the first error in order the one that is returned.
-        let reports: Vec<Result<Report, Error>> = inputs.par_iter().map(check).collect();
-        let mut report = Report::sum(reports.into_iter().collect::<Result<Vec<_>, _>>()?);
-        let mut files = Vec::new();
-        for input in inputs {
-            if let Input::Manifests(name, bytes) = input {
-                files.push(source::decoded(name, bytes)?);
-            }
-        }
-        if let Some(first) = files.first() {
-            let of_files = self.check_manifests(&files);
-            // A command that failed before the pipe leaves nothing to check.
-            if of_files.objects == 0 && of_files.findings.is_empty() && of_files.ignored == 0 {
-                return Err(Error::invalid(format!("{} holds no object to check", first.name)));
-            }
-            report.absorb(of_files);
+    /// Checks files of Kubernetes objects, all together as one release. Each comes with the name to report it under.
+    pub fn check_files(&self, inputs: &[(String, Text)]) -> Result<Report, Error> {
+        let files = inputs.iter().map(|(name, bytes)| source::decoded(name, bytes)).collect::<Result<Vec<_>, _>>()?;
+        let Some(first) = files.first() else { return Ok(Report::default()) };
+        let report = self.check_manifests(&files);
+        // A command that failed before the pipe leaves nothing to check.
+        if report.objects == 0 && report.findings.is_empty() && report.ignored == 0 {
+            return Err(Error::invalid(format!("{} holds no object to check", first.name)));
         }
         Ok(report)
     }
@@ -209,7 +192,10 @@ impl Checker {
     /// `ci/*-values.yaml`.
     pub fn check_chart(&self, subject: &LintTarget, given: &UserValues) -> Report {
         let takes_ci_files = given.files().is_empty() && given.as_map().is_empty();
-        self.check_uses(subject, &[ChartUse { checker: self, values: given, takes_ci_files, release: None }])
+        self.check_uses(
+            subject,
+            &[ChartUse { checker: self, values: given, takes_ci_files, release: None, stale_copies: &[] }],
+        )
     }
 
     /// Checks a chart's files once, and its renders for each use. A bug that several uses share is one finding.
@@ -220,18 +206,20 @@ impl Checker {
             return self.finish(Report { findings: lint_files(None), failed_renders: 1, ..report }, &[]);
         };
         let tree = ChartTree::new(renderer.chart(), subject.name());
-        let check_use = |prepared: &Prepared, ChartUse { checker, values, takes_ci_files, release }: &ChartUse| {
-            let mut report = Report::default();
-            let mut sets = vec![ValueSet::new(values)];
-            if *takes_ci_files {
-                sets.extend(self.ci_value_sets(subject, &tree, values, &mut report));
-            }
-            report.absorb(chart_check::run(checker.environment(), checker.exploration.as_ref(), prepared, &sets));
-            for finding in &mut report.findings {
-                finding.origin.releases.extend(release.map(str::to_owned));
-            }
-            report
-        };
+        let check_use =
+            |prepared: &Prepared, ChartUse { checker, values, takes_ci_files, release, stale_copies }: &ChartUse| {
+                let mut report = Report::default();
+                report.findings.extend(stale_copies.iter().map(|copy| stale_dependency::finding(tree.root(), copy)));
+                let mut sets = vec![ValueSet::new(values)];
+                if *takes_ci_files {
+                    sets.extend(self.ci_value_sets(subject, &tree, values, &mut report));
+                }
+                report.absorb(chart_check::run(checker.environment(), checker.exploration.as_ref(), prepared, &sets));
+                for finding in &mut report.findings {
+                    finding.origin.releases.extend(release.map(str::to_owned));
+                }
+                report
+            };
         let check_all_uses = || {
             let prepared = Prepared::new(self.options.limits, renderer, &tree);
             uses.par_iter().map(|each| check_use(&prepared, each)).reduce_with(Report::with_other_use)

@@ -25,6 +25,8 @@ pub(crate) struct ChartContext<'a> {
     pub schemas: &'a Schemas<'a>,
     pub keys: &'a Keys<'a>,
     pub cache: &'a CleanDocumentCache,
+    /// Findings that only the chart's author can fix are wanted too.
+    pub is_for_author: bool,
 }
 
 impl ChartContext<'_> {

@@ -2,18 +2,6 @@
 
 use rutter_chart::Error;
 use rutter_chart::load::ChartFiles;
-use rutter_lint::LintTarget;
-use rutter_value::Text;
-
-/// Something to check.
-pub enum Input {
-    /// A chart's folder or archive.
-    ChartAt(String),
-    /// A chart that was loaded some other way.
-    Chart(Box<LintTarget>),
-    /// Kubernetes objects as YAML or JSON, with the name to report them under.
-    Manifests(String, Text),
-}
 
 /// The names of the files that chart-testing would install a chart with, even if `.helmignore` hides them.
 pub(crate) fn ci_values(files: &ChartFiles) -> Result<Vec<String>, Error> {

@@ -8,6 +8,7 @@ use rutter_value::Data;
 use rutter_yaml::Step;
 
 use crate::rule::Rule;
+use crate::scenario::Scenario;
 use crate::source::FLAGS;
 use crate::source_map::Trail;
 
@@ -44,35 +45,39 @@ pub struct Finding {
     /// The path of the field in that object.
     pub field: Vec<Step>,
     pub origin: Origin,
+    /// In how many fields of objects the same line causes the same finding.
+    pub count: usize,
     /// Present if the chart was explored.
     pub witness: Option<Witness>,
     /// Because of this finding nothing was rendered, or a part of the check is missing. No baseline lets that pass.
     pub(crate) is_blocking: bool,
+    /// The rule is for the chart's author, so a check without `--explore` does not give this finding.
+    pub(crate) needs_exploration: bool,
     pub(crate) evidence: Evidence,
     /// The chart's name, and the file's path within the chart.
     pub(crate) stable_file: String,
     /// The text of the line with secrets masked, whether or not the report masks them. Empty until the check ends.
     pub(crate) stable_line: String,
     /// The text of the line as it is in the file.
-    pub(crate) unmasked_line: Unprinted,
+    pub(crate) unmasked_line: Unprinted<String>,
     /// Other findings on the line have other causes. For instance, one map can lack several fields.
     pub(crate) shares_line: bool,
     /// The secrets of the render that showed the finding.
     pub(crate) secrets: Option<Arc<Secrets>>,
 }
 
-/// A string that debug output leaves out, since it may hold a secret.
-#[derive(Clone, Default)]
-pub(crate) struct Unprinted(pub String);
+/// Data that debug output leaves out, since it may hold a secret.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Unprinted<T>(pub T);
 
-impl fmt::Debug for Unprinted {
+impl<T> fmt::Debug for Unprinted<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("..")
     }
 }
 
 /// A Kubernetes object. A part that the object does not state is empty.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub struct ObjectId {
     pub api_version: String,
@@ -172,6 +177,7 @@ pub struct Witness {
     pub flags: Vec<String>,
     /// For a POSIX shell.
     pub command: String,
+    pub(crate) scenario: Unprinted<Scenario>,
 }
 
 /// What tells a bug of the chart from a mistake in the values that the chart was given.
@@ -185,6 +191,10 @@ pub(crate) struct Evidence {
     pub is_layout: bool,
     /// Other values may well supply what is missing.
     pub awaits_values: bool,
+    /// The template mishandles any value of this kind, whatever the value holds.
+    pub is_about_kind: bool,
+    /// The finding shows only with the longest release name.
+    pub needs_long_name: bool,
 }
 
 impl Finding {
@@ -216,6 +226,8 @@ impl Finding {
             origin: Origin::default(),
             witness: None,
             is_blocking: false,
+            needs_exploration: false,
+            count: 1,
             evidence: Evidence::default(),
             shares_line: rule.info().shares_lines,
             secrets: None,

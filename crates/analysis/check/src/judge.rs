@@ -17,7 +17,9 @@ use crate::platform::Platform;
 use crate::report::Report;
 use crate::rule::Rule;
 use crate::rules::immutable_field::Installed;
-use crate::rules::{helm_warning, render_error, unknown_hook, version_as_number};
+use crate::rules::{
+    helm_warning, inconsistent_namespace, invalid_embedded_file, render_error, unknown_hook, version_as_number,
+};
 use crate::source_map::SourceMap;
 use crate::traced::TracedRender;
 use crate::tree::ChartTree;
@@ -68,7 +70,8 @@ fn judge_output(
     let files = RenderedFiles::new(rendering, map);
     let manifests = &rendering.manifests;
     let documents = files.documents(rendering, chart.cache);
-    let checker = chart.object_checker(platform);
+    let mut checker = chart.object_checker(platform);
+    checker.settings.release_name = Some(&options.name);
     let mut report = checker.check(&documents, Some(chart.object_templates));
     report.secrets = secrets::of_documents(&documents);
     let findings = &mut report.findings;
@@ -79,6 +82,13 @@ fn judge_output(
     let warnings = rendering.warnings.iter().chain(&map.values.warnings);
     findings.extend(warnings.filter_map(|warning| helm_warning::finding(warning, map)));
     findings.extend(chart.undefined.blanks(map, files.0.values().filter_map(|file| Some(file.map?.1))));
+    findings.extend(documents.valid.iter().flat_map(|document| invalid_embedded_file::find(document, chart.cache)));
+    findings.extend(inconsistent_namespace::find(
+        &documents.valid,
+        chart.tree,
+        &options.namespace,
+        chart.is_for_author,
+    ));
     let own_templates = native::join(&chart.tree.root().folder, "templates");
     for file in rendering.files.iter().filter_map(|file| files.0.get(file.path.as_str())) {
         if file.source.name.starts_with(&own_templates) {

@@ -9,6 +9,7 @@
 //! A [`Finding`] is data until `formats` writes the [`Report`]. No logic reads a message, and no module imports one that
 //! imports it.
 
+mod advice;
 mod baseline;
 mod branch_coverage;
 mod chart_check;
@@ -34,6 +35,7 @@ mod platform;
 mod report;
 mod rule;
 mod rules;
+mod scenario;
 mod secrets;
 mod source;
 mod source_map;
@@ -48,8 +50,7 @@ mod version_bump;
 
 pub use baseline::Baseline;
 pub use checker::{ChartUse, Checker};
-pub use discover::Input;
-pub use explore::{Exploration, ExploredInput};
+pub use explore::{Combination, Exploration, ExploredInput};
 pub use finding::{Excerpt, Finding, ObjectId, Origin, Role, Witness};
 pub use formats::Format;
 pub use judge::explain_invalid_yaml;

@@ -57,7 +57,10 @@ impl<'a> Names<'a> {
             _ => 1,
         };
         let others = self.around(word).into_iter().filter(|other| {
-            other.len().abs_diff(word.len()) <= 3 && word.len() < 100 && undigited(other) != undigited(word)
+            other.len().abs_diff(word.len()) <= 3
+                && word.len() < 100
+                && undigited(other) != undigited(word)
+                && !rutter_kube::names::are_opposites(word, other)
         });
         let distances = others.map(|other| (strsim::osa_distance(&letters(word), &letters(other)), other));
         distances.filter(|(distance, other)| *distance <= most(other)).min().map(|(_, other)| other)

@@ -45,7 +45,7 @@ impl<'a> Environment<'a> {
             return Err(Error::invalid(message));
         };
         let mut options = self.options.clone();
-        options.kube_version = version;
+        options.kube_version = version.map(KubeVersion::with_patch);
         options.api_versions.extend(cluster.api_versions());
         options.replaces_api_versions = true;
         Ok(Platform { options, cluster })

@@ -59,6 +59,15 @@ pub enum Rule {
     UnreadDefault,
     LostValue,
     WrongCondition,
+    UnmatchedSelector,
+    UndeclaredPort,
+    BlockedPort,
+    UnusedStorage,
+    InconsistentNamespace,
+    InvalidEmbeddedFile,
+    RegeneratedSecret,
+    DuplicateTemplate,
+    StaleDependency,
     NotChecked,
 }
 

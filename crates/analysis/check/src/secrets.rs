@@ -15,7 +15,10 @@ pub(crate) fn of_documents(documents: &Documents) -> Secrets {
     let mut all = Secrets::default();
     for (file, base, values) in valid.chain(invalid) {
         values.iter().for_each(|value| value.add_to(&mut all));
-        let Some((map, frame)) = file.map.filter(|(map, _)| !map.values.as_map().is_empty()) else { continue };
+        let Some((map, frame)) = file.map.filter(|(map, _)| !map.values.as_map().is_empty() && !map.values.is_explored)
+        else {
+            continue;
+        };
         let paths = map
             .trace
             .values_printed_in(frame, values.iter().map(|value| base + value.span.start..base + value.span.end));

@@ -8,14 +8,11 @@ use crate::flow::{self, syntax};
 use crate::outline::Template;
 use crate::rule::Rule;
 use crate::rules::wrong_condition::Conditions;
-use crate::rules::{broken_action, lost_value, unread_default};
+use crate::rules::{broken_action, lost_value, unread_default, values_schema};
 
 /// The mistakes that only a chart's author can fix. `known` has the findings of the renders.
 pub(crate) fn for_author(chart: &ChartContext, templates: &[Template], known: &[Finding]) -> Vec<Finding> {
     let ChartContext { tree, keys, .. } = *chart;
-    if !tree.root().is_own(tree) {
-        return Vec::new();
-    }
     let files = syntax::parse(templates, chart.renderer.helm());
     let mut flow = flow::analyse(&files, tree);
     flow.is_incomplete |= files.len() < templates.len();
@@ -33,6 +30,7 @@ pub(crate) fn for_author(chart: &ChartContext, templates: &[Template], known: &[
     findings.extend(own_files().flat_map(lost_value::in_file));
     findings.extend(lost_value::in_flow(&flow, tree));
     findings.extend(Conditions { flow: &flow, tree, keys }.find());
+    findings.extend(values_schema::too_closed(&flow, tree, chart.schemas));
     findings.extend(unread_default::find(&flow, tree, templates));
     findings
 }

@@ -172,6 +172,11 @@ impl<'c> ChartTree<'c> {
         self.templates.get(path)
     }
 
+    /// Whether a file is one of the templates, by the name that findings give it.
+    pub fn is_template(&self, name: &str) -> bool {
+        self.charts.iter().any(|chart| name.starts_with(&native::join(&chart.folder, "templates")))
+    }
+
     /// The charts whose values hold a path, outermost first, each with the path as it sees it.
     pub fn owners<'a>(&'a self, path: &'a [Step]) -> impl Iterator<Item = (&'a ChartInTree<'c>, &'a [Step])> {
         self.charts.iter().filter_map(move |chart| {

@@ -90,7 +90,8 @@ impl Traits {
 /// Whether a function only looks at a map, or passes it on, without reading its keys.
 fn leaves_keys_unread(function: &str, effect: Effect) -> bool {
     #[rustfmt::skip]
-    const SHALLOW: [&str; 14] = [
+    const SHALLOW: [&str; 18] = [
+        "deepCopy", "mustDeepCopy", "omit", "pick",
         "dict", "list", "tuple", "set", "unset", "empty", "not", "kindIs", "kindOf", "typeIs", "typeOf", "len", "eq", "ne",
     ];
     matches!(effect, Effect::Chooses | Effect::LooksUp | Effect::RunsTemplate) || SHALLOW.contains(&function)

@@ -9,4 +9,4 @@ mod spelling;
 
 pub use error::{Error, ErrorFile, ErrorKind, describe_io};
 pub use saving::{SavingProblem, explain_yaml, first_stray_character};
-pub use spelling::nearest;
+pub use spelling::{are_opposites, nearest};

@@ -10,5 +10,24 @@ pub fn nearest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) ->
             .filter(|&edits| edits <= most)
             .or((is_part(&word, &candidate) || is_part(&candidate, &word)).then_some(most + 1))
     };
-    candidates.into_iter().filter_map(|candidate| Some((distance(candidate)?, candidate))).min().map(|(_, best)| best)
+    candidates
+        .into_iter()
+        .filter(|candidate| !are_opposites(&word, candidate))
+        .filter_map(|candidate| Some((distance(candidate)?, candidate)))
+        .min()
+        .map(|(_, best)| best)
+}
+
+/// Whether two names differ in a pair of words such as "include" and "exclude". Neither is then a typo of the other.
+pub fn are_opposites(a: &str, b: &str) -> bool {
+    #[rustfmt::skip]
+    const PAIRS: [(&str, &str); 11] = [
+        ("include", "exclude"), ("min", "max"), ("enable", "disable"), ("ingress", "egress"), ("internal", "external"),
+        ("import", "export"), ("input", "output"), ("inbound", "outbound"), ("encrypt", "decrypt"), ("encode", "decode"),
+        ("secure", "insecure"),
+    ];
+    let (a, b) = (a.to_lowercase(), b.to_lowercase());
+    let becomes =
+        |from: &str, to: &str, (one, other): &(&str, &str)| from.contains(one) && from.replace(one, other) == to;
+    PAIRS.iter().any(|pair| becomes(&a, &b, pair) || becomes(&b, &a, pair))
 }

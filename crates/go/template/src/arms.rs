@@ -140,7 +140,9 @@ pub fn unclosed_block(source: &[u8]) -> Option<Range<usize>> {
             }
             (Keyword::Definition | Keyword::Control(_), _) => open.push((action.span.clone(), indent(&action))),
             (Keyword::End, [.., (_, outer), (inner, own)]) => {
-                if suspect.is_none() && own != outer && outer.is_some() && indent(&action) == *outer {
+                // A block that opens at the end of a line of text has its `end` below, at any indent.
+                let ends_its_line = own.is_none() && source[inner.end..].starts_with(b"\n");
+                if suspect.is_none() && !ends_its_line && own != outer && outer.is_some() && indent(&action) == *outer {
                     suspect = Some(inner.clone());
                 }
                 open.pop();

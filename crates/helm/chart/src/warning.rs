@@ -16,6 +16,8 @@ pub struct Warning {
 pub enum Concern {
     /// A file, named from the root of the chart that was asked for.
     File(String),
+    /// The last line of this values file, which Helm drops.
+    LastLine(String),
     /// A top-level field of `Chart.yaml`.
     Metadata(&'static str),
     /// The value at this path.
@@ -31,7 +33,7 @@ impl Warning {
 
     /// Makes the warning of a subchart one of its parent. `entry` is its folder or archive in `charts/`.
     pub(crate) fn in_subchart(mut self, entry: &str) -> Warning {
-        if let Concern::File(name) = &mut self.concern {
+        if let Concern::File(name) | Concern::LastLine(name) = &mut self.concern {
             *name = format!("charts/{entry}/{name}");
         }
         self

@@ -91,6 +91,13 @@ impl KubeVersion {
         KubeVersion { normalized: written.clone(), written, major: 1, minor: helm.kube_minor.into(), parts: None }
     }
 
+    /// The same version as a cluster reports it, with a patch number even if none was written.
+    #[must_use]
+    pub fn with_patch(self) -> KubeVersion {
+        let has_patch = self.written.matches('.').count() > 1;
+        KubeVersion::parse(&format!("v{}.{}.0", self.major, self.minor)).ok().filter(|_| !has_patch).unwrap_or(self)
+    }
+
     pub fn major(&self) -> u64 {
         self.major
     }

@@ -74,4 +74,4 @@ impl Form {
 /// How many names are compared with a wrong one to suggest a right one. More would cost time for each violation.
 pub const MAX_CANDIDATES: usize = 200;
 
-pub use rutter_error::nearest;
+pub use rutter_error::{are_opposites, nearest};

@@ -31,6 +31,10 @@ pub enum Problem {
     InvalidImage,
     RootUser,
     PodSecurity,
+    UnmatchedSelector,
+    UndeclaredPort,
+    BlockedPort,
+    UnusedStorage,
 }
 
 impl Problem {
@@ -45,6 +49,10 @@ impl Problem {
                 | DanglingReference
                 | HookOrder
                 | ServiceSelectsJob
+                | UnmatchedSelector
+                | UndeclaredPort
+                | BlockedPort
+                | UnusedStorage
         )
     }
 }

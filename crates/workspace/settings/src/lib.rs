@@ -52,6 +52,8 @@ pub struct General {
     pub baseline: Option<Named>,
     pub explores: bool,
     pub explore_renders: Option<usize>,
+    /// The combinations of values that exploration should pass over, as they are written.
+    pub invalid_combinations: Vec<(String, Origin)>,
 }
 
 /// Which of the file's keys are read.

@@ -13,7 +13,7 @@ use crate::pattern::PathPattern;
 use crate::{Keys, Settings, releases};
 
 const KEYS_OF_HELM: [&str; 2] = ["helmVersion", "mirrors"];
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 18] = [
     "version",
     "helmVersion",
     "kubeVersions",
@@ -27,6 +27,7 @@ const KEYS: [&str; 17] = [
     "baseline",
     "explore",
     "exploreRenders",
+    "invalidCombinations",
     "charts",
     "exclude",
     "values",
@@ -84,6 +85,7 @@ fn add(settings: &mut Settings, key_node: &Node, field: Field) -> Result<(), Err
         "exploreRenders" => {
             general.explore_renders = Some(field.word()?.parse().map_err(|_| field.must_be("a whole number"))?);
         }
+        "invalidCombinations" => general.invalid_combinations = each(field, |item| Ok((item.word()?, item.origin())))?,
         "charts" => listing.charts = Some(each(field, PathPattern::read)?),
         "exclude" => listing.excluded = each(field, PathPattern::read)?,
         "values" => {

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use rutter_template::Branch;
 use rutter_value::Text;
 
-use super::scenario::{Choice, Path, Scenario, Setting};
+use crate::scenario::{Choice, Path, Scenario, Setting};
 
 /// A branch, by the number of its template and the start of its condition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

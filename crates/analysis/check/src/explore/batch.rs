@@ -5,7 +5,7 @@ use rutter_value::{Data, Text};
 use rutter_yaml::Step;
 
 use super::attempt::Attempt;
-use super::scenario::{Path, Scenario};
+use crate::scenario::{Path, Scenario};
 
 #[derive(Default)]
 pub(super) struct Batch {

@@ -6,8 +6,8 @@ use rutter_value::{Data, DataMap, Text};
 use rutter_yaml::Step;
 
 use super::explorer::Explorer;
-use super::scenario::{Choice, Path, Provenance, Scenario, Setting, is_true, kind_of};
 use super::usage_site::UsageSite;
+use crate::scenario::{Choice, Path, Provenance, Scenario, Setting, is_true, kind_of};
 use crate::source::contains;
 use crate::traced::TracedRender;
 

@@ -7,13 +7,15 @@ use rutter_engine::{KubeVersion, Options};
 use rutter_value::Text;
 
 use super::batch::Batch;
-use super::scenario::Scenario;
+use super::combination::Combination;
 use super::settings::{Exploration, ExploredInput};
+use crate::advice;
 use crate::context::ChartContext;
-use crate::finding::Finding;
 use crate::judge::{self, Upgrade};
 use crate::platform::Platform;
+use crate::report::Report;
 use crate::rule::Rule;
+use crate::scenario::{LONG_NAME, Scenario};
 use crate::traced::TracedRender;
 use crate::tree::ChartInTree;
 
@@ -27,6 +29,7 @@ pub(super) struct Explorer<'a, 'c> {
     pub platform: &'a Platform,
     /// The templates that are explored, numbered in the order of their paths as the engine gives them.
     pub templates: FxHashMap<Text, usize>,
+    pub invalid_combinations: Vec<Combination>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,13 +41,15 @@ pub(super) enum Purpose {
     /// To see whether a plain check has a finding in the output. The upgrade is not rendered.
     ConfirmInstall,
     ConfirmUpgrade,
+    /// As `ConfirmInstall`, and the edits of the findings are tried.
+    ConfirmAdvice,
 }
 
 impl Purpose {
     pub fn to_confirm(rule: Rule) -> Purpose {
         match rule {
             Rule::RenderError => Purpose::ConfirmFailure,
-            Rule::ImmutableField => Purpose::ConfirmUpgrade,
+            Rule::ImmutableField | Rule::RegeneratedSecret => Purpose::ConfirmUpgrade,
             _ => Purpose::ConfirmInstall,
         }
     }
@@ -52,7 +57,13 @@ impl Purpose {
 
 impl<'a, 'c> Explorer<'a, 'c> {
     pub fn new(settings: &'a Exploration, chart: &'a ChartContext<'c>, platform: &'a Platform) -> Explorer<'a, 'c> {
-        let explorer = Explorer { settings, chart, platform, templates: FxHashMap::default() };
+        let explorer = Explorer {
+            settings,
+            chart,
+            platform,
+            templates: FxHashMap::default(),
+            invalid_combinations: settings.invalid_combinations.clone(),
+        };
         let explored = chart.tree.charts.iter().filter(|each| explorer.explores(each));
         let paths: BTreeSet<Text> =
             explored.flat_map(|each| each.loaded.templates.iter().map(|file| each.path_of(file).into())).collect();
@@ -78,12 +89,7 @@ impl<'a, 'c> Explorer<'a, 'c> {
         [Scenario::default()].into_iter().chain(of_ci).chain(self.dependency_switches()).map(Batch::of).collect()
     }
 
-    pub fn render<T>(
-        &self,
-        scenario: &Scenario,
-        purpose: Purpose,
-        look: impl FnOnce(&TracedRender, Vec<Finding>) -> T,
-    ) -> T {
+    pub fn render<T>(&self, scenario: &Scenario, purpose: Purpose, look: impl FnOnce(&TracedRender, Report) -> T) -> T {
         (self.settings.progress)();
         let base = &self.chart.sets[0];
         let set = base.replaced_by(scenario.applied_to(base.as_map().clone(), base, self.chart.tree));
@@ -95,9 +101,12 @@ impl<'a, 'c> Explorer<'a, 'c> {
         options.api_versions.extend(scenario.api_versions().map(str::to_owned));
         options.skip_schema_validation |= purpose == Purpose::Search;
         options.keeps_going = true;
+        if scenario.has_long_name() {
+            options.name = LONG_NAME.to_owned();
+        }
         let release = TracedRender::render(self.chart.renderer, &set, &options);
-        let judge = |upgrade| judge::judge(&release, self.chart, platform, upgrade).findings;
-        let findings = match purpose {
+        let judge = |upgrade| judge::judge(&release, self.chart, platform, upgrade);
+        let mut report = match purpose {
             _ if let Some(finder) = &self.settings.input_finder => {
                 finder(ExploredInput {
                     values: scenario
@@ -107,16 +116,19 @@ impl<'a, 'c> Explorer<'a, 'c> {
                     kube_minor: scenario.kube_minor(),
                     api_versions: scenario.api_versions().map(str::to_owned).collect(),
                 });
-                Vec::new()
+                Report::default()
             }
             _ if let Some(finder) = &self.settings.image_finder => {
                 release.rendering().into_iter().for_each(finder);
-                Vec::new()
+                Report::default()
             }
-            Purpose::ConfirmFailure if release.rendering().is_some() => Vec::new(),
+            Purpose::ConfirmFailure if release.rendering().is_some() => Report::default(),
             Purpose::Search | Purpose::ConfirmUpgrade => judge(Upgrade::Checked),
-            Purpose::ConfirmFailure | Purpose::ConfirmInstall => judge(Upgrade::Skipped),
+            Purpose::ConfirmFailure | Purpose::ConfirmInstall | Purpose::ConfirmAdvice => judge(Upgrade::Skipped),
         };
-        look(&release, findings)
+        if purpose == Purpose::ConfirmAdvice {
+            advice::verify(&mut report.findings, &release, self.chart, platform);
+        }
+        look(&release, report)
     }
 }

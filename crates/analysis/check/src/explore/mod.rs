@@ -9,31 +9,35 @@
 mod attempt;
 mod batch;
 mod choices;
+mod combination;
 mod comments;
 mod explorer;
 mod observation;
 mod observe;
 mod remedy;
 mod samples;
-mod scenario;
 mod search;
 mod settings;
 mod trial;
 mod usage_site;
+mod variations;
 mod verdict;
 mod witness;
 mod worklist;
 
+use rayon::prelude::*;
 use rutter_report::Severity;
+use rutter_value::{Data, DataMap};
 
 use crate::branch_coverage::BranchCoverage;
 use crate::context::ChartContext;
-use crate::finding::Finding;
+use crate::finding::{Finding, Unprinted, Witness};
 use crate::platform::Platform;
 use crate::report::Report;
 use crate::rule::Rule;
-use explorer::Explorer;
-use scenario::Scenario;
+use crate::scenario::{Choice, Scenario, Setting};
+pub use combination::Combination;
+use explorer::{Explorer, Purpose};
 use search::Search;
 pub use settings::{Exploration, ExploredInput};
 
@@ -48,10 +52,22 @@ pub(crate) fn run(
     if chart.renderer.chart().is_library() || !chart.renderer.chart().missing_dependencies().is_empty() {
         return;
     }
-    let explorer = Explorer::new(settings, chart, platform);
+    let mut explorer = Explorer::new(settings, chart, platform);
+    explorer.invalid_combinations.extend(Combination::in_comments(chart.tree, &mut report.findings));
+    if let Some(witnesses) = &settings.replays {
+        let replay = |Witness { scenario: Unprinted(scenario), .. }: &Witness| {
+            explorer.render(scenario, Purpose::ConfirmUpgrade, |release, report| {
+                [report.findings, explorer.failures(release, scenario)].concat()
+            })
+        };
+        return report.findings.extend(witnesses.par_iter().flat_map_iter(replay).collect::<Vec<_>>());
+    }
     let is_known = |finding: &&Finding| finding.origin.value_set == 0 && finding.severity > Severity::Note;
     let known = report.findings.iter().filter(is_known).map(Finding::cause).collect();
-    let Search { mut found, renders, steps, is_cut_short, .. } = Search::run(&explorer, known, coverage);
+    let Search { mut found, renders, steps, is_cut_short, unchecked_kinds, .. } =
+        Search::run(&explorer, known, coverage);
+    report.unchecked_kinds.extend(unchecked_kinds);
+    merge_long_names(&mut found);
     if is_cut_short {
         report.is_exploration_cut_short = true;
         let span = chart.tree.root().descriptor("Chart.yaml").at(0);
@@ -71,6 +87,16 @@ pub(crate) fn run(
     report.explored_renders += renders;
 }
 
+/// Few charts take the longest release name, and few users want one. So all that it breaks is one note.
+fn merge_long_names(found: &mut Vec<Finding>) {
+    let needs_long_name = |finding: &mut Finding| finding.evidence.needs_long_name;
+    let mut all = found.extract_if(.., needs_long_name).collect::<Vec<_>>().into_iter();
+    if let Some(first) = all.next() {
+        let message = format!("with a release name of 53 characters, {}", first.message);
+        found.push(Finding { severity: Severity::Note, message, count: 1 + all.len(), ..first });
+    }
+}
+
 /// Gives a witness to the findings of the chart's own sets of values.
 pub(crate) fn add_plain_witnesses(settings: &Exploration, chart: &ChartContext, findings: &mut [Finding]) {
     let platforms = chart.environment.platforms;
@@ -78,7 +104,11 @@ pub(crate) fn add_plain_witnesses(settings: &Exploration, chart: &ChartContext, 
         let is_on = |each: &&Platform| finding.origin.kube_minor == Some(each.cluster.minor());
         let platform = platforms.iter().find(is_on).unwrap_or(&platforms[0]);
         let of_ci = Some(finding.origin.value_set).filter(|index| *index > 0);
-        let scenario = of_ci.map(|index| Scenario::of_set(&chart.sets[index])).unwrap_or_default();
-        finding.witness = Some(settings.witness(chart, platform, &scenario));
+        let mut scenario = of_ci.map(|index| Scenario::of_set(&chart.sets[index])).unwrap_or_default();
+        // A schema that is too closed shows once the refused key is set.
+        if let (Rule::ValuesSchema, Some(path)) = (finding.rule, &finding.evidence.value) {
+            scenario.set(Setting::Value(path.clone()), Choice::offered(Data::Map(DataMap::default())));
+        }
+        finding.witness = Some(settings.witness(chart, platform, &scenario, finding.needs_exploration));
     }
 }

@@ -1,11 +1,13 @@
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 use rutter_trace::InputChange;
 use rutter_value::Text;
 
 use super::attempt::{ArmKey, Attempt};
-use super::scenario::Scenario;
 use crate::branch_coverage::BranchCoverage;
 use crate::finding::Finding;
+use crate::scenario::{Path, Scenario};
 
 /// What the renders of one batch showed.
 #[derive(Default)]
@@ -21,6 +23,26 @@ pub(super) struct Observation {
     /// The attempts to make next, each with the change that it stands for.
     pub proposals: Vec<(InputChange, Attempt)>,
     pub candidates: Vec<Candidate>,
+    pub base: Option<Base>,
+    /// The kinds of objects that had no schema.
+    pub unchecked_kinds: BTreeSet<String>,
+}
+
+/// A scenario that rendered, whose values can be varied.
+pub(super) struct Base {
+    pub scenario: Scenario,
+    /// The branches that ran in files which came out as valid YAML.
+    pub arms: Vec<ArmKey>,
+    pub reads: Vec<Read>,
+}
+
+/// One of the values, and where a render read it.
+pub(super) struct Read {
+    pub path: Path,
+    /// The number of each template that read it, and the offset there.
+    pub sites: Vec<(usize, usize)>,
+    /// An action prints the value as the text of a block scalar.
+    pub is_block_text: bool,
 }
 
 /// A finding that may be a bug of the chart.

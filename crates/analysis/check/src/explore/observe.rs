@@ -5,20 +5,20 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_report::Location;
-use rutter_trace::{ArmRun, FrameId, InputChange};
+use rutter_trace::{ArmRun, FrameId, InputChange, Site};
 use rutter_value::Text;
 use rutter_yaml::Step;
 
 use super::attempt::{ArmKey, Attempt};
 use super::batch::Batch;
 use super::explorer::{Explorer, Purpose};
-use super::observation::{Candidate, Observation};
+use super::observation::{Base, Candidate, Observation};
 use super::remedy::RemedyScope;
-use super::scenario::{Path, Scenario, is_true};
 use super::verdict;
 use super::worklist::Worklist;
 use crate::branch_coverage::BranchCoverage;
 use crate::finding::{Cause, Finding};
+use crate::scenario::{Choice, Path, Provenance, Scenario, is_true};
 use crate::traced::TracedRender;
 
 /// How often a batch is rendered again with what its templates demanded.
@@ -44,7 +44,8 @@ impl Explorer<'_, '_> {
         let mut suspected = FxHashSet::default();
         while observation.renders <= MAX_REMEDIES {
             observation.renders += 1;
-            let remedies = self.render(&scenario, Purpose::Search, |release, findings| {
+            let remedies = self.render(&scenario, Purpose::Search, |release, mut report| {
+                observation.unchecked_kinds.append(&mut report.unchecked_kinds);
                 observation.steps += release.trace.steps();
                 let files = release.trace.files().map(|(path, frame)| (frame, path)).collect();
                 let scenario = Arc::new(scenario.clone());
@@ -52,7 +53,7 @@ impl Explorer<'_, '_> {
                     RenderAnalysis { explorer: self, release, scenario, files, guards: FxHashMap::default() };
                 analysis.note_arms(worklist, &mut observation);
                 let failures = self.failures(release, &analysis.scenario);
-                for finding in findings.into_iter().chain(failures) {
+                for finding in report.findings.into_iter().chain(failures) {
                     let cause = finding.cause();
                     let is_new = !closed.contains(&cause) && !suspected.contains(&cause);
                     if is_new && self.may_be_chart_bug(&finding, release, &analysis.scenario) {
@@ -91,6 +92,7 @@ impl RenderAnalysis<'_, '_, '_> {
         // Most runs are of a helper's branch, and repeat an earlier one.
         let mut arms = FxHashMap::default();
         let mut runs = Vec::new();
+        let mut valid = FxHashMap::default();
         for (index, run) in release.trace.arms().iter().enumerate() {
             let Some(&file) = self.files.get(&run.file) else { continue };
             let first_run = || {
@@ -102,9 +104,18 @@ impl RenderAnalysis<'_, '_, '_> {
             let Some((unjudged, wanted)) = arms.entry((run.site, run.branch)).or_insert_with(first_run) else {
                 continue;
             };
-            let is_judged = |_: &mut _| !observation.has_failed_whole && !observation.failed_files.contains(file);
-            observation.judged.extend(unjudged.take_if(is_judged));
+            let is_valid = !observation.has_failed_whole && !observation.failed_files.contains(file);
+            if is_valid {
+                valid.entry((run.site, run.branch)).or_insert(run);
+            }
+            observation.judged.extend(unjudged.take_if(|_| is_valid));
             runs.extend(wanted.map(|wanted| (index, wanted, file)));
+        }
+        // A render that reaches nothing new is not worth keeping as a base.
+        if !observation.has_failed_whole && (!observation.judged.is_empty() || self.scenario.0.is_empty()) {
+            let arms = valid.values().filter_map(|run| self.key(run)).collect();
+            let reads = self.explorer.reads_of(&release.trace);
+            observation.base = Some(Base { scenario: Scenario::clone(&self.scenario), arms, reads });
         }
         let judged: FxHashSet<&ArmKey> = observation.judged.iter().collect();
         let mut counts = FxHashMap::<ArmKey, usize>::default();
@@ -197,6 +208,23 @@ impl RenderAnalysis<'_, '_, '_> {
             places.iter().any(|at| tree.file(&path.to_str()).is_some_and(|file| file.name == at.file))
         }) {
             near.extend(tree.conditions_of_file(&path.to_str()));
+        }
+        let is_on_a_line = |site: Site| {
+            let is_at = |at: &&Location| {
+                (at.line_start..at.line_start + at.text.len()).contains(&site.offset)
+                    && trace
+                        .file_of(site)
+                        .and_then(|path| tree.file(&path.to_str()))
+                        .is_some_and(|file| file.name == at.file)
+            };
+            places.iter().any(is_at)
+        };
+        let is_varied = |choice: &Choice| matches!(choice.provenance, Provenance::Usual(_));
+        if self.scenario.0.values().any(is_varied) {
+            near.extend(
+                trace.reads().filter(|read| is_on_a_line(read.site)).map(|read| tree.unscoped(&read.path()).to_vec()),
+            );
+            wider.extend(self.scenario.values().filter(|(_, choice)| is_varied(choice)).map(|(path, _)| path.clone()));
         }
         for place in places {
             let mut in_file = FxHashMap::default();

@@ -5,8 +5,8 @@ use rutter_trace::Failure;
 use rutter_value::{Data, DataMap};
 
 use super::explorer::Explorer;
-use super::scenario::{Choice, Provenance, Scenario, Setting, is_true};
 use super::usage_site::UsageSite;
+use crate::scenario::{Choice, Provenance, Scenario, Setting, is_true};
 use crate::traced::TracedRender;
 
 /// How to get past a failure that the chart did not mean.

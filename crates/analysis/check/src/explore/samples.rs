@@ -6,8 +6,8 @@ use rutter_yaml::Step;
 
 use super::comments;
 use super::explorer::Explorer;
-use super::scenario::{Choice, Provenance, is_true, kind_of};
 use super::usage_site::{UsageSite, Use};
+use crate::scenario::{Choice, Provenance, is_true, kind_of};
 
 fn example() -> Data {
     Data::Str("example".into())
@@ -104,6 +104,11 @@ fn by_usage(empty: Option<&Data>, site: &UsageSite) -> Choice {
             sample(data)
         }
         Use::Loop { fields, has_fields, prints_blocks } => {
+            if let Some(objects) = by_name()
+                .filter(|data| !has_fields && data.as_list().is_some_and(|items| items[0].get("kind").is_some()))
+            {
+                return sample(objects);
+            }
             let item = match has_fields {
                 true => Data::Map(
                     fields.iter().map(String::as_str).chain(["name"]).map(|name| (name.into(), scalar(name))).collect(),
@@ -130,6 +135,9 @@ fn by_usage(empty: Option<&Data>, site: &UsageSite) -> Choice {
         Use::Block { .. } => {
             let structure = kubernetes::for_ending(site.name).unwrap_or_else(pair);
             guess(Data::Str(rutter_yaml::write(&structure.to_value()).unwrap_or_default().trim_ascii_end().into()))
+        }
+        Use::Inline { .. } if let Some(Data::Float(_)) = empty => {
+            sample(Some(scalar(site.name)).filter(|data| data.as_text().is_none()).unwrap_or(Data::Float(2.0)))
         }
         Use::Inline { key } => {
             let of_field =

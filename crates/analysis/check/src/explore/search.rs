@@ -3,14 +3,14 @@
 //! The candidates of one round are followed up while the next round is observed, since a long follow-up would leave the
 //! other cores idle. What the follow-ups confirm or spend is taken off that round afterwards, as if they had come first.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batch::Batch;
 use super::explorer::Explorer;
-use super::observation::{Candidate, Observation};
+use super::observation::{Base, Candidate, Observation};
 use super::trial::Trials;
 use super::worklist::Worklist;
 use crate::branch_coverage::BranchCoverage;
@@ -31,6 +31,8 @@ pub(super) struct Search {
     closed: FxHashSet<Cause>,
     follow_ups: FxHashMap<Cause, usize>,
     trials: Trials,
+    bases: Vec<Base>,
+    pub unchecked_kinds: BTreeSet<String>,
 }
 
 impl Search {
@@ -40,11 +42,18 @@ impl Search {
         let mut worklist = Worklist::default();
         let mut first_batches = Some(explorer.first_batches());
         let mut candidates = Vec::new();
+        let (mut bases, mut has_varied) = (Vec::new(), false);
         loop {
+            bases.append(&mut search.bases);
             let closed = search.closed.clone();
             let renders_left = search.renders_left(explorer);
             let next_round = || {
-                let batches = first_batches.take().unwrap_or_else(|| worklist.next_batches());
+                let mut batches = first_batches.take().unwrap_or_else(|| worklist.next_batches());
+                // The variations come when the branches are reached, or with the second half of the budget.
+                let is_due = batches.is_empty() || renders_left < explorer.settings.most_renders / 2;
+                if is_due && explorer.settings.seeks_bugs() && !std::mem::replace(&mut has_varied, true) {
+                    batches.extend(explorer.variations(&bases));
+                }
                 let affordable = batches.par_iter().take(renders_left).with_max_len(1);
                 let observations: Vec<_> =
                     affordable.map(|batch| explorer.observe(batch, &worklist, &closed)).collect();
@@ -77,6 +86,8 @@ impl Search {
         for (batch, mut observation) in round {
             self.renders += observation.renders;
             self.steps += observation.steps;
+            self.bases.extend(observation.base.take());
+            self.unchecked_kinds.append(&mut observation.unchecked_kinds);
             coverage.merge(std::mem::take(&mut observation.coverage));
             for candidate in observation.candidates.drain(..) {
                 candidates.entry(candidate.finding.cause()).or_insert(candidate);

@@ -1,5 +1,8 @@
 use rutter_engine::Rendering;
 
+use super::combination::Combination;
+use crate::finding::Witness;
+
 /// The settings of `--explore`.
 #[non_exhaustive]
 pub struct Exploration {
@@ -7,6 +10,10 @@ pub struct Exploration {
     pub most_renders: usize,
     /// The user's flags that a witness's command must repeat.
     pub flags: Vec<String>,
+    /// If set, nothing is searched. These witnesses are rendered, and all their findings reported.
+    pub replays: Option<Vec<Witness>>,
+    /// No finding is reported that needs one of these.
+    pub invalid_combinations: Vec<Combination>,
     /// Hears of each render.
     pub progress: Box<dyn Fn() + Send + Sync>,
     /// If set, the search is for the chart's images and not for bugs. The finder sees each rendering, and no value is
@@ -31,6 +38,8 @@ impl Default for Exploration {
         Exploration {
             most_renders: Exploration::DEFAULT_RENDERS,
             flags: Vec::new(),
+            invalid_combinations: Vec::new(),
+            replays: None,
             progress: Box::new(|| ()),
             image_finder: None,
             input_finder: None,
@@ -40,4 +49,9 @@ impl Default for Exploration {
 
 impl Exploration {
     pub const DEFAULT_RENDERS: usize = 600;
+
+    /// Whether the search is for findings, and not for images or inputs.
+    pub(crate) fn seeks_bugs(&self) -> bool {
+        self.image_finder.is_none() && self.input_finder.is_none()
+    }
 }

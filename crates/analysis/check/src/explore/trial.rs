@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::explorer::{Explorer, Purpose};
 use super::remedy::{Remedy, RemedyScope};
-use super::scenario::Scenario;
 use crate::finding::Finding;
+use crate::report::Report;
+use crate::scenario::Scenario;
 use crate::traced::TracedRender;
 
 pub(super) enum Outcome {
@@ -74,7 +75,7 @@ impl Trials {
         if let Some(trial) = self.known().get(&key) {
             return trial.clone();
         }
-        let read = |release: &TracedRender, findings| Trial::read(explorer, scenario, release, findings);
+        let read = |release: &TracedRender, report: Report| Trial::read(explorer, scenario, release, report.findings);
         let trial = Arc::new(explorer.render(scenario, purpose, read));
         self.known().insert(key, trial.clone());
         trial
@@ -83,7 +84,9 @@ impl Trials {
 
 impl Trial {
     fn read(explorer: &Explorer, scenario: &Scenario, release: &TracedRender, mut findings: Vec<Finding>) -> Trial {
-        let is_chart_bug = |finding: &Finding| explorer.may_be_chart_bug(finding, release, scenario);
+        let is_chart_bug = |finding: &Finding| {
+            explorer.may_be_chart_bug(finding, release, scenario) && !explorer.is_declared_invalid(release)
+        };
         findings.retain(is_chart_bug);
         let paths = release.rendering().into_iter().flat_map(|rendering| &rendering.failures).map(|(path, _)| path);
         let remedies = explorer.remedies(release, scenario, RemedyScope::Any);

@@ -8,15 +8,17 @@ use rutter_yaml::Step;
 
 use super::explorer::Explorer;
 use super::samples::{is_container, is_named_as_switch};
-use super::scenario::{Choice, Provenance, Scenario, is_true, overlap};
 use crate::finding::Finding;
 use crate::rule::Rule;
 use crate::rules::render_error;
+use crate::scenario::{Choice, Provenance, Scenario, is_true, overlap};
 use crate::traced::TracedRender;
 
 fn made_up_at(scenario: &Scenario, path: &[Step]) -> Option<Provenance> {
     let touching = scenario.values().filter(|(own, _)| overlap(own, path)).map(|(_, choice)| choice.provenance);
-    touching.filter(|provenance| *provenance != Provenance::Offered).max_by_key(|each| *each != Provenance::Sample)
+    touching
+        .filter(|provenance| !matches!(provenance, Provenance::Offered | Provenance::Usual(_)))
+        .max_by_key(|each| *each != Provenance::Sample)
 }
 
 fn is_switched_on(scenario: &Scenario, path: &[Step]) -> bool {
@@ -67,9 +69,14 @@ impl Explorer<'_, '_> {
         }
     }
 
+    /// Whether the chart or the settings declare that nobody may use these values together.
+    pub(super) fn is_declared_invalid(&self, release: &TracedRender) -> bool {
+        self.invalid_combinations.iter().any(|combination| combination.holds(release.set, self.chart.tree))
+    }
+
     /// What can be told from one render, however much else was set in it.
     pub(super) fn may_be_chart_bug(&self, finding: &Finding, release: &TracedRender, scenario: &Scenario) -> bool {
-        if self.settings.image_finder.is_some() || self.settings.input_finder.is_some() {
+        if !self.settings.seeks_bugs() {
             return false;
         }
         let Finding { rule, evidence, .. } = finding;
@@ -81,9 +88,29 @@ impl Explorer<'_, '_> {
         {
             return false;
         }
-        let is_misplaced = evidence.is_layout && matches!(rule, Rule::InvalidYaml | Rule::UnknownField);
+        let is_misplaced =
+            evidence.is_layout && matches!(rule, Rule::InvalidYaml | Rule::UnknownField | Rule::InvalidEmbeddedFile);
         let path = evidence.value.as_ref().map(|path| self.chart.tree.unscoped(path));
+        let is_shallow = path.is_some_and(|path| {
+            scenario
+                .values()
+                .any(|(own, _)| path.starts_with(own) && matches!(&path[own.len()..], [] | [Step::Index(_)]))
+        });
+        let declared = path.and_then(|path| self.chart.tree.defaults(path).next());
         match path.and_then(|path| made_up_at(scenario, path)) {
+            // What lies deeper in a made-up value may be of another kind than the chart expects.
+            Some(Provenance::Sample)
+                if evidence.is_about_kind
+                    && (evidence.is_layout
+                        || *rule != Rule::GarbledOutput && *rule != Rule::WrongType
+                        || is_shallow) =>
+            {
+                true
+            }
+            // A default of 0 says that a user gives a number.
+            Some(Provenance::Sample) if *rule == Rule::WrongType && matches!(declared, Some(Data::Float(_))) => {
+                !finding.is_on_command_line()
+            }
             Some(Provenance::Filler) => is_misplaced && *rule == Rule::InvalidYaml,
             Some(provenance) => provenance == Provenance::Sample && is_misplaced,
             None => {
@@ -112,7 +139,7 @@ impl Explorer<'_, '_> {
         };
         let is_users = |path: &[Step]| {
             let is_made_up = |(own, choice): (&Vec<Step>, &Choice)| {
-                path.starts_with(own) && choice.provenance != Provenance::Offered
+                path.starts_with(own) && !matches!(choice.provenance, Provenance::Offered | Provenance::Usual(_))
             };
             is_blank(path) || scenario.values().any(is_made_up)
         };
@@ -128,6 +155,11 @@ pub(super) fn may_depend_on(finding: &Finding, choice: &Choice) -> bool {
     let is_container = is_container(&choice.data);
     match (rule, choice.provenance) {
         (_, Provenance::Demanded) => true,
+        // Where the other side of a reference is a value too, the user has that to change as well.
+        (_, Provenance::Usual(rules)) => {
+            rules.contains(rule) && !(rule.info().relates_values && evidence.value.is_some())
+        }
+        (_, Provenance::Sample) if evidence.is_about_kind => true,
         _ if rule.info().is_in_template_text => true,
         (Rule::UnknownKind, _) if finding.severity == Severity::Error && !evidence.is_printed => true,
         // These rules depend on several values at once, which a user sets to agree. A list in ci/ goes with other values there.

@@ -4,14 +4,14 @@ use rutter_report::{json, shell};
 use rutter_value::{Data, DataMap};
 use rutter_yaml::{Step, show_path};
 
-use super::explorer::Explorer;
+use super::explorer::{Explorer, Purpose};
 use super::observation::Candidate;
-use super::scenario::{Scenario, Setting};
 use super::settings::Exploration;
 use super::trial::{Outcome, Trials};
 use crate::context::ChartContext;
-use crate::finding::{Finding, Witness};
+use crate::finding::{Evidence, Finding, Unprinted, Witness};
 use crate::platform::Platform;
+use crate::scenario::{Choice, LONG_NAME, Scenario, Setting};
 
 /// For one candidate. A witness that is found within them is valid, though it may not be the smallest.
 const MAX_RENDERS: usize = 48;
@@ -38,18 +38,43 @@ impl Explorer<'_, '_> {
         let start = candidate.scenarios.iter().find_map(|scenario| Some((scenario.clone(), shrinker.show(scenario)?)));
         let shown = start.map(|(scenario, shown)| shrinker.shrink(scenario, shown));
         let with_witness = |Shown { finding, scenario }| Finding {
-            witness: Some(self.settings.witness(self.chart, self.platform, &scenario)),
+            witness: Some(self.settings.witness(self.chart, self.platform, &scenario, finding.needs_exploration)),
             is_blocking: false,
+            evidence: Evidence { needs_long_name: scenario.has_long_name(), ..finding.evidence },
             ..finding
         };
-        shown.map(with_witness)
+        shown.map(|shown| self.with_tried_advice(shown)).map(with_witness)
+    }
+
+    fn with_tried_advice(&self, mut shown: Shown) -> Shown {
+        if !shown.finding.edits.is_empty() {
+            let is_it = |each: &Finding| each.rule == shown.finding.rule && each.cause() == shown.finding.cause();
+            let tried = self
+                .render(&shown.scenario, Purpose::ConfirmAdvice, |_, report| report.findings.into_iter().find(is_it));
+            shown.finding = tried.unwrap_or(shown.finding);
+        }
+        shown
     }
 }
 
 impl Exploration {
-    pub(super) fn witness(&self, chart: &ChartContext, platform: &Platform, scenario: &Scenario) -> Witness {
+    pub(super) fn witness(
+        &self,
+        chart: &ChartContext,
+        platform: &Platform,
+        scenario: &Scenario,
+        explores: bool,
+    ) -> Witness {
+        // Only `--set` gives an integer, so those are flags and not values.
+        let integer = |(path, choice): (&Vec<Step>, &Choice)| {
+            if let Data::Int(number) = choice.data { Some(format!("--set={}={number}", show_path(path))) } else { None }
+        };
+        let mut flags = Vec::from_iter(scenario.values().filter_map(integer));
+        flags.extend(explores.then(|| "--explore".to_owned()));
+        flags.extend(scenario.has_long_name().then(|| format!("--release-name={LONG_NAME}")));
+        let whole = Unprinted(scenario.clone());
+        let scenario = &scenario.keeping(|_, choice| !matches!(choice.data, Data::Int(_)));
         let values = scenario.applied_to(DataMap::default(), &chart.sets[0], chart.tree);
-        let mut flags = Vec::new();
         if scenario.turns_upgrade() {
             flags.push("--is-upgrade".to_owned());
         }
@@ -71,7 +96,7 @@ impl Exploration {
             }
         }
         let command = input + &shell::command(words);
-        Witness { values, flags, command }
+        Witness { values, flags, command, scenario: whole }
     }
 }
 

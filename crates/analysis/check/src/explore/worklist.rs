@@ -9,7 +9,7 @@ use rutter_value::{Data, Text};
 use super::attempt::{ArmKey, Attempt};
 use super::batch::Batch;
 use super::observation::Observation;
-use super::scenario::Scenario;
+use crate::scenario::Scenario;
 
 /// Enough to keep many cores busy, and few enough that each round profits from the last.
 const BATCHES_IN_A_ROUND: usize = 8;

@@ -1,5 +1,7 @@
 //! What the analysis found out. The rules decide which of it is a mistake.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashSet;
 use rutter_report::Span;
 use rutter_value::{Data, Text};
@@ -29,6 +31,8 @@ pub(crate) struct Flow {
     pub negated: Vec<(Span, PathId)>,
     /// The values that are printed, or go into something that is.
     pub printed: FxHashSet<PathId>,
+    /// The values that an action of the chart's own prints by themselves, each with the first such action.
+    pub own_printed: BTreeMap<PathId, Span>,
 }
 
 /// A read of `.Values`, `.Release` or the like from something that is not the dot of a template file.

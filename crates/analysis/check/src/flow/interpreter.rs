@@ -147,9 +147,17 @@ impl<'a> Interpreter<'a> {
             Statement::Text(_) => {}
             Statement::Action(pipeline) => {
                 self.state.action = Some(self.span(pipeline.offset));
+                let used_before = self.state.used.len();
                 let shape = self.pipeline(pipeline);
                 if pipeline.variables.is_empty() {
                     self.state.use_whole(&shape);
+                    if let (&[path], true) = (
+                        &self.state.used[used_before..],
+                        self.frames.len() == 1 && self.frames[0].file.template.chart.is_own(self.tree),
+                    ) {
+                        let span = self.span(pipeline.offset);
+                        self.state.flow.own_printed.entry(path).or_insert(span);
+                    }
                 }
                 self.bind(pipeline, &[shape]);
             }
@@ -361,6 +369,13 @@ impl<'a> Interpreter<'a> {
     fn check_dot(&mut self, receiver: &Shape, field: &Text, offset: usize) {
         let (dot, depth) = match receiver {
             Shape::Value { path, depth } => (Some(*path), *depth),
+            // This is a `range` over a list of the values, or over a default for it.
+            Shape::Either(all)
+                if let [Shape::Unknown | Shape::String(_), Shape::Value { path, depth }] = &all[..]
+                    && self.state.flow.paths.steps(*path).is_none() =>
+            {
+                (Some(*path), *depth)
+            }
             Shape::Dict(index) => {
                 let dict = &self.state.dicts[*index];
                 if dict.entries.contains_key(field)

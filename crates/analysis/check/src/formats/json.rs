@@ -59,6 +59,7 @@ fn finding(finding: &Finding) -> Value {
         "message": finding.message,
         "fix": finding.fix,
         "edits": Some(&finding.edits).filter(|edits| !edits.is_empty()).map(|edits| Value::from_iter(edits.iter().map(edit))),
+        "count": finding.count,
         "object": finding.object_and_field(),
         "objectId": finding.object.as_ref().map(|id| json!({"apiVersion": id.api_version, "kind": id.kind, "namespace": id.namespace, "name": id.name})),
         "field": finding.object.as_ref().map(|_| Value::from_iter(finding.field.iter().map(step))),

@@ -1,13 +1,29 @@
-use rutter_report::Location;
+use rustc_hash::FxHashMap;
 use rutter_report::snippet::{Snippet, WIDTH};
 use rutter_report::terminal::{Colours, printable};
+use rutter_report::{Location, counted};
 
 use crate::finding::{Excerpt, Finding};
 use crate::report::Report;
 
 pub(super) fn render(report: &Report, colours: Colours) -> String {
-    report.shown().into_iter().map(|finding| snippet(finding).render(colours) + "\n\n").collect::<String>()
+    grouped_by_witness(report.shown())
+        .into_iter()
+        .map(|finding| snippet(finding).render(colours) + "\n\n")
+        .collect::<String>()
         + &report.summary()
+}
+
+/// Findings that need the same values often have one cause, so they follow the first of them.
+fn grouped_by_witness(findings: Vec<&Finding>) -> Vec<&Finding> {
+    let mut first_with = FxHashMap::default();
+    let mut numbered = Vec::from_iter(findings.into_iter().enumerate().map(|(index, finding)| {
+        let witness =
+            finding.witness.as_ref().filter(|witness| witness.values.as_map().is_some_and(|values| !values.is_empty()));
+        (witness.map_or(index, |witness| *first_with.entry(&witness.command).or_insert(index)), finding)
+    }));
+    numbered.sort_by_key(|(place, _)| *place);
+    numbered.into_iter().map(|(_, finding)| finding).collect()
 }
 
 /// A finding without its title, to stand below another message.
@@ -20,7 +36,10 @@ fn snippet(finding @ Finding { rule, severity, location, .. }: &Finding) -> Snip
         .related
         .iter()
         .map(|(Location { file, line, column, .. }, role)| format!("{}: {file}:{line}:{column}", role.label()));
-    let object = finding.object_and_field().into_iter().map(|object| format!("in {object}"));
+    let object = finding.object_and_field().into_iter().map(|object| match finding.count {
+        1 => format!("in {object}"),
+        count => format!("in {object}, and in {}", counted(count - 1, "more place")),
+    });
     let values = finding
         .values_files()
         .into_iter()

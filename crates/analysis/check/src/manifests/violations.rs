@@ -2,6 +2,7 @@
 
 use rutter_kube::{Blame, Correction, Problem, Violation};
 use rutter_report::{Span, line_at};
+use rutter_value::Value;
 use rutter_value::strconv::quote;
 
 use super::recheck::Rechecker;
@@ -19,7 +20,15 @@ pub(super) fn place(violation: Violation, documents: &[Document], rechecker: &mu
     let in_layout = cause_in_layout(&violation, document, &trail)
         .or_else(|| under_indented_list::find(&violation, document, &trail, rechecker));
     let is_layout = in_layout.is_some() || matches!(violation.blame, Blame::Placement(_) | Blame::Block(_));
-    let fix = if let Some(fix) = in_layout {
+    let of_any_value = in_layout.is_none().then(|| mishandled_value(&violation, documents, &trail)).flatten();
+    let is_glued = in_layout.is_some() && matches!(violation.problem, Problem::DuplicateKey | Problem::InvalidName);
+    let is_headless =
+        violation.absent_fields == ["apiVersion"] && document.root.get("kind").is_none() && trail.data.is_none();
+    let is_about_kind = is_glued
+        || is_headless
+        || of_any_value.is_some()
+        || violation.blame == Blame::Quoting && matches!(trail.printed_value, Some(Value::Map(_)));
+    let fix = if let Some(fix) = in_layout.or(of_any_value) {
         fix
     } else if let Some(Change { span, function, before, after }) = rechecker.harmful_change(&violation, &trail) {
         let effect = match document.root.get("kind").is_some_and(|kind| kind.spelling() == "Secret") {
@@ -44,6 +53,7 @@ pub(super) fn place(violation: Violation, documents: &[Document], rechecker: &mu
         finding.relate(&other.file.author(other.base + offset), Role::Other);
     }
     finding.evidence.is_layout = is_layout;
+    finding.evidence.is_about_kind = is_about_kind;
     finding.evidence.awaits_values = match violation.problem {
         Problem::MissingField => violation.absent_fields.is_empty() || may_print_any(&span, &violation.absent_fields),
         Problem::Conflict | Problem::RootUser => finding.evidence.is_printed,
@@ -51,6 +61,26 @@ pub(super) fn place(violation: Violation, documents: &[Document], rechecker: &mu
     };
     finding.shares_line = !violation.absent_fields.is_empty();
     finding
+}
+
+/// A template that is to blame although the invalid text comes from a value, since the value is as it should be.
+fn mishandled_value(violation: &Violation, documents: &[Document], trail: &Trail) -> Option<Fix> {
+    let data = trail.data.as_ref()?;
+    let path = data.path.as_ref()?;
+    match (violation.problem, violation.other) {
+        (Problem::InvalidLabel, _) if data.value.as_text().is_some_and(|tag| contains(tag, "@sha256:")) => {
+            let advice = "an image's tag may end in a digest: cut that off, as with `regexReplaceAll \"@.*\" TAG \"\"`";
+            Some(Fix::new(&trail.writes.last()?.span, advice))
+        }
+        (Problem::RepeatedKey | Problem::DuplicateItem | Problem::ServerSideApply, Some((index, offset))) => {
+            let other = documents[index].file.trail(documents[index].base + offset);
+            let second = trail
+                .fork(&other)
+                .filter(|_| other.data.as_ref().is_some_and(|first| first.path.as_ref() == Some(path)))?;
+            Some(Fix::new(&second.span, "the template prints this value twice here: remove one of the two"))
+        }
+        _ => None,
+    }
 }
 
 /// A lost line break or a wrong indent that still gives YAML, with what to do about it.
@@ -61,7 +91,9 @@ fn cause_in_layout(violation: &Violation, Document { file, base, root, .. }: &Do
             .join(offset)
             .or_else(|| file.ragged_block(trail))
             .or_else(|| file.shallow_block(trail, offset).filter(|_| !violation.is_typo())),
-        Problem::WrongType => file.join(offset),
+        Problem::WrongType | Problem::InvalidName => file.join(offset),
+        // A `---` that was joined to the line above no longer parts two objects.
+        Problem::DuplicateKey if !violation.is_tolerated => file.join_near(offset),
         // A line that was joined to a comment is gone.
         Problem::MissingField if violation.offset == root.span.start => {
             let end_of_line_above = file.text[..line_at(&file.text, offset).start].trim_ascii_end().len();

@@ -8,13 +8,13 @@ use std::cmp::Reverse;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_coverage::Coverage;
 use rutter_report::Secrets;
 use rutter_report::Severity;
 use sha2::{Digest, Sha256};
 
-use crate::finding::Finding;
+use crate::finding::{Finding, Witness};
 use crate::rule::Rule;
 
 /// Nobody reads more, and GitHub takes no more than 25,000. JSON has them all.
@@ -93,6 +93,13 @@ impl Report {
         self.ignored += other.ignored;
     }
 
+    /// The different witnesses of the findings that need any values or flags.
+    pub fn witnesses(&self) -> Vec<Witness> {
+        let mut seen = FxHashSet::default();
+        let all = self.findings.iter().filter_map(|finding| finding.witness.as_ref());
+        all.filter(|witness| !witness.scenario.0.0.is_empty() && seen.insert(&witness.command)).cloned().collect()
+    }
+
     pub fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
@@ -117,13 +124,22 @@ impl Report {
         self.findings.sort_by_key(|finding| Reverse(finding.severity));
         let mut kept = Vec::<Finding>::new();
         let mut by_cause = FxHashMap::default();
+        let mut counted = FxHashSet::default();
         for finding in self.findings.drain(..) {
+            // The same field of the same object counts once, however many renders show it.
+            let is_new = counted.insert((finding.cause(), finding.object.clone(), finding.field.clone()));
             match by_cause.entry(finding.cause()) {
                 Entry::Vacant(slot) => {
                     slot.insert(kept.len());
                     kept.push(finding);
                 }
-                Entry::Occupied(first) => explain(&mut kept[*first.get()], finding),
+                Entry::Occupied(first) => {
+                    let first = &mut kept[*first.get()];
+                    first.count += usize::from(
+                        is_new && first.rule == finding.rule && first.object.is_some() && finding.object.is_some(),
+                    );
+                    explain(first, finding);
+                }
             }
         }
         kept.sort_by(|a, b| (&a.location, a.rule).cmp(&(&b.location, b.rule)));

@@ -16,9 +16,11 @@ impl Report {
         if self.failed_renders > 0 {
             lines.push(format!("Not checked: the output of {} that failed", counted(self.failed_renders, "render")));
         }
-        if self.unchecked > 0 {
+        if !self.unchecked_kinds.is_empty() {
             let kinds = Vec::from_iter(self.unchecked_kinds.iter().map(String::as_str)).join(", ");
-            lines.push(format!("No schema for {}: {kinds}", counted(self.unchecked, "object")));
+            let objects =
+                if self.unchecked > 0 { counted(self.unchecked, "object") } else { "explored objects".into() };
+            lines.push(format!("No schema for {objects}: {kinds}"));
         }
         for (reason, count) in &self.unevaluated {
             lines.push(format!("Not evaluated, {}: {reason}", counted(*count, "time")));

@@ -1,3 +1,5 @@
+use rustc_hash::{FxHashMap, FxHashSet};
+use rutter_report::line_at;
 use rutter_report::{Severity, Span};
 use rutter_template::Control;
 use rutter_template::syntax::{Command, Pipeline, Statement, Term, TermKind};
@@ -45,7 +47,20 @@ $ --explore
 };
 
 pub(crate) fn in_flow(flow: &Flow, tree: &ChartTree) -> Vec<Finding> {
-    let mut findings = Vec::from_iter(flow.wrong_dots.iter().filter_map(|fact| wrong_dot(fact, flow, tree)));
+    let line_of = |span: &Span| (span.source.name.clone(), line_at(&span.source.text, span.offset).start);
+    let mut callers = FxHashMap::<_, FxHashSet<_>>::default();
+    for WrongDot { span, read, .. } in flow.wrong_dots.iter().filter(|fact| fact.dot.is_none()) {
+        callers.entry(read.as_ref().map(line_of)).or_default().insert(line_of(span));
+    }
+    let mut findings = Vec::from_iter(flow.wrong_dots.iter().filter_map(|fact| match &fact.read {
+        // Where several callers give a helper a dict, the helper is what is wrong.
+        Some(read) if fact.dot.is_none() && callers[&Some(line_of(read))].len() > 2 => Some(finding(
+            read,
+            format!("`.{}` is read from a dict without that key, which the helper's callers give it", fact.field),
+            "read it from the dict's key that holds the context",
+        )),
+        _ => wrong_dot(fact, flow, tree),
+    }));
     // A checksum of the whole context is a common way to restart pods.
     findings.extend(
         flow.printed_roots.iter().filter(|span| !contains(span.line(), "sum") && contains(span.line(), "indent")).map(

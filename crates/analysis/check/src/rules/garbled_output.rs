@@ -1,13 +1,16 @@
 //! Go's own printing of a value, where it ends up in an object.
 
 use memchr::memmem;
+use rutter_report::line_at;
 use rutter_report::{Severity, Span};
 use rutter_value::Value;
+use rutter_yaml::{Content, Style};
 
 use crate::document::Document;
+use crate::edits;
 use crate::finding::{Finding, Fix};
 use crate::rule::{Rule, RuleInfo};
-use crate::source::contains;
+use crate::source::{contains, indent_of};
 use crate::source_map::Trail;
 
 pub(super) const INFO: RuleInfo = RuleInfo {
@@ -18,7 +21,7 @@ pub(super) const INFO: RuleInfo = RuleInfo {
 A warning.
 
 A map is printed as `map[a:b]`, a list as `[a b]`, a missing value as `<nil>`, or `printf "%d"` of a float as
-`%!d(float64=80)`. Use `toYaml`, `join`, `default` or `%v`.
+`%!d(float64=80)`. Use `toYaml`, `join`, `default` or `%v`. A list that is indented too far becomes a part of the string above it.
 "#,
     example: r#"
 # values.yaml
@@ -44,10 +47,43 @@ pub(crate) fn find(document: &Document) -> Vec<Finding> {
     }
     let text = &document.text;
     let mut findings: Vec<_> = memchr::memchr_iter(b'[', text).filter_map(|at| container(document, at)).collect();
+    findings.extend(memmem::find_iter(text, "  - ").filter_map(|at| folded_list(document, at + 2)));
     for marker in ["%!", "<nil>"] {
         findings.extend(memmem::find_iter(text, marker).filter_map(|at| failed_print(document, at, marker)));
     }
     findings
+}
+
+/// A list that is indented further than the plain item above it is read as more words of that item.
+fn folded_list(document: &Document, dash: usize) -> Option<Finding> {
+    let line = line_at(&document.text, dash);
+    let above = line_at(&document.text, line.start.checked_sub(1)?);
+    let outer = indent_of(&document.text[above.clone()]);
+    if outer >= dash - line.start
+        || !document.text[above.start + outer..].starts_with(b"- ")
+        || document.text[above.clone()].ends_with(b":")
+    {
+        return None;
+    }
+    let item = document.root.entry_around(dash).1.value;
+    if !matches!(item.content, Content::Scalar { style: Style::Plain, .. }) || !above.contains(&item.span.start) {
+        return None;
+    }
+    let trail = document.file.trail(document.base + dash);
+    let action = &trail.writes.iter().find(|write| write.printed.is_some())?.span;
+    let fix = Fix::new(action, "indent the list as far as the item above it").with_edits(edits::shift_action(
+        action,
+        dash - line.start,
+        outer,
+    ));
+    let mut finding = Finding::traced(
+        Rule::GarbledOutput,
+        "this list is indented too far, and becomes a part of the item above it",
+        fix,
+        &trail,
+    );
+    finding.evidence.is_about_kind = true;
+    Some(document.locate(finding, dash))
 }
 
 /// The action that made text of a value.
@@ -70,7 +106,9 @@ fn container(document: &Document, at: usize) -> Option<Finding> {
         _ => return None,
     };
     let fix = "print it with `toYaml`, `toJson` or `join`, or print one of its members";
-    Some(document.locate(Finding::traced(Rule::GarbledOutput, what, Fix::new(printer(&trail)?, fix), &trail), at))
+    let mut finding = Finding::traced(Rule::GarbledOutput, what, Fix::new(printer(&trail)?, fix), &trail);
+    finding.evidence.is_about_kind = true;
+    Some(document.locate(finding, at))
 }
 
 fn failed_print(document: &Document, at: usize, marker: &str) -> Option<Finding> {

@@ -3,6 +3,7 @@ use rutter_report::Severity;
 
 use crate::finding::Finding;
 use crate::rule::{Rule, RuleInfo};
+use crate::rules::lost_value;
 use crate::source_map::SourceMap;
 
 pub(super) const INFO: RuleInfo = RuleInfo {
@@ -36,9 +37,12 @@ pub(crate) fn finding(warning: &Warning, map: &SourceMap) -> Option<Finding> {
             (span, "give the value the type that the chart expects")
         }
         Concern::Metadata(field) => (chart_file.key(&[field]), "correct this field, unless it is meant so"),
-        Concern::File(name) => {
+        Concern::File(name) | Concern::LastLine(name) => {
             let given = map.values.files.iter().find(|file| file.name == *name).cloned();
             let file = given.or_else(|| map.tree.descriptor(&native::join(&root.folder, name))).unwrap_or(chart_file);
+            if matches!(warning.concern, Concern::LastLine(_)) {
+                return Some(lost_value::last_line(&file));
+            }
             (file.at(0), "correct this file")
         }
         _ => (chart_file.at(0), "correct what it names"),

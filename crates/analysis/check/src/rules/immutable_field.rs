@@ -16,7 +16,7 @@ use rutter_yaml::Node;
 use crate::document::{Document, Documents};
 use crate::finding::{Finding, Fix};
 use crate::rule::{Rule, RuleInfo};
-use crate::rules::render_error;
+use crate::rules::{regenerated_secret, render_error};
 use crate::source_map::SourceMap;
 
 pub(super) const INFO: RuleInfo = RuleInfo {
@@ -75,7 +75,8 @@ impl Installed<'_> {
         let mut settings = settings.clone();
         settings.definitions.insert(0, &definitions);
         let changes = rutter_kube::immutable_changes(&self.documents.roots(), &Vec::from_iter(&after), &settings);
-        changes.into_iter().map(|change| place(&self.documents.valid[change.document], change)).collect()
+        let findings = changes.into_iter().map(|change| place(&self.documents.valid[change.document], change));
+        findings.chain(regenerated_secret::find(&self.documents.valid, &after)).collect()
     }
 
     fn next_options(&self) -> Options {

@@ -1,8 +1,12 @@
-use rutter_report::{Severity, Span};
+use rutter_chart::Resolved;
+use rutter_engine::Renderer;
+use rutter_report::{Severity, SourceFile, Span, line_at};
 use rutter_template::syntax::{Command, Pipeline, Statement, Term, TermKind};
+use rutter_value::CycleSweep;
+use rutter_value::limits::{Budget, Limits};
 use rutter_value::strconv::quote;
-use rutter_value::{Data, Text};
-use rutter_yaml::{Step, show_path};
+use rutter_value::{Data, DataMap, Text, Value};
+use rutter_yaml::{Step, data_at, show_path};
 
 use crate::finding::{Finding, Fix, Role};
 use crate::flow::Flow;
@@ -12,6 +16,7 @@ use crate::names::Names;
 use crate::rule::{Rule, RuleInfo};
 use crate::source::contains;
 use crate::tree::ChartTree;
+use crate::values::keys::with_key;
 use crate::values::set::ValueSet;
 
 pub(super) const INFO: RuleInfo = RuleInfo {
@@ -26,6 +31,8 @@ A warning. Without `--explore` it is given only where your own values have a `fa
 - The arguments of `default` are in the wrong order, so the constant always wins.
 - A helper is given a key that it never reads, and reads a key of nearly that name.
 - A variable is declared again with `:=` inside a block, where `=` was meant.
+- A chart sets a subchart's default to `null`, and the chosen Helm keeps the default. This needs no `--explore`.
+- The chosen Helm drops the last line of a values file, for its length. This is an error, and needs no `--explore`.
 ",
     example: r"
 $ --explore
@@ -42,6 +49,7 @@ $ --explore
     ..RuleInfo::DEFAULTS
 };
 
+const MAX_DEPTH: usize = 32;
 /// The counts for which a user may well want zero, by the ends of their keys.
 const COUNTS: [&str; 8] = [
     "replicas",
@@ -63,6 +71,61 @@ pub(crate) fn in_given_values(flow: &Flow, tree: &ChartTree, set: &ValueSet) -> 
         Some(finding)
     };
     flow.defaults.iter().filter_map(finding).collect()
+}
+
+pub(crate) fn last_line(file: &SourceFile) -> Finding {
+    let end = file.text.len();
+    let fix = Fix::new(&file.at(line_at(&file.text, end).start), "end the file with a line break")
+        .with_edits([file.edit(end..end, "\n")]);
+    let message = "this version of Helm drops the file's last line, because of its length and its missing line break";
+    Finding::with_fix(Rule::LostValue, message, fix).with_severity(Severity::Error)
+}
+
+/// The nulls that a chart sets for a subchart, where the subchart's default stays all the same.
+pub(crate) fn ignored_nulls(renderer: &Renderer, tree: &ChartTree) -> Vec<Finding> {
+    let root = tree.root();
+    let mut nulls = Vec::new();
+    for subchart in tree.charts.iter().filter(|chart| chart.scope.len() == 1) {
+        let mut pending = Vec::from_iter(
+            data_at(&root.loaded.values, &subchart.scope)
+                .map(|data| (subchart.scope.clone(), data, &subchart.loaded.values)),
+        );
+        while let Some((path, own, default)) = pending.pop() {
+            if *own == Data::Null && *default != Data::Null && path.len() > 1 {
+                nulls.push(path.clone());
+            }
+            let entries = own.as_map().into_iter().flatten().filter(|_| path.len() < MAX_DEPTH);
+            pending.extend(
+                entries.filter_map(|(key, inner)| Some((with_key(&path, &key.to_str()), inner, default.get(key)?))),
+            );
+        }
+    }
+    if nulls.is_empty() {
+        return Vec::new();
+    }
+    let (_budget, _sweep) = (Budget::begin(Limits::DEFAULT), CycleSweep::begin());
+    let (given, helm) = (DataMap::default(), renderer.helm());
+    let resolved = Resolved::new(renderer.chart(), &given, helm, &mut Vec::new());
+    let Ok(values) = resolved.and_then(|resolved| resolved.coalesce(&given, helm, &mut Vec::new())) else {
+        return Vec::new();
+    };
+    let finding = |path: &Vec<Step>| {
+        let member =
+            |outer: Value, step: &Step| if let Step::Key(key) = step { outer.as_map()?.get(key) } else { None };
+        path.iter().try_fold(Value::Map(values.clone()), member).filter(Value::is_true)?;
+        let message = format!(
+            "this null does not remove the subchart's default for `{}` in Helm {}",
+            show_path(path),
+            renderer.helm().version
+        );
+        Some(Finding::new(
+            Rule::LostValue,
+            &root.values.key_of(root.values.entry(path)?),
+            message,
+            "set the null in the values of the release, or give another value here",
+        ))
+    };
+    nulls.iter().filter_map(finding).collect()
 }
 
 pub(crate) fn in_flow(flow: &Flow, tree: &ChartTree) -> Vec<Finding> {

@@ -4,6 +4,7 @@
 //! are detected and worded by `rutter_kube`, which `rutter test` uses too.
 
 pub(crate) mod absent_file;
+pub(crate) mod blocked_port;
 pub(crate) mod broken_action;
 pub(crate) mod cel_rule;
 pub(crate) mod chart_file;
@@ -15,11 +16,14 @@ pub(crate) mod deprecated_api;
 pub(crate) mod duplicate_item;
 pub(crate) mod duplicate_key;
 pub(crate) mod duplicate_object;
+pub(crate) mod duplicate_template;
 pub(crate) mod garbled_output;
 pub(crate) mod helm_lint;
 pub(crate) mod helm_warning;
 pub(crate) mod hook_order;
 pub(crate) mod immutable_field;
+pub(crate) mod inconsistent_namespace;
+pub(crate) mod invalid_embedded_file;
 pub(crate) mod invalid_image;
 pub(crate) mod invalid_label;
 pub(crate) mod invalid_name;
@@ -32,6 +36,7 @@ pub(crate) mod missing_volume;
 pub(crate) mod no_schema;
 pub(crate) mod not_checked;
 pub(crate) mod pod_security;
+pub(crate) mod regenerated_secret;
 pub(crate) mod release_size;
 pub(crate) mod removed_api;
 pub(crate) mod render_error;
@@ -42,6 +47,8 @@ pub(crate) mod selector_mismatch;
 pub(crate) mod server_side_apply;
 pub(crate) mod service_selects_job;
 pub(crate) mod service_without_pods;
+pub(crate) mod stale_dependency;
+pub(crate) mod undeclared_port;
 pub(crate) mod undefined_template;
 pub(crate) mod undefined_value;
 pub(crate) mod unknown_condition;
@@ -50,7 +57,9 @@ pub(crate) mod unknown_hook;
 pub(crate) mod unknown_kind;
 pub(crate) mod unknown_rule;
 pub(crate) mod unknown_target_port;
+pub(crate) mod unmatched_selector;
 pub(crate) mod unread_default;
+pub(crate) mod unused_storage;
 pub(crate) mod unused_value;
 pub(crate) mod values_schema;
 pub(crate) mod version_as_number;
@@ -131,6 +140,15 @@ register! {
     UnreadDefault => unread_default,
     LostValue => lost_value,
     WrongCondition => wrong_condition,
+    UnmatchedSelector => unmatched_selector,
+    UndeclaredPort => undeclared_port,
+    BlockedPort => blocked_port,
+    UnusedStorage => unused_storage,
+    InconsistentNamespace => inconsistent_namespace,
+    InvalidEmbeddedFile => invalid_embedded_file,
+    RegeneratedSecret => regenerated_secret,
+    DuplicateTemplate => duplicate_template,
+    StaleDependency => stale_dependency,
     NotChecked => not_checked,
 }
 
@@ -226,6 +244,10 @@ impl From<Problem> for Rule {
             Problem::ServiceSelectsJob => Rule::ServiceSelectsJob,
             Problem::InvalidImage => Rule::InvalidImage,
             Problem::RootUser => Rule::RootUser,
+            Problem::UnmatchedSelector => Rule::UnmatchedSelector,
+            Problem::UndeclaredPort => Rule::UndeclaredPort,
+            Problem::BlockedPort => Rule::BlockedPort,
+            Problem::UnusedStorage => Rule::UnusedStorage,
             Problem::PodSecurity => Rule::PodSecurity,
         }
     }

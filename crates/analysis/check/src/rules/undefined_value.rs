@@ -131,7 +131,19 @@ impl<'a> UndefinedValues<'a> {
         }
         let arms = self.arms_of(&span.source.name);
         let text = &span.source.text;
-        let before = &arms[..arms.partition_point(|arm| arm.condition.start <= span.offset)];
+        // To read an old key only to refuse it, or to warn of it, is no typo.
+        let refuses = |arm: &Arm| {
+            let body = &text[arm.body.clone()];
+            arm.condition.contains(&span.offset)
+                && (has(body, "fail")
+                    || has(body, "append") && has(body, key) && has(body, real)
+                    || span.source.name.ends_with("NOTES.txt"))
+        };
+        let around = arms.partition_point(|arm| arm.condition.start <= span.offset);
+        if arms[..around].iter().rev().take(2).any(|arm| arm.branch == Branch::Then && refuses(arm)) {
+            return true;
+        }
+        let before = &arms[..around];
         before.iter().rev().take(MAX_ARMS_SEARCHED).filter(|arm| arm.branch == Branch::Else).any(|arm| {
             let condition = &text[arm.condition.clone()];
             if arm.body.contains(&span.offset) {

@@ -11,7 +11,7 @@ use crate::finding::{Finding, Fix};
 use crate::names::Names;
 use crate::rule::{Rule, RuleInfo};
 use crate::source::contains;
-use crate::tree::ChartTree;
+use crate::tree::{ChartInTree, ChartTree};
 use crate::values::keys::{Keys, with_key};
 use crate::values::set::ValueSet;
 use crate::values::usage::{Mentions, Reads, fields_in_actions, fields_in_strings};
@@ -79,7 +79,43 @@ impl UnusedValues<'_, '_> {
                 self.walk(values, &chart.scope, SetBy::TopChart, &mut findings);
             }
         }
+        findings.extend(
+            self.tree
+                .root()
+                .loaded
+                .values
+                .as_map()
+                .into_iter()
+                .flatten()
+                .filter_map(|(key, _)| self.not_nested(&key.to_str())),
+        );
         findings
+    }
+
+    /// A key at the top of the chart's own values that only a subchart has a use for.
+    fn not_nested(&self, key: &str) -> Option<Finding> {
+        let (root, path) = (self.tree.root(), [Step::key(key)]);
+        let subchart = self.subchart_with(key)?;
+        let span = root.values.key_of(root.values.entry(&path)?);
+        let is_for_others = key == "global"
+            || key == "enabled"
+            || self.tree.charts.iter().any(|chart| chart.scope == path)
+            || contains(&root.values.text, ": &");
+        // A chart with templates of its own often has the keys that `helm create` gives, and `--explore` reports those.
+        if is_for_others
+            || root.loaded.templates.iter().any(|file| file.name.ends_with(".yaml"))
+            || !self.is_complete
+            || self.reads.keys.contains(&path[..])
+            || self.is_named_in_a_text(key)
+        {
+            return None;
+        }
+        let advice = format!("move it under `{}`, for the subchart", show_path(&subchart.scope));
+        Some(Finding::new(Rule::UnusedValue, &span, format!("nothing reads the value `{key}`"), advice))
+    }
+
+    fn subchart_with(&self, key: &str) -> Option<&ChartInTree<'_>> {
+        self.tree.charts.iter().find(|chart| chart.scope.len() == 1 && chart.loaded.values.get(key).is_some())
     }
 
     fn walk(&self, values: &DataMap, parent: &[Step], set_by: SetBy, findings: &mut Vec<Finding>) {
@@ -115,7 +151,12 @@ impl UnusedValues<'_, '_> {
 
     fn may_be_read(&self, path: &[Step], key: &str) -> bool {
         self.reads.keys.contains(self.tree.unscoped(path))
-            || self.views(path).any(|view| view.is_empty() || view == ["global"] || self.mentions.paths.contains(&view))
+            || self.views(path).any(|view| view.is_empty() || view == ["global"])
+            || self
+                .tree
+                .owners(path)
+                .zip(self.views(path))
+                .any(|((chart, _), view)| self.mentions.is_named_for(chart, &view))
             || self.mentions.words.contains(key) && self.is_handed_on(path, 0)
     }
 
@@ -142,6 +183,9 @@ impl UnusedValues<'_, '_> {
         let span = self.set.locate(self.tree, &path, None).filter(|span| !contains(span.line(), ": &"))?;
         let fix = match typo.or_else(|| siblings.nearest(key).filter(|_| !is_defined)) {
             Some(near) => format!("did you mean `{}`?", show_path(&with_key(parent, near))),
+            None if let Some(subchart) = self.subchart_with(key).filter(|_| parent.is_empty()) => {
+                format!("move it under `{}`, for the subchart", show_path(&subchart.scope))
+            }
             None => match self.mentions.shortest_path_to(key) {
                 Some(other) => format!("remove it, or move it to `{}`", other.join(".")),
                 None => "remove it".into(),

@@ -1,12 +1,18 @@
 use rutter_engine::SchemaFailure;
 use rutter_report::Severity;
+use rutter_report::Span;
 use rutter_template::Place;
+use rutter_value::Data;
+use rutter_yaml::Step;
 use rutter_yaml::show_path;
 
 use crate::finding::Finding;
+use crate::flow::Flow;
 use crate::rule::{Rule, RuleInfo};
 use crate::source::offset_of;
 use crate::source_map::SourceMap;
+use crate::tree::ChartTree;
+use crate::values::schemas::Schemas;
 
 pub(super) const INFO: RuleInfo = RuleInfo {
     name: "values-schema",
@@ -16,6 +22,9 @@ pub(super) const INFO: RuleInfo = RuleInfo {
 An error. It is a note where only the defaults break the schema and a file in `ci/` renders.
 
 The values have `workers: 4`, and `values.schema.json` has `"maximum": 2`. Change either.
+
+With `--explore`, a schema with `additionalProperties: false` is an error too if it refuses `global`, or a value that one of
+the chart's templates prints.
 "#,
     example: r#"
 # values.schema.json
@@ -46,4 +55,44 @@ pub(crate) fn findings(failure: &SchemaFailure, map: &SourceMap) -> Vec<Finding>
         Finding::new(Rule::ValuesSchema, &span, message, "change the value, or values.schema.json")
     };
     violations.iter().map(of_violation).collect()
+}
+
+/// What a schema with `additionalProperties: false` refuses, and should not: `global`, and the values that templates print.
+pub(crate) fn too_closed(flow: &Flow, tree: &ChartTree, schemas: &Schemas) -> Vec<Finding> {
+    let root = tree.root();
+    let refuses = |path: &[Step]| {
+        let (Some((Step::Key(key), parent)), Some(_)) = (path.split_last(), root.loaded.schema()) else { return false };
+        let is_closed = |schema: &&Data| {
+            schema.get("additionalProperties") == Some(&Data::Bool(false)) && schema.get("patternProperties").is_none()
+        };
+        schemas
+            .of(parent)
+            .filter(is_closed)
+            .is_some_and(|schema| schema.get("properties").and_then(|all| all.get(key)).is_none())
+    };
+    let printed = flow
+        .own_printed
+        .iter()
+        .filter_map(|(id, span)| Some((flow.paths.steps(*id)?, span)))
+        .filter(|(path, _)| refuses(path));
+    let mut findings = Vec::new();
+    let mut add = |path: Vec<Step>, span: &Span, message: String| {
+        let mut finding =
+            Finding::new(Rule::ValuesSchema, span, message, "add it to the `properties` of values.schema.json");
+        finding.evidence.value = Some(path);
+        findings.push(finding);
+    };
+    let global = vec![Step::key("global")];
+    for (path, span) in printed.filter(|(path, _)| {
+        *path != global && !tree.charts.iter().any(|chart| !chart.scope.is_empty() && path.starts_with(&chart.scope))
+    }) {
+        let message = format!("this prints `{}`, which values.schema.json does not let anybody set", show_path(&path));
+        add(path, span, message);
+    }
+    if refuses(&global) {
+        let message =
+            "the schema refuses `global`, which Helm gives to every subchart, so no chart can depend on this one";
+        add(global, &root.descriptor("values.schema.json").key(&["additionalProperties"]), message.to_owned());
+    }
+    findings
 }

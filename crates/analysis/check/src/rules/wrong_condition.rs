@@ -56,7 +56,21 @@ fn last_key(path: &[Step]) -> &str {
     if let Some(Step::Key(key)) = path.last() { key } else { "" }
 }
 
+/// The last word of a key in camel case.
+fn last_word(path: &[Step]) -> &str {
+    let key = last_key(path);
+    &key[key.rfind(char::is_uppercase).unwrap_or(0)..]
+}
+
 impl Conditions<'_, '_> {
+    /// Whether the same file has this condition around the value that it tests, and none on the value that is printed.
+    fn is_copied(&self, guard: &Guard) -> bool {
+        let mut others =
+            self.flow.guards.iter().filter(|other| other.is_plain && other.span.source.name == guard.span.source.name);
+        others.clone().any(|other| other.required == guard.required && other.printed == guard.required)
+            && !others.any(|other| other.required == guard.printed)
+    }
+
     pub fn find(&self) -> Vec<Finding> {
         let Flow { guards, numbers, negated, .. } = self.flow;
         let mut findings = Vec::from_iter(
@@ -106,8 +120,11 @@ impl Conditions<'_, '_> {
                 let are_siblings = tested[..tested.len() - 1] == printed[..printed.len() - 1];
                 is_empty(default)
                     && self.default_at(&printed).is_some_and(is_empty)
-                    && (words.is_empty() || is_only_its_field)
-                    && (are_siblings || last_key(&tested) == last_key(&printed))
+                    && if words.is_empty() || is_only_its_field {
+                        are_siblings || last_key(&tested) == last_key(&printed)
+                    } else {
+                        are_siblings && last_word(&tested) == last_word(&printed) && self.is_copied(guard)
+                    }
             }
         };
         let (tested, printed) = (show_path(&tested), show_path(&printed));
@@ -151,7 +168,9 @@ impl Conditions<'_, '_> {
         let path = self.flow.paths.steps(id)?;
         let has_switch = matches!(self.default_at(&path)?.get("enabled"), Some(Data::Bool(_)));
         // A line that goes on to read within the map only guards against a null.
-        let reads_within = contains(span.line(), format!(".{}.", last_key(&path)));
+        let reads_within = contains(span.line(), format!(".{}.", last_key(&path)))
+            || contains(span.line(), "kindIs")
+            || contains(span.line(), "typeIs");
         let message = format!("`{}` is a map that is never empty, so this is always false", show_path(&path));
         (has_switch && !reads_within && contains(span.line(), format!(".{}", last_key(&path))))
             .then(|| Finding::new(Rule::WrongCondition, span, message, "test its key `enabled`"))

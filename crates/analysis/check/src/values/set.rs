@@ -17,6 +17,8 @@ pub(crate) struct ValueSet {
     pub files: Vec<SourceFile>,
     /// What was lost on reading them.
     pub warnings: Vec<Warning>,
+    /// Exploration has changed some of the values.
+    pub is_explored: bool,
 }
 
 impl ValueSet {
@@ -26,12 +28,13 @@ impl ValueSet {
             merged: Data::Map(values.as_map().clone()),
             files: files.collect(),
             warnings: values.warnings().to_vec(),
+            is_explored: false,
         }
     }
 
     /// Other values in place of these, as a map. Those that differ count as given by flags.
     pub fn replaced_by(&self, values: Data) -> ValueSet {
-        ValueSet { merged: values, files: self.files.clone(), warnings: Vec::new() }
+        ValueSet { merged: values, files: self.files.clone(), warnings: Vec::new(), is_explored: true }
     }
 
     /// What a template finds at a path: what the user has set, or else a default.

@@ -8,7 +8,7 @@ use rutter_value::Data;
 use rutter_yaml::Step;
 
 use crate::outline::Template;
-use crate::tree::ChartTree;
+use crate::tree::{ChartInTree, ChartTree};
 
 /// The values that the templates name, whether or not that part of them runs.
 ///
@@ -21,6 +21,8 @@ pub(crate) struct Mentions<'a> {
     pub ends: FxHashSet<Vec<&'a str>>,
     /// The other fields, and the string constants.
     pub words: FxHashSet<&'a str>,
+    /// For each key after `.Values`, the folders of the charts that name it. `None` if a helper does, which any chart may call.
+    users: FxHashMap<&'a str, Option<FxHashSet<&'a str>>>,
     shortest_by_last_key: OnceLock<FxHashMap<&'a str, Vec<&'a str>>>,
 }
 
@@ -33,14 +35,16 @@ pub(crate) fn after_values(chain: &str) -> Option<Vec<&str>> {
 impl<'a> Mentions<'a> {
     pub fn new(templates: &'a [Template], tree: &'a ChartTree) -> Mentions<'a> {
         let mut mentions = Mentions::default();
-        for Template { file, outline, .. } in templates {
+        for Template { chart, file, outline, .. } in templates {
             let chains = outline.chains.iter().map(|chain| &file.text()[chain.clone()]);
             for text in chains
                 .chain(outline.strings.iter().map(|text| text.as_bytes()))
                 .filter_map(|text| str::from_utf8(text).ok())
             {
                 match after_values(text) {
-                    Some(path) => mentions.add(path),
+                    Some(path) => {
+                        mentions.add_for(Some(&*chart.folder).filter(|_| outline.definitions.is_empty()), path)
+                    }
                     None => mentions.words.extend(text.split('.').chain([text])),
                 }
             }
@@ -66,7 +70,23 @@ impl<'a> Mentions<'a> {
         self.shortest_by_last_key.get_or_init(index).get(key)
     }
 
+    /// Whether a template that runs with a chart's values names a path within them.
+    pub fn is_named_for(&self, chart: &ChartInTree, path: &[&str]) -> bool {
+        let users = path.first().and_then(|key| self.users.get(*key)?.as_ref());
+        let paths: &FxHashSet<Vec<&str>> = &self.paths;
+        paths.contains(path) && (path[0] == "global" || users.is_none_or(|folders| folders.contains(&*chart.folder)))
+    }
+
     pub fn add(&mut self, path: Vec<&'a str>) {
+        self.add_for(None, path);
+    }
+
+    fn add_for(&mut self, folder: Option<&'a str>, path: Vec<&'a str>) {
+        match (path.first().map(|key| self.users.entry(key).or_insert(Some(FxHashSet::default()))), folder) {
+            (Some(Some(folders)), Some(folder)) => _ = folders.insert(folder),
+            (Some(users), None) => *users = None,
+            _ => {}
+        }
         if !self.ends.contains(&path) {
             self.paths.extend((1..=path.len().min(64)).map(|len| path[..len].to_vec()));
             self.ends.insert(path);

@@ -32,7 +32,7 @@ pub fn lost_line_warning(name: &str, source: &[u8], helm: &HelmVersion) -> Optio
         "{name}: the last line is lost, as in Helm {}, because it has {length} bytes and no line break; add one",
         helm.version
     );
-    Some(Warning::new(Concern::File(name.to_owned()), message))
+    Some(Warning::new(Concern::LastLine(name.to_owned()), message))
 }
 
 /// The end of a values file that this release of Helm never sees, if there is one.

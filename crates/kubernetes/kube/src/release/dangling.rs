@@ -71,11 +71,15 @@ pub(super) fn check(objects: &[Object], settings: &Settings, verdict: &mut Verdi
             let parts = parts_by_identity.entry(wanted).or_insert_with(|| parts_of(targets));
             violations.extend(reference.parts.iter().filter_map(|part| missing_part(*part, parts, targets[0])));
             violations.extend(made_too_late(object, reference, targets).filter(|_| release.name.is_some()));
+        } else if name.trim() != name {
+            let message = format!("the name {} has white space around it, so no {kind} can have it", quoted(name));
+            let fix = "remove the space; after `|`, write `|-` to drop the line break";
+            violations.push(Violation::new(Problem::InvalidName, reference.name.start, message, fix).tolerated());
         } else if has_unnamed_object || release.may_be_made_later(name) {
             continue;
         } else if let Some(violation) = release.meant_another(reference, wanted, object.namespace) {
             violations.push(violation);
-        } else if release.name.is_some_and(|own| name.contains(own)) {
+        } else if !reference.is_optional && release.name.is_some_and(|own| name.contains(own)) {
             let document = object.document;
             let offset = reference.name.offset();
             verdict.unresolved.push(Unresolved { document, offset, kind: kind.to_owned(), name: name.to_owned() });
@@ -198,7 +202,10 @@ impl<'a, 'n> Inventory<'a, 'n> {
             let message = format!("the release has no {kind} {}{evidence}", quoted(name));
             pointing_at(other, Violation::new(Problem::DanglingReference, field.offset(), message, fix))
         };
-        let alike = ALIKE.iter().filter(|kinds| kinds.contains(&kind)).flat_map(|kinds| kinds.iter());
+        let alike = ALIKE
+            .iter()
+            .filter(|kinds| kinds.iter().any(|each| each.eq_ignore_ascii_case(kind)))
+            .flat_map(|kinds| kinds.iter());
         let mut of_other_kind = alike.filter_map(|other| self.by_identity.get(&identity(other, name, own_namespace)));
         if let Some(&[other, ..]) = of_other_kind.next().map(Vec::as_slice) {
             let field = reference.kind_field.unwrap_or(reference.name);
@@ -233,7 +240,13 @@ impl<'a, 'n> Inventory<'a, 'n> {
         let is_near = |&(found @ (_, other, place), _): &(Identity<'n>, &Object)| {
             // An object that nothing else names was waiting for this reference.
             let is_spare = !self.referenced.contains(&found);
-            let differs_by_an_affix = is_own && (extends(name, other) || extends(other, name));
+            let without_release = self.name.and_then(|own| other.strip_prefix(own)).filter(|rest| rest.len() > 4);
+            // The reference spells out what the name would be without its prefix, or in a release of another name.
+            let lacks_prefix = name.contains('-')
+                && other.strip_suffix(name).is_some_and(|prefix| prefix.ends_with('-'))
+                || !is_own && without_release.is_some_and(|rest| kind == "ServiceAccount" && name.ends_with(rest));
+            let differs_by_an_affix = lacks_prefix
+                || (is_own || name.contains('-')) && (extends(name, other) && is_own || extends(other, name));
             place == namespace && (is_typo(other) && (is_spare || is_own) || is_spare && differs_by_an_affix)
         };
         self.starting_with(kind, name).chain(self.starting_with(kind, "")).find(is_near).map(|(_, object)| object)

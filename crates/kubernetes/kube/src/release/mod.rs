@@ -2,8 +2,11 @@
 
 mod dangling;
 mod labels;
+mod policies;
+mod ports;
 mod references;
 mod services;
+mod storage;
 
 use rustc_hash::FxHashMap;
 
@@ -17,7 +20,11 @@ pub(crate) fn check(objects: &[Object], settings: &Settings, verdict: &mut Verdi
     dangling::check(objects, settings, verdict);
     // An object that was not understood may have the pods that a Service seems to miss.
     if objects.iter().all(|object| object.is_understood || object.is("Service")) {
-        services::check(objects, &mut verdict.violations);
+        let pods = labels::LabelIndex::new(objects.iter().filter_map(|object| Some((object, object.pod()?))));
+        services::check(objects, &pods, &mut verdict.violations);
+        policies::unmatched_selectors(objects, &pods, &mut verdict.violations);
+        ports::check(objects, &pods, &mut verdict.violations);
+        storage::check(objects, settings.release_name, &mut verdict.violations);
     }
 }
 

@@ -15,12 +15,22 @@ pub(super) struct Reference<'n> {
     pub parts: Vec<Field<'n>>,
     /// A pod does not start without it.
     pub blocks_pod: bool,
+    /// The object may be absent, so only a near miss of its name is a mistake.
+    pub is_optional: bool,
 }
 
 impl<'n> Reference<'n> {
     fn to(kind: &'n str, name: Option<Field<'n>>) -> Option<Reference<'n>> {
         let name = name.filter(|name| name.text().is_some())?;
-        Some(Reference { kind, kind_field: None, name, namespace: None, parts: Vec::new(), blocks_pod: false })
+        Some(Reference {
+            kind,
+            kind_field: None,
+            name,
+            namespace: None,
+            parts: Vec::new(),
+            blocks_pod: false,
+            is_optional: false,
+        })
     }
 
     /// From a map with `name`, and maybe `kind`, `namespace` and `port`.
@@ -74,10 +84,16 @@ pub(super) fn of<'n>(object: &Object<'n>) -> Vec<Reference<'n>> {
 fn of_pod<'n>(spec: Field<'n>) -> Vec<Reference<'n>> {
     let mut references = Vec::new();
     let mut add = |kind, source: Option<Field<'n>>, name: &str| {
-        let Some(source) = source.filter(|source| !source.is_true("optional")) else { return };
+        let Some(source) = source else { return };
+        let is_optional = source.is_true("optional");
         let keys = source.items_at("items").chain([source]).filter_map(|holder| holder.get("key"));
         let reference = Reference::to(kind, source.get(name));
-        references.extend(reference.map(|each| Reference { parts: keys.collect(), blocks_pod: true, ..each }));
+        references.extend(reference.map(|each| Reference {
+            parts: keys.filter(|_| !is_optional).collect(),
+            blocks_pod: !is_optional,
+            is_optional,
+            ..each
+        }));
     };
     add("ServiceAccount", Some(spec), "serviceAccountName");
     add("PriorityClass", Some(spec), "priorityClassName");

@@ -10,7 +10,7 @@ use crate::relations::label_of;
 use crate::violation::{Blame, Problem, Violation, quoted};
 
 /// Controllers add these to the pods that they make.
-const ADDED_LABELS: [&str; 6] = [
+pub(super) const ADDED_LABELS: [&str; 6] = [
     "statefulset.kubernetes.io/pod-name",
     "apps.kubernetes.io/pod-index",
     "controller-revision-hash",
@@ -30,8 +30,7 @@ struct Selection<'a, 'n> {
     job: Option<Labelled<'a, 'n>>,
 }
 
-pub(super) fn check(objects: &[Object], violations: &mut Vec<Violation>) {
-    let pods = LabelIndex::new(objects.iter().filter_map(|object| Some((object, object.pod()?))));
+pub(super) fn check<'a, 'n>(objects: &'a [Object<'n>], pods: &LabelIndex<'a, 'n>, violations: &mut Vec<Violation>) {
     let services = || objects.iter().filter(|object| object.is_understood && object.is("Service"));
     let may_relabel = objects.iter().any(lets_pods_be_patched);
     let mut selections = FxHashMap::default();
@@ -62,9 +61,7 @@ pub(super) fn check(objects: &[Object], violations: &mut Vec<Violation>) {
         let services = LabelIndex::new(services().map(|service| (service, service.root)));
         for monitor in monitors {
             violations.extend(
-                monitor_violations(monitor, &services, &pods)
-                    .into_iter()
-                    .map(|each| each.in_document(monitor.document)),
+                monitor_violations(monitor, &services, pods).into_iter().map(|each| each.in_document(monitor.document)),
             );
         }
     }
@@ -87,7 +84,7 @@ impl<'a, 'n> Selection<'a, 'n> {
     }
 }
 
-fn ports_of_pod(pod: Field) -> impl Iterator<Item = Field> {
+pub(super) fn ports_of_pod(pod: Field) -> impl Iterator<Item = Field> {
     pod.get("spec").into_iter().flat_map(containers).flat_map(|container| container.items_at("ports"))
 }
 
@@ -100,7 +97,7 @@ fn port_names<'n>(ports: impl Iterator<Item = Field<'n>>) -> Vec<&'n str> {
 }
 
 /// A release that may patch pods may give them labels which no template shows.
-fn lets_pods_be_patched(object: &Object) -> bool {
+pub(super) fn lets_pods_be_patched(object: &Object) -> bool {
     let lists =
         |rule: Field, path, words: [&str; 3]| rule.items_at(path).any(|item| words.contains(&&*item.spelling()));
     (object.is("Role") || object.is("ClusterRole"))

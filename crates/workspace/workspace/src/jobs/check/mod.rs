@@ -2,6 +2,7 @@
 //! into rules.
 
 mod checker;
+mod new_only;
 mod targets;
 
 use std::path::PathBuf;
@@ -9,14 +10,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
-use rutter_check::{Baseline, ChartUse, Checker, Input, PodSecurity, Report, Rule, Severity, VersionBump};
+use rutter_check::{Baseline, ChartUse, Checker, PodSecurity, Report, Rule, Severity, VersionBump, Witness};
 use rutter_engine::Options;
 use rutter_lint::LintTarget;
 use rutter_release::{Named, ReleaseOptions, ValueLayer, read_values};
 
 use crate::run::{self, MemoryShare};
 use crate::select::{Reason, Selector};
-use crate::{Error, Selection, Workspace};
+use crate::{Error, Selection, Workspace, stale};
 use targets::{Chart, Targets, Use};
 
 /// What to check, and how. An option that is given wins over the settings, and a list adds to theirs.
@@ -39,6 +40,8 @@ pub struct CheckOptions {
     /// Writes all findings to this file, and lets them pass.
     pub new_baseline: Option<String>,
     pub requires_version_bump: bool,
+    /// Leaves out the findings that the revision of `selection.since` has too.
+    pub only_new: bool,
     /// The least severity that fails the run. `Some(None)` is never.
     pub fail_on: Option<Option<Severity>>,
 }
@@ -49,6 +52,8 @@ struct Run<'a> {
     options: &'a CheckOptions,
     /// Has the rules and the definitions, and checks the manifests. Each release gets a checker made from it.
     shared: Checker,
+    /// In a run over an earlier revision, the witnesses to render in place of exploring.
+    replays: Option<Vec<Witness>>,
 }
 
 impl Workspace {
@@ -56,12 +61,18 @@ impl Workspace {
         if options.requires_version_bump && options.selection.since.is_none() {
             return Err("--require-version-bump needs --since, to say which revision the versions must exceed".into());
         }
+        if options.only_new && options.selection.since.is_none() {
+            return Err("--new-only needs --since, to say which revision's findings are old".into());
+        }
         let workspace = &self.without_writes();
-        let run = Run { workspace, options, shared: checker::shared(workspace, options)? };
+        let run = Run { workspace, options, shared: checker::shared(workspace, options)?, replays: None };
         let mut baseline = run.baseline()?;
         let (targets, selector) = Targets::find(workspace, options)?;
         let of_versions = run.check_versions(&targets.versioned_charts, &selector)?;
-        let mut report = run.check_targets(targets)?;
+        let mut report = match selector.since.as_ref().filter(|_| options.only_new) {
+            Some(since) => run.check_what_is_new(targets, &since.revision)?,
+            None => run.check_targets(targets)?,
+        };
         if let Some(name) = &options.new_baseline {
             let text = Baseline::write(&report);
             self.files.write(name.as_ref(), text.as_bytes())?;
@@ -130,11 +141,10 @@ impl Run<'_> {
         }
         let read = |(name, files): (String, rutter_files::Files)| {
             let text = if name == "-" { workspace.host.stdin() } else { files.read(name.as_ref()) };
-            Ok(Input::Manifests(name, text?))
+            Ok((name, text?))
         };
         let manifests = manifests.into_iter().map(read).collect::<Result<Vec<_>, Error>>()?;
-        let no_values = rutter_chart::values::UserValues::new(workspace.helm(&self.options.release)?);
-        reports.push(self.shared.check(&manifests, &no_values)?);
+        reports.push(self.shared.check_files(&manifests)?);
         Ok(Report::sum(reports))
     }
 
@@ -174,12 +184,22 @@ impl Run<'_> {
             Ok((checker, values, (!stands_alone).then(|| release.title())))
         };
         let prepared = uses.iter().enumerate().map(prepare).collect::<Result<Vec<_>, Error>>()?;
+        let chart = target
+            .renderer()
+            .ok()
+            .map(|renderer| renderer.chart())
+            .filter(|chart| chart.metadata.dependencies.is_some());
+        let load = &uses[0].release.chart.load;
+        let stale_copies = chart
+            .map(|chart| stale::stale_copies(target.name().as_ref(), chart, &load.with_files(workspace.files.clone())))
+            .unwrap_or_default();
         let has_given_values = !self.options.release.values.is_empty();
         let uses = Vec::from_iter(prepared.iter().map(|(checker, values, release)| ChartUse {
             checker,
             values,
             takes_ci_files: release.is_none() && !has_given_values,
             release: release.as_deref(),
+            stale_copies: &stale_copies,
         }));
         Ok(uses.first().map_or(&self.shared, |first| first.checker).check_uses(target, &uses))
     }

@@ -42,6 +42,15 @@ pub(super) fn may_be_remote(files: &Files, name: &str, source: &SourceOptions) -
     source.repository_url().is_some() || !starts_in_a_folder && !files.exists(name.as_ref())
 }
 
+/// The chart that a file is a part of. Editors and hooks name single files, which are no manifests.
+fn chart_of_file(files: &Files, file: &Path) -> Option<String> {
+    const PARTS: [&str; 6] = ["Chart.yaml", "values.yaml", "values.schema.json", "templates", "ci", "crds"];
+    let is_part = |path: &&Path| path.file_name().is_some_and(|name| PARTS.iter().any(|part| name == *part));
+    let mut folders = file.ancestors().filter(is_part).filter_map(Path::parent).filter(|_| files.is_file(file));
+    let folder = folders.find(|folder| files.is_file(&folder.join("Chart.yaml")))?;
+    Some(native::name(if folder.as_os_str().is_empty() { Path::new(".") } else { folder }))
+}
+
 impl Targets {
     pub fn find<'a>(workspace: &'a Workspace, options: &'a CheckOptions) -> Result<(Targets, Selector<'a>), Error> {
         let settings = &workspace.settings;
@@ -72,6 +81,8 @@ impl Targets {
                 manifests.insert(path.clone(), files.clone());
             } else if may_be_remote(files, path, &options.release.source) {
                 remote.push(path.clone());
+            } else if let Some(chart) = chart_of_file(files, path.as_ref()) {
+                charts.push(chart);
             } else {
                 let is_pipe = !files.is_folder(path.as_ref())
                     && !files.is_file(path.as_ref())

@@ -5,31 +5,37 @@ use std::collections::BTreeMap;
 use rutter_value::{Data, DataMap};
 use rutter_yaml::Step;
 
+use crate::rule::Rule;
 use crate::tree::ChartTree;
 use crate::values::set::ValueSet;
 
+pub(crate) const LONG_NAME: &str = "a-release-whose-name-is-as-long-as-helm-lets-it-be-53";
 /// A deeper map counts as one value, so that memory does not grow with the square of the depth.
 const MAX_DEPTH: usize = 32;
 
 /// From the values of the top chart.
-pub(super) type Path = Vec<Step>;
+pub(crate) type Path = Vec<Step>;
 
 /// One thing that can be set.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Setting {
+pub(crate) enum Setting {
     Value(Path),
     /// `--is-upgrade`, or its absence if the user gave it.
     Upgrade,
     ApiVersion(String),
     /// The choice for this setting is the minor version.
     KubeVersion,
+    /// The longest name that Helm allows a release.
+    LongName,
 }
 
 /// Where a value came from, which says how far a finding that depends on it can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Provenance {
+pub(crate) enum Provenance {
     /// The chart offers it: a boolean, a string that a template compares with, or a value in `ci/`.
     Offered,
+    /// The value is of a sort that users give, as a tag with a digest is. It is trusted for findings of these rules.
+    Usual(&'static [Rule]),
     /// The value is made up, in the shape that the chart expects.
     Sample,
     /// The value is a list or a map, as its empty default is, but its contents are made up.
@@ -43,13 +49,13 @@ pub(super) enum Provenance {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Choice {
+pub(crate) struct Choice {
     pub data: Data,
     pub provenance: Provenance,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Scenario(pub BTreeMap<Setting, Choice>);
+pub(crate) struct Scenario(pub BTreeMap<Setting, Choice>);
 
 impl Choice {
     pub fn new(data: Data, provenance: Provenance) -> Choice {
@@ -62,7 +68,7 @@ impl Choice {
 }
 
 /// As `if` takes it.
-pub(super) fn is_true(data: &Data) -> bool {
+pub(crate) fn is_true(data: &Data) -> bool {
     match data {
         Data::Null => false,
         Data::Bool(flag) => *flag,
@@ -75,7 +81,7 @@ pub(super) fn is_true(data: &Data) -> bool {
 }
 
 /// Whether one path is the other, or lies within it.
-pub(super) fn overlap(a: &[Step], b: &[Step]) -> bool {
+pub(crate) fn overlap(a: &[Step], b: &[Step]) -> bool {
     a.starts_with(b) || b.starts_with(a)
 }
 
@@ -131,6 +137,10 @@ impl Scenario {
         self.0.contains_key(&Setting::Upgrade)
     }
 
+    pub fn has_long_name(&self) -> bool {
+        self.0.contains_key(&Setting::LongName)
+    }
+
     pub fn kube_minor(&self) -> Option<u32> {
         if let Data::Float(minor) = self.0.get(&Setting::KubeVersion)?.data { Some(minor as u32) } else { None }
     }
@@ -174,7 +184,7 @@ fn make_place<'d>(
     Some(place)
 }
 
-pub(super) fn kind_of(data: Option<&Data>) -> &'static str {
+pub(crate) fn kind_of(data: Option<&Data>) -> &'static str {
     match data {
         None | Some(Data::Null) => "invalid",
         Some(Data::Bool(_)) => "bool",

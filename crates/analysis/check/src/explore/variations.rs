@@ -1,0 +1,304 @@
+//! Varies the values themselves, once the search has reached the branches.
+//!
+//! A branch that works with its default can still break with two items, with a number from `--set`, or with another name.
+//! Each [`Variation`] changes all the values of one sort at once, on top of the few scenarios that together reach the most.
+//! Equal values change alike, so two that a user keeps in step stay in step.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+use rutter_report::line_at;
+use rutter_trace::Trace;
+use rutter_value::{Data, DataMap};
+use rutter_yaml::Step;
+
+use super::attempt::ArmKey;
+use super::batch::Batch;
+use super::explorer::Explorer;
+use super::observation::{Base, Read};
+use crate::rule::Rule;
+use crate::scenario::{Choice, Path, Provenance, Scenario, Setting};
+
+const MAX_BASES: usize = 16;
+const MAX_MODES: usize = 10;
+const DIGEST: &str = "@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
+
+/// A value that a render read.
+struct Seen<'a> {
+    path: &'a [Step],
+    /// The last key, in lower case.
+    key: String,
+    now: Option<&'a Data>,
+    default: Option<&'a Data>,
+    /// The map around the value, in the defaults.
+    siblings: Option<&'a Data>,
+    /// An action prints the value as the text of a block scalar.
+    is_block_text: bool,
+}
+
+struct Variation {
+    vary: fn(&Seen) -> Option<Data>,
+    /// The rules whose findings are the chart's bug. Without any, the values count as made up.
+    trusted_for: &'static [Rule],
+}
+
+#[rustfmt::skip]
+const REFERENCES: [Rule; 7] = [
+    Rule::DanglingReference, Rule::UnknownTargetPort, Rule::ServiceWithoutPods, Rule::SelectorMismatch,
+    Rule::UnmatchedSelector, Rule::InconsistentNamespace, Rule::MissingVolume,
+];
+
+const VARIATIONS: [Variation; 8] = [
+    Variation { vary: second_item, trusted_for: &[] },
+    // Two numbers that are compared differ in type only if one of them comes from `--set`.
+    Variation {
+        vary: |seen| integer_from_set(seen).filter(|_| seen.path[0] < Step::key("m")),
+        trusted_for: &[Rule::RenderError],
+    },
+    Variation {
+        vary: |seen| integer_from_set(seen).filter(|_| seen.path[0] >= Step::key("m")),
+        trusted_for: &[Rule::RenderError],
+    },
+    Variation { vary: number_by_name, trusted_for: &[Rule::WrongType] },
+    Variation { vary: other_name, trusted_for: &REFERENCES },
+    Variation { vary: other_port, trusted_for: &[Rule::UndeclaredPort, Rule::BlockedPort] },
+    Variation { vary: tag_with_digest, trusted_for: &[Rule::InvalidLabel] },
+    Variation { vary: several_lines, trusted_for: &[Rule::InvalidYaml] },
+];
+
+fn second_item(seen: &Seen) -> Option<Data> {
+    match seen.now? {
+        Data::List(items) if let [only] = &items[..] => Some(Data::List(vec![only.clone(), sibling_of(only)])),
+        Data::Map(entries)
+            if entries.len() == 1
+                && seen.default.is_some_and(|default| default.as_map().is_some_and(DataMap::is_empty)) =>
+        {
+            let (key, value) = entries.first()?;
+            let second = (format!("{key}2").into(), sibling_of(value));
+            Some(Data::Map(entries.clone().into_iter().chain([second]).collect()))
+        }
+        _ => None,
+    }
+}
+
+/// An item like this one, which differs in what tells items apart.
+fn sibling_of(item: &Data) -> Data {
+    match item {
+        Data::Str(mode) if mode == "ReadWriteOnce" => Data::Str("ReadOnlyMany".into()),
+        Data::Str(text) if text.last().is_some_and(u8::is_ascii_lowercase) => Data::Str(format!("{text}2").into()),
+        Data::Float(number) => Data::Float(number + 1.0),
+        Data::Map(entries) => {
+            let is_identity = |key: &str| {
+                ["name", "port", "path", "host", "metadata"].iter().any(|end| key.to_lowercase().ends_with(end))
+            };
+            let entry = |(key, value): (&rutter_value::Text, &Data)| {
+                // Only `metadata` is entered, which bounds the depth.
+                let is_varied = is_identity(&key.to_str()) && value.get("metadata").is_none();
+                (
+                    key.clone(),
+                    if is_varied && (key == "metadata" || value.as_map().is_none()) {
+                        sibling_of(value)
+                    } else {
+                        value.clone()
+                    },
+                )
+            };
+            Data::Map(entries.iter().map(entry).collect())
+        }
+        other => other.clone(),
+    }
+}
+
+/// `--set` gives an integer where a values file gives a float.
+fn integer_from_set(seen: &Seen) -> Option<Data> {
+    let is_plain_key = |step: &Step| matches!(step, Step::Key(key) if key.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)));
+    match seen.default? {
+        Data::Float(number)
+            if number.fract() == 0.0 && seen.now == seen.default && seen.path.iter().all(is_plain_key) =>
+        {
+            Some(Data::Int(*number as i64))
+        }
+        _ => None,
+    }
+}
+
+/// A key such as `maxProcs` takes a number, even where its default is empty.
+fn number_by_name(seen: &Seen) -> Option<Data> {
+    let is_number = ["max", "num"].iter().any(|start| seen.key.starts_with(start)) && !seen.key.ends_with("size")
+        || ["count", "seconds", "duration", "threads", "workers", "retries"].iter().any(|end| seen.key.ends_with(end));
+    let is_empty = seen
+        .default
+        .is_some_and(|default| *default == Data::Null || default.as_text().is_some_and(|text| text.is_empty()));
+    (is_number && is_empty).then_some(Data::Float(4.0))
+}
+
+fn other_name(seen: &Seen) -> Option<Data> {
+    let now = seen.now.and_then(Data::as_text).map(|text| text.to_str());
+    let is_word = |name: &str| name.len() > 2 && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
+    let name = match &*seen.key {
+        "namespaceoverride" => "elsewhere".to_owned(),
+        "nameoverride" | "fullnameoverride"
+            if now.as_ref().is_none_or(|now| now.is_empty()) && seen.default.is_some() =>
+        {
+            "renamed".to_owned()
+        }
+        key if key.ends_with("name") && !key.starts_with("existing") && seen.now == seen.default => {
+            now.filter(|now| is_word(now))?.into_owned() + "-b"
+        }
+        _ => return None,
+    };
+    Some(Data::Str(name.into()))
+}
+
+fn other_port(seen: &Seen) -> Option<Data> {
+    let is_port = seen
+        .path
+        .iter()
+        .rev()
+        .take(2)
+        .any(|step| matches!(step, Step::Key(key) if key.to_lowercase().trim_end_matches('s').ends_with("port")));
+    let is_of_the_node = ["node", "host"].iter().any(|word| seen.key.starts_with(word));
+    match seen.now? {
+        Data::Float(port) if is_port && !is_of_the_node && (1.0..29_000.0).contains(port) => {
+            Some(Data::Float(port + 111.0))
+        }
+        _ => None,
+    }
+}
+
+/// A chart with a key of its own for the digest expects it there.
+fn tag_with_digest(seen: &Seen) -> Option<Data> {
+    let has_own_key =
+        ["digest", "sha", "sha256"].iter().any(|key| seen.siblings.is_some_and(|map| map.get(key).is_some()));
+    (matches!(&*seen.key, "tag" | "imagetag") && !has_own_key).then(|| Data::Str(format!("1.2.3{DIGEST}").into()))
+}
+
+fn several_lines(seen: &Seen) -> Option<Data> {
+    (seen.is_block_text && seen.default.is_none_or(|default| matches!(default, Data::Str(_) | Data::Null)))
+        .then(|| Data::Str("first line\nsecond line".into()))
+}
+
+impl Explorer<'_, '_> {
+    pub(super) fn variations(&self, bases: &[Base]) -> Vec<Batch> {
+        let (tree, given) = (self.chart.tree, &self.chart.sets[0]);
+        let mut batches = Vec::new();
+        let mut tried = FxHashSet::default();
+        for Base { scenario, reads, arms } in most_covering(bases) {
+            let set = given.replaced_by(scenario.applied_to(given.as_map().clone(), given, tree));
+            let templates = Vec::from_iter(arms.iter().map(|arm| arm.template));
+            for (index, Variation { vary, trusted_for }) in VARIATIONS.iter().enumerate() {
+                let mut varied = scenario.clone();
+                // A name is read once in a helper, and matters in every file.
+                let mut is_new = *trusted_for == REFERENCES
+                    && templates.iter().filter(|template| tried.insert((index, None, **template, 0))).count() > 0;
+                for Read { path, sites, is_block_text } in reads {
+                    let Some((Step::Key(key), parent)) = path.split_last() else { continue };
+                    let (default, siblings) = (tree.defaults(path).next(), tree.defaults(parent).next());
+                    let seen = Seen {
+                        path,
+                        key: key.to_lowercase(),
+                        now: set.effective(tree, path),
+                        default,
+                        siblings,
+                        is_block_text: *is_block_text,
+                    };
+                    let made_up = scenario
+                        .values()
+                        .find(|(own, _)| path.starts_with(own))
+                        .map(|(own, choice)| (own, choice.provenance));
+                    let provenance = match made_up {
+                        Some((own, _)) if own != path => continue,
+                        _ if given.get(path).is_some() || siblings.is_none() => continue,
+                        Some((_, provenance @ (Provenance::Filler | Provenance::Guess))) if trusted_for.is_empty() => {
+                            provenance
+                        }
+                        _ if trusted_for.is_empty() => Provenance::Sample,
+                        _ => Provenance::Usual(trusted_for),
+                    };
+                    if let Some(data) = vary(&seen) {
+                        is_new |= sites
+                            .iter()
+                            .filter(|(template, offset)| tried.insert((index, Some(path), *template, *offset)))
+                            .count()
+                            > 0;
+                        varied.set(Setting::Value(path.clone()), Choice::new(data, provenance));
+                    }
+                }
+                batches.extend((is_new && varied != *scenario).then(|| Batch::of(varied)));
+            }
+        }
+        batches.extend(self.modes(bases));
+        if self.chart.is_for_author {
+            let mut long_name = Scenario::default();
+            long_name.set(
+                Setting::LongName,
+                Choice::new(
+                    Data::Bool(true),
+                    Provenance::Usual(&[Rule::InvalidName, Rule::InvalidLabel, Rule::DuplicateObject]),
+                ),
+            );
+            batches.push(Batch::of(long_name));
+        }
+        batches
+    }
+
+    /// Turns each switch that several templates read, such as `useStatefulSet`, together with all the features.
+    fn modes(&self, bases: &[Base]) -> Vec<Batch> {
+        let (tree, given) = (self.chart.tree, &self.chart.sets[0]);
+        let mut switches = BTreeMap::<&Path, FxHashSet<usize>>::new();
+        for Read { path, sites, .. } in bases.iter().flat_map(|base| &base.reads).filter(|read| read.path.len() <= 2) {
+            if given.get(path).is_none() && tree.defaults(path).next() == Some(&Data::Bool(false)) {
+                switches.entry(path).or_default().extend(sites.iter().map(|(template, _)| template));
+            }
+        }
+        let is_feature = |path: &Path| path.len() == 2 && path[1] == Step::key("enabled");
+        let with_features = |mode: &Path| {
+            let on = switches.keys().copied().filter(|path| is_feature(path)).chain([mode]);
+            Batch::of(Scenario(
+                on.map(|path| (Setting::Value(path.clone()), Choice::offered(Data::Bool(true)))).collect(),
+            ))
+        };
+        switches
+            .iter()
+            .filter(|(path, templates)| !is_feature(path) && templates.len() > 1)
+            .take(MAX_MODES)
+            .map(|(path, _)| with_features(path))
+            .collect()
+    }
+
+    /// The values that a render read, in the order of their paths.
+    pub(super) fn reads_of(&self, trace: &Trace) -> Vec<Read> {
+        let mut reads = BTreeMap::<Path, Read>::new();
+        for read in trace.reads() {
+            let source = trace.source_of(read.site);
+            let line = line_at(source, read.site.offset);
+            let action = source[line.clone()].trim_ascii().strip_prefix(b"{{ ");
+            let is_bare_action = action.is_some_and(|action| action.iter().filter(|byte| **byte == b' ').count() == 1);
+            let follows_bar =
+                || [&b": |"[..], b": |-"].iter().any(|end| source[..line.start].trim_ascii_end().ends_with(end));
+            let path = self.chart.tree.unscoped(&read.path()).to_vec();
+            let known = reads.entry(path).or_insert_with_key(|path| Read {
+                path: path.clone(),
+                sites: Vec::new(),
+                is_block_text: false,
+            });
+            known.is_block_text |= is_bare_action && follows_bar();
+            let template = trace.file_of(read.site).and_then(|file| self.templates.get(file));
+            known.sites.push((template.copied().unwrap_or(usize::MAX), read.site.offset));
+        }
+        reads.into_values().collect()
+    }
+}
+
+/// The first base, which has the user's own values, and then the one that adds the most branches each time.
+fn most_covering(bases: &[Base]) -> Vec<&Base> {
+    let mut chosen = Vec::from_iter(bases.first());
+    let mut covered: FxHashSet<ArmKey> = chosen.iter().flat_map(|base| base.arms.iter().copied()).collect();
+    while chosen.len() < MAX_BASES {
+        let gain = |base: &&Base| base.arms.iter().filter(|arm| !covered.contains(arm)).count();
+        let Some(best) = bases.iter().rev().max_by_key(gain).filter(|base| gain(base) > 0) else { break };
+        covered.extend(&best.arms);
+        chosen.push(best);
+    }
+    chosen
+}
