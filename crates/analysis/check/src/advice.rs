@@ -113,3 +113,16 @@ fn edited(chart: &Chart, folder: &str, edits: &[Edit]) -> Chart {
     copy.entry.clone_from(&chart.entry);
     copy
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Example;
+
+    #[test]
+    fn an_edit_that_parses_but_moves_a_field_out_of_its_place_is_withdrawn() {
+        let chart = "# templates/a.yaml\n apiVersion: v1\n kind: Service\n metadata: {name: a}\n spec:\n   \
+            {{- dict | toYaml | nindent 2 }}\n   clusterIP: None\n";
+        let [finding] = &Example::before(chart).check()[..] else { panic!("one finding is expected") };
+        assert!(finding.edits.is_empty() && !finding.fix.contains("indent"), "{finding:?}");
+    }
+}

@@ -74,6 +74,30 @@ impl Example {
     }
 }
 
+/// Explores each chart, and compares the rules of its errors and warnings. A chart is its values, and the lines below
+/// `data:` in a ConfigMap. A line `# NAME` among those starts another file.
+#[track_caller]
+pub(crate) fn assert_explored(table: &[(&str, &str, &str)]) {
+    let mut failures = Vec::new();
+    for (wanted, values, template) in table {
+        let text = format!(
+            "# values.yaml\n{values}\n# templates/a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\ndata:\n{template}"
+        );
+        let lines = text.lines().map(|line| {
+            if line.starts_with("# ") && !line.contains(':') { format!("{line}\n") } else { format!(" {line}\n") }
+        });
+        let mut findings = Example::before(&format!("$ --explore\n{}", lines.collect::<String>())).check();
+        findings.retain(|finding| finding.severity > Severity::Note);
+        if Vec::from_iter(findings.iter().map(|finding| finding.rule.name())).join(" ") != *wanted {
+            failures.push(format!(
+                "wanted {wanted:?} for {template}, found {:?}",
+                Vec::from_iter(findings.iter().map(|finding| &finding.message))
+            ));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
 #[test]
 fn each_example_has_its_finding_until_it_is_fixed() {
     let mut failures = Vec::new();

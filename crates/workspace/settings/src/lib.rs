@@ -53,7 +53,7 @@ pub struct General {
     pub explores: bool,
     pub explore_renders: Option<usize>,
     /// The combinations of values that exploration should pass over, as they are written.
-    pub invalid_combinations: Vec<(String, Origin)>,
+    pub invalid_combinations: Vec<String>,
 }
 
 /// Which of the file's keys are read.

@@ -85,7 +85,7 @@ fn add(settings: &mut Settings, key_node: &Node, field: Field) -> Result<(), Err
         "exploreRenders" => {
             general.explore_renders = Some(field.word()?.parse().map_err(|_| field.must_be("a whole number"))?);
         }
-        "invalidCombinations" => general.invalid_combinations = each(field, |item| Ok((item.word()?, item.origin())))?,
+        "invalidCombinations" => general.invalid_combinations = field.words()?,
         "charts" => listing.charts = Some(each(field, PathPattern::read)?),
         "exclude" => listing.excluded = each(field, PathPattern::read)?,
         "values" => {

@@ -68,3 +68,28 @@ impl Combination {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_comment_declares_a_combination_invalid() {
+        crate::testing::assert_explored(&[
+            ("wrong-type", "aws: false\ngcp: false", "  {{- if and .Values.aws .Values.gcp }}\n  a: 1\n  {{- end }}"),
+            (
+                "",
+                "# rutter:invalid aws=true, gcp\naws: false\ngcp: false",
+                "  {{- if and .Values.aws .Values.gcp }}\n  a: 1\n  {{- end }}",
+            ),
+            (
+                "wrong-type",
+                "# rutter:invalid aws=true, gcp=false\naws: false\ngcp: false",
+                "  {{- if and .Values.aws .Values.gcp }}\n  a: 1\n  {{- end }}",
+            ),
+            (
+                "wrong-type unknown-rule",
+                "# rutter:invalid aws gcp\naws: false\ngcp: false",
+                "  {{- if and .Values.aws .Values.gcp }}\n  a: 1\n  {{- end }}",
+            ),
+        ]);
+    }
+}

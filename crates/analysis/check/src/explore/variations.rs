@@ -302,3 +302,42 @@ fn most_covering(bases: &[Base]) -> Vec<&Base> {
     }
     chosen
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn values_that_users_give_are_tried() {
+        crate::testing::assert_explored(&[
+            ("garbled-output", "modes: [a]", "  a: \"{{ .Values.modes }}\""),
+            ("render-error", "replicas: 1", "  a: \"{{ gt .Values.replicas 1.0 }}\""),
+            ("", "replicas: 1", "  a: \"{{ gt (int .Values.replicas) 1 }}\""),
+            ("wrong-type", "maxProcs: \"\"", "  {{- with .Values.maxProcs }}\n  a: {{ . }}\n  {{- end }}"),
+            ("invalid-yaml", "script: \"\"", "  a: |\n    {{ .Values.script }}"),
+            (
+                "invalid-label",
+                "tag: v1",
+                "# templates/b.yaml\napiVersion: v1\nkind: Pod\nmetadata:\n  name: b\n  labels: {app: b, version: \"{{ .Values.tag }}\"}\nspec:\n  containers:\n    - name: b\n      image: \"b:{{ .Values.tag }}\"\n",
+            ),
+            (
+                "",
+                "tag: v1",
+                "# templates/b.yaml\napiVersion: v1\nkind: Pod\nmetadata:\n  name: b\n  labels: {app: b}\nspec:\n  containers:\n    - name: b\n      image: \"b:{{ .Values.tag }}\"\n",
+            ),
+            (
+                "dangling-reference",
+                "config: {name: shop-config}",
+                "---\n{apiVersion: v1, kind: Secret, metadata: {name: {{ .Values.config.name }} }}\n# templates/b.yaml\napiVersion: v1\nkind: Pod\nmetadata:\n  name: b\n  labels: {app: b}\nspec:\n  containers:\n    - name: b\n      image: \"b:1\"\n      envFrom: [{secretRef: {name: shop-config}}]",
+            ),
+            (
+                "undeclared-port",
+                "port: 80",
+                "---\napiVersion: v1\nkind: Service\nmetadata: {name: b}\nspec:\n  selector: {app: b}\n  ports:\n    - port: {{ .Values.port }}\n# templates/b.yaml\napiVersion: v1\nkind: Pod\nmetadata:\n  name: b\n  labels: {app: b}\nspec:\n  containers:\n    - name: b\n      image: \"b:1\"\n      ports: [{containerPort: 80}]",
+            ),
+            (
+                "garbled-output",
+                "args: []",
+                "# templates/b.yaml\napiVersion: v1\nkind: Pod\nmetadata:\n  name: b\n  labels: {app: b}\nspec:\n  containers:\n    - name: b\n      image: \"b:1\"\n      args:\n      - run\n        {{- with .Values.args }}{{ toYaml . | nindent 8 }}{{ end }}",
+            ),
+        ]);
+    }
+}

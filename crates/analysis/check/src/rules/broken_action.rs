@@ -175,3 +175,58 @@ fn wrong_dot(WrongDot { span, read, field, dot }: &WrongDot, flow: &Flow, tree: 
     finding.relate(read, Role::Read);
     Some(finding)
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn actions_are_judged_in_branches_that_never_run() {
+        crate::testing::assert_explored(&[
+            (
+                "broken-action",
+                "list: []",
+                "{{ define \"name\" }}{{ .Release.Name }}{{ end }}\n{{ if lookup \"v1\" \"Secret\" \"a\" \"b\" }}\n{{ range .Values.list }}  a: {{ include \"name\" . }}{{ end }}\n{{ end }}",
+            ),
+            (
+                "",
+                "list: []",
+                "{{ define \"name\" }}{{ .Release.Name }}{{ end }}\n{{ if lookup \"v1\" \"Secret\" \"a\" \"b\" }}\n{{ range .Values.list }}  a: {{ include \"name\" $ }}{{ end }}\n{{ end }}",
+            ),
+            (
+                "",
+                "list: []",
+                "{{ define \"name\" }}{{ .Release.Name }}{{ end }}\n{{ if lookup \"v1\" \"Secret\" \"a\" \"b\" }}\n{{ range .Values.list }}  a: {{ include \"name\" (merge . $) }}{{ end }}\n{{ end }}",
+            ),
+            (
+                "",
+                "list: []",
+                "{{ define \"name\" }}{{ .Release.Name }}{{ end }}\n{{ if lookup \"v1\" \"Secret\" \"a\" \"b\" }}\n{{ range .Values.list }}{{ $_ := set . \"Release\" $.Release }}  a: {{ include \"name\" . }}{{ end }}\n{{ end }}",
+            ),
+            (
+                "broken-action",
+                "",
+                "{{ define \"name\" }}{{ .Release.Name }}{{ end }}\n{{ if lookup \"v1\" \"Secret\" \"a\" \"b\" }}\n  a: {{ include \"name\" (dict \"context\" .) }}\n{{ end }}",
+            ),
+            (
+                "broken-action",
+                "a: x",
+                "{{ if lookup \"v1\" \"Secret\" \"a\" \"b\" }}\n  a: {{ tpl .Values.a }}\n{{ end }}",
+            ),
+            ("", "a: x", "{{ if lookup \"v1\" \"Secret\" \"a\" \"b\" }}\n  a: {{ . | tpl .Values.a }}\n{{ end }}"),
+            (
+                "broken-action",
+                "a: x",
+                "{{ if lookup \"v1\" \"Secret\" \"a\" \"b\" }}\n  a: {{ toJson (\"a\" .Values.a) }}\n{{ end }}",
+            ),
+            (
+                "broken-action",
+                "a: x",
+                "{{ if lookup \"v1\" \"Secret\" \"a\" \"b\" }}\n  a: {{ toJson (dict \"a\" \"b\" .Values.a) }}\n{{ end }}",
+            ),
+            (
+                "broken-action",
+                "a: {}",
+                "{{ if lookup \"v1\" \"Secret\" \"a\" \"b\" }}\n{{ range get .Values.a \"b\" }}{{ end }}\n{{ end }}",
+            ),
+        ]);
+    }
+}

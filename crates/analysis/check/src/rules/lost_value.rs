@@ -234,3 +234,28 @@ fn shadowed(span: &Span) -> Finding {
     let message = "this declares a new variable that ends with its block, and is never used";
     Finding::with_fix(Rule::LostValue, message, fix.with_edits(at.map(|at| span.source.edit(at..at + 2, "="))))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_values_that_a_user_would_set_count_as_lost() {
+        crate::testing::assert_explored(&[
+            ("lost-value", "replicas: 1", "  a: {{ .Values.replicas | default 1 | quote }}"),
+            ("", "replicas: 0", "  a: {{ .Values.replicas | default 1 | quote }}"),
+            ("", "port: 80", "  a: {{ .Values.port | default 80 | quote }}"),
+            ("", "debug: false", "  a: {{ .Values.debug | default false | quote }}"),
+            ("lost-value", "key: \"\"", "  a: {{ default .Values.key \"key\" }}"),
+            (
+                "lost-value",
+                "a: x",
+                "{{ define \"b\" }}b{{ .value }}{{ end }}\n  a: {{ include \"b\" (dict \"values\" .Values.a) }}{{ .Values.a }}",
+            ),
+            (
+                "lost-value",
+                "tls: false",
+                "{{ $s := \"http\" }}{{ if .Values.tls }}{{ $s := \"https\" }}{{ end }}\n  a: {{ $s }}",
+            ),
+            ("", "tls: false", "{{ $s := \"http\" }}{{ if .Values.tls }}{{ $s = \"https\" }}{{ end }}\n  a: {{ $s }}"),
+        ]);
+    }
+}

@@ -145,3 +145,29 @@ impl Search<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn reads_are_followed_through_helpers_copies_and_keys() {
+        crate::testing::assert_explored(&[
+            ("unread-default", "a: {b: x, c: y}", "  a: {{ (deepCopy .Values).a.b }}"),
+            ("unread-default", "a: {b: x, c: z}\nd: {}", "  a: {{ (merge (dict) .Values.d .Values.a).b }}"),
+            (
+                "unread-default",
+                "a: {b: x, c: z}",
+                "{{ define \"b\" }}{{ .own.b }}{{ end }}\n  a: {{ include \"b\" (dict \"own\" .Values.a) }}",
+            ),
+            ("unread-default", "a: [{b: x, c: z}]", "  a: {{ range .Values.a }}{{ .b }}{{ end }}"),
+            ("", "a: {b: x, c: z}", "{{- toYaml .Values.a | nindent 2 }}"),
+            (
+                "",
+                "a: {b: x}\nc: {b: z}",
+                "{{- range list \"a\" \"c\" }}\n  {{ . }}: {{ (index $.Values .).b }}\n{{- end }}",
+            ),
+            ("", "a: \"x{{ .Values.b }}\"\nb: z", "  a: {{ tpl .Values.a . }}"),
+            ("", "a: &same x\nb: *same", "  a: {{ .Values.b }}"),
+            ("", "a: x\nb: z", "  a: {{ toJson .Values | quote }}"),
+        ]);
+    }
+}

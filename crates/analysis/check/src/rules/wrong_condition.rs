@@ -176,3 +176,27 @@ impl Conditions<'_, '_> {
             .then(|| Finding::new(Rule::WrongCondition, span, message, "test its key `enabled`"))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_switch_may_guard_other_values() {
+        crate::testing::assert_explored(&[
+            (
+                "",
+                "tls: false\nkey: \"\"",
+                "  {{- if .Values.tls }}\n  a: b\n  key: {{ quote .Values.key }}\n  {{- end }}",
+            ),
+            (
+                "wrong-condition",
+                "web: {replicas: 1}",
+                "  a: \"{{ .Values.web.replicas }}{{ if gt (int .Values.web.count) 1 }}!{{ end }}\"",
+            ),
+            (
+                "wrong-condition",
+                "tls: {enabled: true}",
+                "  a: \"{{ .Values.tls.enabled }}\"\n  b: \"{{ not .Values.tls }}\"",
+            ),
+        ]);
+    }
+}

@@ -60,8 +60,11 @@ pub(super) fn of_release(
         let most_renders = run.options.explore_renders.or(run.workspace.settings.general.explore_renders);
         exploration.most_renders = most_renders.unwrap_or(exploration.most_renders);
         exploration.replays.clone_from(&run.replays);
-        for (text, origin) in &run.workspace.settings.general.invalid_combinations {
-            exploration.invalid_combinations.push(text.parse().map_err(|cause: String| origin.place(cause.into()))?);
+        for text in &run.workspace.settings.general.invalid_combinations {
+            exploration.invalid_combinations.push(
+                text.parse()
+                    .map_err(|cause| format!("{}: `invalidCombinations`: {cause}", run.workspace.settings.file()))?,
+            );
         }
         exploration.flags = flags_of_witness(run, release, stands_alone);
         let host = run.workspace.host.clone();

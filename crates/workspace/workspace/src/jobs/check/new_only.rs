@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use rutter_check::{Baseline, Report};
-use rutter_revision::Revision;
+use rutter_git::Revision;
 
 use super::targets::Targets;
 use super::{CheckOptions, Run, checker};
