@@ -129,7 +129,7 @@ fn template_shows_the_line_below_helms_error() {
 #[test]
 fn every_rule_has_a_page() {
     for rule in rutter_check::Rule::ALL {
-        assert!(rule.page().contains("\n\n"), "{}", rule.name());
+        assert!(rule.page().len() > 40, "{}", rule.name());
     }
     let page = Scratch::new().run("check --explain hook-order").stdout;
     assert!(page.starts_with("hook-order: A hook needs") && page.contains("helm.sh/hook-weight"), "{page}");

@@ -31,7 +31,11 @@ fn each_kind_of_guard_is_passed_with_the_least_that_it_takes() {
         let scratch = pod_with(values, &format!("{{{{- if {condition} }}}}\n  hostname2: a\n{{{{- end }}}}"));
         scratch.write("chart/templates/_a.tpl", r#"{{ define "on" }}{{ if .Values.a }}yes{{ end }}{{ end }}"#);
         assert_eq!(scratch.findings(""), [""; 0], "{condition}");
-        assert_eq!(scratch.findings("--explore"), ["unknown-field templates/a.yaml:7"], "{condition}");
+        assert_eq!(
+            scratch.findings("--explore --ignore unread-default"),
+            ["unknown-field templates/a.yaml:7"],
+            "{condition}"
+        );
         let report = scratch.json("check chart --explore --format json");
         let found = format!("{} {}", at(&report, "findings.0.witness"), at(&report, "findings.0.witnessFlags"));
         assert_eq!(found.trim_end_matches(" []"), witness);
@@ -57,7 +61,7 @@ fn an_empty_default_gets_a_sample_that_shows_a_wrong_indent() {
         scratch.write("chart/ci/a-values.yaml", ci);
         let report = scratch.json("check chart --explore --format json");
         assert_eq!([at(&report, "findings.0.line"), at(&report, "findings.0.witness.mine")], ["8", sample]);
-        assert_eq!(pod_with(values, &lines(4)).findings("--explore"), [""; 0]);
+        assert_eq!(pod_with(values, &lines(4)).findings("--explore --ignore unread-default"), [""; 0]);
     }
 }
 
@@ -91,7 +95,11 @@ fn a_misplaced_block_is_found_at_its_action_whatever_opens_its_arm() {
         ),
     ];
     for (values, lines, rule) in table {
-        assert_eq!(pod_with(values, lines).findings("--explore"), [format!("{rule} templates/a.yaml:8")], "{lines}");
+        assert_eq!(
+            pod_with(values, lines).findings("--explore --ignore unread-default"),
+            [format!("{rule} templates/a.yaml:8")],
+            "{lines}"
+        );
     }
 }
 
@@ -114,7 +122,7 @@ fn a_value_that_breaks_every_template_hides_no_arm_of_the_others() {
     scratch.write("chart/values.yaml", &values);
     scratch.write("chart/templates/_a.tpl", format!("{{{{ define `needs` }}}}{needs}{{{{ end }}}}"));
     let expected = Vec::from_iter((0..8).map(|index| format!("invalid-yaml templates/{index}-switch.yaml:1")));
-    assert_eq!(scratch.findings("--explore"), expected);
+    assert_eq!(scratch.findings("--explore --ignore unread-default"), expected);
 }
 
 #[test]
@@ -122,7 +130,7 @@ fn an_arm_is_judged_though_another_attempt_failed_its_template_after_it() {
     let template = "{{ if .Values.extra }}a: [{{ end }}{{ $_ := required `a name` .Values.name }}";
     let scratch = Scratch::with_chart("extra: false\nname: a", template);
     scratch.write("chart/templates/b.yaml", "{{ if .Values.name }}{{ end }}");
-    assert_eq!(scratch.findings("--explore"), ["invalid-yaml templates/a.yaml:1"]);
+    assert_eq!(scratch.findings("--explore --ignore unread-default"), ["invalid-yaml templates/a.yaml:1"]);
 }
 
 #[test]
@@ -139,7 +147,11 @@ fn a_list_that_slips_into_an_outer_one_is_the_fault_of_its_indent() {
         ("env", "\n", "env", 4),
     ] {
         let scratch = pod(key, own_items, name);
-        assert_eq!(scratch.findings("--explore"), ["unknown-field templates/a.yaml:12"], "{name}");
+        assert_eq!(
+            scratch.findings("--explore --ignore unread-default"),
+            ["unknown-field templates/a.yaml:12"],
+            "{name}"
+        );
         let fix = at(&scratch.json("check chart --explore --format json"), "findings.0.fix");
         assert_eq!(fix, format!("indent this list by {more} more, to continue the one above it"));
     }
@@ -152,7 +164,10 @@ fn a_list_that_slips_into_an_outer_one_is_the_fault_of_its_indent() {
 #[test]
 fn a_misspelt_kind_counts_whatever_value_leads_to_it() {
     let template = "{{ if .Values.extra }}\napiVersion: v1\nkind: Pods\nmetadata: {name: a}\n{{ end }}\n";
-    assert_eq!(Scratch::with_chart("extra: {}", template).findings("--explore"), ["unknown-kind templates/a.yaml:3"]);
+    assert_eq!(
+        Scratch::with_chart("extra: {}", template).findings("--explore --ignore unread-default"),
+        ["unknown-kind templates/a.yaml:3"]
+    );
 }
 
 #[test]
@@ -167,7 +182,7 @@ fn what_is_left_to_the_user_is_no_finding() {
     for line in table {
         let scratch =
             pod_with("a: false\nname: ''\nunset:", &format!("{{{{- if .Values.a }}}}\n{line}\n{{{{- end }}}}"));
-        assert_eq!(scratch.findings("--explore"), [""; 0], "{line}");
+        assert_eq!(scratch.findings("--explore --ignore unread-default"), [""; 0], "{line}");
     }
 }
 
@@ -182,7 +197,7 @@ fn what_lies_in_a_made_up_or_commented_out_value_is_no_finding() {
         ("a: false\n# s3:\n#   region: eu\n", "{{- if .Values.a }}\n  hostname: {{ .Values.s3.region }}\n{{- end }}"),
     ];
     for (values, lines) in table {
-        assert_eq!(pod_with(values, lines).findings("--explore"), [""; 0], "{lines}");
+        assert_eq!(pod_with(values, lines).findings("--explore --ignore unread-default"), [""; 0], "{lines}");
     }
 }
 
@@ -192,7 +207,10 @@ fn a_failure_hides_nothing_behind_it_and_the_command_can_be_pasted() {
     let lines = "{{- if .Values.a }}\n  hostname: {{ .Values.lost.name }}\n{{- end }}\n{{- if .Values.b }}\n  \
         subdomain: {{ required `it's needed` (index .Values `it's`) }}\n  hostname2: a\n{{- end }}";
     let scratch = pod_with("a: false\nb: false\nit's: ''", lines);
-    assert_eq!(scratch.findings("--explore"), ["render-error templates/a.yaml:7", "unknown-field templates/a.yaml:11"]);
+    assert_eq!(
+        scratch.findings("--explore --ignore unread-default"),
+        ["render-error templates/a.yaml:7", "unknown-field templates/a.yaml:11"]
+    );
     let report = scratch.json("check chart --explore --format json");
     assert_eq!(at(&report, "findings.0.witnessCommand"), "rutter check chart --set a=true");
     let command = at(&report, "findings.1.witnessCommand");
@@ -206,13 +224,13 @@ fn a_document_that_stays_the_same_is_faulted_when_a_switch_changes_what_it_depen
     let chosen_type = "{{ if .Values.named }}string{{ else }}integer{{ end }} ";
     scratch.write("chart/templates/b.yaml", definition().replace("integer", chosen_type));
     assert_eq!(scratch.findings(""), [""; 0]);
-    assert_eq!(scratch.findings("--explore"), ["wrong-type templates/a.yaml:4"]);
+    assert_eq!(scratch.findings("--explore --ignore unread-default"), ["wrong-type templates/a.yaml:4"]);
 
     let scratch = pod_with("renamed: false", "  serviceAccountName: worker");
     let account = "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: worker{{ if .Values.renamed }}s{{ end }}\n";
     scratch.write("chart/templates/b.yaml", account);
     assert_eq!(scratch.findings(""), [""; 0]);
-    assert_eq!(scratch.findings("--explore"), ["dangling-reference templates/a.yaml:6"]);
+    assert_eq!(scratch.findings("--explore --ignore unread-default"), ["dangling-reference templates/a.yaml:6"]);
 }
 
 #[test]
@@ -225,7 +243,7 @@ fn a_subchart_that_is_off_is_switched_on() {
         "{{ if .Values.enableOld }}\napiVersion: batch/v1beta1\nkind: CronJob\n{{ end }}",
     );
     assert_eq!(
-        at(&scratch.json("check chart --explore --format json"), "findings.0.witness"),
+        at(&scratch.json("check chart --explore --ignore unread-default --format json"), "findings.0.witness"),
         "map[db:map[enableOld:true enabled:true]]"
     );
 }

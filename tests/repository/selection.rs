@@ -193,3 +193,43 @@ fn the_shards_share_all_the_work_and_keep_it_when_more_is_added() {
     assert_eq!(shards("charts/b").map(|shard| shard.replace("a:t20\n", "")), before);
     assert_eq!(sandbox.run("check --shard 0/3").fails("from 1/8 to 8/8").status, 2);
 }
+
+#[test]
+fn new_only_replays_each_witness_in_the_earlier_revision() {
+    let sandbox = repository("explore: true\n");
+    let broken = |name: &str, condition: &str| {
+        let object = format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\ndata: {{a: 1}}");
+        sandbox.write(
+            &format!("charts/a/templates/{name}.yaml"),
+            format!("{{{{ if {condition} }}}}\n{object}\n{{{{ end }}}}\n"),
+        );
+    };
+    sandbox.write("charts/a/values.yaml", "note: plain\ntag: one\nport: 80\nold: false\nnew: false\nunread: 1\n");
+    broken("old", "and .Values.old .Values.new");
+    sandbox.shell(&format!("git init -q -b main; {COMMIT}; echo >> charts/a/values.yaml")).succeeds();
+    for paths in ["", "charts/a"] {
+        sandbox.run(&format!("check {paths} --since main")).finds(&["old.yaml", "unread"]);
+        sandbox.run(&format!("check {paths} --since main --new-only")).succeeds().prints("2 ignored");
+    }
+    // The same line is new if other values now reach it.
+    broken("old", ".Values.old");
+    broken("new", ".Values.new");
+    sandbox.run("check --since main --new-only").finds(&["old.yaml", "new.yaml"]);
+    sandbox.write("rutter.yaml", "explore: true\ninvalidCombinations: [old=true, new]\nrules: {unread-default: off}\n");
+    sandbox.run("check").succeeds();
+    sandbox.run("check --new-only").exits_with(2);
+}
+
+#[test]
+fn a_file_of_a_chart_stands_for_the_chart() {
+    let sandbox = repository("");
+    sandbox.run("check charts/a/values.yaml charts/a/templates/a.yaml").succeeds().prints("1 chart, 1 render");
+}
+
+#[test]
+fn a_stale_copy_of_a_dependency_is_a_finding() {
+    let sandbox = repository("");
+    write_chart(&sandbox, "charts/top", &["a"]);
+    sandbox.shell("rutter dependency update charts/top; rutter check charts/top").succeeds();
+    sandbox.shell("echo 'more: 1' >> charts/a/values.yaml; rutter check charts/top").finds(&["stale-dependency"]);
+}

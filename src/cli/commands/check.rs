@@ -45,7 +45,7 @@ pub struct Args {
     /// Also derive values that reach the arms which the defaults and the ci/ files do not, and check those
     #[arg(long)]
     explore: Option<bool>,
-    /// How many renders to explore each chart with [default: 600]
+    /// How many renders to explore each chart with [default: 800]
     #[arg(long, value_name = "N")]
     explore_renders: Option<usize>,
     /// Write which arms of the templates ran as lcov, or with - list those that did not

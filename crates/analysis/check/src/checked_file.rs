@@ -102,7 +102,11 @@ impl CheckedFile<'_> {
             let start = write.offset - at;
             let before = &output[line_at(output, start).start..start];
             let is_block = || {
-                text.trim_ascii().contains(&b'\n') && rutter_yaml::read(text).is_ok_and(|data| data.as_text().is_none())
+                let above = output[..start].trim_ascii_end();
+                let is_block_text =
+                    before.trim_ascii().is_empty() && (above.ends_with(b": |") || above.ends_with(b": |-"));
+                text.trim_ascii().contains(&b'\n')
+                    && (is_block_text || rutter_yaml::read(text).is_ok_and(|data| data.as_text().is_none()))
             };
             (!before.is_empty() && !text.starts_with(b"\n") && is_block()).then(|| {
                 let indent = indent_of(before) + if before.trim_ascii().is_empty() { 0 } else { 2 };

@@ -45,7 +45,7 @@ pub struct Finding {
     /// The path of the field in that object.
     pub field: Vec<Step>,
     pub origin: Origin,
-    /// In how many fields of objects the same line causes the same finding.
+    /// In how many places the same cause shows: fields of objects, or lines of a template.
     pub count: usize,
     /// Present if the chart was explored.
     pub witness: Option<Witness>,

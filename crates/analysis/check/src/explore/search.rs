@@ -49,8 +49,8 @@ impl Search {
             let renders_left = search.renders_left(explorer);
             let next_round = || {
                 let mut batches = first_batches.take().unwrap_or_else(|| worklist.next_batches());
-                // The variations come when the branches are reached, or with the second half of the budget.
-                let is_due = batches.is_empty() || renders_left < explorer.settings.most_renders / 2;
+                // The variations come when the branches are reached, or with the last quarter of the budget.
+                let is_due = batches.is_empty() || renders_left < explorer.settings.most_renders / 4;
                 if is_due && explorer.settings.seeks_bugs() && !std::mem::replace(&mut has_varied, true) {
                     batches.extend(explorer.variations(&bases));
                 }

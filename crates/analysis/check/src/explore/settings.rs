@@ -48,7 +48,7 @@ impl Default for Exploration {
 }
 
 impl Exploration {
-    pub const DEFAULT_RENDERS: usize = 600;
+    pub const DEFAULT_RENDERS: usize = 800;
 
     /// Whether the search is for findings, and not for images or inputs.
     pub(crate) fn seeks_bugs(&self) -> bool {

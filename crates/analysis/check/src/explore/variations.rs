@@ -17,7 +17,7 @@ use super::batch::Batch;
 use super::explorer::Explorer;
 use super::observation::{Base, Read};
 use crate::rule::Rule;
-use crate::scenario::{Choice, Path, Provenance, Scenario, Setting};
+use crate::scenario::{Choice, Path, Provenance, Scenario, Setting, overlap};
 
 const MAX_BASES: usize = 16;
 const MAX_MODES: usize = 10;
@@ -48,7 +48,7 @@ const REFERENCES: [Rule; 7] = [
     Rule::UnmatchedSelector, Rule::InconsistentNamespace, Rule::MissingVolume,
 ];
 
-const VARIATIONS: [Variation; 8] = [
+const VARIATIONS: [Variation; 9] = [
     Variation { vary: second_item, trusted_for: &[] },
     // Two numbers that are compared differ in type only if one of them comes from `--set`.
     Variation {
@@ -60,6 +60,7 @@ const VARIATIONS: [Variation; 8] = [
         trusted_for: &[Rule::RenderError],
     },
     Variation { vary: number_by_name, trusted_for: &[Rule::WrongType] },
+    Variation { vary: existing_claim, trusted_for: &[Rule::UnusedStorage] },
     Variation { vary: other_name, trusted_for: &REFERENCES },
     Variation { vary: other_port, trusted_for: &[Rule::UndeclaredPort, Rule::BlockedPort] },
     Variation { vary: tag_with_digest, trusted_for: &[Rule::InvalidLabel] },
@@ -130,6 +131,10 @@ fn number_by_name(seen: &Seen) -> Option<Data> {
         .default
         .is_some_and(|default| *default == Data::Null || default.as_text().is_some_and(|text| text.is_empty()));
     (is_number && is_empty).then_some(Data::Float(4.0))
+}
+
+fn existing_claim(seen: &Seen) -> Option<Data> {
+    (seen.key == "existingclaim").then(|| Data::Str("example".into()))
 }
 
 fn other_name(seen: &Seen) -> Option<Data> {
@@ -204,12 +209,12 @@ impl Explorer<'_, '_> {
                     };
                     let made_up = scenario
                         .values()
-                        .find(|(own, _)| path.starts_with(own))
+                        .find(|(own, _)| overlap(own, path))
                         .map(|(own, choice)| (own, choice.provenance));
                     let provenance = match made_up {
                         Some((own, _)) if own != path => continue,
                         _ if given.get(path).is_some() || siblings.is_none() => continue,
-                        Some((_, provenance @ (Provenance::Filler | Provenance::Guess))) if trusted_for.is_empty() => {
+                        Some((_, provenance)) if trusted_for.is_empty() && provenance != Provenance::Offered => {
                             provenance
                         }
                         _ if trusted_for.is_empty() => Provenance::Sample,

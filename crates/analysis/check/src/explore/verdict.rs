@@ -11,7 +11,7 @@ use super::samples::{is_container, is_named_as_switch};
 use crate::finding::Finding;
 use crate::rule::Rule;
 use crate::rules::render_error;
-use crate::scenario::{Choice, Provenance, Scenario, is_true, overlap};
+use crate::scenario::{Choice, Provenance, Scenario, Setting, is_true, overlap};
 use crate::traced::TracedRender;
 
 fn made_up_at(scenario: &Scenario, path: &[Step]) -> Option<Provenance> {
@@ -77,6 +77,9 @@ impl Explorer<'_, '_> {
     /// What can be told from one render, however much else was set in it.
     pub(super) fn may_be_chart_bug(&self, finding: &Finding, release: &TracedRender, scenario: &Scenario) -> bool {
         if !self.settings.seeks_bugs() {
+            return false;
+        }
+        if scenario.0.get(&Setting::LongName).is_some_and(|choice| !may_depend_on(finding, choice)) {
             return false;
         }
         let Finding { rule, evidence, .. } = finding;

@@ -36,10 +36,9 @@ fn snippet(finding @ Finding { rule, severity, location, .. }: &Finding) -> Snip
         .related
         .iter()
         .map(|(Location { file, line, column, .. }, role)| format!("{}: {file}:{line}:{column}", role.label()));
-    let object = finding.object_and_field().into_iter().map(|object| match finding.count {
-        1 => format!("in {object}"),
-        count => format!("in {object}, and in {}", counted(count - 1, "more place")),
-    });
+    let object = finding.object_and_field().into_iter().map(|object| format!("in {object}"));
+    let others =
+        (finding.count > 1).then(|| format!("the same cause shows in {}", counted(finding.count - 1, "more place")));
     let values = finding
         .values_files()
         .into_iter()
@@ -47,8 +46,13 @@ fn snippet(finding @ Finding { rule, severity, location, .. }: &Finding) -> Snip
         .map(|values| format!("with {values}"));
     let version = finding.kube_version().map(|version| format!("on Kubernetes {version}"));
     let witness = finding.witness.iter().map(|witness| format!("to see it: {}", witness.command));
-    let notes =
-        object.chain(releases(&finding.origin.releases)).chain(values).chain(version).chain(related).chain(witness);
+    let notes = object
+        .chain(others)
+        .chain(releases(&finding.origin.releases))
+        .chain(values)
+        .chain(version)
+        .chain(related)
+        .chain(witness);
     let notes = notes.map(|note| printable(&note)).chain(finding.rendered.as_ref().map(rendered)).collect();
     Snippet { severity: *severity, title: Some((rule.name(), &finding.message)), location, notes, help: &finding.fix }
 }

@@ -6,6 +6,7 @@ use rutter_value::limits::with_stack;
 
 use super::Report;
 use crate::finding::{Finding, Unprinted};
+use crate::rule::Rule;
 
 impl Report {
     /// With `shows_secrets`, only the line that baselines and fingerprints record is masked.
@@ -13,6 +14,10 @@ impl Report {
         for finding in &mut self.findings {
             let mut masked = finding.clone();
             masked.mask(&self.secrets);
+            // These messages come from the templates' text, and have no value in them.
+            if matches!(finding.rule, Rule::UnreadDefault | Rule::WrongCondition) {
+                masked.message.clone_from(&finding.message);
+            }
             let (stable_line, unmasked_line) = (masked.location.text.clone(), Unprinted(finding.location.text.clone()));
             if !shows_secrets {
                 *finding = masked;

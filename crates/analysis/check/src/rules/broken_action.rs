@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_report::line_at;
 use rutter_report::{Severity, Span};
@@ -61,6 +63,18 @@ pub(crate) fn in_flow(flow: &Flow, tree: &ChartTree) -> Vec<Finding> {
         )),
         _ => wrong_dot(fact, flow, tree),
     }));
+    // All reads of one wrong dot in a file have one cause.
+    let mut counts = FxHashMap::default();
+    for fact in flow.wrong_dots.iter().filter(|fact| fact.dot.is_some()) {
+        let (file, start) = line_of(&fact.span);
+        counts.entry((file, fact.dot)).or_insert_with(BTreeSet::new).insert(start);
+    }
+    for ((file, _), lines) in counts {
+        let is_among =
+            |finding: &Finding| finding.location.file == file && lines.contains(&finding.location.line_start);
+        findings.retain(|finding| !is_among(finding) || lines.first() == Some(&finding.location.line_start));
+        findings.iter_mut().filter(|finding| is_among(finding)).for_each(|finding| finding.count = lines.len());
+    }
     // A checksum of the whole context is a common way to restart pods.
     findings.extend(
         flow.printed_roots.iter().filter(|span| !contains(span.line(), "sum") && contains(span.line(), "indent")).map(

@@ -86,6 +86,12 @@ pub(crate) fn find(
                     "this object stays in the release's namespace, while the chart's others move to {}",
                     quote(usual)
                 ),
+                // A chart that makes its roles in several namespaces leaves the field out for the release's own.
+                None if document.root.get("kind").is_some_and(|kind| kind.spelling().starts_with("Role"))
+                    && contains(&document.file.source.text, "range ") =>
+                {
+                    continue;
+                }
                 None if is_custom => "this object has no namespace, while the chart's others state theirs".to_owned(),
                 _ => continue,
             };

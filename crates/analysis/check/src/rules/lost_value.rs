@@ -51,16 +51,7 @@ $ --explore
 
 const MAX_DEPTH: usize = 32;
 /// The counts for which a user may well want zero, by the ends of their keys.
-const COUNTS: [&str; 8] = [
-    "replicas",
-    "replicacount",
-    "historylimit",
-    "backofflimit",
-    "runasuser",
-    "runasgroup",
-    "maxunavailable",
-    "maxsurge",
-];
+const COUNTS: [&str; 6] = ["replicas", "replicacount", "historylimit", "backofflimit", "maxunavailable", "maxsurge"];
 
 /// The calls of `default` that replace a `false` or a `0` of these values.
 pub(crate) fn in_given_values(flow: &Flow, tree: &ChartTree, set: &ValueSet) -> Vec<Finding> {

@@ -97,7 +97,9 @@ impl UnusedValues<'_, '_> {
         let (root, path) = (self.tree.root(), [Step::key(key)]);
         let subchart = self.subchart_with(key)?;
         let span = root.values.key_of(root.values.entry(&path)?);
-        let is_for_others = key == "global"
+        let has_imports = root.loaded.metadata.dependencies.iter().flatten().any(|each| each.import_values.is_some());
+        let is_for_others = has_imports
+            || key == "global"
             || key == "enabled"
             || self.tree.charts.iter().any(|chart| chart.scope == path)
             || contains(&root.values.text, ": &");

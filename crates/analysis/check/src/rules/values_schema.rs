@@ -9,7 +9,7 @@ use rutter_yaml::show_path;
 use crate::finding::Finding;
 use crate::flow::Flow;
 use crate::rule::{Rule, RuleInfo};
-use crate::source::offset_of;
+use crate::source::{contains, offset_of};
 use crate::source_map::SourceMap;
 use crate::tree::ChartTree;
 use crate::values::schemas::Schemas;
@@ -74,7 +74,7 @@ pub(crate) fn too_closed(flow: &Flow, tree: &ChartTree, schemas: &Schemas) -> Ve
         .own_printed
         .iter()
         .filter_map(|(id, span)| Some((flow.paths.steps(*id)?, span)))
-        .filter(|(path, _)| refuses(path));
+        .filter(|(path, span)| refuses(path) && !contains(span.line(), "fail"));
     let mut findings = Vec::new();
     let mut add = |path: Vec<Step>, span: &Span, message: String| {
         let mut finding =

@@ -17,8 +17,9 @@ use crate::verdict::{Unresolved, Verdict};
 use crate::violation::{Problem, Violation, quoted};
 
 const WITHOUT_NAMESPACE: [&str; 2] = ["ClusterRole", "PriorityClass"];
+const WORKLOADS: [&str; 4] = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"];
 /// Kinds that are easily mistaken for each other.
-const ALIKE: [&[&str]; 2] = [&["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"], &["Role", "ClusterRole"]];
+const ALIKE: [&[&str]; 2] = [&WORKLOADS, &["Role", "ClusterRole"]];
 
 /// A kind, a name and a namespace.
 type Identity<'n> = (&'n str, &'n str, &'n str);
@@ -75,7 +76,7 @@ pub(super) fn check(objects: &[Object], settings: &Settings, verdict: &mut Verdi
             let message = format!("the name {} has white space around it, so no {kind} can have it", quoted(name));
             let fix = "remove the space; after `|`, write `|-` to drop the line break";
             violations.push(Violation::new(Problem::InvalidName, reference.name.start, message, fix).tolerated());
-        } else if has_unnamed_object || release.may_be_made_later(name) {
+        } else if has_unnamed_object || !release.has_other_workload(wanted) && release.may_be_made_later(name) {
             continue;
         } else if let Some(violation) = release.meant_another(reference, wanted, object.namespace) {
             violations.push(violation);
@@ -164,6 +165,12 @@ fn made_too_late(hook: &Object, reference: &Reference, targets: &[&Object]) -> O
 }
 
 impl<'a, 'n> Inventory<'a, 'n> {
+    /// Whether a workload is wanted, and the release has one of another kind under that name.
+    fn has_other_workload(&self, (kind, name, namespace): Identity<'n>) -> bool {
+        WORKLOADS.contains(&kind)
+            && WORKLOADS.iter().any(|other| self.by_identity.contains_key(&(*other, name, namespace)))
+    }
+
     /// Whether a custom resource or a program of the release has the name, and so may make the object when it runs.
     fn may_be_made_later(&self, name: &str) -> bool {
         let words = self.made_later.get_or_init(|| {
@@ -247,7 +254,8 @@ impl<'a, 'n> Inventory<'a, 'n> {
                 || !is_own && without_release.is_some_and(|rest| kind == "ServiceAccount" && name.ends_with(rest));
             let differs_by_an_affix = lacks_prefix
                 || (is_own || name.contains('-')) && (extends(name, other) && is_own || extends(other, name));
-            place == namespace && (is_typo(other) && (is_spare || is_own) || is_spare && differs_by_an_affix)
+            place == namespace
+                && (is_typo(other) && (is_spare || is_own || name.len() >= 16) || is_spare && differs_by_an_affix)
         };
         self.starting_with(kind, name).chain(self.starting_with(kind, "")).find(is_near).map(|(_, object)| object)
     }

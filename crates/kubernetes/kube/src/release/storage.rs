@@ -8,6 +8,7 @@ use crate::violation::{Problem, Violation, quoted};
 
 pub(super) fn check(objects: &[Object], release: Option<&str>, violations: &mut Vec<Violation>) {
     let mut owners = FxHashSet::default();
+    let mut replaced = FxHashSet::default();
     for set in objects.iter().filter(|object| object.is("StatefulSet")) {
         let templates: FxHashSet<_> =
             set.root.items_at("spec.volumeClaimTemplates").map(|claim| claim.text_at("metadata.name")).collect();
@@ -18,6 +19,7 @@ pub(super) fn check(objects: &[Object], release: Option<&str>, violations: &mut 
             else {
                 continue;
             };
+            replaced.insert((set.document, volume.start));
             // A name that the chart makes up for the volume is not that of an existing claim.
             if release.is_some_and(|release| claim.text_at("claimName").contains(release)) {
                 continue;
@@ -35,13 +37,12 @@ pub(super) fn check(objects: &[Object], release: Option<&str>, violations: &mut 
             violations.push(violation.in_document(set.document));
         }
     }
-    let volumes = objects
-        .iter()
-        .filter(|_| !owners.is_empty())
-        .filter_map(Object::pod)
-        .flat_map(|pod| pod.items_at("spec.volumes"));
-    let mounted: FxHashSet<_> =
-        volumes.filter_map(|volume| volume.get("persistentVolumeClaim.claimName")).map(Field::spelling).collect();
+    let mut mounted = FxHashSet::default();
+    for object in objects.iter().filter(|_| !owners.is_empty()) {
+        let volumes = object.pod().into_iter().flat_map(|pod| pod.items_at("spec.volumes"));
+        let kept = volumes.filter(|volume| !replaced.contains(&(object.document, volume.start)));
+        mounted.extend(kept.filter_map(|volume| volume.get("persistentVolumeClaim.claimName")).map(Field::spelling));
+    }
     for claim in objects
         .iter()
         .filter(|object| object.is("PersistentVolumeClaim") && owners.contains(&(object.namespace, object.name)))
