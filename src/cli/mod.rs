@@ -65,6 +65,8 @@ enum Command {
     Values(Lazy<commands::values::Args>),
     /// Gather the archives and the list of images that charts need behind an air gap
     Bundle(Lazy<commands::bundle::Args>),
+    /// Print every object that Flux, Argo CD or kustomize would give a cluster
+    Build(Lazy<commands::build::Args>),
     /// Manage a chart's dependencies
     #[command(subcommand, visible_alias = "dep", alias = "dependencies")]
     Dependency(commands::dependency::Command),
@@ -122,7 +124,16 @@ impl Command {
         use Command::*;
         !matches!(
             self,
-            Check(_) | Test(_) | Batch(_) | Render(_) | Images(_) | Diff(_) | Changed(_) | Values(_) | Bundle(_)
+            Check(_)
+                | Test(_)
+                | Batch(_)
+                | Render(_)
+                | Images(_)
+                | Diff(_)
+                | Changed(_)
+                | Values(_)
+                | Bundle(_)
+                | Build(_)
         )
     }
 
@@ -163,6 +174,7 @@ impl Command {
             Command::Test(args) => commands::test::run(args, context),
             Command::Batch(args) => commands::batch::run(args, context),
             Command::Render(args) => commands::render::run(args, context),
+            Command::Build(args) => commands::build::run(args, context),
             Command::Bundle(args) => commands::bundle::run(args, context),
             Command::Values(args) => commands::values::run(args, context),
             Command::Diff(args) => commands::diff::run(args, context),

@@ -42,7 +42,13 @@ pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
             _ => Err("bundle --verify takes one folder".into()),
         };
     }
-    let bundle = context.workspace.bundle(&args.destination, args.plan(context)?, &given, &args.listing.listing())?;
+    let bundle = context.workspace.bundle(
+        &args.destination,
+        args.plan(context)?,
+        args.charts.is_empty() && args.releases.is_empty(),
+        &given,
+        &args.listing.listing(),
+    )?;
     describe(&bundle, &args.destination)
 }
 
@@ -50,6 +56,9 @@ impl Args {
     fn plan(&self, context: &Context) -> Result<Vec<Planned>, Failure> {
         let (workspace, given) = (&context.workspace, &context.options(&self.flags)?);
         if self.charts.is_empty() && self.releases.is_empty() {
+            if workspace.settings().lists_nothing() && workspace.has_declarations() {
+                return self.flags.check_suit_any_release().map(|()| Vec::new());
+            }
             if workspace.settings().file().is_empty() {
                 return Err("bundle needs a chart, a list of releases in --releases, or a rutter.yaml".into());
             }

@@ -123,8 +123,9 @@ impl Args {
         let names_old_side = self.old != OldFlags::default() || charts.len() > 1;
         // Where nothing says what the old side is, it is the revision of `--since`. Without that, what `rutter.yaml` lists is
         // compared with the last commit, as by `git diff`.
-        let is_of_settings =
-            charts.is_empty() && self.releases.is_none() && !context.workspace.settings().file().is_empty();
+        let is_of_settings = charts.is_empty()
+            && self.releases.is_none()
+            && (!context.workspace.settings().file().is_empty() || context.workspace.has_declarations());
         let implied_base = selection.since.clone().or(is_of_settings.then(|| "HEAD".into()));
         if !names_old_side && implied_base.is_none() {
             return Err("diff needs two charts, or else --base or an --old- flag to say what the old side is".into());

@@ -68,7 +68,9 @@ pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
     let (workspace, selection) = (&context.workspace, &args.selection.selection());
     let mut given = context.options(&args.flags)?;
     let mut chart = None;
-    if args.positionals.is_empty() && (!workspace.settings().file().is_empty() || selection.is_given()) {
+    if args.positionals.is_empty()
+        && (!workspace.settings().file().is_empty() || selection.is_given() || workspace.has_declarations())
+    {
         args.flags.check_suit_any_release()?;
     } else {
         let (name, named_chart) = name_and_chart(&args.positionals, "images", "[NAME] CHART [flags]")?;

@@ -1,6 +1,7 @@
 //! A file for each command.
 
 pub mod batch;
+pub mod build;
 pub mod bundle;
 pub mod changed;
 pub mod check;

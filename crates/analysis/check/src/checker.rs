@@ -14,6 +14,7 @@ use rutter_value::Text;
 
 use crate::chart_check::Prepared;
 use crate::chart_files::{self, FileLint};
+use crate::declaration::Declaration;
 use crate::explore::Exploration;
 use crate::finding::Finding;
 use crate::manifests::ObjectChecker;
@@ -48,6 +49,8 @@ pub struct Checker {
     pub shows_secrets: bool,
     /// Looks for bugs behind each chart's switches too.
     pub exploration: Option<Exploration>,
+    /// Present for a release that Flux or Argo CD installs.
+    pub declaration: Option<Declaration>,
 }
 
 /// One way in which a chart is rendered.
@@ -83,6 +86,7 @@ impl Checker {
             requires_schemas: false,
             shows_secrets: false,
             exploration: None,
+            declaration: None,
         };
         checker.platforms.push(checker.environment().platform(checker.options.kube_version.clone())?);
         Ok(checker)
@@ -149,6 +153,14 @@ impl Checker {
         Ok(())
     }
 
+    /// Adds the CustomResourceDefinitions among some documents.
+    pub fn add_definition_documents(&mut self, documents: impl IntoIterator<Item = Text>) -> Result<(), Error> {
+        let known = unshared(&mut self.definitions)?;
+        documents.into_iter().for_each(|document| _ = known.add(document));
+        self.serve_definitions();
+        Ok(())
+    }
+
     /// A cluster that has the definitions serves their APIs.
     fn serve_definitions(&mut self) {
         let served = self.definitions.api_versions();
@@ -176,7 +188,8 @@ impl Checker {
         self.check_manifests(&[SourceFile::without_bom(name, text.clone())])
     }
 
-    fn check_manifests(&self, files: &[SourceFile]) -> Report {
+    /// Checks files of objects that are applied together.
+    pub fn check_manifests(&self, files: &[SourceFile]) -> Report {
         let environment = self.environment();
         let on_platform = |platform: &Platform| {
             // Nobody knows how they will be applied.
@@ -200,7 +213,11 @@ impl Checker {
 
     /// Checks a chart's files once, and its renders for each use. A bug that several uses share is one finding.
     pub fn check_uses(&self, subject: &LintTarget, uses: &[ChartUse]) -> Report {
-        let lint_files = |tree| FileLint { subject, tree, helm: self.load.helm }.run(&self.linter);
+        let is_third_party = self.declaration.as_ref().is_some_and(|declaration| declaration.is_third_party);
+        let lint_files = |tree| match is_third_party {
+            true => Vec::new(),
+            false => FileLint { subject, tree, helm: self.load.helm }.run(&self.linter),
+        };
         let mut report = Report { charts: 1, ..Report::default() };
         let Ok(renderer) = subject.renderer() else {
             return self.finish(Report { findings: lint_files(None), failed_renders: 1, ..report }, &[]);
@@ -210,11 +227,13 @@ impl Checker {
             |prepared: &Prepared, ChartUse { checker, values, takes_ci_files, release, stale_copies }: &ChartUse| {
                 let mut report = Report::default();
                 report.findings.extend(stale_copies.iter().map(|copy| stale_dependency::finding(tree.root(), copy)));
-                let mut sets = vec![ValueSet::new(values)];
+                let sources = checker.declaration.as_ref().map_or(&[][..], |declaration| &declaration.values_files);
+                let mut sets = vec![ValueSet::new(values).with_sources(sources)];
                 if *takes_ci_files {
                     sets.extend(self.ci_value_sets(subject, &tree, values, &mut report));
                 }
                 report.absorb(chart_check::run(checker.environment(), checker.exploration.as_ref(), prepared, &sets));
+                checker.declaration.iter().for_each(|declaration| declaration.adopt(&mut report, &tree));
                 for finding in &mut report.findings {
                     finding.origin.releases.extend(release.map(str::to_owned));
                 }
@@ -259,6 +278,11 @@ impl Checker {
         report
     }
 
+    /// Applies the settings of the rules to findings that were made elsewhere.
+    pub fn finished(&self, report: Report) -> Report {
+        self.finish(report, &[])
+    }
+
     /// Takes out what is switched off, and leaves one finding for each cause.
     fn finish(&self, mut report: Report, ignored_by_chart: &[Rule]) -> Report {
         let chosen_for =
@@ -292,6 +316,7 @@ impl Checker {
             definitions: &self.definitions,
             pod_security: self.pod_security,
             requires_schemas: self.requires_schemas,
+            declaration: self.declaration.as_ref(),
         }
     }
 

@@ -215,7 +215,7 @@ impl Finding {
             stable_file: location.file.clone(),
             stable_line: String::new(),
             unmasked_line: Unprinted::default(),
-            edits: if location.file == FLAGS { Vec::new() } else { edits },
+            edits: if location.file == FLAGS || span.source.is_generated() { Vec::new() } else { edits },
             location,
             message: message.into(),
             fix: advice,

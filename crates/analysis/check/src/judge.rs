@@ -100,7 +100,10 @@ fn judge_output(
     }
     if upgrade == Upgrade::Checked && manifests.rejected.is_empty() && rendering.failures.is_empty() {
         let installed = Installed { renderer: chart.renderer, options, rendering, documents: &documents, map };
-        findings.extend(installed.check_upgrade(&checker.settings));
+        findings.extend(match chart.environment.argo_cd() {
+            Some(declaration) => crate::rules::random_at_each_sync::find(&installed, declaration),
+            None => installed.check_upgrade(&checker.settings),
+        });
     }
     report
 }

@@ -18,6 +18,7 @@ mod checked_file;
 mod checker;
 mod clean_documents;
 mod context;
+mod declaration;
 mod definitions;
 mod discover;
 mod document;
@@ -50,6 +51,7 @@ mod version_bump;
 
 pub use baseline::Baseline;
 pub use checker::{ChartUse, Checker};
+pub use declaration::{Declaration, with_authors};
 pub use explore::{Combination, Exploration, ExploredInput};
 pub use finding::{Excerpt, Finding, ObjectId, Origin, Role, Witness};
 pub use formats::Format;

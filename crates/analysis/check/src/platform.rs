@@ -8,6 +8,7 @@ use rutter_report::SourceFile;
 
 use crate::checked_file::CheckedFile;
 use crate::clean_documents::CleanDocumentCache;
+use crate::declaration::Declaration;
 use crate::document::{Documents, RawDocument};
 use crate::manifests::ObjectChecker;
 use crate::report::Report;
@@ -31,6 +32,7 @@ pub(crate) struct Environment<'a> {
     pub definitions: &'a Definitions,
     pub pod_security: Option<PodSecurity>,
     pub requires_schemas: bool,
+    pub declaration: Option<&'a Declaration>,
 }
 
 impl<'a> Environment<'a> {
@@ -62,9 +64,14 @@ impl<'a> Environment<'a> {
         ObjectChecker {
             cluster: platform.cluster,
             settings,
-            applies_server_side: self.helm.applies_server_side,
+            applies_server_side: self.helm.applies_server_side && self.argo_cd().is_none(),
             cache: None,
         }
+    }
+
+    /// The release's declaration, if Argo CD applies it.
+    pub fn argo_cd(&self) -> Option<&'a Declaration> {
+        self.declaration.filter(|declaration| matches!(declaration.applier, rutter_kube::Applier::ArgoCd { .. }))
     }
 
     /// Records in each finding which version of Kubernetes it is for, if there are several.

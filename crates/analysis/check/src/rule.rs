@@ -69,6 +69,9 @@ pub enum Rule {
     DuplicateTemplate,
     StaleDependency,
     NotChecked,
+    BuildError,
+    NotFollowed,
+    RandomAtEachSync,
 }
 
 /// The properties and the documentation of one rule.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use rutter_chart::{Error, HelmVersion, Metadata};
+use rutter_kube::Applier;
 use rutter_value::Text;
 
 use crate::alerts::{self, Alert, Concern};
@@ -72,14 +73,15 @@ impl Diff {
         Diff { error: Some(error), ..Diff::new(name, namespace) }
     }
 
-    /// Compares two streams of manifests, as if `helm` had applied the first and now applied the second.
+    /// Compares two streams of manifests, as if the first had been applied and now the second was.
     pub fn of_manifests(
         manifests: [&Text; 2],
+        applier: Applier,
         namespace: &str,
         helm: &HelmVersion,
         secrets: Secrets,
     ) -> Result<Diff, Error> {
-        let sides = manifests.map(|side| Documents::new(side, namespace));
+        let sides = manifests.map(|side| Documents { applier, ..Documents::new(side, namespace) });
         let mut mask = Mask::new(secrets);
         sides.iter().for_each(|side| mask.learn(&side.texts));
         let mut diff = Diff::new("", namespace);

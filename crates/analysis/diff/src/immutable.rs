@@ -26,7 +26,7 @@ pub(crate) fn alerts(
 ) -> Result<Vec<Alert>, Error> {
     let time_to_live = old.at("spec.ttlSecondsAfterFinished");
     // Helm makes a hook anew.
-    if old.is_hook() {
+    if old.is_hook() || new.applier.takes_immutable_changes(&new.data) {
         return Ok(Vec::new());
     }
     let mut messages = Vec::new();

@@ -32,6 +32,7 @@ mod workload;
 pub use alerts::Concern;
 pub use diff::Diff;
 pub use masking::Secrets;
+pub use object::add_crds;
 pub use release::{Settings, compare};
 pub use report::{Format, report};
 pub use side::{Render, Side};

@@ -4,9 +4,9 @@ use std::collections::{HashMap, VecDeque};
 use std::fmt;
 
 use rutter_chart::{Chart, Error, Splitting};
-use rutter_engine::{HOOK_ANNOTATION, split_documents};
-use rutter_kube::Definitions;
+use rutter_engine::split_documents;
 use rutter_kube::stored::{Quantities, as_stored, decode_bytes, merge_string_data};
+use rutter_kube::{Applier, Definitions};
 use rutter_value::limits::with_stack;
 use rutter_value::{Data, DataMap, Text};
 use rutter_yaml::Node;
@@ -33,6 +33,7 @@ pub(crate) struct Object {
     /// The object as it is written, except that a Secret's values are decoded.
     pub data: Data,
     pub stored: Data,
+    pub applier: Applier,
 }
 
 /// The old and the new. One may be missing.
@@ -45,6 +46,7 @@ pub(crate) struct Documents {
     /// The namespace of the objects that name none.
     pub namespace: String,
     pub definitions: Definitions,
+    pub applier: Applier,
 }
 
 impl fmt::Display for Identity {
@@ -74,7 +76,7 @@ pub(crate) fn split(manifests: &Text) -> Vec<Text> {
 }
 
 /// Adds the definitions in the `crds/` of a chart and of its subcharts.
-pub(crate) fn add_crds(chart: &Chart, definitions: &mut Definitions) {
+pub fn add_crds(chart: &Chart, definitions: &mut Definitions) {
     chart.crds().flat_map(|file| split(file.text())).for_each(|document| _ = definitions.add(document));
     chart.subcharts.iter().for_each(|subchart| add_crds(subchart, definitions));
 }
@@ -181,7 +183,7 @@ impl Documents {
             }
         }
         let stored = as_stored(&data, &self.definitions, Quantities::AsStored);
-        Object { identity, template, data, stored }
+        Object { identity, template, data, stored, applier: self.applier }
     }
 }
 
@@ -198,12 +200,12 @@ impl Object {
     }
 
     pub fn is_hook(&self) -> bool {
-        self.at("metadata.annotations").get(HOOK_ANNOTATION).is_some()
+        self.applier.is_hook(&self.data)
     }
 
-    /// Whether Helm leaves the object in the cluster when it goes from the release.
+    /// Whether the object stays in the cluster when it goes from the release.
     pub fn is_kept(&self) -> bool {
-        self.at("metadata.annotations").get_string("helm.sh/resource-policy").trim().eq_ignore_ascii_case("keep")
+        self.applier.keeps(&self.data)
     }
 }
 

@@ -184,6 +184,7 @@ impl<'a> Comparison<'a> {
     fn documents(&self, manifests: &Text, index: usize, mask: &mut Mask) -> Documents {
         let side = self.sides[index].unwrap_or(self.latest);
         let mut documents = Documents::new(manifests, &side.request.options.namespace);
+        documents.applier = side.applier;
         // An upgrade leaves the definitions in crds/ as they were installed.
         object::add_crds(self.sides[0].unwrap_or(self.latest).chart(), &mut documents.definitions);
         mask.learn(&documents.texts);

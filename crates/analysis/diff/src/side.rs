@@ -18,6 +18,8 @@ pub struct Side<'a> {
     /// The name and the contents of each further values file to compare under, such as `ci/small-values.yaml`.
     pub further_values: &'a [(String, Text)],
     pub render: &'a Render<'a>,
+    /// The old side's decides what is deleted, and the new side's what is refused.
+    pub applier: rutter_kube::Applier,
 }
 
 impl Side<'_> {

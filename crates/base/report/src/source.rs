@@ -1,6 +1,7 @@
 //! Source files, and positions in them.
 
 use std::ops::Range;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -18,11 +19,15 @@ pub struct Contents {
     pub text: Text,
     /// For a part of a file, the number of lines before that part.
     pub lines_above: usize,
+    origin: Option<AssertUnwindSafe<Box<FindOrigin>>>,
     documents: OnceLock<Vec<Node>>,
     line_starts: OnceLock<Vec<usize>>,
     /// The position of each key in the large maps that were searched, by where the map starts and how deep it is.
     key_indexes: Mutex<FxHashMap<(usize, usize), Option<KeyIndex>>>,
 }
+
+/// Says where the byte at an offset of a generated file was written.
+type FindOrigin = dyn Fn(&SourceFile, usize) -> Option<Span> + Send + Sync;
 
 type KeyIndex = FxHashMap<String, usize>;
 
@@ -77,14 +82,33 @@ impl SourceFile {
 
     /// A part of a file, such as one YAML document. Locations have the line numbers of the whole file.
     pub fn part(name: impl Into<String>, text: Text, lines_above: usize) -> SourceFile {
+        SourceFile::with_origin(name.into(), text, lines_above, None)
+    }
+
+    /// Text that was made from other files, such as a patched object. Its locations are those that `origin` gives.
+    pub fn generated(
+        name: impl Into<String>,
+        text: Text,
+        origin: impl Fn(&SourceFile, usize) -> Option<Span> + Send + Sync + 'static,
+    ) -> SourceFile {
+        SourceFile::with_origin(name.into(), text, 0, Some(Box::new(origin)))
+    }
+
+    fn with_origin(name: String, text: Text, lines_above: usize, origin: Option<Box<FindOrigin>>) -> SourceFile {
         SourceFile(Arc::new(Contents {
-            name: name.into(),
+            name,
             text,
             lines_above,
+            origin: origin.map(AssertUnwindSafe),
             documents: OnceLock::new(),
             line_starts: OnceLock::new(),
             key_indexes: Mutex::default(),
         }))
+    }
+
+    /// Nobody can edit a generated file.
+    pub fn is_generated(&self) -> bool {
+        self.origin.is_some()
     }
 
     /// As [`SourceFile::new`], without the byte-order mark that the file may start with.
@@ -170,7 +194,17 @@ impl SourceFile {
 }
 
 impl Span {
+    /// The span itself, or for one in a generated file the place where its text was written.
+    pub fn written(&self) -> Span {
+        let origin = self.source.origin.as_ref().and_then(|origin| origin(&self.source, self.offset));
+        origin.map_or_else(|| self.clone(), |span| span.written())
+    }
+
     pub fn location(&self) -> Location {
+        self.written().own_location()
+    }
+
+    fn own_location(&self) -> Location {
         let (line, column) = self.source.position(self.offset);
         let (end_line, end_column) = self.source.position(self.end.unwrap_or_else(|| self.word_end()));
         Location {

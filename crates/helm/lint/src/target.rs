@@ -65,6 +65,16 @@ impl LintTarget {
         LintTarget { name: name.to_owned(), absolute_name: name.to_owned(), files, options: options.clone(), loaded }
     }
 
+    /// The same chart with no default values, as Flux's `valuesFiles` leave it.
+    #[must_use]
+    pub fn without_defaults(self, programs: &ProgramCache) -> LintTarget {
+        let loaded = self.files.load(&self.options).map(|mut chart| {
+            chart.values = rutter_value::Data::Map(Default::default());
+            Renderer::with_cache(chart, self.options.helm, programs)
+        });
+        LintTarget { loaded, ..self }
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }

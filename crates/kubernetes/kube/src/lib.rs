@@ -6,6 +6,7 @@
 //! has the Pod Security Standards. Types, kinds, rules and removals are text tables in `data/`, and only the lines that
 //! are needed are ever parsed.
 
+mod applier;
 mod cluster;
 mod constraints;
 mod custom;
@@ -34,6 +35,7 @@ mod verdict;
 mod violation;
 mod walk;
 
+pub use applier::Applier;
 pub use cluster::Cluster;
 pub use custom::Definitions;
 pub use duplicates::duplicate_keys;

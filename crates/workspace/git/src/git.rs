@@ -17,8 +17,13 @@ pub(crate) struct Git {
 }
 
 impl Git {
+    /// For commands that read no file of the work tree, and so run no filter.
+    pub fn for_metadata(root: &Path) -> Git {
+        Git { root: root.to_owned(), disabled_filters: Vec::new(), is_partial_clone: false }
+    }
+
     pub fn open(root: &Path) -> Result<Git, Error> {
-        let git = Git { root: root.to_owned(), disabled_filters: Vec::new(), is_partial_clone: false };
+        let git = Git::for_metadata(root);
         let keys =
             git.run(&["config", "--null", "--name-only", "--get-regexp", r"^(filter\.|remote\..*\.promisor$)"])?.stdout;
         let keys = String::from_utf8_lossy(&keys);

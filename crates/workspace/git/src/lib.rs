@@ -8,6 +8,7 @@
 mod blobs;
 mod changes;
 mod git;
+mod remotes;
 mod tree;
 
 use std::path::{Path, PathBuf};
@@ -19,6 +20,8 @@ use blobs::Blobs;
 use changes::Changes;
 use git::Git;
 use tree::Tree;
+
+pub use remotes::{fetch_into, remote_urls};
 
 /// The commit at which the current branch left another.
 pub struct Revision {

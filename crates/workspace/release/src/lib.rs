@@ -21,5 +21,5 @@ pub use options::{
     SavedObjectsInput, SourceOptions,
 };
 pub use origin::{DeclaringFile, Named, Origin};
-pub use release::{ChartSource, Release};
+pub use release::{ChartKey, ChartSource, Release};
 pub use values::{InlineValues, ReadNamed, ValueLayer, Values, read_values};

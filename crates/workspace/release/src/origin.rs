@@ -44,6 +44,11 @@ impl DeclaringFile {
         Arc::new(DeclaringFile { name: name.to_owned(), folder, bound: OnceLock::new() })
     }
 
+    /// Stands for all the files of a repository that has this root.
+    pub fn of_repository(root: PathBuf) -> Arc<DeclaringFile> {
+        Arc::new(DeclaringFile { name: String::new(), folder: root, bound: OnceLock::new() })
+    }
+
     fn bound(&self, files: &Files) -> &Bound {
         let name = Path::new(&self.name).file_name().unwrap_or("-".as_ref());
         self.bound.get_or_init(|| files.named_by(&self.folder.join(name)))

@@ -39,6 +39,9 @@ pub struct ChartSource {
     pub load: LoadOptions,
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct ChartKey(String, SourceOptions, NetworkOptions, &'static str, rutter_chart::load::Links, u64);
+
 impl Release {
     /// `helm` is the version that `given` asks for. A post-renderer is left for the caller to find.
     pub fn new(
@@ -163,9 +166,9 @@ impl ChartSource {
     }
 
     /// Equal for sources that give the same chart from the same files.
-    pub fn key(&self) -> impl std::hash::Hash + Eq + use<> {
+    pub fn key(&self) -> ChartKey {
         let LoadOptions { helm, links, max_size, .. } = self.load;
         let place = self.path().map_or_else(|| self.name.written.clone(), rutter_files::native::name);
-        (place, self.source.clone(), self.network.clone(), helm.version, links, max_size)
+        ChartKey(place, self.source.clone(), self.network.clone(), helm.version, links, max_size)
     }
 }

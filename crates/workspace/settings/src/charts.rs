@@ -86,7 +86,7 @@ impl Settings {
     }
 
     fn lists_every_chart(&self) -> bool {
-        self.listing.charts.is_none() && self.releases.entries.is_empty()
+        self.listing.charts.is_none() && self.releases.entries.is_empty() && self.environments.is_empty()
     }
 
     fn excludes_name(&self, name: &str) -> bool {

@@ -4,6 +4,7 @@
 //! list that the two formats share. `charts` finds the charts that the file lists, by `pattern`.
 
 mod charts;
+mod environments;
 mod field;
 mod pattern;
 mod read;
@@ -18,6 +19,7 @@ use rutter_release::{DeclaringFile, MirrorRule, Named, ReleaseOptions};
 use rutter_report::Severity;
 
 use charts::Listing;
+pub use environments::Environment;
 pub use releases::{Entry, ReleaseList};
 
 pub const FILE_NAME: &str = "rutter.yaml";
@@ -29,6 +31,7 @@ pub const RULES_IN_SCHEMA: &str = r#"{ "$comment": "the names of the rules" }"#;
 pub struct Settings {
     pub general: General,
     pub releases: ReleaseList,
+    pub environments: Vec<Environment>,
     listing: Listing,
     /// The view that the file was read through, in which its charts are found.
     files: Files,
@@ -52,6 +55,10 @@ pub struct General {
     pub baseline: Option<Named>,
     pub explores: bool,
     pub explore_renders: Option<usize>,
+    /// The version has not been checked.
+    pub argocd_version: Option<Named>,
+    /// The kinds of what may stay unfollowed.
+    pub accepted_gaps: Vec<&'static str>,
     /// The combinations of values that exploration should pass over, as they are written.
     pub invalid_combinations: Vec<String>,
 }
@@ -72,7 +79,13 @@ impl Settings {
 
     fn empty(files: &Files, file: Arc<DeclaringFile>) -> Settings {
         let releases = ReleaseList { file, entries: Vec::new(), is_in_settings: true };
-        Settings { general: General::default(), releases, listing: Listing::default(), files: files.clone() }
+        Settings {
+            general: General::default(),
+            releases,
+            environments: Vec::new(),
+            listing: Listing::default(),
+            files: files.clone(),
+        }
     }
 
     /// The path of the nearest file in the working folder or above it, within the git repository if there is one.

@@ -13,7 +13,7 @@ use crate::pattern::PathPattern;
 use crate::{Keys, Settings, releases};
 
 const KEYS_OF_HELM: [&str; 2] = ["helmVersion", "mirrors"];
-const KEYS: [&str; 18] = [
+const KEYS: [&str; 21] = [
     "version",
     "helmVersion",
     "kubeVersions",
@@ -32,7 +32,12 @@ const KEYS: [&str; 18] = [
     "exclude",
     "values",
     "releases",
+    "environments",
+    "argocdVersion",
+    "acceptUnfollowed",
 ];
+const GAP_KINDS: [&str; 8] =
+    ["source", "object", "variable", "encrypted", "plugin", "jsonnet", "generator", "kustomize"];
 
 pub(crate) fn into(settings: &mut Settings, source: &YamlFile, keys: Keys) -> Result<(), Error> {
     let (data, documents) = &source.parse()?;
@@ -63,7 +68,7 @@ pub(crate) fn into(settings: &mut Settings, source: &YamlFile, keys: Keys) -> Re
 }
 
 fn add(settings: &mut Settings, key_node: &Node, field: Field) -> Result<(), Error> {
-    let Settings { general, listing, releases, .. } = settings;
+    let Settings { general, listing, releases, environments, .. } = settings;
     match field.key {
         "version" if field.word()? == "1" => {}
         "version" => return Err(field.must_be("1, the only format of this file that this rutter reads")),
@@ -86,6 +91,9 @@ fn add(settings: &mut Settings, key_node: &Node, field: Field) -> Result<(), Err
             general.explore_renders = Some(field.word()?.parse().map_err(|_| field.must_be("a whole number"))?);
         }
         "invalidCombinations" => general.invalid_combinations = field.words()?,
+        "environments" => *environments = crate::environments::read(field)?,
+        "argocdVersion" => general.argocd_version = Some(field.named()?),
+        "acceptUnfollowed" => general.accepted_gaps = each(field, |item| item.choice(&GAP_KINDS.map(|it| (it, it))))?,
         "charts" => listing.charts = Some(each(field, PathPattern::read)?),
         "exclude" => listing.excluded = each(field, PathPattern::read)?,
         "values" => {
@@ -108,7 +116,7 @@ fn unique_entries(map: Field<'_>) -> Result<Vec<(&Node, Field<'_>)>, Error> {
     map.entries()
 }
 
-fn each<T>(list: Field, read: impl Fn(Field) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+pub(crate) fn each<T>(list: Field, read: impl Fn(Field) -> Result<T, Error>) -> Result<Vec<T>, Error> {
     list.items().into_iter().map(read).collect()
 }
 
@@ -116,13 +124,13 @@ fn each_entry<T>(map: Field, read: impl Fn(&Node, Field) -> Result<T, Error>) ->
     unique_entries(map)?.into_iter().map(|(key_node, field)| read(key_node, field)).collect()
 }
 
-fn helm_version(field: Field) -> Result<String, Error> {
+pub(crate) fn helm_version(field: Field) -> Result<String, Error> {
     let version = field.word()?;
     HelmVersion::find(&version).map_err(|cause| field.error(cause))?;
     Ok(version)
 }
 
-fn kube_version(field: Field) -> Result<String, Error> {
+pub(crate) fn kube_version(field: Field) -> Result<String, Error> {
     let version = field.word()?;
     Version::parse(&version).map_err(|_| field.must_be("versions of Kubernetes, such as [1.33, 1.34]"))?;
     Ok(version)
@@ -154,6 +162,7 @@ mod tests {
         };
         let owned = |names: &[&str]| sorted(names.iter().map(ToString::to_string).collect());
         assert_eq!(sorted(keys("properties")), owned(&KEYS));
+        assert_eq!(sorted(keys("definitions/environment/properties")), owned(&crate::environments::KEYS));
         assert_eq!(sorted(keys("definitions/release/properties")), owned(&releases::KEYS));
     }
 }

@@ -8,7 +8,7 @@ use rutter_chart::{Chart, LoadOptions, load};
 use rutter_engine::Renderer;
 use rutter_lint::LintTarget;
 use rutter_release::{ChartSource, Release, SourceOptions};
-use rutter_repo::{Client, Download, Wanted};
+use rutter_repo::{Client, DependencyOptions, Download, ErrorKind, Wanted};
 use rutter_value::strconv::quote;
 
 use crate::{Error, Workspace};
@@ -125,6 +125,21 @@ impl Workspace {
             loaded = load().map_err(|error| error.context("failed reloading chart after repo update"))?;
         }
         Ok(Renderer::with_cache(loaded, chart.load.helm, &self.programs))
+    }
+
+    /// Fetches a chart's dependencies by its lock, or anew where that is stale. Their repositories need not have been added.
+    pub(crate) fn build_dependencies(
+        &self,
+        chart: &ChartSource,
+        folder: &Path,
+        load: &LoadOptions,
+    ) -> Result<(), Error> {
+        let client = self.client(&chart.network, load.clone())?;
+        let options = &DependencyOptions { allow_unadded: true, ..self.dependency_options(&chart.source)? };
+        match client.build_dependencies(folder, options) {
+            Err(error) if error.kind() == ErrorKind::StaleLock => Ok(client.update_dependencies(folder, options)?),
+            outcome => Ok(outcome?),
+        }
     }
 
     /// The chart as `check` takes it, which need not load.

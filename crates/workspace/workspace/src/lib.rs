@@ -7,6 +7,7 @@
 //! `network` if need be, and `run` goes over them on all cores. [`jobs`] has a module for each thing that is done to them.
 
 mod charts;
+mod deployment;
 mod error;
 mod host;
 pub mod jobs;

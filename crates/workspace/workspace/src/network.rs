@@ -38,7 +38,16 @@ impl Workspace {
             }
         }
         settings.skip_digest_check |= network.skip_digest_check == Some(true);
-        settings.mirrors = network.mirrors.0.iter().map(|rule| self.mirror(rule)).collect::<Result<_, _>>()?;
+        // Only a git repository is reached in these ways.
+        let is_of_git =
+            |rule: &&MirrorRule| ["ssh://", "git://", "git@"].iter().any(|start| rule.from.starts_with(start));
+        settings.mirrors = network
+            .mirrors
+            .0
+            .iter()
+            .filter(|rule| !is_of_git(rule))
+            .map(|rule| self.mirror(rule))
+            .collect::<Result<_, _>>()?;
         settings.load = load;
         Ok(settings)
     }

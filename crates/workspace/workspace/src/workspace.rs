@@ -1,5 +1,6 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
 
 use rutter_chart::HelmVersion;
 use rutter_check::Rule;
@@ -10,6 +11,7 @@ use rutter_release::{MirrorRule, Named, NetworkOptions, ReleaseOptions};
 use rutter_settings::{Keys, ReleaseList, Settings};
 use rutter_value::Text;
 
+use crate::deployment::ChartCache;
 use crate::{Error, Host};
 
 /// The files and the settings that releases are read from. Clones are cheap, and threads can share one.
@@ -28,6 +30,9 @@ pub struct Workspace {
     pub(crate) shows_secrets: bool,
     pub(crate) host: Arc<dyn Host>,
     pub(crate) programs: Arc<ProgramCache>,
+    /// The charts that declarations have named in one job, on one side.
+    pub(crate) declared_charts: Arc<Mutex<ChartCache>>,
+    pub(crate) started: SystemTime,
     warnings: Arc<Mutex<HashSet<String>>>,
 }
 
@@ -68,6 +73,8 @@ impl Workspace {
             shows_secrets: false,
             host,
             programs: Arc::default(),
+            declared_charts: Arc::default(),
+            started: SystemTime::now(),
             warnings: Arc::default(),
         };
         let workspace = workspace.with_settings(keys)?;
@@ -100,6 +107,7 @@ impl Workspace {
             settings: Arc::new(Settings::none(&files)),
             files,
             revision: Some(revision.clone()),
+            declared_charts: Arc::default(),
             defaults: self.environment.clone(),
             ..self.clone()
         };
@@ -119,7 +127,12 @@ impl Workspace {
     /// The same workspace, in which nothing is written but to memory and to the cache of indexes.
     #[must_use]
     pub(crate) fn without_writes(&self) -> Workspace {
-        Workspace { files: self.files.with_memory(), ..self.clone() }
+        Workspace {
+            files: self.files.with_memory(),
+            declared_charts: Arc::default(),
+            started: SystemTime::now(),
+            ..self.clone()
+        }
     }
 
     /// Whether the values of Secrets appear in reports and errors. Only the user can ask for that.

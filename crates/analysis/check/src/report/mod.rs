@@ -30,6 +30,8 @@ pub struct Report {
     /// How many renders failed, or could not start. Nothing of theirs was checked.
     pub failed_renders: usize,
     pub objects: usize,
+    /// What was followed in each environment, and what was not, a line for each.
+    pub environments: Vec<String>,
     /// How many of the objects have no schema, and their kinds.
     pub unchecked: usize,
     pub unchecked_kinds: BTreeSet<String>,
@@ -83,6 +85,7 @@ impl Report {
         }
         self.silent_templates.append(&mut other.silent_templates);
         self.secrets.merge(other.secrets);
+        self.environments.append(&mut other.environments);
         self.charts += other.charts;
         self.renders += other.renders;
         self.failed_renders += other.failed_renders;

@@ -13,6 +13,7 @@ impl Report {
         if let Some(more) = self.findings.len().checked_sub(MAX_SHOWN).filter(|more| *more > 0) {
             lines.push(format!("Not shown: {}; --format json has them all", counted(more, "more finding")));
         }
+        lines.extend_from_slice(&self.environments);
         if self.failed_renders > 0 {
             lines.push(format!("Not checked: the output of {} that failed", counted(self.failed_renders, "render")));
         }

@@ -6,6 +6,7 @@
 pub(crate) mod absent_file;
 pub(crate) mod blocked_port;
 pub(crate) mod broken_action;
+pub(crate) mod build_error;
 pub(crate) mod cel_rule;
 pub(crate) mod chart_file;
 pub(crate) mod chart_layout;
@@ -35,7 +36,9 @@ pub(crate) mod missing_field;
 pub(crate) mod missing_volume;
 pub(crate) mod no_schema;
 pub(crate) mod not_checked;
+pub(crate) mod not_followed;
 pub(crate) mod pod_security;
+pub(crate) mod random_at_each_sync;
 pub(crate) mod regenerated_secret;
 pub(crate) mod release_size;
 pub(crate) mod removed_api;
@@ -149,6 +152,9 @@ register! {
     RegeneratedSecret => regenerated_secret,
     DuplicateTemplate => duplicate_template,
     StaleDependency => stale_dependency,
+    BuildError => build_error,
+    NotFollowed => not_followed,
+    RandomAtEachSync => random_at_each_sync,
     NotChecked => not_checked,
 }
 

@@ -32,6 +32,15 @@ impl ValueSet {
         }
     }
 
+    /// The same set, with these in place of the files that have their text. They may know where they were made from.
+    pub fn with_sources(mut self, sources: &[SourceFile]) -> ValueSet {
+        for file in &mut self.files {
+            let same = sources.iter().find(|source| source.name == file.name && source.text == file.text);
+            same.into_iter().for_each(|source| file.clone_from(source));
+        }
+        self
+    }
+
     /// Other values in place of these, as a map. Those that differ count as given by flags.
     pub fn replaced_by(&self, values: Data) -> ValueSet {
         ValueSet { merged: values, files: self.files.clone(), warnings: Vec::new(), is_explored: true }

@@ -13,6 +13,7 @@ use rutter_value::Text;
 
 use super::render::{into_tasks, without_output};
 use crate::charts::Task;
+use crate::deployment::{Deployment, may_declare};
 use crate::run::{self, MemoryShare};
 use crate::select::Selector;
 use crate::{Error, Planned, Selection, Workspace};
@@ -49,11 +50,22 @@ impl Workspace {
         selection: &Selection,
     ) -> Result<Images, Error> {
         let workspace = &self.without_writes();
+        let mut deployments = workspace.deployments_for(chart, given, &selection.environments)?;
+        let mut images = Images::default();
+        if !deployments.is_empty() {
+            let selection = &Selection { environments: Vec::new(), ..selection.clone() };
+            let selector =
+                Selector::of_paths(workspace, selection, chart.map_or(self.settings.folder(), AsRef::as_ref), &[])?;
+            deployments.retain(|deployment| deployment.is_selected_by(&selector));
+            workspace.add_deployed_images(&mut deployments, given, listing, &mut images)?;
+            if chart.is_some() || self.settings.lists_nothing() {
+                return self.judge_images(&images, given, listing).map(|()| images);
+            }
+        }
         if let Some(path) = chart.filter(|path| workspace.holds_manifests(path)) {
             if !given.values.is_empty() || !listing.each.is_empty() || listing.explores {
                 return Err(format!("{path} holds manifests, which have no values to set or to explore").into());
             }
-            let mut images = Images::default();
             images.add(&workspace.read_manifests(path)?, given.images.search())?;
             return self.judge_images(&images, given, listing).map(|()| images);
         }
@@ -62,12 +74,18 @@ impl Workspace {
         let (count, mut failures) = (planned.len(), Vec::new());
         let threads = run::cores().min(count);
         let share = MemoryShare::among(threads);
-        let documents = |task: Task| workspace.documents(&task.release, task.renderer(workspace)?, listing, &share);
+        let documents = |task: Task| {
+            let renderer = task.renderer(workspace)?;
+            let mut documents = workspace.documents(&task.release, renderer, listing, &share)?;
+            if let Some(path) = chart.filter(|_| may_declare(renderer.chart())) {
+                documents.texts.extend(workspace.declared_by_chart(path, given)?);
+            }
+            Ok(documents)
+        };
         let render = |(title, task): (String, Result<Task, Error>)| (title, task.and_then(documents));
         let size_of = |(_, rendered): &(_, Result<Documents, Error>)| {
             rendered.iter().flat_map(|it| &it.texts).map(|text| text.len()).sum()
         };
-        let mut images = Images::default();
         run::in_order(into_tasks(planned), threads, render, size_of, |(title, rendered)| {
             failures
                 .extend(rendered.and_then(|documents| documents.add_to(&mut images)).err().map(|error| (title, error)));
@@ -80,6 +98,48 @@ impl Workspace {
                 Err(format!("{} of {count} releases failed", failures.len()).into())
             }
         }
+    }
+
+    /// What a path deploys. Without one, what the environments do.
+    pub(super) fn deployments_for(
+        &self,
+        path: Option<&str>,
+        given: &ReleaseOptions,
+        names: &[String],
+    ) -> Result<Vec<Deployment>, Error> {
+        match path {
+            Some(path)
+                if given.source.repository_url().is_some() || path != "-" && !self.files.exists(path.as_ref()) =>
+            {
+                Ok(Vec::new())
+            }
+            Some(path) => self.deployments_at(path, given, true),
+            None => self.listed_deployments(names, given, true),
+        }
+    }
+
+    pub(super) fn add_deployed_images(
+        &self,
+        deployments: &mut [Deployment],
+        given: &ReleaseOptions,
+        listing: &ImageListing,
+        images: &mut Images,
+    ) -> Result<(), Error> {
+        if !listing.each.is_empty() || listing.explores {
+            self.host.warn("--each and --explore do not apply to declared releases, which have their own values");
+        }
+        self.objects_of_all(deployments)?
+            .iter()
+            .try_for_each(|built| Ok(images.add(&built.manifests()?, given.images.search())?))
+    }
+
+    /// Follows a chart's own Applications and HelmReleases. The chart's own objects are left to its render.
+    fn declared_by_chart(&self, path: &str, given: &ReleaseOptions) -> Result<Vec<Text>, Error> {
+        let mut deployments = Vec::from_iter(self.deployment_of_chart(path, given));
+        deployments
+            .iter_mut()
+            .for_each(|deployment| deployment.inventory.units.retain(|unit| !unit.title().is_empty()));
+        self.objects_of_all(&mut deployments)?.iter().map(|built| built.manifests()).collect()
     }
 
     fn plan_images(

@@ -1,5 +1,6 @@
 //! What can be done to releases. Each module adds its methods to [`Workspace`](crate::Workspace), and returns data.
 
+pub mod build;
 pub mod bundle;
 pub mod changed;
 pub mod check;

@@ -59,7 +59,8 @@ impl<'a> Selector<'a> {
         list: &ReleaseList,
         common_files: &[PathBuf],
     ) -> Result<Selector<'a>, Error> {
-        let known = BTreeSet::from_iter(list.entries.iter().filter_map(|entry| entry.environment.as_deref()));
+        let mut known = BTreeSet::from_iter(list.entries.iter().filter_map(|entry| entry.environment.as_deref()));
+        known.extend(workspace.settings.environments.iter().filter(|_| list.is_in_settings).map(|it| it.name.as_str()));
         if let Some(unknown) = selection.environments.iter().find(|name| !known.contains(name.as_str())) {
             let known = if known.is_empty() { "none".to_owned() } else { Vec::from_iter(known).join(", ") };
             return Err(format!("no release has the environment {unknown:?}; the list has {known}").into());

@@ -2,6 +2,7 @@
 //! into rules.
 
 mod checker;
+mod deployments;
 mod new_only;
 mod targets;
 
@@ -119,7 +120,22 @@ impl Run<'_> {
         })
     }
 
-    fn check_targets(&self, Targets { charts, manifests, are_listed, .. }: Targets) -> Result<Report, Error> {
+    fn check_targets(&self, mut targets: Targets) -> Result<Report, Error> {
+        let deployments = std::mem::take(&mut targets.deployments);
+        let mut reports = vec![self.check_charts_and_manifests(targets)?];
+        if deployments.is_empty() {
+            return Ok(reports.remove(0));
+        }
+        for deployment in deployments {
+            reports.push(self.check_deployment(deployment)?);
+        }
+        Ok(Report::merged(reports))
+    }
+
+    fn check_charts_and_manifests(
+        &self,
+        Targets { charts, manifests, are_listed, .. }: Targets,
+    ) -> Result<Report, Error> {
         let workspace = self.workspace;
         // Exploration renders one chart over and over, so its blocks keep their sizes.
         if !checker::explores(workspace, self.options) && charts.iter().map(|chart| chart.uses.len()).sum::<usize>() > 1
@@ -149,15 +165,18 @@ impl Run<'_> {
     }
 
     /// `None` if a render needs more than the share.
-    fn check_chart(&self, Chart { uses }: &Chart, share: &MemoryShare) -> Result<Option<Report>, Error> {
-        let target =
-            self.workspace.lint_target(&uses[0].release.chart).map_err(|error| error.context(&uses[0].title))?;
+    fn check_chart(&self, Chart { uses, target }: &Chart, share: &MemoryShare) -> Result<Option<Report>, Error> {
+        let load = || self.workspace.lint_target(&uses[0].release.chart).map_err(|error| error.context(&uses[0].title));
+        let target = target.clone().map_or_else(|| load().map(Arc::new), Ok)?;
         let met_limit = Arc::<AtomicBool>::default();
         let mut report = self.check_uses(&target, uses, |options| {
             (options.limits, options.met_limit) = (share.of(options.limits), Some(met_limit.clone()));
         })?;
         if !share.is_whole() && met_limit.load(Ordering::Relaxed) {
             return Ok(None);
+        }
+        if uses[0].stands_alone && uses[0].declaration.is_none() {
+            report = self.with_declarations_of(&target, report)?;
         }
         let settings = &self.workspace.settings;
         if !settings.excludes(target.name().as_ref()) {
@@ -168,7 +187,7 @@ impl Run<'_> {
 
     fn check_uses(&self, target: &LintTarget, uses: &[Use], adjust: impl Fn(&mut Options)) -> Result<Report, Error> {
         let workspace = self.workspace;
-        let prepare = |(index, Use { title, release, stands_alone }): (usize, &Use)| {
+        let prepare = |(index, Use { title, release, stands_alone, declaration }): (usize, &Use)| {
             let read = &workspace.reader(release);
             let mut options = release.render_options(read)?;
             adjust(&mut options);
@@ -180,7 +199,9 @@ impl Run<'_> {
                     false => error.context(title),
                 })?;
             // Exploring takes hundreds of renders, so it is done once for each chart.
-            let checker = checker::of_release(self, release, options, (index == 0).then_some(*stands_alone))?;
+            let explores = index == 0 && declaration.is_none();
+            let mut checker = checker::of_release(self, release, options, explores.then_some(*stands_alone))?;
+            checker.declaration.clone_from(declaration);
             Ok((checker, values, (!stands_alone).then(|| release.title())))
         };
         let prepared = uses.iter().enumerate().map(prepare).collect::<Result<Vec<_>, Error>>()?;

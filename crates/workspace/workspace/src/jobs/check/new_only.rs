@@ -14,7 +14,7 @@ use crate::{Error, Selection};
 
 impl Run<'_> {
     pub(super) fn check_what_is_new(&self, targets: Targets, revision: &Arc<Revision>) -> Result<Report, Error> {
-        let Targets { charts, manifests, are_listed, .. } = targets;
+        let Targets { charts, manifests, are_listed, deployments, .. } = targets;
         let earlier = &self.workspace.at_revision(revision)?;
         let selection = Selection { since: None, shard: None, ..self.options.selection.clone() };
         let options = CheckOptions { selection, ..self.options.clone() };
@@ -43,16 +43,37 @@ impl Run<'_> {
                     targets.charts.retain(|chart| chart.uses.iter().any(|each| titles.contains(&each.title)));
                     run.check_targets(targets)
                 };
-                match check_earlier() {
-                    Ok(known) => Baseline::of(&known).apply(&mut report),
-                    Err(error) => self.workspace.warn_once(format!(
-                        "all findings count as new, since {} cannot be checked: {error}",
-                        revision.name()
-                    )),
-                }
+                let known = check_earlier();
+                self.leave_out_known(&mut report, known, revision);
+            }
+            reports.push(report);
+        }
+        if !deployments.is_empty() {
+            let mut report = self.check_targets(Targets { deployments, ..Targets::default() })?;
+            let check_earlier = || {
+                let run = Run {
+                    workspace: earlier,
+                    options: &options,
+                    shared: checker::shared(earlier, &options)?,
+                    replays: None,
+                };
+                let deployments = Targets::find(earlier, &options)?.0.deployments;
+                run.check_targets(Targets { deployments, ..Targets::default() })
+            };
+            if !report.findings.is_empty() {
+                self.leave_out_known(&mut report, check_earlier(), revision);
             }
             reports.push(report);
         }
         Ok(if are_listed { Report::merged(reports) } else { Report::sum(reports) })
+    }
+
+    fn leave_out_known(&self, report: &mut Report, known: Result<Report, Error>, revision: &Revision) {
+        match known {
+            Ok(known) => Baseline::of(&known).apply(report),
+            Err(error) => self
+                .workspace
+                .warn_once(format!("all findings count as new, since {} cannot be checked: {error}", revision.name())),
+        }
     }
 }

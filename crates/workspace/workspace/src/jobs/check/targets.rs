@@ -1,14 +1,18 @@
 //! Finds the charts, releases and manifests of one run.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rutter_chart::find;
+use rutter_check::Declaration;
 use rutter_files::{Files, native};
+use rutter_lint::LintTarget;
 use rutter_release::{Release, ReleaseOptions, SourceOptions};
 use rutter_settings::Entry;
 
 use super::CheckOptions;
+use crate::deployment::{Deployment, Reach};
 use crate::select::{Reason, Selector, Since};
 use crate::{Error, Planned, Workspace};
 
@@ -21,11 +25,14 @@ pub(super) struct Targets {
     pub are_listed: bool,
     /// The charts whose versions must rise if they have changed, selected or not.
     pub versioned_charts: Vec<String>,
+    pub deployments: Vec<Deployment>,
 }
 
 /// One chart, with all the ways in which it is to be rendered. It has at least one.
 pub(super) struct Chart {
     pub uses: Vec<Use>,
+    /// Present if the chart has been loaded already.
+    pub target: Option<Arc<LintTarget>>,
 }
 
 pub(super) struct Use {
@@ -33,6 +40,7 @@ pub(super) struct Use {
     pub release: Release,
     /// The chart is checked by itself, and not as a listed release.
     pub stands_alone: bool,
+    pub declaration: Option<Declaration>,
 }
 
 /// Whether a name could be that of a chart elsewhere. A missing path below a folder that exists is only a typo.
@@ -76,8 +84,21 @@ impl Targets {
     ) -> Result<Targets, Error> {
         let Workspace { files, settings, .. } = workspace;
         let (mut charts, mut remote, mut manifests) = (Vec::new(), Vec::new(), HashMap::new());
+        let mut deployments = Vec::new();
         for path in paths {
-            if path == "-" {
+            let is_local = !may_be_remote(files, path, &options.release.source);
+            // Values are for the charts that lie beside the entry points.
+            let given = ReleaseOptions { values: Vec::new(), ..options.release.clone() };
+            let found = if is_local { workspace.deployments_at(path, &given, true)? } else { Vec::new() };
+            if !found.is_empty() {
+                let is_whole = rutter_kustomize::find_kustomization(files, path.as_ref()).is_some();
+                charts.extend(if files.is_folder(path.as_ref()) && !is_whole {
+                    find::charts_below(files, path.as_ref())?
+                } else {
+                    Vec::new()
+                });
+                deployments.extend(found);
+            } else if path == "-" {
                 manifests.insert(path.clone(), files.clone());
             } else if may_be_remote(files, path, &options.release.source) {
                 remote.push(path.clone());
@@ -103,14 +124,24 @@ impl Targets {
             workspace.leave_out_excluded(paths, found);
         }
         charts.extend(remote);
-        if charts.is_empty() && names.is_empty() {
+        if charts.is_empty() && names.is_empty() && deployments.is_empty() {
             let (paths, file) = (paths.join(", "), settings.file());
             return Err(format!("{paths} has no chart and no manifest, beside {file} and what that excludes").into());
         }
-        let mut targets = Targets { versioned_charts: charts.clone(), ..Targets::default() };
+        // A chart that an environment deploys is checked with the values that it really gets.
+        let deployed =
+            deployments.iter().flat_map(|it: &Deployment| &it.inventory.units).filter_map(|unit| unit.release());
+        let deployed = HashSet::<_>::from_iter(deployed.map(|release| files.absolute(&release.chart.path())));
+        let versioned_charts = charts.clone();
+        charts.retain(|chart| paths.contains(chart) || !deployed.contains(&files.absolute(chart.as_ref())));
+        deployments.retain(|deployment| deployment.is_selected_by(selector));
+        let mut targets = Targets { versioned_charts, deployments, ..Targets::default() };
         for title in charts.into_iter().filter(|chart| selector.takes_chart(chart)) {
             let release = workspace.release_with_listed_values(&title, options.release.clone())?;
-            targets.charts.push(Chart { uses: vec![Use { title, release, stands_alone: true }] });
+            targets.charts.push(Chart {
+                uses: vec![Use { title, release, stands_alone: true, declaration: None }],
+                target: None,
+            });
         }
         // Manifests refer to one another, so they are checked all together or not at all.
         let has_changed = |since: &Since| {
@@ -135,11 +166,19 @@ impl Targets {
         {
             let release = release.map_err(|error| error.context(&title))?;
             let place = *places.entry(release.chart.key()).or_insert_with(|| {
-                targets.charts.push(Chart { uses: Vec::new() });
+                targets.charts.push(Chart { uses: Vec::new(), target: None });
                 targets.charts.len() - 1
             });
-            targets.charts[place].uses.push(Use { title, release, stands_alone: entry.line.is_none() });
+            targets.charts[place].uses.push(Use {
+                title,
+                release,
+                stands_alone: entry.line.is_none(),
+                declaration: None,
+            });
         }
+        let environments = workspace.listed_entry_points(&options.selection.environments);
+        targets.deployments = workspace.deployments(environments, &options.release, Reach::Everything, true)?;
+        targets.deployments.retain(|deployment| deployment.is_selected_by(selector));
         if options.requires_version_bump {
             targets.versioned_charts = workspace.listed_charts()?.into_keys().collect();
         }

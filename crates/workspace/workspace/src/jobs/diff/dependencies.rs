@@ -11,7 +11,6 @@ use rutter_chart::{Chart, Dependency, LoadOptions, load};
 use rutter_git::Revision;
 use rutter_package::archive;
 use rutter_release::ChartSource;
-use rutter_repo::{DependencyOptions, ErrorKind};
 
 use super::pairs::Sides;
 use crate::Error;
@@ -165,12 +164,6 @@ impl<'a> DependencyBuilder<'a> {
 
     /// Does what `dependency build` does, or `dependency update` where the lock is for other dependencies.
     fn fetch(&self, Job { source, folder, load, .. }: Job) -> Result<(), Error> {
-        let workspace = &self.sides.new;
-        let client = workspace.client(&source.network, load.clone())?;
-        let options = &DependencyOptions { allow_unadded: true, ..workspace.dependency_options(&source.source)? };
-        match client.build_dependencies(folder, options) {
-            Err(error) if error.kind() == ErrorKind::StaleLock => Ok(client.update_dependencies(folder, options)?),
-            outcome => Ok(outcome?),
-        }
+        self.sides.new.build_dependencies(source, folder, load)
     }
 }

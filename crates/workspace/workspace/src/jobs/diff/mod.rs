@@ -1,6 +1,7 @@
 //! `diff`. `pairs` says which renders are compared, and `dependencies` gives each side the subcharts that it asks for.
 
 mod dependencies;
+mod deployments;
 mod pairs;
 
 use std::collections::BTreeSet;
@@ -68,6 +69,15 @@ impl Workspace {
     pub fn diff(&self, options: &DiffOptions) -> Result<Vec<Diff>, Error> {
         let workspace = &self.without_writes();
         let secrets = if self.shows_secrets { Secrets::Shown } else { Secrets::Masked };
+        let settings = Settings { secrets, now: SystemTime::now(), explored_renders: options.explored_renders };
+        let mut diffs = Vec::new();
+        if let Some(deployed) = workspace.diff_of_deployments(options, &settings)? {
+            // What the settings list is compared too.
+            if !matches!(options.target, DiffTarget::Listed) || self.settings.lists_nothing() {
+                return Ok(deployed);
+            }
+            diffs = deployed;
+        }
         if let DiffTarget::Charts { old, new } = &options.target
             && let Some(diff) = workspace.diff_of_manifests([old, new], options, secrets)?
         {
@@ -75,7 +85,6 @@ impl Workspace {
         }
         let (sides, pairs) = &mut pairs::find(workspace, options)?;
         let threads = run::cores().min(pairs.len());
-        let settings = Settings { secrets, now: SystemTime::now(), explored_renders: options.explored_renders };
         let comparer = Comparer { options, settings, sides, share: MemoryShare::among(threads) };
         let is_listed = !matches!(options.target, DiffTarget::Charts { .. });
         if is_listed || options.explored_renders.is_some() {
@@ -90,7 +99,7 @@ impl Workspace {
             };
             (comparer.finish(diff, &pair), error)
         };
-        let (mut diffs, mut errors) = (Vec::new(), Vec::new());
+        let mut errors = Vec::new();
         run::in_order(
             std::mem::take(pairs),
             threads,
@@ -140,7 +149,8 @@ impl Workspace {
         };
         let manifests = [read(&old, paths[0], is_new)?, read(self, paths[1], is_gone)?];
         let namespace = options.new.namespace.as_deref().unwrap_or("default");
-        let mut diff = Diff::of_manifests(manifests.each_ref(), namespace, self.helm(&options.new)?, secrets)?;
+        let mut diff =
+            Diff::of_manifests(manifests.each_ref(), Default::default(), namespace, self.helm(&options.new)?, secrets)?;
         diff.chart = Some(paths[1].to_owned());
         Ok(Some(diff))
     }
@@ -169,7 +179,14 @@ impl Comparer<'_> {
         let side = |index: usize| {
             let (Prepared { release, renderer, request, ci_files, .. }, render) =
                 prepared[index].as_ref().zip(renders[index].as_ref())?;
-            Some(Side { renderer, load: &release.chart.load, request, further_values: ci_files, render })
+            Some(Side {
+                renderer,
+                load: &release.chart.load,
+                request,
+                further_values: ci_files,
+                render,
+                applier: Default::default(),
+            })
         };
         let diff = rutter_diff::compare(side(0), side(1), &self.settings);
         for warning in warnings.lock().unwrap_or_else(PoisonError::into_inner).iter() {
