@@ -1,11 +1,12 @@
 import builtins
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 from ._types import StrPath
 
-_Loading = tuple[str | None, bool, Sequence[StrPath]]
-_Side = tuple[StrPath, str | None, Mapping[str, object]]
-_Diff = tuple[str, str, str, list[str]]
+_Loading: TypeAlias = tuple[str | None, bool, Sequence[StrPath]]
+_Side: TypeAlias = tuple[StrPath, str | None, Mapping[str, object]]
+_Diff: TypeAlias = tuple[str, str, str, list[str]]
 
 class Chart:
     def __init__(self, path: StrPath, loading: _Loading) -> None: ...
