@@ -70,7 +70,8 @@ impl Client {
         if !repository_url.is_empty() {
             let source = self.source(&Repository::unnamed(repository_url, access))?;
             return self.download_by_name(&source, chart, wanted, || {
-                let index = self.download_index(&source).map_err(|error| unreachable(repository_url, error))?;
+                let index = self.index_once(&source.url, || self.download_index(&source));
+                let index = index.map_err(|error| unreachable(repository_url, error))?;
                 let version = if version.is_empty() { String::new() } else { format!(" version {}", quote(version)) };
                 let absent =
                     format!("chart {}{version} not found in {} repository", quote(chart), url::shown(repository_url));
@@ -157,8 +158,17 @@ impl Client {
             // Such an index may give the manifest's digest, which the registry's own digests stand in for.
             return self.download_url(&registry, &url, Wanted { version: &entry.metadata.version, ..wanted });
         }
+        let digest = if wanted.with_provenance || url::is_folder(&url) { "" } else { &entry.digest };
+        if let Some(archive) = self.cached_archive(digest) {
+            return Ok(Download::new(
+                url::file_name(&url),
+                archive,
+                Err(Error::not_found("no provenance was asked for")),
+            ));
+        }
         let download = self.download_url(&source, &url, wanted)?;
         self.check_digest(&url, &entry.digest, &download.archive)?;
+        self.keep_archive(digest, &download.archive);
         Ok(download)
     }
 

@@ -8,6 +8,7 @@
 
 mod bundle;
 mod charts;
+mod content_cache;
 mod dependencies;
 mod error;
 mod files;
@@ -26,6 +27,7 @@ use rutter_chart::LoadOptions;
 
 pub use bundle::Bundle;
 pub use charts::{Download, Wanted};
+pub use content_cache::ContentCache;
 pub use dependencies::status::{DependencyState, DependencyStatus, Stray, StrayKind};
 pub use dependencies::{DependencyOptions, Verify};
 pub use error::{Error, ErrorKind};
@@ -55,6 +57,8 @@ pub struct Settings {
     /// No socket is opened. Mirrors that are folders still serve.
     pub is_offline: bool,
     pub mirrors: Vec<Mirror>,
+    /// Without one, no downloaded chart is kept.
+    pub content_cache: Option<ContentCache>,
     pub proxies: Proxies,
     /// How long a request to a repository may take, and a registry may stay silent. Helm's two minutes, unless given.
     pub timeout: Option<Duration>,

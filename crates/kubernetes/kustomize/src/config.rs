@@ -91,8 +91,18 @@ impl KindFilter {
     }
 
     pub fn matches(&self, id: &ObjectId) -> bool {
-        let parts = [(&self.kind, &id.kind), (&self.group, &id.group), (&self.version, &id.version)];
-        parts.iter().all(|(wanted, own)| wanted.is_empty() || wanted == own)
+        self.takes([&id.kind, &id.group, &id.version])
+    }
+
+    fn covers(&self, other: &KindFilter) -> bool {
+        self.takes([&other.kind, &other.group, &other.version])
+    }
+
+    fn takes(&self, parts: [&String; 3]) -> bool {
+        [&self.kind, &self.group, &self.version]
+            .into_iter()
+            .zip(parts)
+            .all(|(wanted, own)| wanted.is_empty() || wanted == own)
     }
 }
 
@@ -103,6 +113,10 @@ fn split_path(path: &str) -> Vec<String> {
 }
 
 impl FieldSpec {
+    pub fn own_labels() -> FieldSpec {
+        FieldSpec { of: KindFilter::default(), path: split_path("metadata/labels"), creates: true }
+    }
+
     pub fn of(node: &Node) -> FieldSpec {
         FieldSpec {
             of: KindFilter::of(node),
@@ -166,6 +180,11 @@ impl Config {
         for (_, spec) in BUILT_IN.fields.iter().chain(&self.fields).filter(|(user, _)| user == transformer) {
             specs.extend((!specs.contains(&spec)).then_some(spec));
         }
+        // In kustomize, a spec for some kinds hides one for all kinds that has the same path.
+        let all = specs.clone();
+        specs.retain(|spec| {
+            !all.iter().any(|own| own.path == spec.path && own.of != spec.of && spec.of.covers(&own.of))
+        });
         specs
     }
 

@@ -72,12 +72,12 @@ pub(crate) fn add_pairs(resources: &mut [Resource], pairs: &Node, specs: &[&Fiel
 /// Applies one item of `labels`.
 pub(crate) fn add_labels(resources: &mut [Resource], labels: &Node, config: &Config) {
     let own = Vec::from_iter(labels.at("fields").items().iter().map(FieldSpec::of));
-    let mut specs = config.fields("labels");
+    let (own_labels, mut specs) = (FieldSpec::own_labels(), config.fields("labels"));
     specs.extend(&own);
     specs.extend(match (labels.at("includeSelectors").is_true(), labels.at("includeTemplates").is_true()) {
         (true, _) => config.fields("commonLabels"),
         (false, true) => config.fields("templateLabels"),
-        (false, false) => Vec::from_iter(config.fields("templateLabels").into_iter().take(1)),
+        (false, false) => vec![&own_labels],
     });
     add_pairs(resources, labels.at("pairs"), &specs);
 }

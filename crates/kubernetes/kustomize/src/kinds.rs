@@ -5,11 +5,7 @@ use rutter_manifest::ObjectId;
 /// Each API group with the versions that kustomize knows, and its kinds that have no namespace.
 const GROUPS: [(&str, &str, &str); 17] = [
     ("", "v1", "ComponentStatus Namespace Node PersistentVolume"),
-    (
-        "admissionregistration.k8s.io",
-        "v1 v1beta1",
-        "MutatingWebhookConfiguration ValidatingWebhookConfiguration ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding",
-    ),
+    ("admissionregistration.k8s.io", "v1 v1beta1", "MutatingWebhookConfiguration ValidatingWebhookConfiguration"),
     ("apiextensions.k8s.io", "v1 v1beta1", "CustomResourceDefinition"),
     ("apiregistration.k8s.io", "v1 v1beta1", "APIService"),
     ("apps", "v1", ""),

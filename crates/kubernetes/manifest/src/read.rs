@@ -62,6 +62,9 @@ fn of_v3(file: &SourceFile, node: &v3::Node, key: usize) -> Node {
         v3::Value::Uint(value) => scalar(Scalar::Float(*value as f64)),
         v3::Value::Float(value) => scalar(Scalar::Float(*value)),
         v3::Value::Time(time) => Value::Scalar(Scalar::Str { is_quoted: false }, time.clone()),
+        v3::Value::Str(text) if file.text.get(node.offset) == Some(&b'>') => {
+            Value::Scalar(Scalar::Str { is_quoted: true }, refolded(text))
+        }
         v3::Value::Str(text) => {
             let is_quoted = file.text.get(node.offset).is_some_and(|first| b"\"'|>".contains(first));
             Value::Scalar(Scalar::Str { is_quoted }, text.clone())
@@ -72,6 +75,30 @@ fn of_v3(file: &SourceFile, node: &v3::Node, key: usize) -> Node {
         ),
     };
     Node { value, place: Place { file: file.clone(), key, value: node.offset } }
+}
+
+/// kustomize writes each object and reads it again, and its library writes a folded block wrongly: it doubles the line break
+/// before an indented line. The cluster gets that string.
+fn refolded(text: &Text) -> Text {
+    let string = text.to_str();
+    let is_indented = |line: &str| line.starts_with([' ', '\t']);
+    let is_special = |letter: char| letter > '\u{ffff}' || letter.is_control() && !"\n\t".contains(letter);
+    if string.ends_with(' ')
+        || string.contains(" \n")
+        || string.contains(is_special)
+        || is_indented(string.trim_start_matches('\n'))
+    {
+        return text.clone();
+    }
+    let (mut written, mut rest) = (String::new(), &*string);
+    while let Some((line, after)) = rest.split_once('\n') {
+        let next = after.trim_start_matches('\n');
+        let is_doubled =
+            !line.is_empty() && !is_indented(line) && (is_indented(next) || next.is_empty() && !after.is_empty());
+        written.extend([line, if is_doubled { "\n\n" } else { "\n" }]);
+        rest = after;
+    }
+    (written + rest).into()
 }
 
 fn of_v2(file: &SourceFile, node: &rutter_yaml::Node, key: usize, depth: usize) -> Result<Node, Error> {

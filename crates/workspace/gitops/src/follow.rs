@@ -14,7 +14,7 @@ use rutter_report::SourceFile;
 
 use crate::referents::{Reference, Referents, Stop};
 use crate::versions::FluxVersion;
-use crate::{Content, Gap, GapKind, Inventory, Source, Surroundings, Unit, argocd, flux, helm_charts};
+use crate::{Content, Gap, Inventory, Source, Surroundings, Unit, argocd, flux, helm_charts};
 
 /// An Application can make Applications without end. The largest real repositories have a few thousand.
 const MAX_DECLARATIONS: usize = 20_000;
@@ -23,8 +23,11 @@ const MAX_DECLARATIONS: usize = 20_000;
 pub struct Follower<'a> {
     context: Context<'a>,
     inventory: Inventory,
-    /// The `spec` of each declaration that was met, by an id without its version.
-    seen: HashMap<ObjectId, Node>,
+    /// Each `spec` that a declaration was met with, by an id without its version.
+    seen: HashMap<ObjectId, Vec<Node>>,
+    declarations: usize,
+    /// The Kustomization that applies the entry point.
+    itself: Option<ObjectId>,
     ready: Vec<Declaration>,
     waiting: BTreeMap<Reference, Vec<Declaration>>,
     releases: Vec<Declaration>,
@@ -77,9 +80,9 @@ pub fn may_hold_declaration(text: &[u8]) -> bool {
 
 impl<'a> Follower<'a> {
     pub fn new(surroundings: &'a dyn Surroundings) -> Follower<'a> {
-        let (inventory, seen, ready, waiting, releases, next_unit) = Default::default();
+        let (inventory, seen, declarations, itself, ready, waiting, releases, next_unit) = Default::default();
         let context = Context { surroundings, referents: Referents::default(), flux: None };
-        Follower { context, inventory, seen, ready, waiting, releases, next_unit }
+        Follower { context, inventory, seen, declarations, itself, ready, waiting, releases, next_unit }
     }
 
     /// Adds an object that the cluster has from elsewhere.
@@ -115,15 +118,17 @@ impl<'a> Follower<'a> {
     /// Follows all that some objects declare. `folder` is where they were read from, if that is one.
     pub fn follow(mut self, objects: Vec<Node>, place: &Place, folder: Option<&Path>) -> Inventory {
         let own_root = &self.context.surroundings.own_repository().root;
-        let applies_folder = |object: &&Node| {
+        let applies_folder = |object: &Node| {
             let path = own_root.join(object.at("spec.path").text().trim_start_matches('/'));
-            object.is("kustomize.toolkit.fluxcd.io", "Kustomization")
-                && folder == Some(&rutter_files::native::clean(&path))
+            folder == Some(&rutter_files::native::clean(&path))
         };
+        let kustomizations = objects.iter().filter(|object| object.is("kustomize.toolkit.fluxcd.io", "Kustomization"));
+        let mut kustomizations = kustomizations.map(|it| flux::as_applied_by_itself(it, &objects, &self.context));
         // A cluster's folder applies itself, and only that Kustomization has the patches and the variables.
-        if let Some(itself) = objects.iter().find(applies_folder) {
+        if let Some(itself) = &kustomizations.find(applies_folder) {
             objects.iter().for_each(|object| self.supply(object));
             self.declare(itself, "default", false);
+            self.itself = Some(itself.id());
             self.run();
             if !self.inventory.units.is_empty() {
                 return self.inventory;
@@ -137,9 +142,12 @@ impl<'a> Follower<'a> {
     fn run(&mut self) {
         loop {
             self.look_into_new_units();
-            if self.seen.len() > MAX_DECLARATIONS {
+            if self.declarations > MAX_DECLARATIONS {
                 let cause = format!("there are more than {MAX_DECLARATIONS} declarations, which is the limit");
-                return self.inventory.gaps.extend(self.seen.values().next().map(|any| Gap::failure(any, cause)));
+                return self
+                    .inventory
+                    .gaps
+                    .extend(self.seen.values().flatten().next().map(|any| Gap::failure(any, cause)));
             }
             if !self.ready.is_empty() {
                 self.follow_ready();
@@ -218,19 +226,21 @@ impl<'a> Follower<'a> {
         if object.namespace().is_empty() {
             object.set("metadata.namespace", Node::string(default_namespace.to_owned(), &object.place.clone()));
         }
-        let id = ObjectId { version: String::new(), ..object.id() };
-        match self.seen.get(&id) {
-            Some(first) if first == object.at("spec") => {}
-            Some(first) => {
-                let cause = format!("it is declared differently at {}, and only that one was followed", first.place);
-                self.inventory.gaps.push(GapKind::Failure.at(&object.place, cause).of(&id.to_string()));
-            }
-            None => {
-                self.seen.insert(id, object.get("spec").unwrap_or(&object).clone());
-                let queue = if object.kind() == "HelmRelease" { &mut self.releases } else { &mut self.ready };
-                queue.push(Declaration { object, outlives_its_file });
-            }
+        let (id, spec) = (object.id(), object.get("spec").unwrap_or(&object));
+        let is_itself = self.itself.as_ref() == Some(&id);
+        let earlier = self.seen.entry(ObjectId { version: String::new(), ..id.clone() }).or_default();
+        if is_itself || earlier.contains(spec) {
+            return;
         }
+        // The two may be meant for different clusters.
+        let twice = |first: &Node| {
+            format!("{id} is declared at {} and differently at {}; both were followed", first.place, spec.place)
+        };
+        self.inventory.notes.extend(earlier.first().map(twice));
+        earlier.push(spec.clone());
+        self.declarations += 1;
+        let queue = if object.kind() == "HelmRelease" { &mut self.releases } else { &mut self.ready };
+        queue.push(Declaration { object, outlives_its_file });
     }
 }
 

@@ -118,7 +118,7 @@ layered! {
         pub repository_config: Option<Named>,
         pub repository_cache: Option<Named>,
         pub registry_config: Option<Named>,
-        /// Only `env` prints this, since rutter keeps no downloaded chart.
+        /// Only `env` prints this. rutter keeps charts beside the indexes.
         pub content_cache: Option<Named>,
     }
 }

@@ -48,6 +48,7 @@ impl Workspace {
             .filter(|rule| !is_of_git(rule))
             .map(|rule| self.mirror(rule))
             .collect::<Result<_, _>>()?;
+        settings.content_cache.clone_from(&self.content_cache);
         settings.load = load;
         Ok(settings)
     }

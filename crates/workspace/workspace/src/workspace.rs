@@ -8,6 +8,7 @@ use rutter_engine::ProgramCache;
 use rutter_files::Files;
 use rutter_git::Revision;
 use rutter_release::{MirrorRule, Named, NetworkOptions, ReleaseOptions};
+use rutter_repo::ContentCache;
 use rutter_settings::{Keys, ReleaseList, Settings};
 use rutter_value::Text;
 
@@ -30,8 +31,9 @@ pub struct Workspace {
     pub(crate) shows_secrets: bool,
     pub(crate) host: Arc<dyn Host>,
     pub(crate) programs: Arc<ProgramCache>,
-    /// The charts that declarations have named in one job, on one side.
-    pub(crate) declared_charts: Arc<Mutex<ChartCache>>,
+    pub(crate) declared_charts: Arc<ChartCache>,
+    /// Present in a job on declared releases. Helm's own commands keep no chart.
+    pub(crate) content_cache: Option<ContentCache>,
     pub(crate) started: SystemTime,
     warnings: Arc<Mutex<HashSet<String>>>,
 }
@@ -74,6 +76,7 @@ impl Workspace {
             host,
             programs: Arc::default(),
             declared_charts: Arc::default(),
+            content_cache: None,
             started: SystemTime::now(),
             warnings: Arc::default(),
         };

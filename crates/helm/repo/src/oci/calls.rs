@@ -66,9 +66,14 @@ impl Session<'_> {
                 quote(digest)
             )));
         }
+        if let Some(bytes) = self.client.cached_archive(digest) {
+            return Ok(bytes);
+        }
         let response = self.call(Request::get(&format!("{repository}/blobs/{digest}")))?;
         let bytes = self.http.read(response, load::MAX_ARCHIVE_SIZE)?;
-        check_digest(repository, digest, &bytes).map(|()| bytes)
+        check_digest(repository, digest, &bytes)?;
+        self.client.keep_archive(digest, &bytes);
+        Ok(bytes)
     }
 
     pub(super) fn upload(&mut self, repository: &str, media_type: &str, bytes: &[u8]) -> Result<Descriptor, Error> {

@@ -55,6 +55,15 @@ pub(crate) fn follow(declaration: &Node, context: &Context) -> Result<Followed, 
     Ok(followed)
 }
 
+/// A Kustomization that applies itself, as it is once it has substituted its own variables in its own text.
+pub(crate) fn as_applied_by_itself(declaration: &Node, objects: &[Node], context: &Context) -> Node {
+    let mut applied = declaration.clone();
+    let variables = Variables::read(declaration, objects, context, &mut Vec::new());
+    // Following it will meet the same errors and gaps again.
+    let outcome = variables.and_then(|variables| variables.substitute(&mut applied, &mut Vec::new()));
+    if outcome.is_ok() { applied } else { declaration.clone() }
+}
+
 /// The spec edits the folder's own kustomization, and is no overlay above it.
 fn edit(kustomization: &mut Node, spec: &Node, source: &Source, folder: &Path) -> Result<(), Gap> {
     if find_kustomization(&source.files, folder).is_none() {

@@ -13,7 +13,7 @@ mod values;
 use rutter_manifest::Node;
 
 pub(crate) use helm_release::{follow as follow_helm_release, post_render};
-pub(crate) use kustomization::follow as follow_kustomization;
+pub(crate) use kustomization::{as_applied_by_itself, follow as follow_kustomization};
 
 /// Adds a declaration's `commonMetadata` to an object, and the labels that name the declaration.
 fn mark(object: &mut Node, declaration: &Node, label_prefix: &str) {

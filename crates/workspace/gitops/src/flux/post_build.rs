@@ -26,13 +26,14 @@ impl Variables {
         fields.try_for_each(|field| context.referents.find(&Reference::of(field, declaration)).map(drop))
     }
 
-    /// A Kustomization may have applied its own ConfigMap in an earlier run, so its `objects` count too.
+    /// Call [`Variables::wait_for`] first. A Kustomization may have applied its own ConfigMap in an earlier run, so its
+    /// `objects` count too.
     pub fn read(
         declaration: &Node,
         objects: &[Node],
         context: &Context,
         gaps: &mut Vec<Gap>,
-    ) -> Result<Variables, Stop> {
+    ) -> Result<Variables, Gap> {
         let settings = declaration.at("spec.postBuild");
         let (mut maps, mut is_incomplete) = (Vec::new(), false);
         for field in settings.at("substituteFrom").items() {
@@ -40,7 +41,7 @@ impl Variables {
             let is_it = |it: &&Node| {
                 (&*it.kind(), &*it.namespace(), &*it.name()) == (&reference.kind, &reference.namespace, &reference.name)
             };
-            match context.referents.find(&reference)?.or_else(|| objects.iter().find(is_it)) {
+            match context.referents.find(&reference).ok().flatten().or_else(|| objects.iter().find(is_it)) {
                 Some(holder) => maps.push(holder.data()),
                 None if field.at("optional").is_true() => {}
                 None => {
@@ -58,8 +59,7 @@ impl Variables {
                 return Err(Gap::failure(
                     value,
                     format!("{name:?} is no name of a variable: use letters, digits and `_`"),
-                )
-                .into());
+                ));
             }
             values.insert(name, Node::string(value.text().replace('\n', ""), &value.place));
         }

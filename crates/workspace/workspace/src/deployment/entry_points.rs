@@ -154,27 +154,27 @@ impl Workspace {
         };
         let folders = if clusters.is_empty() { &survey.kustomizations } else { &clusters };
         let mut candidates = self.unincluded(folders.iter().map(named).collect(), given)?;
-        if !clusters.is_empty() {
-            return follow(candidates);
-        }
         let loose = |files| EntryPoint { loose_files: Some(files), ..whole.clone() };
         let declaring =
             survey.loose_files.iter().filter(|it| survey.of_flux.contains(*it) || survey.of_argocd.contains(*it));
-        candidates.push(loose(declaring.cloned().collect()));
+        candidates.extend(clusters.is_empty().then(|| loose(declaring.cloned().collect())));
         let mut deployments = follow(candidates)?;
         let reached = Vec::from_iter(deployments.iter().map(|it| BTreeSet::from_iter(it.site.reached())));
-        deployments.pop();
-        let mut index = 0..;
-        deployments.retain(|deployment| {
-            let (own, file) = (
-                index.next(),
-                find_kustomization(files, &files.absolute(&deployment.entry_point.environment.path.path())),
-            );
-            !reached
-                .iter()
-                .enumerate()
-                .any(|(other, paths)| Some(other) != own && file.as_ref().is_some_and(|file| paths.contains(file)))
+        // What another entry point leads to is none itself.
+        let mut indexes = 0..;
+        deployments.retain(|Deployment { entry_point, site, .. }| {
+            let (own, included) = (indexes.next(), site.included());
+            let folder = files.absolute(&entry_point.environment.path.path());
+            let first_file =
+                find_kustomization(files, &folder).or_else(|| included.into_iter().find(|it| files.is_file(it)));
+            let is_reached_by = |(other, paths): (usize, &BTreeSet<_>)| {
+                Some(other) != own && first_file.as_ref().is_some_and(|it| paths.contains(it))
+            };
+            entry_point.loose_files.is_none() && !reached.iter().enumerate().any(is_reached_by)
         });
+        if !clusters.is_empty() {
+            return Ok(deployments);
+        }
         // Beside charts, a stray file is more likely one of values or an example than a manifest.
         let is_wanted = |file: &&PathBuf| {
             let is_reached = reached.iter().any(|paths| paths.contains(*file));

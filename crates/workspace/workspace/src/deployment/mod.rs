@@ -4,6 +4,7 @@
 //! declares into releases. `authors` leads from a chart's output back to its templates and values.
 
 mod authors;
+mod chart_cache;
 mod entry_points;
 mod repositories;
 mod site;
@@ -20,8 +21,9 @@ use rutter_value::Text;
 
 use crate::select::{Selector, Since};
 use crate::{Error, Workspace};
+pub(crate) use chart_cache::ChartCache;
 pub(crate) use entry_points::EntryPoint;
-pub(crate) use site::{ChartCache, Loaded, Site, may_declare};
+pub(crate) use site::{Loaded, Site, may_declare};
 
 /// How far a job follows what is declared.
 #[derive(Clone, Copy, PartialEq, Eq)]

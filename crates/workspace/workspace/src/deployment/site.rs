@@ -39,13 +39,8 @@ pub(crate) struct Site {
     /// The files of the entry point itself.
     entry_files: (rutter_files::Files, Reads),
     reads: Reads,
-    /// Nothing waits for an entry, since a thread that loads a chart may be handed work that needs the same one.
-    charts: Arc<Mutex<ChartCache>>,
     charts_used: Mutex<HashMap<ChartKey, ChartSource>>,
 }
-
-/// By the source, and by whether the defaults are dropped.
-pub(crate) type ChartCache = HashMap<(ChartKey, bool), Result<Arc<LintTarget>, Error>>;
 
 /// A declared release, with its chart.
 pub(crate) struct Loaded {
@@ -70,6 +65,7 @@ impl Site {
         let (files, reads) = workspace.files.recording();
         let mut workspace = workspace.clone();
         workspace.files = files;
+        workspace.content_cache = Some(workspace.declared_charts.downloads.clone());
         let options = ReleaseOptions {
             environment: Some(environment.name.clone()).filter(|name| !name.is_empty()),
             helm_version: given.helm_version.clone().or(environment.helm_version.clone()),
@@ -89,7 +85,6 @@ impl Site {
         };
         Ok(Site {
             repositories: Repositories::around(&workspace, &environment.path.path()),
-            charts: workspace.declared_charts.clone(),
             charts_used: Mutex::default(),
             entry_files: workspace.files.recording(),
             workspace,
@@ -210,12 +205,8 @@ impl Site {
             .unwrap_or_else(PoisonError::into_inner)
             .entry(key.0.clone())
             .or_insert_with(|| release.chart.clone());
-        let known = self.charts.lock().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
-        let chart = known.unwrap_or_else(|| {
-            let chart = self.open(&release.chart, declared).map(Arc::new);
-            self.charts.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(chart).clone()
-        });
-        let chart = chart.map_err(failed)?;
+        let chart =
+            self.workspace.declared_charts.get_or_load(key, || self.open(&release.chart, declared)).map_err(failed)?;
         match chart.renderer() {
             Err(error) if declared.is_third_party => return Err(failed(error.clone().into())),
             Ok(renderer) if self.reach == Reach::Local && !renderer.chart().missing_dependencies().is_empty() => {
@@ -251,15 +242,21 @@ impl Site {
 
     /// Loads each chart once, and several at a time.
     pub(super) fn preload(&self, units: &[&Unit], helm_of_flux: Option<&'static str>) {
-        let mut keys =
-            HashSet::<_>::from_iter(self.charts.lock().unwrap_or_else(PoisonError::into_inner).keys().cloned());
-        let mut is_new = |it: &DeclaredRelease| {
-            self.release(it, helm_of_flux)
-                .is_ok_and(|release| keys.insert((release.chart.key(), it.drops_chart_values)))
-        };
-        let new = Vec::from_iter(units.iter().filter_map(|unit| unit.release()).filter(|it| is_new(it)));
-        let threads = if new.iter().any(|it| it.needs_download()) { DOWNLOADS_AT_ONCE } else { 1 }.max(run::cores());
-        run::in_order(new, threads, |declared| _ = self.load_declared(declared, helm_of_flux), |()| 0, drop);
+        let mut seen = HashSet::new();
+        // The charts of one repository go in turn, so that its index is downloaded once.
+        let mut groups = HashMap::<_, Vec<_>>::new();
+        for (index, declared) in units.iter().filter_map(|unit| unit.release()).enumerate() {
+            let Ok(release) = self.release(declared, helm_of_flux) else { continue };
+            let key = (release.chart.key(), declared.drops_chart_values);
+            if !self.workspace.declared_charts.has(&key) && seen.insert(key) {
+                groups.entry(declared.source.repository_url().ok_or(index)).or_default().push(declared);
+            }
+        }
+        let downloads = groups.values().flatten().any(|declared| declared.needs_download());
+        let threads = if downloads { DOWNLOADS_AT_ONCE } else { 1 }.max(run::cores());
+        let load =
+            |group: Vec<_>| group.into_iter().for_each(|declared| _ = self.load_declared(declared, helm_of_flux));
+        run::in_order(groups.into_values().collect(), threads, load, |()| 0, drop);
     }
 
     /// The request of a release, with the APIs that a real cluster serves.
