@@ -233,6 +233,7 @@ impl Checker {
                     sets.extend(self.ci_value_sets(subject, &tree, values, &mut report));
                 }
                 report.absorb(chart_check::run(checker.environment(), checker.exploration.as_ref(), prepared, &sets));
+                report.values_of_releases.extend(release.map(|title| (title.to_owned(), sets[0].files.clone())));
                 checker.declaration.iter().for_each(|declaration| declaration.adopt(&mut report, &tree));
                 for finding in &mut report.findings {
                     finding.origin.releases.extend(release.map(str::to_owned));

@@ -3,7 +3,7 @@
 use rutter_chart::values::UserValues;
 use rutter_engine::{Options, Renderer};
 use rutter_kube::Applier;
-use rutter_report::{Severity, SourceFile, Span};
+use rutter_report::{Location, Severity, SourceFile, Span};
 
 use crate::finding::{Finding, Role};
 use crate::report::Report;
@@ -80,6 +80,14 @@ impl Declaration {
         let is_about_helm = matches!(finding.rule, Rule::ReleaseSize | Rule::HookOrder | Rule::UnknownHook);
         let is_about_object =
             finding.object.is_some() && !finding.is_blocking && finding.rule != Rule::RegeneratedSecret;
+        // A chart that writes a string of values overrides a key by writing it again, from another map.
+        let is_elsewhere = |(other, _): &(Location, Role)| {
+            (&other.file, other.column) != (&finding.location.file, finding.location.column)
+        };
+        let is_repeated = matches!(finding.rule, Rule::DuplicateKey | Rule::RepeatedKey) && finding.object.is_none();
+        if is_repeated && finding.related.iter().any(is_elsewhere) {
+            return false;
+        }
         !(is_about_helm && self.applier != Applier::Helm || is_about_object && self.is_post_rendered)
     }
 

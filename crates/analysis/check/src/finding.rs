@@ -185,6 +185,8 @@ pub struct Witness {
 pub(crate) struct Evidence {
     /// The value that the invalid text came from.
     pub value: Option<Vec<Step>>,
+    /// The value that one release does not read.
+    pub unused_value: Option<Vec<Step>>,
     /// An action printed the invalid text. It is not a template's own.
     pub is_printed: bool,
     /// The text is in the wrong place, whatever it says.

@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rutter_chart::load::MAX_ARCHIVE_SIZE;
 use rutter_files::Files;
 
-use crate::{Client, Error, Index};
+use crate::{Client, Error};
+use rutter_package::Index;
 
 /// Clones share the indexes, each of which is downloaded once. The archives are on the disk, beside the cache of indexes.
 #[derive(Clone, Default)]

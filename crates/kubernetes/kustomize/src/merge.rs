@@ -1,5 +1,7 @@
 //! Strategic merge patches, as kustomize applies them. That differs from kubectl: a patch's items go first in a list.
 
+use std::collections::{HashMap, HashSet};
+
 use rutter_manifest::{Error, Node, Scalar, Value};
 
 use crate::kinds::{has_schema, merge_keys};
@@ -100,29 +102,80 @@ impl Merger<'_> {
         let Some(mut list) = old.or_else(|| patch.map(|patch| Node::list(Vec::new(), &patch.place))) else {
             return Ok(None);
         };
-        let mut own = Vec::from_iter(list.items_mut().into_iter().flat_map(std::mem::take).map(Some));
-        let mut merged = Vec::<Node>::new();
-        let mut add = |item: Option<Node>| {
-            // Of the items that have the same keys, the first stays.
-            merged.extend(item.filter(|item| !merged.iter().any(|earlier| are_one_item(earlier, item, keys))));
-        };
-        for item in patch_items.iter().filter(|item| !is_list_directive(item)) {
-            let twin = own.iter_mut().find(|own| own.as_ref().is_some_and(|own| are_one_item(own, item, keys)));
-            add(self.merge(twin.and_then(Option::take), Some(item), ["", field])?);
-        }
-        for item in own.into_iter().flatten() {
-            add(self.merge(Some(item), None, ["", field])?);
-        }
-        list.value = Value::List(merged);
+        let own = list.items_mut().map(std::mem::take).unwrap_or_default();
+        let patches = Vec::from_iter(patch_items.iter().filter(|item| !is_list_directive(item)));
+        let is_used = |key: &&str| own.iter().chain(patches.iter().copied()).any(|item| item.get(key).is_some());
+        list.value = Value::List(match keys {
+            [main, second] if is_used(second) => self.merge_by_two_keys(own, &patches, [main, second], field)?,
+            _ => self.merge_by_key(own, &patches, keys.first().copied(), field)?,
+        });
         Ok(Some(list))
     }
-}
 
-/// A key after the first may be left out on one side, as a port's protocol often is.
-fn are_one_item(first: &Node, second: &Node, keys: &[&str]) -> bool {
-    let Some((main, others)) = keys.split_first() else { return first == second };
-    let agree = |key: &&str| first.get(key).zip(second.get(key)).is_none_or(|(a, b)| a.text() == b.text());
-    first.get(main).is_some() && first.at(main).text() == second.at(main).text() && others.iter().all(agree)
+    /// The patch's items go first. Without a key, the items are scalars.
+    fn merge_by_key(
+        &self,
+        own: Vec<Node>,
+        patches: &[&Node],
+        key: Option<&str>,
+        field: &str,
+    ) -> Result<Vec<Node>, Error> {
+        let name_of = |item: &Node| key.map_or(Some(item), |key| item.get(key)).map(|name| name.text().into_owned());
+        let mut places = HashMap::new();
+        own.iter().enumerate().for_each(|(index, item)| _ = places.entry(name_of(item)).or_insert(index));
+        let mut own = Vec::from_iter(own.into_iter().map(Some));
+        let (mut merged, mut places_in_merged) = (Vec::new(), HashMap::new());
+        for &patch in patches {
+            let name = name_of(patch)
+                .ok_or_else(|| patch.error(format!("an item of `{field}` needs its `{}`", key.unwrap_or_default())))?;
+            if !places_in_merged.contains_key(&name) {
+                let twin = places.get(&Some(name.clone())).and_then(|&index| own[index].take());
+                places_in_merged.insert(name, merged.len());
+                merged.push(self.merge(twin, Some(patch), ["", field])?);
+            }
+        }
+        for item in own.into_iter().flatten() {
+            // Of the object's items that have one name, the last stays, where the first stood.
+            let place = name_of(&item).map(|name| *places_in_merged.entry(name).or_insert(merged.len()));
+            match place.and_then(|place| merged.get_mut(place)) {
+                Some(earlier) => *earlier = earlier.take().and(Some(item)),
+                None => merged.push(self.merge(Some(item), None, ["", field])?),
+            }
+        }
+        Ok(merged.into_iter().flatten().collect())
+    }
+
+    /// Only the patch's new items go first. If just one side gives an item's second key, as with a port's protocol, the patch's
+    /// item is lost.
+    fn merge_by_two_keys(
+        &self,
+        own: Vec<Node>,
+        patches: &[&Node],
+        keys: [&str; 2],
+        field: &str,
+    ) -> Result<Vec<Node>, Error> {
+        let keys_of = |item: &Node| keys.map(|key| item.at(key).text().into_owned());
+        let all = HashSet::<_>::from_iter(own.iter().map(keys_of));
+        let with_second =
+            HashSet::<_>::from_iter(all.iter().filter(|[_, second]| !second.is_empty()).map(|[main, _]| main));
+        let mut patch_of = HashMap::new();
+        let mut merged = Vec::new();
+        for (&patch, keys) in patches.iter().map(|patch| (patch, keys_of(patch))) {
+            let is_lost = match keys[1].as_str() {
+                "" => with_second.contains(&keys[0]),
+                _ => !all.contains(&keys) && all.contains(&[keys[0].clone(), String::new()]),
+            };
+            if !is_lost && !patch_of.contains_key(&keys) {
+                merged.extend(if all.contains(&keys) { None } else { self.merge(None, Some(patch), ["", field])? });
+                patch_of.insert(keys, patch);
+            }
+        }
+        for item in own {
+            let patch = patch_of.get(&keys_of(&item)).copied();
+            merged.extend(self.merge(Some(item), patch, ["", field])?);
+        }
+        Ok(merged)
+    }
 }
 
 fn with_quotes_of(old: Option<&Node>, new: &Node) -> Node {

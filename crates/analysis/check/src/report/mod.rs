@@ -2,6 +2,7 @@
 
 mod paths;
 mod secrets;
+mod shared_values;
 mod summary;
 
 use std::cmp::Reverse;
@@ -47,6 +48,8 @@ pub struct Report {
     pub is_exploration_cut_short: bool,
     /// The values of the Secrets that were rendered.
     pub(crate) secrets: Secrets,
+    /// Of the listed and the declared releases.
+    pub(crate) values_of_releases: Vec<shared_values::ValuesOfRelease>,
 }
 
 impl Report {
@@ -63,6 +66,7 @@ impl Report {
     pub fn merged(parts: impl IntoIterator<Item = Report>) -> Report {
         let mut sum = Report::sum(parts);
         sum.merge_causes();
+        sum.drop_values_that_others_read();
         sum
     }
 
@@ -86,6 +90,7 @@ impl Report {
         self.silent_templates.append(&mut other.silent_templates);
         self.secrets.merge(other.secrets);
         self.environments.append(&mut other.environments);
+        self.values_of_releases.append(&mut other.values_of_releases);
         self.charts += other.charts;
         self.renders += other.renders;
         self.failed_renders += other.failed_renders;

@@ -194,7 +194,9 @@ impl UnusedValues<'_, '_> {
             },
         };
         let message = format!("nothing reads the value `{}`", show_path(&path));
-        Some(Finding::with_fix(Rule::UnusedValue, message, Fix::new(&span, fix).correcting(key, typo)))
+        let mut finding = Finding::with_fix(Rule::UnusedValue, message, Fix::new(&span, fix).correcting(key, typo));
+        finding.evidence.unused_value = Some(path.to_vec());
+        Some(finding)
     }
 
     /// Values and files may hold templates, for a `tpl` that did not run.

@@ -51,7 +51,7 @@ pub(super) enum PasswordIn {
 }
 
 pub(super) struct Session<'a> {
-    client: &'a Client,
+    pub client: &'a Client,
     pub http: Http<'a>,
     base: String,
     grant: Grant,
