@@ -80,10 +80,18 @@ class Finding(TypedDict):
     message: str
     fix: str
     related: list[dict[str, Any]]
+    edits: NotRequired[list[dict[str, Any]]]
+    """The fix, as replacements of byte ranges."""
+    count: NotRequired[int]
     object: NotRequired[str]
+    objectId: NotRequired[dict[str, str]]
+    field: NotRequired[list[str | int]]
+    releases: NotRequired[list[str]]
     values: NotRequired[str]
     kubeVersion: NotRequired[str]
     witness: NotRequired[dict[str, Any]]
+    witnessFlags: NotRequired[list[str]]
+    witnessCommand: NotRequired[str]
     rendered: NotRequired[dict[str, Any]]
 
 
