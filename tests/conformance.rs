@@ -1,7 +1,7 @@
 //! A test for each case in `fixtures/`, which compares rutter with what each recorded release of Helm did.
 //!
 //! A test is named `SUITE: CASE`, so `cargo test --test conformance template-set:` runs a suite, and any part of a
-//! case's line picks that case.
+//! case's line picks that case. With `RUTTER_UNDER_TEST`, the commands' cases run that binary, such as the one of a release.
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -57,7 +57,8 @@ impl Test {
             let ours = if self.is_probe && !is_newest_with_answer {
                 render_with_library(&folder.join("c"), version)
             } else {
-                self.case.run(Path::new(env!("CARGO_BIN_EXE_rutter")), version)?
+                let binary = std::env::var("RUTTER_UNDER_TEST").unwrap_or(env!("CARGO_BIN_EXE_rutter").into());
+                self.case.run(Path::new(&binary), version)?
             };
             let is_known =
                 |(part, releases): &(&str, &[&str])| self.case.line.contains(part) && releases.contains(&version);

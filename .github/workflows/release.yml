@@ -38,6 +38,19 @@ jobs:
           downloads: file:///${{ github.workspace }}/dist
           args: charts --explore
       - run: rutter test charts/web
+      # The recorded answers hold what is true only of Linux.
+      - name: Compare the installed binary with Helm's recorded answers
+        if: runner.os == 'Linux'
+        run: RUTTER_UNDER_TEST=$(command -v rutter) cargo test --locked --test conformance
+      - name: Add the source of the C library that the binary holds, as its licence asks
+        if: matrix.runner == 'ubuntu-24.04'
+        run: |
+          sudo sed -i 's/^Types: deb$/Types: deb deb-src/' /etc/apt/sources.list.d/ubuntu.sources
+          sudo apt-get update -qq
+          mkdir "$RUNNER_TEMP/glibc"
+          (cd "$RUNNER_TEMP/glibc" && apt-get source --download-only "glibc=$(dpkg-query -W -f '${source:Version}' libc6-dev)")
+          tar -cf dist/glibc-source.tar -C "$RUNNER_TEMP" glibc
+          (cd dist && sha256sum glibc-source.tar >> SHA256SUMS)
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}
@@ -50,6 +63,8 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: write
+      id-token: write
+      attestations: write
     steps:
       - uses: actions/download-artifact@v5
         with:
@@ -57,10 +72,75 @@ jobs:
       - name: Gather the files, with one list of their sums
         run: |
           mkdir dist
-          cp built/*/rutter* dist/
+          cp built/*/rutter* built/*/glibc-source.tar dist/
           sort -k 2 built/*/SHA256SUMS > dist/SHA256SUMS
           cd dist && sha256sum --check --quiet SHA256SUMS
+      - uses: actions/attest-build-provenance@v3
+        with:
+          subject-checksums: dist/SHA256SUMS
       - name: Make the release
         env:
           GH_TOKEN: ${{ github.token }}
         run: gh release create "$GITHUB_REF_NAME" dist/* --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes
+
+  # Each of the rest runs only where the owner has set it up. CONTRIBUTING.md has the steps.
+  pypi:
+    if: vars.PUBLISH_PYPI == 'true'
+    needs: publish
+    runs-on: ubuntu-24.04
+    environment: release
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          path: built
+      - run: mkdir dist && cp built/*/*.whl dist/
+      - uses: pypa/gh-action-pypi-publish@release/v1
+
+  image:
+    if: vars.PUBLISH_IMAGE == 'true'
+    needs: publish
+    runs-on: ubuntu-24.04
+    permissions:
+      packages: write
+      id-token: write
+      attestations: write
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          path: built
+      - name: Push one image for both architectures
+        id: push
+        env:
+          TOKEN: ${{ github.token }}
+        run: |
+          name=ghcr.io/${GITHUB_REPOSITORY,,}
+          podman login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
+          podman manifest create all
+          for archive in built/*/*.oci.tar; do podman manifest add all "oci-archive:$archive"; done
+          podman manifest push --all --digestfile digest all "docker://$name:${GITHUB_REF_NAME#v}"
+          printf 'name=%s\ndigest=%s\n' "$name" "$(cat digest)" >> "$GITHUB_OUTPUT"
+      - uses: actions/attest-build-provenance@v3
+        with:
+          subject-name: ${{ steps.push.outputs.name }}
+          subject-digest: ${{ steps.push.outputs.digest }}
+
+  crates:
+    if: vars.PUBLISH_CRATES == 'true'
+    needs: publish
+    runs-on: ubuntu-24.04
+    environment: release
+    permissions:
+      contents: read
+      id-token: write
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
+      - uses: rust-lang/crates-io-auth-action@v1
+        id: login
+      - run: cargo publish --workspace --locked
+        env:
+          CARGO_REGISTRY_TOKEN: ${{ steps.login.outputs.token }}

@@ -45,7 +45,9 @@ pub fn build(contents: &Contents) -> Result<Vec<u8>> {
     let (mut manifest, _) = add_blob(&mut archive, MANIFEST_TYPE, manifest.to_string().into());
     let name = format!("rutter:{VERSION}");
     manifest["platform"] = json!({"architecture": platform.architecture, "os": platform.os});
-    manifest["annotations"] = json!({"org.opencontainers.image.ref.name": name});
+    // Docker with containerd's store resolves only the full name.
+    let full_name = format!("docker.io/library/{name}");
+    manifest["annotations"] = json!({"org.opencontainers.image.ref.name": name, "io.containerd.image.name": full_name});
     archive.add("oci-layout", json!({"imageLayoutVersion": "1.0.0"}).to_string());
     archive.add("index.json", json!({"schemaVersion": 2, "manifests": [manifest]}).to_string());
     // crane, and Docker before version 25, read this in place of the index.

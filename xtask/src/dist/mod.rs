@@ -54,7 +54,7 @@ pub fn run(args: &Args) -> Result<()> {
     let contents = Contents {
         binary: fs::read(&binary).with_context(|| format!("cannot read {}", binary.display()))?,
         licence: fs::read(repository().join("LICENSE"))?,
-        third_party: dependencies.with_texts()?,
+        third_party: dependencies.with_texts(),
         platform,
     };
     let platform = &contents.platform;

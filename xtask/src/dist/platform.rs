@@ -76,6 +76,6 @@ impl Platform {
     }
 
     pub fn wheel_name(&self) -> String {
-        format!("rutter_cli-{VERSION}-py3-none-{}.whl", self.wheel_tags.join("."))
+        format!("rutter_cli-{}-py3-none-{}.whl", super::wheel::python_version(VERSION), self.wheel_tags.join("."))
     }
 }

@@ -158,6 +158,8 @@ impl Trial {
         self.unpack(&super::folder().join(self.platform.plugin_name()), &home)?;
         output(helm().args(["plugin", "install"]).arg(home.join("rutter")))?;
         output(helm().args(["rutter", "check"]).arg(repository().join("charts/web")))?;
-        self.expect_helms_bytes(helm().args(["rutter", "template", "r"]).arg(&self.chart))
+        let render = |command: &[&str]| output(helm().args(command).arg("r").arg(&self.chart));
+        ensure!(render(&["rutter", "template"])? == render(&["template"])?, "it does not print what that Helm does");
+        Ok(())
     }
 }
