@@ -244,3 +244,14 @@ fn a_tag_that_is_no_boolean_is_a_warning() {
     let output = folder.rutter("template c --set tags.t=no").output().unwrap();
     assert_eq!(output.stderr, b"Warning: tag t of chart s is not a boolean\n", "{output:?}");
 }
+
+#[cfg(unix)]
+#[test]
+fn as_a_plugin_it_follows_the_helm_that_started_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("parent", "#!/bin/sh\necho v3.19.0+g3d8990f\n");
+    let as_plugin = "chmod +x parent; HELM_PLUGIN_NAME=rutter HELM_BIN=./parent rutter version --short";
+    sandbox.shell(as_plugin).prints("v3.19.0");
+    sandbox.shell(&format!("{as_plugin} --helm-version 4.2.0")).prints("v4.2.0");
+    sandbox.shell(&as_plugin.replace("NAME=rutter", "NAME=other")).prints("v4.2.0");
+}

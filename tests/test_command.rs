@@ -273,7 +273,7 @@ fn every_report_keeps_a_name_as_text() {
         assert_eq!(elements(&chart.read("r.xml"), tag), [expected], "{kind}");
     }
     let commands = text(&mut chart.rutter("test c --format github"), 1);
-    let start = format!("::error file={SUITE},line=1,title=<a> & \"b\"%0A%3A%3Ac%2C 1%25\\u{{1b}}::- asserts[0]");
+    let start = format!("::error file={SUITE},line=1,title=<a> & \"b\"%0A%3A%3Ac%2C 1%25\\u{{1b}}::{SUITE}:1: <a>");
     assert!(commands.starts_with(&start), "{commands}");
 }
 
@@ -313,8 +313,10 @@ tests: [{it: newer, asserts: [exists: {path: kind}]}]
     assert_eq!(passed("", ""), [""; 0]);
     assert_eq!(passed("", "v1.1.2"), ["nested", "across", "helm", "newer"]);
     assert_eq!(passed(" --unittest-version 1.1.0", "1.1.2"), [""; 0]);
+    assert_eq!(passed("", "1.1.1"), [""; 0]);
+    assert_eq!(passed(" --parallel --max-workers 2", "1.2.1"), ["nested", "across", "helm", "newer"]);
     let refusal = text(chart.rutter("plugin list").env("RUTTER_UNITTEST_VERSION", "0.5"), 1);
-    assert_has(&refusal, &["RUTTER_UNITTEST_VERSION", "give 1.1.0 or 1.1.2"]);
+    assert_has(&refusal, &["RUTTER_UNITTEST_VERSION", "give one of 1.1.0, 1.1.1, 1.1.2"]);
 }
 
 #[test]
@@ -422,4 +424,20 @@ fn the_tests_of_a_chart_have_a_total_budget() {
     stdout(&mut chart.rutter("test c --max-steps 50000"));
     chart.write(SUITE, tests(1000));
     assert_has(&text(&mut chart.rutter("test c --max-steps 50000"), 1), &["together take more than 1000000 steps"]);
+}
+
+#[test]
+fn reports_for_a_code_host_name_files_from_the_repositorys_root() {
+    let chart = Sandbox::with_chart(&[
+        ("c/templates/a.yaml", "kind: A\n{{ if .Values.b }}\nb: 1\n{{ end }}"),
+        (SUITE, "templates: [a.yaml]\ntests: [{it: a, asserts: [isKind: {of: B}]}]"),
+        (".git/HEAD", ""),
+    ]);
+    let mut command =
+        chart.rutter("test . --format github --coverage-file ../out --coverage-format lcov,cobertura,html");
+    let commands = text(command.current_dir(chart.path("c")), 1);
+    assert_has(&commands, &[&format!("::error file={SUITE},line=2")]);
+    assert_has(&chart.read("out.info"), &["SF:c/templates/a.yaml\n"]);
+    let line = r#"<line number="2" hits="1" branch="true" condition-coverage="50% (1/2)">"#;
+    assert_has(&chart.read("out.xml"), &[r#"filename="c/templates/a.yaml""#, line, r#"<line number="3" hits="0""#]);
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use rutter_chart::HelmVersion;
-use rutter_repo::{Client, DependencyOptions, DependencyStatus, Reporter, Settings};
+use rutter_repo::{Client, DependencyOptions, DependencyStatus, Settings, Silent};
 
 use crate::{Error, ErrorKind};
 
@@ -72,7 +72,7 @@ impl Dependency {
 }
 
 impl Dependencies {
-    /// Those of the chart in this folder. Nothing is read yet.
+    /// The dependencies of the chart in this folder. Nothing is read yet.
     pub fn of(chart: impl Into<PathBuf>) -> Dependencies {
         let options = DependencyOptions { allow_unadded: true, ..DependencyOptions::default() };
         Dependencies { chart: chart.into(), settings: Settings::default(), options }
@@ -155,19 +155,6 @@ impl Dependencies {
 impl std::fmt::Debug for Dependencies {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Dependencies").field("chart", &self.chart).finish_non_exhaustive()
-    }
-}
-
-/// A library does not print.
-pub(crate) struct Silent;
-
-impl Reporter for Silent {
-    fn step(&self, _: &str) {}
-
-    fn note(&self, _: &str) {}
-
-    fn download(&self, _: &str, _: Option<u64>) -> Box<dyn FnMut(u64)> {
-        Box::new(drop)
     }
 }
 

@@ -90,17 +90,17 @@ impl fmt::Display for Output {
 }
 
 impl Manifest {
-    /// Its template, as in `web/templates/service.yaml`.
+    /// The manifest's template, as in `web/templates/service.yaml`.
     pub fn source(&self) -> &str {
         &self.0.path
     }
 
-    /// Its `kind`, or nothing.
+    /// The object's `kind`, or nothing.
     pub fn kind(&self) -> Cow<'_, str> {
         self.0.kind.to_str()
     }
 
-    /// Its `metadata.name`, or nothing.
+    /// The object's `metadata.name`, or nothing.
     pub fn name(&self) -> Cow<'_, str> {
         self.0.name.to_str()
     }
@@ -110,7 +110,7 @@ impl Manifest {
         self.0.hook != Hook::None
     }
 
-    /// Its YAML.
+    /// The manifest's YAML.
     pub fn as_bytes(&self) -> &[u8] {
         &self.0.text
     }

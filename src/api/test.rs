@@ -36,7 +36,7 @@ pub enum Verdict {
     Skipped,
     /// An assertion does not hold.
     Failed,
-    /// It could not be rendered.
+    /// The test could not be rendered.
     Errored,
 }
 

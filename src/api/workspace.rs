@@ -294,6 +294,6 @@ impl Host for Library {
     }
 
     fn client(&self, settings: rutter_repo::Settings) -> rutter_repo::Client {
-        rutter_repo::Client::new(settings, crate::api::dependencies::Silent)
+        rutter_repo::Client::new(settings, rutter_repo::Silent)
     }
 }

@@ -46,6 +46,18 @@ pub fn network() -> Result<Settings, Error> {
     Ok(settings)
 }
 
+/// The version of the Helm that has started rutter as its plugin, if one has.
+pub fn version_of_parent_helm() -> Result<Option<String>, Error> {
+    let is_plugin = variable("HELM_PLUGIN_NAME").is_some_and(|name| name == "rutter");
+    let Some(helm) = variable("HELM_BIN").filter(|_| is_plugin) else { return Ok(None) };
+    let mut command = std::process::Command::new(&helm);
+    command.args(["version", "--short"]).env_remove("HELM_PLUGIN_NAME").stderr(std::process::Stdio::null());
+    match Files::of_user().run(&mut command, b"") {
+        Ok(output) if output.status.success() => Ok(Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())),
+        _ => Err(format!("cannot ask {helm} for its version; give --helm-version or RUTTER_HELM_VERSION").into()),
+    }
+}
+
 pub fn program_folders() -> Vec<PathBuf> {
     env::var_os("PATH").iter().flat_map(env::split_paths).collect()
 }

@@ -19,8 +19,12 @@ use super::terminal::{Steps, Terminal};
 use super::{Failure, kubeconfig};
 
 /// The flags of `template` that a variable can give too.
-const VARIABLES: [(&str, &str); 3] =
-    [("helm-version", "RUTTER_HELM_VERSION"), ("namespace", "HELM_NAMESPACE"), ("mirror", "RUTTER_MIRROR")];
+const VARIABLES: [(&str, &str); 4] = [
+    ("helm-version", "RUTTER_HELM_VERSION"),
+    ("namespace", "HELM_NAMESPACE"),
+    ("mirror", "RUTTER_MIRROR"),
+    ("schema-dir", "RUTTER_SCHEMA_DIR"),
+];
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
@@ -75,6 +79,9 @@ impl Global {
     pub fn open(&self, Needs { keys, steps, renders, named }: Needs) -> Result<Context<'_>, Failure> {
         let mut given = self.options()?;
         let mut defaults = ReleaseOptions::default();
+        if given.helm_version.is_none() {
+            defaults.helm_version = environment::version_of_parent_helm()?;
+        }
         if renders {
             defaults.namespace = Some(self.namespace_or_default(given.namespace.take()));
             (defaults.now, defaults.time_zone) = (environment::source_date()?, std::env::var("TZ").ok());

@@ -73,7 +73,7 @@ fn a_damaged_bundle_is_refused() {
     let url = Server::start(files(sandbox.path("site"))).url;
     sandbox.run(&format!("bundle cache --repo {url} -d good")).succeeds();
     let replace = "rutter package cache --app-version 2 -d bad";
-    for (damage, complaint) in [
+    for (damage, message) in [
         ("rm bad/cache-1.0.0.tgz", "cache-1.0.0.tgz is missing"),
         ("echo other:1 >> bad/images.txt", "images.txt does not have its digest"),
         ("cp bad/cache-1.0.0.tgz bad/cache-2.0.0.tgz", "cache-2.0.0.tgz is not in SHA256SUMS"),
@@ -82,8 +82,9 @@ fn a_damaged_bundle_is_refused() {
         ("rm bad/SHA256SUMS", "bad is no bundle"),
         (replace, "cache-1.0.0.tgz does not have its digest"),
     ] {
-        sandbox.shell(&format!("rm -rf bad; cp -r good bad; {damage}; rutter bundle --verify bad")).fails(complaint);
+        sandbox.shell(&format!("rm -rf bad; cp -r good bad; {damage}; rutter bundle --verify bad")).fails(message);
     }
+    sandbox.run(&format!("bundle cache --repo {url} -d bad")).fails("the bundle bad is damaged");
     for chart in [format!("cache --repo {url}"), format!("{url}/cache-1.0.0.tgz")] {
         sandbox.run(&format!("template {chart} --mirror {url}=bad")).fails("SHA256SUMS has sha256:");
     }
@@ -101,4 +102,92 @@ fn a_kept_bundle_is_still_read() {
          bc77374b7834a92c37f5c2b56a99cdb9bfa5caf32876a042ea0cabbf266a5960  repositories.txt",
     );
     sandbox.run("bundle --verify kept").prints("Archives: 0\nImages: 1\nMirror: https://charts.test=kept\n");
+}
+
+#[test]
+fn runs_that_add_to_one_bundle_lose_nothing() {
+    let sandbox = Sandbox::new();
+    (0..6).for_each(|index| publish(&sandbox, &format!("c{index}"), ""));
+    sandbox.shell("for chart in c?; do rutter bundle $chart & done; wait").succeeds();
+    sandbox.run("bundle --verify bundle").prints("Images: 6\n");
+}
+
+#[test]
+fn a_page_is_not_stored_as_a_signature() {
+    let sandbox = Sandbox::new();
+    publish(&sandbox, "cache", "");
+    sandbox.write("site/cache-1.0.0.tgz.prov", "<html>Sign in</html>");
+    let url = Server::start(files(sandbox.path("site"))).url;
+    let run = sandbox.run(&format!("bundle cache --repo {url}")).succeeds();
+    assert!(run.stderr.contains("cache-1.0.0.tgz is bundled without a signature"), "{}", run.stderr);
+    assert!(!sandbox.path("bundle/cache-1.0.0.tgz.prov").exists());
+}
+
+#[test]
+fn remote_schemas_are_fetched_with_their_chart_and_cross_the_gap() {
+    let sandbox = Sandbox::new();
+    sandbox.write("schemas/a.json", r#"{"properties": {"tag": {"$ref": "b.json"}}}"#);
+    sandbox.write("schemas/b.json", r#"{"type": "integer"}"#);
+    let schemas = Server::start(files(sandbox.path("schemas")));
+    sandbox.write("cache/values.schema.json", format!(r#"{{"$ref": "{}/a.json"}}"#, schemas.url));
+    publish(&sandbox, "cache", "");
+    let site = Server::start(files(sandbox.path("site")));
+    let url = &site.url;
+    sandbox.write_chart("app", &[("cache", "1.x", url)]);
+    sandbox.run("template ./cache").fails("rutter fetches no schemas for a local chart");
+    sandbox.run(&format!("template cache --repo {url} --set tag=x")).fails("want integer");
+    sandbox.shell("rm -r .cache; rutter dependency update app").succeeds();
+    sandbox.run("template app --set cache.tag=x").fails("want integer");
+    sandbox.run("bundle app").prints("Schemas: bundle/schemas\n");
+
+    [&site, &schemas].into_iter().for_each(Server::stop);
+    sandbox.shell(&format!("rm -r .cache app/charts; rutter dependency build app --mirror {url}=bundle")).succeeds();
+    sandbox.run(&format!("template app --mirror {url}=bundle --set cache.tag=x")).fails("want integer");
+    sandbox.run(&format!("template cache --repo {url} --mirror {url}=bundle")).succeeds();
+    sandbox.shell("RUTTER_SCHEMA_DIR=bundle/schemas rutter template app").succeeds();
+    sandbox.write("rutter.yaml", "charts: [app]\nschemaDir: bundle/schemas\n");
+    sandbox.run("images").prints("cache:1\n");
+    sandbox.shell("for file in bundle/schemas/*/b.json; do echo true > $file; done").succeeds();
+    sandbox.run("bundle --verify bundle").fails("b.json does not have its digest");
+    sandbox.run(&format!("template app --mirror {url}=bundle")).fails("b.json does not have its digest");
+}
+
+#[test]
+fn a_bundle_that_could_not_serve_its_release_is_not_written() {
+    let sandbox = Sandbox::new();
+    publish(&sandbox, "cache", "");
+    sandbox.shell("cp site/cache-1.0.0.tgz site/latest").succeeds();
+    let url = Server::start(files(sandbox.path("site"))).url;
+    sandbox.run(&format!("bundle {url}/latest")).fails("does not render from the bundle alone");
+    assert!(!sandbox.path("bundle").exists());
+}
+
+#[test]
+fn the_images_in_a_charts_annotations_are_mentions() {
+    let sandbox = Sandbox::new();
+    publish(&sandbox, "cache", "");
+    let annotations =
+        "annotations:\n  helm.sh/images: '[{name: a, image: \"a:1\"}]'\n  artifacthub.io/images: '- image: b:2'\n";
+    sandbox.write("cache/Chart.yaml", format!("apiVersion: v2\nname: cache\nversion: 1.0.0\n{annotations}"));
+    let run = sandbox.run("images cache").succeeds();
+    assert!(run.stdout == "cache:1\n" && run.stderr.contains("a:1, b:2"), "{}", run.stderr);
+    sandbox.run("bundle cache --mentioned").succeeds();
+    assert_eq!(sandbox.read("bundle/images.txt"), "a:1\nb:2\ncache:1\n");
+}
+
+#[test]
+fn the_dependencies_of_all_listed_charts_are_fetched_in_one_run() {
+    let sandbox = Sandbox::new();
+    publish(&sandbox, "cache", "");
+    let url = Server::start(files(sandbox.path("site"))).url;
+    sandbox.write_chart("base", &[("cache", "1.x", &url)]);
+    sandbox.write_chart("app", &[("base", "*", "file://../base")]);
+    sandbox.write_chart("broken", &[("absent", "1.x", &url)]);
+    sandbox.run("dependency build").fails("Chart.yaml file is missing");
+    sandbox.write("rutter.yaml", "charts: [app, base]\n");
+    sandbox.run("dependency update").succeeds();
+    sandbox.run("images app").prints("cache:1\n");
+    sandbox.write("rutter.yaml", "charts: [app, base, broken]\n");
+    sandbox.shell("rm -r app/charts base/charts; rutter dependency build").fails("1 of 3 charts failed");
+    sandbox.run("images app").prints("cache:1\n");
 }

@@ -83,7 +83,7 @@ fn each_format_names_the_place() {
     let github = scratch.run("check chart --format github").stdout;
     assert!(
         github
-            .starts_with("::error file=chart/templates/deployment.yaml,line=61,col=11,title=unknown-field::Container")
+            .starts_with("::error file=chart/templates/deployment.yaml,line=61,col=11,title=unknown-field::chart/templates/deployment.yaml:61: unknown-field: Container")
     );
 }
 

@@ -17,7 +17,11 @@ fn diff_and_changed_name_the_release_that_a_branch_changes() {
     let sandbox = two_releases();
     sandbox.run("diff --fail-on change").succeeds();
     sandbox.write("apps/b.yaml", helm_release("b", "  values: {colour: red}\n"));
-    let diff = sandbox.run("diff --base main --fail-on deletion").succeeds().prints("HelmRelease shop/b").prints("shop/b:red:1");
+    let diff = sandbox
+        .run("diff --base main --fail-on deletion")
+        .succeeds()
+        .prints("HelmRelease shop/b")
+        .prints("shop/b:red:1");
     assert!(!diff.stdout.contains("shop/a"));
     assert_eq!(sandbox.run("changed --since main").succeeds().stdout, "release shop/b in clusters/live\n");
     sandbox.write("apps/b.yaml", helm_release("b", "  valuesFrom: [{kind: Secret, name: absent}]\n"));
@@ -31,7 +35,11 @@ fn diff_shows_what_another_helm_does() {
         "charts/web/templates/helm.yaml",
         config_map("helm", "version: {{ .Capabilities.HelmVersion.Version }}"),
     );
-    sandbox.run("diff --old-helm-version 3.19 --helm-version 4.2 --fail-on deletion").succeeds().prints("v3.19").prints("v4.2");
+    sandbox
+        .run("diff --old-helm-version 3.19 --helm-version 4.2 --fail-on deletion")
+        .succeeds()
+        .prints("v3.19")
+        .prints("v4.2");
 }
 
 #[test]

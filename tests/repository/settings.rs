@@ -10,6 +10,21 @@ const RELEASES: &str = "releases:
 ";
 
 #[test]
+fn the_file_chooses_the_suites_and_their_strictness() {
+    let sandbox = crate::support::Sandbox::new();
+    sandbox.write_chart("web", &[]);
+    sandbox.write("web/templates/a.yaml", "kind: A");
+    sandbox.write("web/unit/a.yaml", "templates: [a.yaml]\nunknown: 1\ntests: [{it: a, asserts: [isKind: {of: A}]}]");
+    sandbox.write("rutter.yaml", "testFiles: unit/*.yaml");
+    sandbox.run("test").prints("1 passed");
+    sandbox.write("rutter.yaml", "testFiles: unit/*.yaml\nstrictTests: true");
+    sandbox.run("test --strict=false").prints("1 passed");
+    assert!(!sandbox.run("test").stdout.contains("1 passed"));
+    sandbox.write("rutter.yaml", "testFiles: ../*.yaml");
+    sandbox.run("test").fails("globs within a chart's folder");
+}
+
+#[test]
 fn the_file_is_found_upward_and_a_variable_and_a_flag_win_over_it() {
     let sandbox = repository("helmVersion: 3.19");
     sandbox.write("other.yaml", "helmVersion: 4.1");

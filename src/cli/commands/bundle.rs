@@ -84,13 +84,17 @@ impl Args {
 }
 
 fn verify(folder: &Path, context: &Context) -> Result<(), Failure> {
-    Bundle::verify(context.files(), folder)?;
+    let bundle = Bundle::verify(context.files(), folder)?;
     output::print_line(format_args!("Every file in {} has its digest.", folder.display()))?;
-    describe(&Bundle::open(context.files(), folder)?, folder)
+    describe(&bundle, folder)
 }
 
 fn describe(bundle: &Bundle, folder: &Path) -> Result<(), Failure> {
     let folder = folder.display();
     output::print_line(format_args!("Archives: {}\nImages: {}", bundle.archive_count(), bundle.image_count()))?;
+    bundle
+        .schema_folder()
+        .iter()
+        .try_for_each(|schemas| output::print_line(format_args!("Schemas: {}", schemas.display())))?;
     bundle.repositories().try_for_each(|url| output::print_line(printable(&format!("Mirror: {url}={folder}"))))
 }

@@ -174,13 +174,16 @@ impl Args {
         match (self.coverage.as_deref(), self.format) {
             (Some("-"), FormatFlag::Text) => output::print(report.unreached().as_bytes())?,
             (Some("-"), _) => output::note(report.unreached().trim_end()),
-            (Some(name), _) => context.files().write(name.as_ref(), report.coverage.lcov().as_bytes())?,
+            (Some(name), _) => {
+                report.coverage.name_files_from_repository_root(context.files());
+                context.files().write(name.as_ref(), report.coverage.lcov().as_bytes())?;
+            }
             (None, _) => {}
         }
         if matches!(format, Format::Sarif | Format::Github | Format::Gitlab) {
             report.name_files_from_repository_root(context.files());
         }
-        // These have no place to say what was not checked.
+        // These formats have no place to say what was not checked.
         if matches!(format, Format::Sarif | Format::Gitlab) {
             output::note(report.summary().trim_end());
         }

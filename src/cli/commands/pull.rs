@@ -56,6 +56,8 @@ pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
             }
         }
         staged.commit()?;
+        // Helm pulls an archive that does not load, too.
+        load::from_archive(&download.archive[..], options).iter().for_each(|chart| client.cache_schemas(chart));
         output::print(verification.map(|report| report.to_string()).unwrap_or_default().as_bytes())?;
     }
     Ok(())

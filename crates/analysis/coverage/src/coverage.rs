@@ -51,6 +51,13 @@ pub struct Tally {
 type RunsOfFile = FxHashMap<(usize, Branch), u64>;
 
 impl Coverage {
+    /// Names each file from the root of the git repository that holds it. A file outside any keeps its name.
+    pub fn name_files_from_repository_root(&mut self, files: &rutter_files::Files) {
+        for file in &mut self.files {
+            file.path = files.name_from_work_tree(&file.path).unwrap_or_else(|| file.path.clone());
+        }
+    }
+
     /// The coverage of a renderer's chart, which lies in `folder`.
     ///
     /// Subcharts in archives are left out, since they are others' work, and no viewer could open their files.

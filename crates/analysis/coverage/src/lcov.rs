@@ -31,7 +31,7 @@ fn record(file: &FileCoverage) -> String {
     record + &format!("LF:{}\nLH:{lines_run}\nend_of_record\n", lines.len())
 }
 
-fn runs_by_line(file: &FileCoverage) -> BTreeMap<usize, u64> {
+pub(crate) fn runs_by_line(file: &FileCoverage) -> BTreeMap<usize, u64> {
     let lines = file.lines();
     let mut runs = BTreeMap::new();
     // An inner arm comes after the one around it, and so has the last word.

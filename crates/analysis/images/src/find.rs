@@ -69,9 +69,9 @@ impl Object {
     }
 
     /// A sentence that says where an image is, and what is wrong with it.
-    pub fn complain(&self, Sighting { image, path, .. }: &Sighting, fault: &str) -> String {
+    pub fn warning_about(&self, Sighting { image, path, .. }: &Sighting, problem: &str) -> String {
         let template = self.template.as_ref().map(|template| format!("{template}: ")).unwrap_or_default();
-        format!("{} has the image {image:?}, which {fault} ({template}{path})", self.title)
+        format!("{} has the image {image:?}, which {problem} ({template}{path})", self.title)
     }
 }
 

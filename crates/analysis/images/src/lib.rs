@@ -4,6 +4,7 @@
 //! names in place. Both rest on `find`, which knows where in one object to look; `words` picks images out of free
 //! text, and `reference` takes one apart.
 
+mod annotations;
 mod find;
 mod mirror;
 mod nested_text;
@@ -15,6 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rutter_chart::{Error, Splitting};
 use rutter_value::Text;
 
+pub use annotations::annotated_images;
 use find::Object;
 pub use mirror::{Mirror, Mirrors, Route};
 use reference::Reference;
@@ -52,18 +54,30 @@ impl Images {
                     self.passed_over.extend(reference.map(|_| sighting.image.clone()));
                     continue;
                 }
-                let fault = match reference {
+                let problem = match reference {
                     None => Some("is not a valid name; it is left out"),
                     Some(reference) => {
                         self.users.entry(sighting.image.clone()).or_default().insert(object.title.clone());
                         reference.pin.is_empty().then_some("has neither a tag nor a digest")
                     }
                 };
-                let warning = fault.map(|fault| object.complain(sighting, fault));
+                let warning = problem.map(|problem| object.warning_about(sighting, problem));
                 self.warnings.extend(warning.filter(|warning| warned.insert(warning.clone())));
             }
         }
         Ok(())
+    }
+
+    /// Adds images that no manifest need use, such as [`annotated_images`]. They count as mentions.
+    pub fn add_mentions(&mut self, mentions: &Images, search: Search) {
+        if search == Search::Fields {
+            return self.passed_over.extend(mentions.users.keys().cloned());
+        }
+        for (image, users) in &mentions.users {
+            self.users.entry(image.clone()).or_default().extend(users.iter().cloned());
+        }
+        let new = Vec::from_iter(mentions.warnings.iter().filter(|it| !self.warnings.contains(it)).cloned());
+        self.warnings.extend(new);
     }
 
     /// The further images that [`Search::WithMentions`] would have given.

@@ -111,9 +111,11 @@ impl Mirrors {
                     image = target;
                 }
                 (Route::Moved { .. }, false) => {
-                    _ = warnings.insert(object.complain(sighting, "only --mentioned moves"))
+                    _ = warnings.insert(object.warning_about(sighting, "only --mentioned moves"))
                 }
-                (Route::Unmatched, true) => _ = warnings.insert(object.complain(sighting, "no --image-mirror matches")),
+                (Route::Unmatched, true) => {
+                    _ = warnings.insert(object.warning_about(sighting, "no --image-mirror matches"))
+                }
                 _ => {}
             }
             expected.push(image);
@@ -127,11 +129,11 @@ impl Mirrors {
         for (index, (sighting, expected)) in object.sightings.iter().zip(&expected).enumerate() {
             let found = result.as_ref().and_then(|result| result.sightings.get(index)).unwrap_or(sighting);
             if found.image != *expected && sighting.counts_in(search) {
-                let fault = format!(
+                let problem = format!(
                     "comes out as {:?} and not as {expected:?}, since an alias, an escape or a shared field gives its name",
                     found.image
                 );
-                warnings.insert(object.complain(sighting, &fault));
+                warnings.insert(object.warning_about(sighting, &problem));
             }
         }
         result.map(|_| rewritten)

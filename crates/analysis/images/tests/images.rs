@@ -174,7 +174,7 @@ fn moving_changes_nothing_but_the_names() {
 
 #[test]
 fn what_stays_outside_is_named() {
-    for (manifest, complaint) in [
+    for (manifest, expected) in [
         (pod("image: 'quay.io/a:1'"), "which no --image-mirror matches"),
         (pod("args: ['--image=a:1']"), "which only --mentioned moves"),
         (pod("name: &a 'a:1', image: *a"), "comes out as \"a:1\""),
@@ -182,6 +182,6 @@ fn what_stays_outside_is_named() {
         ("a: [".to_owned(), "the images of a document are not moved"),
     ] {
         let (text, warnings) = rewrite("docker.io=in.test", &manifest, Search::Fields);
-        assert!(text == manifest && warnings.len() == 1 && warnings[0].contains(complaint), "{warnings:?}");
+        assert!(text == manifest && warnings.len() == 1 && warnings[0].contains(expected), "{warnings:?}");
     }
 }

@@ -194,6 +194,15 @@ impl Files {
         bound::work_tree_around(&bound::resolved(&self.join(path))).map(Path::to_owned)
     }
 
+    /// A file's name from the root of its git work tree, as code hosts want it. `None` outside any.
+    pub fn name_from_work_tree(&self, name: &str) -> Option<String> {
+        // A file in an archive is not on the disk, but the archive is. A flag's name has no part that is.
+        let on_disk = Path::new(name).ancestors().find(|part| self.exists(part))?;
+        let whole = self.resolve(on_disk).ok()?.join(Path::new(name).strip_prefix(on_disk).ok()?);
+        let root = self.work_tree_of(on_disk)?;
+        Some(native::slashed(whole.strip_prefix(root).ok()?.components().collect::<PathBuf>()))
+    }
+
     /// Keeps each `..`, since after a link it leads elsewhere than it seems to.
     pub(crate) fn join(&self, path: &Path) -> PathBuf {
         let joined = self.0.working_folder.join(if path.as_os_str().is_empty() { Path::new(".") } else { path });

@@ -16,17 +16,19 @@ pub struct Annotation<'a> {
 }
 
 impl Annotation<'_> {
-    /// The command, with its line break.
+    /// The command, with its line break. GitHub shows only ten annotations of each level, and its log has only their messages,
+    /// so each message starts with its place and title.
     pub fn command(&self) -> String {
         let level = if self.severity == Severity::Note { "notice" } else { self.severity.name() };
         let number =
             |name: &str, value: Option<usize>| value.map(|value| format!(",{name}={value}")).unwrap_or_default();
         let position = number("line", self.line) + &number("col", self.column);
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
         format!(
             "::{level} file={}{position},title={}::{}\n",
             property(self.file),
             property(self.title),
-            data(self.message)
+            data(&format!("{}{line}: {}: {}", self.file, self.title, self.message))
         )
     }
 }
@@ -48,6 +50,9 @@ mod tests {
         let (file, message) = ("a,b::c", "50%\n::error::x");
         let annotation =
             Annotation { severity: Severity::Note, file, line: Some(2), column: None, title: "t", message };
-        assert_eq!(annotation.command(), "::notice file=a%2Cb%3A%3Ac,line=2,title=t::50%25%0A::error::x\n");
+        assert_eq!(
+            annotation.command(),
+            "::notice file=a%2Cb%3A%3Ac,line=2,title=t::a,b::c:2: t: 50%25%0A::error::x\n"
+        );
     }
 }

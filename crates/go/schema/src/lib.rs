@@ -28,6 +28,7 @@ use rutter_value::{Data, Text, Value};
 use catalog::Catalog;
 pub use error::Error;
 use load::Loader;
+pub use load::path_of_copy;
 pub use options::{Options, ReadRemote, Rules, SchemaValidator};
 pub use violation::Violation;
 

@@ -55,8 +55,8 @@ impl<'a> Loader<'a> {
             ("http" | "https" | "file", _) if rules.refuses_external_schemas => {
                 Err(format!("external schema $ref resolution is not supported: {url}"))
             }
-            ("http" | "https", place) => match self.options.read_remote {
-                Some(read) => read(&percent_decode(place.trim_start_matches('/'))),
+            ("http" | "https", _) => match self.options.read_remote {
+                Some(read) => read(url),
                 None => Err("remote schemas are not read".into()),
             },
             ("file", place) => {
@@ -84,6 +84,14 @@ fn parse(text: &Text) -> Result<Data, Error> {
         let before = text.trim_ascii_end().iter().take(error.offset());
         Error::NotJson { message, line: 1 + before.filter(|&&byte| byte == b'\n').count() }
     })
+}
+
+/// Where a folder keeps the copy of a remote schema: `https://example.com/a/b.json` as `example.com/a/b.json`, and likewise
+/// with `http`. `None` if that would lead out of the folder.
+pub fn path_of_copy(url: &str) -> Option<String> {
+    let path = percent_decode(url.split_once(':')?.1.trim_start_matches('/'));
+    let is_plain = |name: &str| !matches!(name, "." | "..") && !name.contains(|c: char| c == '\\' || c.is_control());
+    (std::path::Path::new(&path).is_relative() && path.split('/').all(is_plain)).then_some(path)
 }
 
 pub(crate) fn percent_decode(text: &str) -> String {

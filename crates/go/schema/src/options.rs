@@ -8,8 +8,7 @@ pub struct Options<'a> {
     pub read_remote: Option<&'a ReadRemote<'a>>,
 }
 
-/// Returns the schema at a host and path, or why there is none. `https://example.com/a/b.json` is asked for as
-/// `example.com/a/b.json`, and so is the same URL with `http`. The path is decoded, and may contain `..`.
+/// Returns the schema at an `http` or `https` URL, or why there is none.
 pub type ReadRemote<'a> = dyn Fn(&str) -> Result<Text, String> + 'a;
 
 /// The behaviour that differs between Go programs which validate.

@@ -20,10 +20,10 @@ fn fails_as_helm_did() {
 
 #[test]
 fn references_reach_only_what_the_caller_reads() {
-    let read = |place: &str| match place {
+    let read = |url: &str| match &*rutter_schema::path_of_copy(url).unwrap() {
         "example.test/v1/a.json" => Ok(r#"{"$ref": "b.json"}"#.into()),
         "example.test/v1/b.json" => Ok("false".into()),
-        _ => Err(format!("no {place}")),
+        place => Err(format!("no {place}")),
     };
     let given = Options { read_remote: Some(&read), rules: Rules { refuses_urns: true, ..Rules::default() } };
     let cases = [

@@ -46,7 +46,7 @@ pub struct Chart {
     /// The files that describe the chart: `Chart.yaml`, `values.yaml`, its schema, requirements and locks.
     pub descriptors: Vec<File>,
     pub subcharts: Vec<Chart>,
-    /// Its folder or archive in its parent's `charts/`; empty for the chart that was asked for.
+    /// The chart's folder or archive in its parent's `charts/`; empty for the chart that was asked for.
     pub entry: String,
     /// What Helm would warn of while loading, for subcharts too.
     pub warnings: Vec<Warning>,

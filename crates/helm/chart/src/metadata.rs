@@ -182,7 +182,7 @@ impl Metadata {
     /// Drops unprintable characters from the texts, then applies Helm's rules.
     pub fn validate(&mut self, helm: &HelmVersion) -> Result<(), Error> {
         self.sanitize();
-        self.first_fault(helm).map_or(Ok(()), |fault| Err(Error::invalid(format!("validation: {fault}"))))
+        self.first_problem(helm).map_or(Ok(()), |problem| Err(Error::invalid(format!("validation: {problem}"))))
     }
 
     fn sanitize(&mut self) {
@@ -204,8 +204,8 @@ impl Metadata {
         }
     }
 
-    fn first_fault(&self, helm: &HelmVersion) -> Option<String> {
-        let fault = match self.name.as_str() {
+    fn first_problem(&self, helm: &HelmVersion) -> Option<String> {
+        let problem = match self.name.as_str() {
             _ if self.api_version.is_empty() => "apiVersion is required".to_owned(),
             "" => "name is required".to_owned(),
             name @ ("." | "..") if helm.refuses_dot_names => format!("name {} is not allowed", quote(name)),
@@ -220,12 +220,12 @@ impl Metadata {
             _ if self.maintainers.iter().flatten().any(|each| each.is_null) => {
                 return Some("maintainers must not contain empty or null nodes".into());
             }
-            _ => return self.dependency_fault(),
+            _ => return self.dependency_problem(),
         };
-        Some(format!("chart.metadata.{fault}"))
+        Some(format!("chart.metadata.{problem}"))
     }
 
-    fn dependency_fault(&self) -> Option<String> {
+    fn dependency_problem(&self) -> Option<String> {
         let mut seen = FxHashSet::default();
         self.dependencies.iter().flatten().find_map(|dependency| {
             if dependency.is_null {
@@ -268,7 +268,7 @@ impl Dependency {
         }
     }
 
-    /// Its alias, or else its name.
+    /// The alias, or else the name.
     pub fn local_name(&self) -> &str {
         if self.alias.is_empty() { &self.name } else { &self.alias }
     }

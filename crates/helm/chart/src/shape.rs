@@ -48,8 +48,8 @@ impl Shape<'_> {
             (Shape::Any, _) | (_, Data::Null) | (Shape::String, Data::Str(_)) | (Shape::Bool, Data::Bool(_)) => {
                 data.clone()
             }
-            (Shape::Time, _) => match time_fault(data) {
-                Some(fault) => return Err(undecodable(&fault)),
+            (Shape::Time, _) => match time_problem(data) {
+                Some(problem) => return Err(undecodable(&problem)),
                 None => data.clone(),
             },
             (Shape::String, Data::Bool(value)) => Data::Str(value.to_string().into()),
@@ -114,8 +114,8 @@ fn undecodable(cause: &str) -> Error {
     Error::new(ErrorKind::WrongType, format!("error unmarshaling JSON: while decoding JSON: {cause}"))
 }
 
-/// Go's complaint about the form of an RFC 3339 time. The ranges of its numbers are not checked.
-fn time_fault(data: &Data) -> Option<String> {
+/// Go's error about the form of an RFC 3339 time. The ranges of its numbers are not checked.
+fn time_problem(data: &Data) -> Option<String> {
     const PARTS: [&str; 11] = ["2006", "-", "01", "-", "02", "T", "15", ":", "04", ":", "05"];
     let Data::Str(text) = data else { return Some("Time.UnmarshalJSON: input is not a JSON string".into()) };
     let fits = |(layout, byte): (u8, &u8)| layout == *byte || layout.is_ascii_digit() && byte.is_ascii_digit();

@@ -42,6 +42,6 @@ pub use renderer::{ProgramCache, Renderer};
 pub use rendering::Rendering;
 pub use request::{Outcome, Request};
 pub use rutter_value::limits::Cancellation;
-pub use schemas::validate_values;
+pub use schemas::{RemoteSchemas, read_remote_schema, validate_values};
 pub use stages::{RELEASE_NAME_RULE, is_release_name};
 pub use tracer::ReleaseTracer;

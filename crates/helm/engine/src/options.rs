@@ -8,6 +8,7 @@ use rutter_value::limits::{Cancellation, Limits};
 use crate::kube_version::KubeVersion;
 use crate::lookup::SavedObjects;
 use crate::post_render::PostRenderer;
+use crate::schemas::RemoteSchemas;
 
 /// Which of Helm's commands a render follows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,6 +42,7 @@ pub struct Options {
     /// Holds copies of the remote schemas that a values schema refers to, by host and path:
     /// `https://example.com/a/b.json` is read from `example.com/a/b.json` in this folder.
     pub schema_dir: Option<(PathBuf, rutter_files::Files)>,
+    pub remote_schemas: Option<Arc<dyn RemoteSchemas>>,
     /// What `lookup` finds.
     pub saved_objects: Option<Arc<SavedObjects>>,
     /// Makes every random function repeatable.
@@ -78,6 +80,7 @@ impl Default for Options {
             replaces_api_versions: false,
             skip_schema_validation: false,
             schema_dir: None,
+            remote_schemas: None,
             saved_objects: None,
             seed: None,
             quick_keys: false,

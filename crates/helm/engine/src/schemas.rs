@@ -1,8 +1,6 @@
 //! Checks the coalesced values against the `values.schema.json` of each chart.
 
-use std::path::{Component, Path};
-
-use rutter_chart::{Concern, HelmVersion, Resolved, Warning, path};
+use rutter_chart::{Concern, HelmVersion, Resolved, Warning, path, path_of_schema_copy};
 use rutter_value::{Map, Text, Value, limits};
 
 use crate::error::{Error, SchemaFailure};
@@ -17,31 +15,30 @@ pub fn validate_values(
     options: &Options,
     warnings: &mut Vec<String>,
 ) -> Result<(), rutter_schema::Error> {
-    let read_remote = |place: &str| read_remote(place, options);
-    let options = rutter_schema::Options { rules: rules(helm), read_remote: Some(&read_remote) };
+    let read_remote = |url: &str| read_remote_schema(url, options);
+    let options = rutter_schema::Options { rules: helm.schema_rules(), read_remote: Some(&read_remote) };
     rutter_schema::validate(schema, values, &options, warnings)
 }
 
-fn rules(helm: &HelmVersion) -> rutter_schema::Rules {
-    rutter_schema::Rules {
-        validator: helm.schema_validator,
-        urls: helm.url_rules,
-        refuses_external_schemas: helm.refuses_external_schemas,
-        refuses_urns: helm.refuses_schema_urns,
-    }
+/// Gives the remote schemas that [`Options::schema_dir`] lacks. The engine itself opens no socket.
+pub trait RemoteSchemas: std::fmt::Debug + Send + Sync {
+    /// `None` if there is no copy, and the schema may not be downloaded.
+    fn get(&self, url: &str) -> Option<Result<Text, String>>;
 }
 
-/// Reads the copy of a remote schema from [`Options::schema_dir`]. `place` is the URL's host and path.
-fn read_remote(place: &str, options: &Options) -> Result<Text, String> {
+/// Reads the copy of a remote schema from [`Options::schema_dir`], or else asks [`Options::remote_schemas`].
+pub fn read_remote_schema(url: &str, options: &Options) -> Result<Text, String> {
+    let path = path_of_schema_copy(url).ok_or("its path leads out of the folder given to --schema-dir")?;
+    let from_elsewhere = || options.remote_schemas.as_ref()?.get(url);
     let Some((folder, files)) = &options.schema_dir else {
-        return Err(format!("rutter fetches no schemas: save it as DIR/{place} and pass --schema-dir DIR"));
+        return from_elsewhere().unwrap_or_else(|| {
+            Err(format!("rutter fetches no schemas for a local chart: save it as DIR/{path} and pass --schema-dir DIR"))
+        });
     };
-    if !Path::new(place).components().all(|component| matches!(component, Component::Normal(_))) {
-        return Err("its path leads out of the folder given to --schema-dir".into());
-    }
     let size_limit = limits::current().string_size as u64;
-    let bytes = files.read_at_most(&folder.join(place), size_limit);
-    bytes.map(Text::from).map_err(|error| format!("no copy in the folder given to --schema-dir: {error}"))
+    files.read_at_most(&folder.join(path), size_limit).map(Text::from).or_else(|error| {
+        from_elsewhere().unwrap_or_else(|| Err(format!("no copy in the folder given to --schema-dir: {error}")))
+    })
 }
 
 pub(crate) fn check(
@@ -54,8 +51,8 @@ pub(crate) fn check(
     if options.skip_schema_validation {
         return Ok(());
     }
-    let read_remote = |place: &str| read_remote(place, options);
-    let options = rutter_schema::Options { rules: rules(renderer.helm()), read_remote: Some(&read_remote) };
+    let read_remote = |url: &str| read_remote_schema(url, options);
+    let options = rutter_schema::Options { rules: renderer.helm().schema_rules(), read_remote: Some(&read_remote) };
     let mut failures = Vec::new();
     let mut pending = vec![(root, values.clone())];
     while let Some((chart, values)) = pending.pop() {

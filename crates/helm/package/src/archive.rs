@@ -38,7 +38,7 @@ impl Packer<'_> {
         let folder = format!("{parent}{}/", chart.metadata.name);
         let mut metadata = chart.metadata.clone();
         if metadata.api_version == "v1" {
-            // They are in requirements.yaml, which is among its files.
+            // The dependencies are in requirements.yaml, which is among its files.
             metadata.dependencies = None;
         }
         let modified = chart.descriptor("Chart.yaml").and_then(|file| file.modified);

@@ -37,7 +37,7 @@ pub struct IndexEntry {
     removed: bool,
     /// Whether `urls` was left out, which Helm writes as `null`.
     lacks_urls: bool,
-    /// Those of [`OLD_FIELDS`] that it has.
+    /// The [`OLD_FIELDS`] that the entry has.
     old_fields: Vec<(&'static str, String)>,
 }
 
@@ -89,7 +89,7 @@ fn validate(metadata: &mut Metadata, helm: &HelmVersion) -> Result<(), Error> {
     let dependencies = metadata.dependencies.as_deref().unwrap_or_default();
     let mut names = HashSet::new();
     let first_repeat = dependencies.iter().map(Dependency::local_name).position(|name| !names.insert(name));
-    // Helm stops at the first fault, so it never looks at the dependencies from there on.
+    // Helm stops at the first error, so it never looks at the dependencies from there on.
     let unchecked = match (&mut metadata.dependencies, first_repeat) {
         (Some(dependencies), Some(position)) => dependencies.split_off(position),
         _ => Vec::new(),

@@ -7,7 +7,7 @@ use crate::marshal::{self, dependency, list, record, text};
 
 /// `Chart.lock`, or a v1 chart's `requirements.lock`.
 ///
-/// Its digest covers both what `Chart.yaml` asked for and what was found, so editing either makes the lock stale.
+/// A lock's digest covers both what `Chart.yaml` asked for and what was found, so editing either makes the lock stale.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Lock {

@@ -35,8 +35,8 @@ impl Keyring {
         let exported = if keybox::is_keybox(bytes) { keybox::exported_keys(bytes)? } else { bytes.to_vec() };
         let (keys, _) = PublicOrSecret::from_reader_many(&exported[..]).map_err(openpgp)?;
         // As in Helm, a key that cannot be read matters only if there is no other.
-        let (keys, faults): (Vec<_>, Vec<_>) = keys.partition(Result::is_ok);
-        let keys = if keys.is_empty() { faults } else { keys };
+        let (keys, errors): (Vec<_>, Vec<_>) = keys.partition(Result::is_ok);
+        let keys = if keys.is_empty() { errors } else { keys };
         Ok(Keyring(keys.into_iter().collect::<Result<_, _>>().map_err(openpgp)?))
     }
 
@@ -167,8 +167,8 @@ fn names(key: &SignedKeyDetails) -> Vec<String> {
     key.users.iter().map(|user| String::from_utf8_lossy(user.id.id()).into_owned()).collect()
 }
 
-fn openpgp(fault: impl std::fmt::Display) -> Error {
-    Error::invalid(format!("openpgp: {fault}"))
+fn openpgp(error: impl std::fmt::Display) -> Error {
+    Error::invalid(format!("openpgp: {error}"))
 }
 
 impl std::fmt::Display for Verification {

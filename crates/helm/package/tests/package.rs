@@ -118,7 +118,7 @@ fn an_index_finds_the_exact_version_or_the_newest_in_range() {
 }
 
 #[test]
-fn an_entry_may_repeat_a_dependency_but_have_no_other_fault() {
+fn an_entry_may_repeat_a_dependency_but_have_no_other_problem() {
     for (fields, is_valid) in [
         ("dependencies: [{name: a}, {name: a}]", true),
         ("dependencies: [{name: a, alias: 'b c'}, {name: a}, {name: a}]", false),

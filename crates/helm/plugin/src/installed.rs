@@ -25,7 +25,7 @@ pub(crate) fn find(name: &str, around: &Surroundings) -> Result<Option<CommandLi
             let plugin = rutter_yaml::read(&description).unwrap_or_default();
             if plugin.get_string("name") == name && plugin.get_string("type") == "postrenderer/v1" {
                 let command = command_line(&plugin, &folder, around);
-                return command.map(Some).map_err(|fault| Error::invalid(format!("plugin {name:?}: {fault}")));
+                return command.map(Some).map_err(|problem| Error::invalid(format!("plugin {name:?}: {problem}")));
             }
         }
     }

@@ -85,13 +85,13 @@ impl PostRenderer for Program {
             }
             return Ok(output.stdout);
         }
-        let complaint = String::from_utf8_lossy(&output.stderr);
+        let stderr = String::from_utf8_lossy(&output.stderr);
         let status = output.status.to_string().replace(": ", " ");
         Err(if self.is_plugin {
             failed(format!("failed to invoke post-renderer plugin {name}: plugin {name} exited with error"))
-                .explained(format!("{status}\n{complaint}").trim_end())
+                .explained(format!("{status}\n{stderr}").trim_end())
         } else {
-            failed(format!("error while running command {program}. error output:\n{complaint}: {status}"))
+            failed(format!("error while running command {program}. error output:\n{stderr}: {status}"))
         })
     }
 }

@@ -201,7 +201,7 @@ impl Client {
             Error::not_found(format!("failed to fetch provenance {}", quote(format!("{}.prov", url::shown(file)))));
         let provenance = if wanted.with_provenance {
             self.get(source, &format!("{file}.prov{query}"), "*/*", MAX_ARCHIVE_SIZE)
-                .map_err(|cause| absent.explained(cause.to_string()))
+                .map_err(|cause| absent.because(&cause))
         } else {
             Err(absent)
         };

@@ -3,7 +3,7 @@ use std::{fmt, io};
 
 /// Why a chart could not be found, fetched or published.
 ///
-/// It displays as Helm words it. Code that must tell failures apart asks for the [`ErrorKind`], never for the text.
+/// The error displays as Helm words it. Code that must tell failures apart asks for the [`ErrorKind`], never for the text.
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
@@ -62,6 +62,12 @@ impl Error {
     #[must_use]
     pub(crate) fn explained(self, explanation: impl Into<String>) -> Error {
         Error { explanation: Some(explanation.into()), ..self }
+    }
+
+    /// Keeps the message, and takes the kind and the explanation from the cause.
+    #[must_use]
+    pub(crate) fn because(self, cause: &Error) -> Error {
+        self.with_kind(cause.kind).explained(cause.to_string())
     }
 
     #[must_use]

@@ -10,7 +10,7 @@ use rutter_package::{Index, IndexEntry, IndexFormat};
 use rutter_semver::Version;
 
 use crate::files::{read, read_text_if_present};
-use crate::{Client, Error, mirror, url};
+use crate::{Client, Error, ErrorKind, mirror, url};
 
 /// The digests of a folder's files, if it has them.
 pub(crate) const DIGESTS_FILE: &str = "SHA256SUMS";
@@ -20,7 +20,7 @@ pub(crate) const DIGESTS_FILE: &str = "SHA256SUMS";
 pub(crate) struct Digests(pub BTreeMap<String, String>);
 
 impl Digests {
-    /// Those of a folder, which may have none.
+    /// The digests that a folder has, if any.
     pub fn of(files: &Files, folder: &Path) -> Result<Option<Digests>, Error> {
         let path = folder.join(DIGESTS_FILE);
         let Some(text) = read_text_if_present(files, &path)? else { return Ok(None) };
@@ -73,7 +73,9 @@ impl Client {
 
     pub(crate) fn read_from_folder(&self, url: &str) -> Result<Vec<u8>, Error> {
         let ((files, folder), name) = self.file_at(url)?;
-        Ok(read(&files, &folder.join(name))?)
+        let path = folder.join(name);
+        let error_of = |error: Error| if files.exists(&path) { error } else { error.with_kind(ErrorKind::NotFound) };
+        read(&files, &path).map_err(|error| error_of(error.into()))
     }
 
     /// Empty if the folder has none for the file.

@@ -17,6 +17,7 @@ mod http;
 mod mirror;
 mod oci;
 mod repositories;
+mod schemas;
 mod search;
 mod url;
 
@@ -29,7 +30,7 @@ pub use bundle::Bundle;
 pub use charts::{Download, Wanted};
 pub use content_cache::ContentCache;
 pub use dependencies::status::{DependencyState, DependencyStatus, Stray, StrayKind};
-pub use dependencies::{DependencyOptions, Verify};
+pub use dependencies::{DependencyOptions, Verify, Versions};
 pub use error::{Error, ErrorKind};
 pub use files::read_keyring;
 pub use http::{Access, Proxies};
@@ -79,6 +80,19 @@ pub trait Reporter: Sync {
     }
     /// A download starts. The result is told how many bytes have come, and is dropped at the end.
     fn download(&self, name: &str, size: Option<u64>) -> Box<dyn FnMut(u64)>;
+}
+
+/// Reports nothing.
+pub struct Silent;
+
+impl Reporter for Silent {
+    fn step(&self, _: &str) {}
+
+    fn note(&self, _: &str) {}
+
+    fn download(&self, _: &str, _: Option<u64>) -> Box<dyn FnMut(u64)> {
+        Box::new(drop)
+    }
 }
 
 /// Does all that needs a repository or a registry. It holds no connection between calls, and threads may share it.

@@ -64,6 +64,11 @@ pub(crate) fn split_folder<'a>(mirrors: &'a [Mirror], url: &'a str) -> Option<(&
     Some((folder, mirror.files.within(folder), rest))
 }
 
+/// The mirrors that are folders, each with the view of it.
+pub(crate) fn folders(mirrors: &[Mirror]) -> impl Iterator<Item = (&Path, Files)> {
+    mirrors.iter().filter_map(|mirror| mirror.folder.as_deref().map(|folder| (folder, mirror.files.within(folder))))
+}
+
 fn rest_below<'a>(url: &'a str, prefix: &str) -> Option<&'a str> {
     url.strip_prefix(prefix).filter(|rest| rest.is_empty() || rest.starts_with('/'))
 }

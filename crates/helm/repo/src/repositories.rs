@@ -76,7 +76,7 @@ impl Repository {
         ])
     }
 
-    /// Its password, if a request to this URL may have it. Otherwise why not, if it has one.
+    /// The repository's password, if a request to this URL may have it. Otherwise why not, if it has one.
     fn authorization_for(&self, url: &str) -> Result<Option<String>, &'static str> {
         let Access { username, password, pass_credentials, .. } = &self.access;
         let (Ok(own), Ok(target)) = (Origin::of(&self.url), Origin::of(url)) else { return Ok(None) };
@@ -110,7 +110,7 @@ impl Client {
 
     /// Adds a repository, once it has given its index.
     pub fn add_repository(&self, added: Repository, replace: bool) -> Result<(), Error> {
-        let refusal = |fault| Error::invalid(format!("repository name ({}) {fault}", added.name));
+        let refusal = |problem| Error::invalid(format!("repository name ({}) {problem}", added.name));
         if added.name.contains('/') {
             return Err(refusal("contains '/', please specify a different name without '/'"));
         }
@@ -166,7 +166,7 @@ impl Client {
             all.remove(place_of(&all, name)?);
             self.save_repositories(&all)?;
             for path in self.cache_files(name) {
-                // It may never have been cached.
+                // The index may never have been cached.
                 let _ = Files::of_user().remove(&path);
             }
             self.reporter.step(&format!("{} has been removed from your repositories", quote(name)));

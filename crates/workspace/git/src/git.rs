@@ -55,7 +55,7 @@ impl Git {
 
     pub fn output(&self, arguments: &[&str]) -> Result<Vec<u8>, Error> {
         let output = self.run(arguments)?;
-        if output.status.success() { Ok(output.stdout) } else { Err(complaint(&output)) }
+        if output.status.success() { Ok(output.stdout) } else { Err(error_of(&output)) }
     }
 
     /// The one line that a command prints. `None` if it fails without a word.
@@ -63,7 +63,7 @@ impl Git {
         match self.run(arguments)? {
             output if output.status.success() => Ok(Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())),
             output if output.status.code() == Some(1) => Ok(None),
-            output => Err(complaint(&output)),
+            output => Err(error_of(&output)),
         }
     }
 
@@ -73,7 +73,7 @@ impl Git {
     }
 }
 
-fn complaint(output: &Output) -> Error {
+fn error_of(output: &Output) -> Error {
     Error::invalid(format!("git: {}", String::from_utf8_lossy(&output.stderr).trim()))
 }
 

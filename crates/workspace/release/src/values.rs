@@ -105,7 +105,7 @@ impl ValueLayer {
 
     /// The same layer, with a map on the lines that it has in its file, for findings to point at.
     ///
-    /// That takes as many bytes as there are lines above the map, so a plain render does without it.
+    /// The padding takes as many bytes as there are lines above the map, so a plain render does without it.
     #[must_use]
     pub fn with_positions(&self) -> ValueLayer {
         let input = match (&self.values, &self.origin) {

@@ -44,6 +44,10 @@ pub struct General {
     pub kube_versions: Vec<String>,
     pub api_versions: Vec<String>,
     pub mirrors: Vec<MirrorRule>,
+    pub schema_dir: Option<Named>,
+    /// Globs of suites, from the folder of each chart.
+    pub test_files: Vec<String>,
+    pub has_strict_tests: bool,
     pub crds: Vec<Named>,
     /// The names have not been checked. A rule without a severity is off.
     pub rules: Vec<(Named, Option<Severity>)>,
@@ -134,6 +138,7 @@ impl Settings {
             helm_version: general.helm_version.clone(),
             kube_versions: Some(general.kube_versions.clone()),
             api_versions: general.api_versions.clone(),
+            schema_dir: general.schema_dir.clone(),
             ..ReleaseOptions::default()
         };
         options.network.mirrors.0.clone_from(&general.mirrors);

@@ -13,12 +13,15 @@ use crate::pattern::PathPattern;
 use crate::{Keys, Settings, releases};
 
 const KEYS_OF_HELM: [&str; 2] = ["helmVersion", "mirrors"];
-const KEYS: [&str; 21] = [
+const KEYS: [&str; 24] = [
     "version",
     "helmVersion",
     "kubeVersions",
     "apiVersions",
     "mirrors",
+    "schemaDir",
+    "testFiles",
+    "strictTests",
     "crds",
     "rules",
     "failOn",
@@ -78,6 +81,9 @@ fn add(settings: &mut Settings, key_node: &Node, field: Field) -> Result<(), Err
         "mirrors" => {
             general.mirrors = each_entry(field, |_, to| Ok(MirrorRule { from: to.key.to_owned(), to: to.named()? }))?
         }
+        "schemaDir" => general.schema_dir = Some(field.named()?),
+        "testFiles" => general.test_files = each(field, suite_glob)?,
+        "strictTests" => general.has_strict_tests = field.switch()?,
         "crds" => general.crds = each(field, |item| item.named())?,
         "rules" => general.rules = each_entry(field, rule)?,
         "failOn" => general.fail_on = Some(severity_or("never", field)?),
@@ -134,6 +140,17 @@ pub(crate) fn kube_version(field: Field) -> Result<String, Error> {
     let version = field.word()?;
     Version::parse(&version).map_err(|_| field.must_be("versions of Kubernetes, such as [1.33, 1.34]"))?;
     Ok(version)
+}
+
+/// The runner takes a suite outside its chart to be the user's own file, so a repository's glob must not lead there.
+fn suite_glob(field: Field) -> Result<String, Error> {
+    let glob = field.word()?;
+    if rutter_files::native::is_rooted(&glob) || glob.contains("..") || glob.contains('\\') {
+        return Err(
+            field.must_be("globs within a chart's folder, such as tests/**/*_test.yaml; `test --file` takes others")
+        );
+    }
+    Ok(glob)
 }
 
 fn rule(key_node: &Node, field: Field) -> Result<(Named, Option<Severity>), Error> {

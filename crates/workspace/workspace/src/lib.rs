@@ -14,6 +14,7 @@ pub mod jobs;
 mod manifests;
 mod network;
 mod plan;
+mod remote_schemas;
 mod run;
 mod select;
 mod stale;

@@ -26,7 +26,11 @@ impl Workspace {
         Ok(self.host.client(self.settings_for(network, load)?))
     }
 
-    fn settings_for(&self, network: &NetworkOptions, load: LoadOptions) -> Result<rutter_repo::Settings, Error> {
+    pub(crate) fn settings_for(
+        &self,
+        network: &NetworkOptions,
+        load: LoadOptions,
+    ) -> Result<rutter_repo::Settings, Error> {
         let mut settings = self.host.network()?;
         for (place, given) in [
             (&mut settings.repository_config, &network.repository_config),

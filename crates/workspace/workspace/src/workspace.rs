@@ -87,7 +87,8 @@ impl Workspace {
         Ok(workspace)
     }
 
-    fn with_settings(self, keys: Keys) -> Result<Workspace, Error> {
+    /// Reads the settings again, with these keys.
+    pub fn with_settings(self, keys: Keys) -> Result<Workspace, Error> {
         let (file, bytes) = match &self.settings_file {
             SettingsFile::None => return Ok(self),
             SettingsFile::Named(file) => (file.clone(), self.read_file(&Named::by_user(file))?),

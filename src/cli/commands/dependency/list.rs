@@ -16,11 +16,11 @@ pub fn report(status: &DependencyStatus, max_width: usize) -> String {
     }
     let mut report = table(&rows, max_width) + "\n";
     for stray in &status.strays {
-        let fault = match stray.kind {
+        let problem = match stray.kind {
             StrayKind::NotAChart => "is not a chart",
             StrayKind::NotListed => "is not in Chart.yaml",
         };
-        report += &format!("WARNING: {} {fault}.\n", quote(&stray.path));
+        report += &format!("WARNING: {} {problem}.\n", quote(&stray.path));
     }
     report
 }

@@ -5,7 +5,8 @@ mod list;
 use std::path::PathBuf;
 
 use rutter_release::flags::group;
-use rutter_repo::{DependencyOptions, DependencyStatus, Verify};
+use rutter_repo::{DependencyOptions, DependencyStatus, Verify, Versions};
+use rutter_settings::Keys;
 
 use crate::cli::flags::Flags;
 use crate::cli::syntax::{self, Lazy};
@@ -46,7 +47,7 @@ pub struct List {
 
 #[derive(clap::Args)]
 pub struct Fetch {
-    /// The chart's folder [default: .]
+    /// The chart's folder [default: ., or if that is no chart, each chart that rutter.yaml lists]
     chart: Vec<String>,
     /// Use the cached indexes as they are
     #[arg(long)]
@@ -67,12 +68,9 @@ pub fn run(command: &Command, context: &Context) -> Result<(), Failure> {
         }
         Command::Build(args) => {
             let verify = if helm.scopes_credentials { Verify::Always } else { Verify::IfSigned };
-            context.client()?.build_dependencies(&chart(&args.chart, "build")?, &args.options(verify, context)?)?;
-            Ok(())
+            args.run("build", Versions::Locked, verify, context)
         }
-        Command::Update(args) => Ok(context
-            .client()?
-            .update_dependencies(&chart(&args.chart, "update")?, &args.options(Verify::Always, context)?)?),
+        Command::Update(args) => args.run("update", Versions::Newest, Verify::Always, context),
     }
 }
 
@@ -89,6 +87,24 @@ fn chart(positionals: &[String], command: &str) -> Result<PathBuf, Failure> {
 }
 
 impl Fetch {
+    fn run(&self, command: &str, versions: Versions, verify: Verify, context: &Context) -> Result<(), Failure> {
+        let has_settings = !context.workspace.settings().file().is_empty();
+        if self.chart.is_empty() && has_settings && !context.files().exists("Chart.yaml".as_ref()) {
+            let workspace = context.workspace.clone().with_settings(Keys::All)?;
+            return Ok(workspace.fetch_listed_dependencies(
+                context.given(),
+                versions,
+                self.options(verify, context)?,
+            )?);
+        }
+        let (client, folder, options) =
+            (context.client()?, chart(&self.chart, command)?, self.options(verify, context)?);
+        Ok(match versions {
+            Versions::Locked => client.build_dependencies(&folder, &options),
+            Versions::Newest => client.update_dependencies(&folder, &options),
+        }?)
+    }
+
     fn options(&self, verify: Verify, context: &Context) -> Result<DependencyOptions, Failure> {
         let (source, helm) = (&self.flags.options()?.source, context.helm()?);
         Ok(DependencyOptions {

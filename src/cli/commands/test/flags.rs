@@ -8,7 +8,7 @@ use rutter_unittest::{PluginRelease, Settings, XmlFormat};
 
 use crate::cli::commands::plugin::followed_release;
 use crate::cli::flags::{Flags, SelectionFlags};
-use crate::cli::{Context, Failure};
+use crate::cli::{Context, Failure, output};
 
 #[derive(clap::Args)]
 #[command(
@@ -37,8 +37,9 @@ pub struct Args {
     #[arg(long, value_name = "TEXT")]
     pub filter: Option<String>,
     /// Refuse a suite that has an unknown field
-    #[arg(long)]
-    strict: bool,
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = switch_value)]
+    strict: Option<bool>,
     /// End a chart's tests at the first that fails
     #[arg(long, short = 'q')]
     failfast: bool,
@@ -48,9 +49,14 @@ pub struct Args {
     /// Also fail a test whose output Kubernetes would refuse
     #[arg(long)]
     check: bool,
-    /// The release of helm-unittest to follow: 1.1.0 or 1.1.2 [default: 1.1.0] [env: RUTTER_UNITTEST_VERSION]
+    /// The release of helm-unittest to follow, from 1.1.0 to 1.2.1 [default: 1.1.0] [env: RUTTER_UNITTEST_VERSION]
     #[arg(long, value_name = "X.Y.Z", value_parser = PluginRelease::find)]
     unittest_version: Option<&'static PluginRelease>,
+    /// The plugin's flags for threads change nothing here, since tests always run on all cores.
+    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, value_parser = switch_value)]
+    parallel: Option<Option<bool>>,
+    #[arg(long, hide = true)]
+    max_workers: Option<usize>,
     #[command(flatten)]
     pub selection: SelectionFlags,
     #[command(flatten)]
@@ -76,7 +82,13 @@ pub struct ReportFlags {
     pub coverage: bool,
     /// Write the coverage to this file, as lcov
     #[arg(long, value_name = "FILE")]
-    pub lcov: Option<PathBuf>,
+    lcov: Option<PathBuf>,
+    /// Write the coverage to this file. With several formats, each gets its own extension
+    #[arg(long, value_name = "FILE")]
+    coverage_file: Option<PathBuf>,
+    /// The formats of --coverage-file. The plugin's own json and html are not written
+    #[arg(long, value_name = "FORMAT", value_enum, value_delimiter = ',', ignore_case = true, default_value = "json")]
+    coverage_format: Vec<CoverageFormat>,
     /// Fail if the tests ran less than this share of the arms
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub min_coverage: Option<f64>,
@@ -89,6 +101,14 @@ pub struct ReportFlags {
 pub enum Format {
     Text,
     Github,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum CoverageFormat {
+    Lcov,
+    Cobertura,
+    Json,
+    Html,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -129,28 +149,55 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 impl Args {
     pub fn settings(&self, context: &Context) -> Result<Settings, Failure> {
         let plugin = self.unittest_version.map_or_else(followed_release, Ok)?;
+        if let Some(earlier) = plugin.follows {
+            output::warn(format!(
+                "rutter has not been compared with helm-unittest {}; following {earlier}",
+                plugin.version
+            ));
+        }
         let mut given = context.options(&self.flags)?;
         // The variable is meant for Helm, and not for the plugin.
         given.helm_version.take_if(|_| !context.global.names_helm());
         let reports = &self.reports;
+        let defaults = context.workspace.test_settings(plugin, &given)?;
         Ok(Settings {
-            suite_patterns: self.file.clone(),
+            suite_patterns: if self.file.is_empty() { defaults.suite_patterns } else { self.file.clone() },
             values_patterns: self.values.clone(),
             chart_tests_path: self.chart_tests_path.clone().filter(|path| !path.is_empty()),
             with_subcharts: self.with_subchart,
-            is_strict: self.strict,
+            is_strict: self.strict.unwrap_or(defaults.is_strict),
             updates_snapshots: self.update_snapshot,
             fails_fast: self.failfast,
             filter: self.filter.clone(),
-            measures_coverage: reports.coverage || reports.lcov.is_some() || reports.min_coverage.is_some(),
+            measures_coverage: reports.coverage
+                || !reports.coverage_files().is_empty()
+                || reports.min_coverage.is_some(),
             checks_objects: self.check,
             keeps_rendered_files: reports.debug_plugin,
-            ..context.workspace.test_settings(plugin, &given)?
+            ..defaults
         })
     }
 }
 
 impl ReportFlags {
+    pub fn coverage_files(&self) -> Vec<(PathBuf, CoverageFormat)> {
+        let mut files = Vec::from_iter(self.lcov.clone().map(|file| (file, CoverageFormat::Lcov)));
+        let Some(file) = &self.coverage_file else { return files };
+        for &format in &self.coverage_format {
+            let extension = match format {
+                CoverageFormat::Lcov => "info",
+                CoverageFormat::Cobertura => "xml",
+                CoverageFormat::Json => "json",
+                CoverageFormat::Html => "html",
+            };
+            files.push((
+                if self.coverage_format.len() == 1 { file.clone() } else { file.with_extension(extension) },
+                format,
+            ));
+        }
+        files
+    }
+
     pub fn xml_format(&self) -> XmlFormat {
         match self.output_type {
             OutputType::JUnit => XmlFormat::JUnit,

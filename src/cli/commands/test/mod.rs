@@ -11,7 +11,7 @@ use rutter_unittest::{ChartOutcome, Colours, chart_text, github_commands, printa
 
 use crate::cli::{Context, Failure, output, syntax};
 pub use flags::{Args, colour_switch};
-use flags::{Format, ReportFlags};
+use flags::{CoverageFormat, Format, ReportFlags};
 
 pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
     let (workspace, selection, reports) = (&context.workspace, &args.selection.selection(), &args.reports);
@@ -21,7 +21,7 @@ pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
     let start = Instant::now();
     let style =
         if reports.format == Format::Text && context.global.wants_colour() { Colours::On } else { Colours::Off };
-    let print = |outcome: &ChartOutcome| print_chart(outcome, reports.format, style);
+    let print = |outcome: &ChartOutcome| print_chart(outcome, reports.format, style, context);
     let mut outcomes = workspace.test(&args.charts, selection, args.settings(context)?, print)?;
     let mut coverage = Coverage::default();
     outcomes.iter_mut().for_each(|outcome| coverage.merge(outcome.coverage.take().unwrap_or_default()));
@@ -30,13 +30,14 @@ pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
         summary += &format!("\n{}", rutter_unittest::printable_lines(&coverage.table()));
     }
     output::print(summary.as_bytes())?;
+    coverage.name_files_from_repository_root(context.files());
     write_reports(context, reports, &outcomes, &coverage)?;
     conclude(args, &outcomes, &coverage)
 }
 
-fn print_chart(outcome: &ChartOutcome, format: Format, style: Colours) -> Result<(), Failure> {
+fn print_chart(outcome: &ChartOutcome, format: Format, style: Colours, context: &Context) -> Result<(), Failure> {
     if format == Format::Github {
-        return output::print(github_commands(outcome).as_bytes());
+        return output::print(github_commands(outcome, context.files()).as_bytes());
     }
     output::print(chart_text(outcome, style).as_bytes())?;
     for warning in &outcome.warnings {
@@ -56,8 +57,15 @@ fn write_reports(
         let xml = rutter_unittest::xml(outcomes, reports.xml_format(), SystemTime::now());
         staged.add(Path::new(file), xml.as_bytes())?;
     }
-    if let Some(file) = &reports.lcov {
-        staged.add(file, coverage.lcov().as_bytes())?;
+    for (file, format) in reports.coverage_files() {
+        match format {
+            CoverageFormat::Lcov => staged.add(&file, coverage.lcov().as_bytes())?,
+            CoverageFormat::Cobertura => staged.add(&file, coverage.cobertura().as_bytes())?,
+            CoverageFormat::Json | CoverageFormat::Html => output::warn(format!(
+                "{} is not written: rutter has only --coverage-format lcov and cobertura",
+                file.display()
+            )),
+        }
     }
     // Of the tests that rendered one template, the last is kept.
     let tests = outcomes.iter().flat_map(|chart| &chart.suites).flat_map(|suite| &suite.tests);

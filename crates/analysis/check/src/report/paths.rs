@@ -1,9 +1,7 @@
 //! File names as code hosts want them.
 
-use std::path::{Path, PathBuf};
-
 use rustc_hash::FxHashMap;
-use rutter_files::{Files, native};
+use rutter_files::Files;
 
 use super::Report;
 
@@ -15,19 +13,11 @@ impl Report {
             let related = finding.related.iter_mut().map(|(location, _)| location);
             for location in related.chain([&mut finding.location]) {
                 if let Some(name) =
-                    renamed.entry(location.file.clone()).or_insert_with_key(|name| from_root(files, name))
+                    renamed.entry(location.file.clone()).or_insert_with_key(|name| files.name_from_work_tree(name))
                 {
                     location.file.clone_from(name);
                 }
             }
         }
     }
-}
-
-fn from_root(files: &Files, name: &str) -> Option<String> {
-    // A file in an archive is not on the disk, but the archive is. A flag's name has no part that is.
-    let on_disk = Path::new(name).ancestors().find(|part| files.exists(part))?;
-    let whole = files.resolve(on_disk).ok()?.join(Path::new(name).strip_prefix(on_disk).ok()?);
-    let root = files.work_tree_of(on_disk)?;
-    Some(native::slashed(whole.strip_prefix(root).ok()?.components().collect::<PathBuf>()))
 }

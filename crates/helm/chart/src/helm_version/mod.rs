@@ -17,7 +17,7 @@ pub use rutter_schema::SchemaValidator;
 impl HelmVersion {
     /// In the order of their versions.
     pub const ALL: &[HelmVersion] = known::RELEASES;
-    /// It stays when newer releases are added, so that an upgrade of rutter changes no user's bytes.
+    /// The default stays when newer releases are added, so that an upgrade of rutter changes no user's bytes.
     pub const DEFAULT: &HelmVersion = HelmVersion::listed("4.2.0");
     pub const LATEST: &HelmVersion = &HelmVersion::ALL[HelmVersion::ALL.len() - 1];
 
@@ -72,7 +72,16 @@ impl HelmVersion {
 
 fn unsupported(wanted: &str) -> String {
     let lines: Vec<&str> = known::PATCH_OF_LINE.iter().filter_map(|patch| Some(patch.rsplit_once('.')?.0)).collect();
-    format!("unsupported Helm version {wanted:?}: give X.Y.Z or X.Y of {}, or latest", lines.join(", "))
+    let refusal = format!("unsupported Helm version {wanted:?}: give X.Y.Z or X.Y of {}, or latest", lines.join(", "));
+    let latest = HelmVersion::LATEST.version;
+    let [wanted, newest] = [wanted.split('+').next().unwrap_or_default(), latest].map(|it| Version::parse(it).ok());
+    if wanted <= newest {
+        return refusal;
+    }
+    format!(
+        "{refusal}. That Helm is newer than this rutter: upgrade rutter, or set RUTTER_HELM_VERSION=latest to follow {latest}, \
+         whose output may differ"
+    )
 }
 
 #[cfg(test)]
@@ -97,7 +106,8 @@ mod tests {
             let (release, warning) = HelmVersion::find(wanted).unwrap();
             assert_eq!((release.version, warning.is_some()), (version, warns), "{wanted}");
         }
-        for wanted in ["4.4", "3.15.4", "4", "new", ""] {
+        assert!(HelmVersion::find("v4.4.0+g1").unwrap_err().contains("or latest. That Helm is newer"));
+        for wanted in ["3.15.4", "4", "new", ""] {
             assert!(HelmVersion::find(wanted).unwrap_err().ends_with("4.2, 4.3, or latest"), "{wanted}");
         }
     }

@@ -94,7 +94,7 @@ quirks! { |helm, go|
         else if helm.major == 3 { &["mustToToml", "mustToYaml"] }
         else if helm.before("4.2.0") { &["mustToToml"] }
         else { &[] };
-    /// It has `mustToDuration`, `durationSeconds` and their kin.
+    /// Templates have `mustToDuration`, `durationSeconds` and their kin.
     has_duration_functions: bool = helm.since("4.3.0");
     /// TOML is version 1.1, and large floats are written with an exponent.
     toml_1_1: bool = helm.since("3.20.0") || helm.since("4.1.0");
@@ -184,14 +184,14 @@ quirks! { |helm, go|
 
     /// `lint` without a path is an error; otherwise it means the current folder.
     lint_needs_path: bool = helm.major == 4;
-    /// It warns of unknown and repeated fields in `Chart.yaml`, and of a version that is not strict SemVer 2.
+    /// `lint` warns of unknown and repeated fields in `Chart.yaml`, and of a version that is not strict SemVer 2.
     lints_chart_file_strictly: bool = helm.major == 4;
-    /// It warns of a missing `templates/`, and calls a file of that name an error.
+    /// `lint` warns of a missing `templates/`, and calls a file of that name an error.
     lint_needs_templates: bool = helm.major == 4;
-    /// It reads `.yml` templates too, and either extension in any case.
+    /// `lint` reads `.yml` templates too, and either extension in any case.
     lints_yml: bool = helm.major == 4;
     lints_crds: bool = helm.major == 4;
-    /// It looks for `crd-install` hooks and `.Release.Time`.
+    /// `lint` looks for `crd-install` hooks and `.Release.Time`.
     lints_helm_2_features: bool = helm.major == 3;
     /// `--skip-schema-validation` also skips the schema's check of `values.yaml`.
     lint_skips_whole_schema: bool = helm.major == 4;

@@ -95,7 +95,7 @@ fn name_in_chart(full_name: &str) -> Result<String, String> {
     let separator = if full_name.contains('\\') { '\\' } else { '/' };
     let (top, rest) = full_name.split_once(separator).unwrap_or((full_name, ""));
     let name = path::clean(&rest.replace(separator, "/"));
-    let fault = match name.as_bytes() {
+    let problem = match name.as_bytes() {
         [b'/', ..] => "chart illegally contains absolute paths",
         b"." => {
             return Err(format!("chart illegally contains content outside the base directory: {}", quote(full_name)));
@@ -105,7 +105,7 @@ fn name_in_chart(full_name: &str) -> Result<String, String> {
         _ if top == "Chart.yaml" => "chart yaml not in base directory",
         _ => return Ok(name),
     };
-    Err(fault.to_owned())
+    Err(problem.to_owned())
 }
 
 fn too_large() -> Error {

@@ -57,7 +57,7 @@ impl Rule {
         if line.contains("**") {
             return Err("double-star (**) syntax is not supported");
         }
-        // Helm tests a pattern on this one name, and so misses some faults.
+        // Helm tests a pattern on this one name, and so misses some errors.
         if line.contains(['[', '\\']) && Pattern::new(line).matches("abc").is_none() {
             return Err("syntax error in pattern");
         }

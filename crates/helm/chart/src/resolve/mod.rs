@@ -20,7 +20,7 @@ use graph::{ChartId, Graph};
 #[non_exhaustive]
 pub struct Resolved<'c> {
     pub chart: &'c Chart,
-    /// Its alias, or else its name.
+    /// The alias, or else the name.
     pub name: String,
     /// As `# Source:` lines start: `parent/charts/name`.
     pub path: String,

@@ -25,7 +25,7 @@ pub(crate) trait Defaults: Sized {
 pub(crate) enum GivenNull {
     /// Both go, by the rule of the release's [`Nulls`].
     Removes,
-    /// It stays in place of the default, to remove another default in a later pass.
+    /// The null stays in place of the default, to remove another default in a later pass.
     Stays,
 }
 

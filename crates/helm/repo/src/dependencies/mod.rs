@@ -15,7 +15,7 @@ use rutter_value::strconv::quote;
 
 use crate::charts::with_flags;
 use crate::repositories::{Naming, UPDATE_ENDS, UPDATE_STARTS, unreachable};
-use crate::{Access, Bundle, Client, Download, Error, ErrorKind, Repository, files, mirror, url};
+use crate::{Access, Client, Download, Error, ErrorKind, Repository, files, mirror, url};
 
 #[derive(Clone, Default)]
 pub struct DependencyOptions {
@@ -38,6 +38,13 @@ pub enum Verify {
     Later,
     IfSigned,
     Always,
+}
+
+/// Which versions of the dependencies are fetched: those of `dependency build`, or of `dependency update`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Versions {
+    Locked,
+    Newest,
 }
 
 /// Whether a cached index will do.
@@ -73,48 +80,47 @@ impl Client {
         manager.build_or_update(&chart)
     }
 
-    /// Builds a chart's dependencies, after those of its `file://` dependencies, and adds what was downloaded to a
-    /// bundle. `built` has the folders that are done.
-    pub fn bundle_dependencies(
+    /// Fetches a chart's dependencies, after those of its `file://` dependencies. `done` has the folders to skip. Returns what
+    /// was downloaded.
+    pub fn fetch_dependency_tree(
         &self,
         folder: &Path,
+        versions: Versions,
         options: &DependencyOptions,
-        built: &mut HashSet<PathBuf>,
-        bundle: &mut Bundle,
-    ) -> Result<(), Error> {
-        self.bundle_dependencies_in(&self.settings.load.files, folder, options, built, bundle)
+        done: &mut HashSet<PathBuf>,
+    ) -> Result<Vec<(Download, Metadata)>, Error> {
+        self.fetch_dependency_tree_in(&self.settings.load.files, folder, versions, options, done)
     }
 
-    fn bundle_dependencies_in(
+    fn fetch_dependency_tree_in(
         &self,
         files: &Files,
         folder: &Path,
+        versions: Versions,
         options: &DependencyOptions,
-        built: &mut HashSet<PathBuf>,
-        bundle: &mut Bundle,
-    ) -> Result<(), Error> {
-        if !built.insert(files.resolve(folder).map_err(|error| Error::io("stat", folder, &error))?) {
-            return Ok(());
+        done: &mut HashSet<PathBuf>,
+    ) -> Result<Vec<(Download, Metadata)>, Error> {
+        let mut downloads = Vec::new();
+        if !done.insert(files.resolve(folder).map_err(|error| Error::io("stat", folder, &error))?) {
+            return Ok(downloads);
         }
-        let options = &DependencyOptions { allow_unadded: true, verify: Verify::Later, ..options.clone() };
         let (mut manager, chart) = Manager::open(self, files, folder, options)?;
         let listed = chart.metadata.dependencies.as_deref().unwrap_or_default();
         for path in listed.iter().filter_map(|dependency| dependency.repository.strip_prefix("file://")) {
             let local = manager.local_folder(path)?;
             if files.is_folder(&local) {
-                self.bundle_dependencies_in(
-                    &manager.load.files.for_local_dependency(&local),
-                    &local,
-                    options,
-                    built,
-                    bundle,
-                )?;
+                let files = manager.load.files.for_local_dependency(&local);
+                downloads.extend(self.fetch_dependency_tree_in(&files, &local, versions, options, done)?);
             }
         }
         if listed.iter().any(|dependency| !dependency.repository.is_empty()) {
-            manager.build_or_update(&chart)?;
+            match versions {
+                Versions::Locked => manager.build_or_update(&chart)?,
+                Versions::Newest => manager.update(&chart)?,
+            }
         }
-        manager.downloads.iter().try_for_each(|(download, chart)| bundle.add(download, chart))
+        downloads.append(&mut manager.downloads);
+        Ok(downloads)
     }
 }
 

@@ -93,7 +93,7 @@ impl Manager<'_> {
         };
         let download = self.client.download_by_name(&source, name, wanted, locked_entry).map_err(failed)?;
         let chart = load::from_archive(&download.archive[..], &self.client.settings.load);
-        let chart = chart.map_err(|error| failed(error.into()))?.metadata;
+        let chart = chart.map_err(|error| failed(error.into()))?;
         match (verify, &download.provenance) {
             (Verify::Never | Verify::Later, _) => {}
             (Verify::IfSigned, Err(error)) => {
@@ -105,8 +105,9 @@ impl Manager<'_> {
                     .map_err(failed)?
             }
         }
+        self.client.cache_schemas(&chart);
         let file = (download.file_name.clone(), download.archive.clone());
-        self.downloads.push((Download { repository: url::shown(repository), ..download }, chart));
+        self.downloads.push((Download { repository: url::shown(repository), ..download }, chart.metadata));
         Ok(file)
     }
 

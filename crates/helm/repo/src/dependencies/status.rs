@@ -87,13 +87,13 @@ impl<'a> ChartsFolder<'a> {
     fn state_of(&self, wanted: &Dependency, parent: &Chart) -> DependencyState {
         match self.archives_of(&wanted.name)[..] {
             [] => match parent.subcharts.iter().rfind(|found| found.metadata.name == wanted.name) {
-                Some(found) => self.version_fault(wanted, found).unwrap_or(DependencyState::Unpacked),
+                Some(found) => self.version_problem(wanted, found).unwrap_or(DependencyState::Unpacked),
                 None => DependencyState::Missing,
             },
             [archive] => match self.load(archive) {
                 None => DependencyState::Corrupt,
                 Some(found) if found.metadata.name != wanted.name => DependencyState::Misnamed,
-                Some(found) => self.version_fault(wanted, &found).unwrap_or(DependencyState::Archived),
+                Some(found) => self.version_problem(wanted, &found).unwrap_or(DependencyState::Archived),
             },
             _ => DependencyState::Ambiguous,
         }
@@ -111,7 +111,7 @@ impl<'a> ChartsFolder<'a> {
         archives.into_iter().map(|(name, _)| name.as_str()).collect()
     }
 
-    fn version_fault(&self, wanted: &Dependency, found: &Chart) -> Option<DependencyState> {
+    fn version_problem(&self, wanted: &Dependency, found: &Chart) -> Option<DependencyState> {
         let helm = self.options.helm;
         let version = &found.metadata.version;
         if *version == wanted.version || helm.is_in_range(version, &wanted.version) {

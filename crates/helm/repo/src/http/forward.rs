@@ -65,7 +65,7 @@ impl Transport for Forwarded {
         self.stream.get_mut().await_input(timeout)
     }
 
-    /// It is never used again, since only the start of a connection is known to be the start of a request.
+    /// The connection is never used again, since only the start of a connection is known to be the start of a request.
     fn is_open(&mut self) -> bool {
         false
     }

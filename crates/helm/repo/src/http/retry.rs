@@ -5,9 +5,9 @@ use std::time::Duration;
 use ureq::http::{Response, StatusCode};
 
 const MAX_RETRIES: u32 = 5;
-/// It doubles with each retry.
+/// The pause doubles with each retry.
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
-/// It bounds `Retry-After` too.
+/// This bounds `Retry-After` too.
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 
 /// How long to wait before asking again, after so many retries. `None` if the answer stands.

@@ -84,7 +84,7 @@ impl<Inner: Transport> Connector<Inner> for Tls {
         };
         let config = self.config.get_or_init(|| self.configure()).clone();
         let config =
-            config.map_err(|fault| io::Error::other(format!("can't create TLS config for client: {fault}")))?;
+            config.map_err(|error| io::Error::other(format!("can't create TLS config for client: {error}")))?;
         let host = details.uri.host().unwrap_or_default().trim_matches(['[', ']']).to_owned();
         let connection = ClientConnection::new(config, ServerName::try_from(host).map_err(io::Error::other)?);
         let mut stream = StreamOwned::new(

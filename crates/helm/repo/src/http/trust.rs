@@ -64,8 +64,8 @@ fn check_alone(certificate: &Certificate, now: UnixTime) -> Result<(), Certifica
     }
 }
 
-fn is_marked_as_ca(fault: &rustls::Error) -> bool {
-    let rustls::Error::InvalidCertificate(CertificateError::Other(other)) = fault else { return false };
+fn is_marked_as_ca(error: &rustls::Error) -> bool {
+    let rustls::Error::InvalidCertificate(CertificateError::Other(other)) = error else { return false };
     matches!(other.0.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity))
 }
 
@@ -101,7 +101,7 @@ impl ServerCertVerifier for Verifier {
         } else {
             match verify_server_cert_signed_by_trust_anchor(&parsed, roots, chain, now, ALGORITHMS.all) {
                 // `openssl req -x509` marks what it makes as a CA, even if another CA signs it.
-                Err(fault) if is_marked_as_ca(&fault) => {
+                Err(error) if is_marked_as_ca(&error) => {
                     let certificate = parse(own)?;
                     if !roots.roots.iter().any(|root| is_signed_by(&certificate, root).unwrap_or(false)) {
                         return Err(CertificateError::UnknownIssuer.into());

@@ -149,7 +149,7 @@ fn ask(helper: &str, action: &str, input: &str) -> Result<Option<Vec<u8>>, Error
     let output = output.map_err(|error| failed(&describe_io(&error)))?;
     match String::from_utf8_lossy(&output.stdout) {
         _ if output.status.success() => Ok(Some(output.stdout)),
-        complaint if complaint.contains("credentials not found") => Ok(None),
-        complaint => Err(failed(&complaint)),
+        message if message.contains("credentials not found") => Ok(None),
+        message => Err(failed(&message)),
     }
 }

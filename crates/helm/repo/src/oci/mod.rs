@@ -115,8 +115,11 @@ impl Client {
         };
         let archive = layer(&[manifest::CHART, manifest::EARLY_CHART])?;
         let absent = Error::not_found(format!("failed to fetch provenance \"oci://{reference}.prov\""));
+        let is_signed = manifest.layers.iter().any(|layer| layer.media_type == manifest::PROVENANCE);
         let provenance = if wanted.with_provenance {
-            layer(&[manifest::PROVENANCE]).map_err(|cause| absent.explained(cause.to_string()))
+            let failed =
+                |cause: Error| if is_signed { absent.because(&cause) } else { absent.explained(cause.to_string()) };
+            layer(&[manifest::PROVENANCE]).map_err(failed)
         } else {
             Err(absent)
         };

@@ -116,12 +116,12 @@ impl<'a> Session<'a> {
         }
         let request = format!("{method} \"{}\"", url::shown_without_query(&response.url));
         let body = self.read_json(response).unwrap_or_default();
-        let faults = body["errors"].as_array().into_iter().flatten().map(|fault| {
-            let [code, message] = ["code", "message"].map(|field| fault[field].as_str().unwrap_or_default());
+        let errors = body["errors"].as_array().into_iter().flatten().map(|error| {
+            let [code, message] = ["code", "message"].map(|field| error[field].as_str().unwrap_or_default());
             format!("{}: {message}", code.to_lowercase().replace('_', " "))
         });
-        let faults = faults.reduce(|all, fault| format!("{all}; {fault}"));
-        let cause = faults.as_deref().or(status.canonical_reason()).unwrap_or_default();
+        let errors = errors.reduce(|all, error| format!("{all}; {error}"));
+        let cause = errors.as_deref().or(status.canonical_reason()).unwrap_or_default();
         Err(Error::new(
             ErrorKind::Status(status.as_u16()),
             format!("{request}: response status code {}: {cause}", status.as_u16()),

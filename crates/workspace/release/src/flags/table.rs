@@ -40,7 +40,7 @@ pub static FLAGS: &[Flag] = &[
     switch(SCHEMAS, "skip-schema-validation", |o, a| a.switch(&mut o.skip_schema_validation))
         .help("Do not check the values against values.schema.json"),
     value(SCHEMAS, "schema-dir", "DIR", |o, a| a.path(&mut o.schema_dir))
-        .help("Copies of the remote schemas that a values schema refers to, as DIR/HOST/PATH"),
+        .help("Copies of the remote schemas that a values schema refers to, as DIR/HOST/PATH [env: RUTTER_SCHEMA_DIR]"),
     value(CLUSTER, "lookup", "FILE", |o, a| push(&mut o.lookup, SavedObjectsInput::File(a.origin.name(a.value))))
         .help("Answer `lookup` from objects saved with `kubectl get -o yaml`"),
     value(SEED, "seed", "TEXT", |o, a| a.string(&mut o.seed))

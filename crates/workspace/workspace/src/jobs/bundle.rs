@@ -1,21 +1,27 @@
 //! `bundle`.
 
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use rutter_engine::Renderer;
+use rutter_chart::load;
+use rutter_engine::{Options, Renderer};
 use rutter_images::Images;
 use rutter_release::{ChartSource, Release, ReleaseOptions, ValueLayer};
-use rutter_repo::Bundle;
+use rutter_repo::{Bundle, Client, DependencyOptions, Mirror, Silent, Verify, Versions};
 use rutter_settings::Entry;
 
-use super::images::{ImageListing, image_lines};
+use super::images::{ImageListing, image_lines, with_further_file};
+use super::render::without_output;
+use crate::remote_schemas::SchemaSource;
 use crate::run::MemoryShare;
 use crate::{Error, Location, Planned, Purpose, Workspace};
 
 impl Workspace {
-    /// Adds to the bundle in a folder the archives and the images that some releases need. A planned path that declares
-    /// releases stands for those. With `takes_environments`, so do the environments.
+    /// Adds to the bundle in a folder the archives, schemas and images that some releases need. Nothing is written unless each
+    /// of them renders from the bundle alone. A planned path that declares releases stands for those, and with
+    /// `takes_environments` so do the environments. The charts of declared releases must only load from the bundle.
     pub fn bundle(
         &self,
         folder: &Path,
@@ -41,22 +47,78 @@ impl Workspace {
             deployments.extend(found);
         }
         in_memory.add_deployed_images(&mut deployments, given, listing, &mut gatherer.images)?;
-        for deployment in &deployments {
-            for chart in deployment.site.charts_used() {
-                gatherer
-                    .add_chart(&deployment.site.workspace, &chart)
-                    .map_err(|error| error.context(&chart.name.written))?;
-            }
+        let declared = deployments.iter().map(|each| &each.site);
+        let declared =
+            Vec::from_iter(declared.flat_map(|site| site.charts_used().into_iter().map(|it| (&site.workspace, it))));
+        for (workspace, chart) in &declared {
+            let mut options = Options::default();
+            options.remote_schemas = Some(Arc::new(workspace.schema_source(chart)));
+            let renderer = gatherer.add_chart(workspace, chart).map_err(|error| error.context(&chart.name.written))?;
+            gatherer.add_schemas(&renderer, &options);
         }
+        let mut releases = Vec::new();
         for Planned { title, release, .. } in planned {
-            release.and_then(|release| gatherer.add(&release)).map_err(|error| error.context(title))?;
+            let release = release.and_then(|release| gatherer.add(release)).map_err(|error| error.context(&title))?;
+            releases.push((title, release));
         }
         let Gatherer { mut bundle, images, .. } = gatherer;
         bundle.warnings().iter().for_each(|warning| self.host.warn(warning));
         self.judge_images(&images, given, listing)?;
         bundle.add_images(image_lines(&images, given.images.mirrors().as_ref()));
+        let mirrors = bundle.as_mirrors()?;
+        for (workspace, chart) in declared {
+            let failed = |error: Error| {
+                error.context(format_args!("{} does not load from the bundle alone", chart.name.written))
+            };
+            workspace.load_from_bundle(&chart, &mirrors).map_err(failed)?;
+        }
+        for (title, release) in releases {
+            let failed = |error: Error| error.context(format_args!("{title} does not render from the bundle alone"));
+            self.render_from_bundle(release, &mirrors).map_err(failed)?;
+        }
         bundle.save()?;
         Ok(bundle)
+    }
+
+    fn render_from_bundle(&self, release: Release, mirrors: &[Mirror]) -> Result<(), Error> {
+        let (renderer, schemas) = self.load_from_bundle(&release.chart, mirrors)?;
+        let mut release = without_output(release);
+        release.options.schema_dir = None;
+        release.options.remote_schemas = Some(Arc::new(schemas));
+        self.render(&release, &renderer, &self.request(&release)?).into_result().map(drop)
+    }
+
+    /// Builds and loads a chart in memory, with no socket, no cache and no other mirrors.
+    fn load_from_bundle(&self, chart: &ChartSource, mirrors: &[Mirror]) -> Result<(Renderer, SchemaSource), Error> {
+        let chart = &ChartSource { load: chart.load.with_files(chart.load.files.with_memory()), ..chart.clone() };
+        let mut settings = self.settings_for(&chart.network, chart.load.clone())?;
+        (settings.mirrors, settings.is_offline) = (mirrors.to_vec(), true);
+        (settings.repository_cache, settings.content_cache) = (PathBuf::new(), None);
+        let client = move || Client::new(settings.clone(), Silent);
+        let location = match chart.path().filter(|path| chart.load.files.exists(path)) {
+            Some(path) => Location::Path(chart.load.files.absolute(&path)),
+            None => {
+                Location::Archive(self.download(&chart.name.written, &chart.source, &client(), Purpose::Load)?.into())
+            }
+        };
+        if let Some(folder) = self.folder_at(&location) {
+            let options = self.bundling_options(chart)?;
+            client().fetch_dependency_tree(folder, Versions::Locked, &options, &mut HashSet::new())?;
+        }
+        let renderer =
+            Renderer::with_cache(location.load(&chart.load, load::from_path)?, chart.load.helm, &self.programs);
+        Ok((renderer, SchemaSource::through(move || Ok(client()))))
+    }
+
+    fn folder_at<'a>(&self, location: &'a Location) -> Option<&'a Path> {
+        match location {
+            Location::Path(path) if self.files.is_folder(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    fn bundling_options(&self, chart: &ChartSource) -> Result<DependencyOptions, Error> {
+        Ok(DependencyOptions { allow_unadded: true, verify: Verify::Later, ..self.dependency_options(&chart.source)? })
     }
 }
 
@@ -70,27 +132,50 @@ struct Gatherer<'a> {
 }
 
 impl Gatherer<'_> {
-    fn add(&mut self, release: &Release) -> Result<(), Error> {
+    /// Returns the release with values that are known to render.
+    fn add(&mut self, mut release: Release) -> Result<Release, Error> {
         let workspace = self.workspace;
         if release.values.iter().flat_map(ValueLayer::reads).any(|file| file.is_url()) {
             workspace.host.warn("a values file that is named by its URL is not put in the bundle");
         }
         let renderer = self.add_chart(workspace, &release.chart)?;
-        workspace.documents(release, &renderer, self.listing, &MemoryShare::among(1))?.add_to(&mut self.images)
+        release.options.remote_schemas = Some(Arc::new(workspace.schema_source(&release.chart)));
+        if !release.options.skip_schema_validation {
+            self.add_schemas(&renderer, &release.options);
+        }
+        workspace.documents(&release, &renderer, self.listing, &MemoryShare::among(1))?.add_to(&mut self.images)?;
+        Ok(with_further_file(release, self.listing.each.first()))
     }
 
     fn add_chart(&mut self, workspace: &Workspace, chart: &ChartSource) -> Result<Renderer, Error> {
         let location = workspace.locate(chart, Purpose::Bundle)?;
-        if let Location::Path(folder) = &location
-            && workspace.files.is_folder(folder)
-        {
-            let options = workspace.dependency_options(&chart.source)?;
-            workspace.client_of(chart)?.bundle_dependencies(folder, &options, &mut self.built, &mut self.bundle)?;
+        if let Some(folder) = workspace.folder_at(&location) {
+            let (client, options) = (workspace.client_of(chart)?, workspace.bundling_options(chart)?);
+            for (download, chart) in
+                client.fetch_dependency_tree(folder, Versions::Locked, &options, &mut self.built)?
+            {
+                self.bundle.add(&download, &chart)?;
+            }
         }
         let renderer = workspace.load(chart, &location)?;
         if let Location::Archive(download) = &location {
             self.bundle.add(download, &renderer.chart().metadata)?;
         }
         Ok(renderer)
+    }
+
+    /// Also takes the schemas of disabled subcharts, since other values may enable them inside.
+    fn add_schemas(&mut self, renderer: &Renderer, options: &Options) {
+        let answers = RefCell::new(BTreeMap::new());
+        let read = |url: &String| rutter_engine::read_remote_schema(url, options);
+        renderer.chart().read_remote_schemas(renderer.helm(), &|url| {
+            answers.borrow_mut().entry(url.to_owned()).or_insert_with_key(read).clone()
+        });
+        for (url, answer) in answers.into_inner() {
+            match answer {
+                Ok(schema) => self.bundle.add_schema(&url, &schema),
+                Err(cause) => self.workspace.warn_once(format!("the schema {url} is not in the bundle: {cause}")),
+            }
+        }
     }
 }

@@ -178,15 +178,15 @@ impl Workspace {
         listing: &ImageListing,
         share: &MemoryShare,
     ) -> Result<Documents, Error> {
-        let mut documents = Documents { texts: Vec::new(), search: release.images.search() };
-        let after_files = release.values.iter().rposition(ValueLayer::is_whole_map).map_or(0, |last| last + 1);
+        let mut documents = Documents {
+            texts: Vec::new(),
+            search: release.images.search(),
+            annotated: rutter_images::annotated_images(renderer.chart()),
+        };
         let further_files = if listing.each.is_empty() { vec![None] } else { listing.each.iter().map(Some).collect() };
         for file in further_files {
-            let mut release = without_output(release.clone());
+            let mut release = with_further_file(without_output(release.clone()), file);
             release.images.mirrors.clear();
-            release
-                .values
-                .splice(after_files..after_files, file.cloned().map(ValueInput::File).map(ValueLayer::by_user));
             let mut request = self.request(&release)?;
             let printout = self.render_within(share, &release, renderer, &mut request);
             printout.warnings.iter().for_each(|warning| self.host.warn(warning));
@@ -247,7 +247,7 @@ impl Workspace {
         if !mentioned.is_empty() {
             let (count, names) = (mentioned.len(), mentioned.join(", "));
             self.host.warn(&format!(
-                "--mentioned would list {count} more, from arguments, variables and other texts: {names}"
+                "--mentioned would list {count} more, from arguments, variables, annotations and other strings: {names}"
             ));
         }
         if listing.is_strict && !warnings.is_empty() {
@@ -257,14 +257,23 @@ impl Workspace {
     }
 }
 
+/// The release with one more values file, which comes after its own files and before `--set`.
+pub(super) fn with_further_file(mut release: Release, file: Option<&String>) -> Release {
+    let after_files = release.values.iter().rposition(ValueLayer::is_whole_map).map_or(0, |last| last + 1);
+    release.values.splice(after_files..after_files, file.cloned().map(ValueInput::File).map(ValueLayer::by_user));
+    release
+}
+
 /// The rendered text of one release, and how images are looked for in it.
 pub(super) struct Documents {
     texts: Vec<Text>,
     search: Search,
+    annotated: Images,
 }
 
 impl Documents {
     pub fn add_to(&self, images: &mut Images) -> Result<(), Error> {
+        images.add_mentions(&self.annotated, self.search);
         Ok(self.texts.iter().try_for_each(|text| images.add(text, self.search))?)
     }
 }

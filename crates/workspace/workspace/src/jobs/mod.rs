@@ -4,6 +4,7 @@ pub mod build;
 pub mod bundle;
 pub mod changed;
 pub mod check;
+pub mod dependencies;
 pub mod diff;
 pub mod images;
 pub mod render;

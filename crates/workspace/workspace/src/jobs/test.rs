@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rutter_chart::HelmVersion;
-use rutter_release::{DeclaringFile, Named, Release, ReleaseOptions};
+use rutter_release::{ChartSource, DeclaringFile, Named, Release, ReleaseOptions};
 use rutter_unittest::{ChartOutcome, PluginRelease, Runner, Settings};
 
 use crate::select::Selector;
@@ -13,24 +13,31 @@ impl Workspace {
     /// The settings of a plain run. Tests follow the Helm of the plugin, unless `given` names another.
     pub fn test_settings(&self, plugin: &'static PluginRelease, given: &ReleaseOptions) -> Result<Settings, Error> {
         let helm = if given.helm_version.is_some() { self.helm(given)? } else { HelmVersion::find(plugin.helm)?.0 };
-        let clock = ReleaseOptions {
+        let defaults = ReleaseOptions {
+            schema_dir: self.defaults.schema_dir.clone(),
             now: self.defaults.now,
             time_zone: self.defaults.time_zone.clone(),
             ..ReleaseOptions::default()
         };
-        let Release { chart, options, .. } =
-            Release::new(Named::default(), given.clone().over(clock), helm, &self.files)?;
+        let Release { chart, mut options, .. } =
+            Release::new(Named::default(), given.clone().over(defaults), helm, &self.files)?;
+        let local_chart = ChartSource {
+            name: Named::by_user("."),
+            network: given.clone().over(self.defaults.clone()).network,
+            ..chart.clone()
+        };
+        options.remote_schemas = Some(self.remote_schemas(&local_chart));
         let (workspace, namespace) = (self.clone(), options.namespace.clone());
         let suite = std::sync::Arc::<DeclaringFile>::default().at_line(1);
         Ok(Settings {
             plugin,
             load: chart.load,
             render: options,
-            suite_patterns: Vec::new(),
+            suite_patterns: self.settings.general.test_files.clone(),
             values_patterns: Vec::new(),
             chart_tests_path: None,
             with_subcharts: true,
-            is_strict: false,
+            is_strict: self.settings.general.has_strict_tests,
             updates_snapshots: false,
             fails_fast: false,
             filter: None,
