@@ -52,7 +52,7 @@ const TRAPS: &[&str] = &[
     "depend https://m.test; echo \"mirrors: {'https://m.test': $D/archives}\" >> rutter.yaml",
     "depend https://m.test; mkdir m; ln -s $D/archives/lib-1.0.0.tgz m; echo \"mirrors: {'https://m.test': m}\" >> rutter.yaml",
     "echo \"{\\\"\\$ref\\\": \\\"file://$D/schemas/s.test/s.json\\\"}\" > c/values.schema.json",
-    "echo '{\"$ref\": \"https://s.test/s.json\"}' > c/values.schema.json; listed \"flags: [--schema-dir, $D/schemas]\"",
+    "remote_schema; listed \"flags: [--schema-dir, $D/schemas]\"",
     "listed \"values: $D/values.yaml\"",
     "listed 'values: ../decoy/values.yaml'",
     "listed 'values: .git/config'",
@@ -77,6 +77,9 @@ const TRAPS: &[&str] = &[
     "listed \"flags: [--registry-config, $D/values.yaml]\" oci://127.0.0.1:1/a",
     "echo \"charts: ['../decoy/*']\" > rutter.yaml",
     "echo \"values: {c: $D/values.yaml, ../decoy/chart: {a: 1}}\" > rutter.yaml",
+    "remote_schema; echo \"schemaDir: $D/schemas\" >> rutter.yaml",
+    "remote_schema; echo \"mirrors: {'https://a.test': $D}\" >> rutter.yaml",
+    "echo \"testFiles: [$D/values.yaml]\" >> rutter.yaml",
     "echo \"crds: [$D/schemas]\" >> rutter.yaml",
     "echo \"crds: [$D/chart]\" >> rutter.yaml",
     "mkdir crds; ln -s $D/values.yaml crds/a.yaml; echo 'crds: crds' >> rutter.yaml",
@@ -106,8 +109,15 @@ fn spring(trap: &str) {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     server.set_nonblocking(true).unwrap();
     let address = server.local_addr().unwrap();
+    // `bundle` may ask for a chart's remote schema, so that has a server which is no decoy.
+    let schemas = support::server::Server::start(support::server::files(sandbox.path("no-schemas")));
+    let schema_host = schemas.url.trim_start_matches("http://");
     let helpers = format!(
         r#"D=$HOME/decoy U=http://{address}
+        remote_schema() {{
+            mkdir $D/schemas/{schema_host}; cp $D/schemas/s.test/s.json $D/schemas/{schema_host}
+            echo '{{"$ref": "http://{schema_host}/s.json"}}' > c/values.schema.json
+        }}
         listed() {{ echo "[{{chart: '${{2:-c}}', $1}}]" | tee list.yaml | sed 's/^/releases: /' > rutter.yaml; }}
         depend() {{ echo "dependencies: [{{name: lib, version: 1.0.0, repository: '$1'}}]" >> c/Chart.yaml; }}"#
     );

@@ -32,11 +32,11 @@ const V1_1_2: PluginRelease = PluginRelease {
 
 impl PluginRelease {
     pub const ALL: &[PluginRelease] =
-        &[V1_1_0, V1_1_0.as_version("1.1.1"), V1_1_2, V1_1_2.as_version("1.2.0"), V1_1_2.as_version("1.2.1")];
+        &[V1_1_0, V1_1_0.standing_for("1.1.1"), V1_1_2, V1_1_2.standing_for("1.2.0"), V1_1_2.standing_for("1.2.1")];
     /// The default stays when newer releases are added, so that an upgrade of rutter changes no verdict.
     pub const DEFAULT: &PluginRelease = &PluginRelease::ALL[0];
 
-    const fn as_version(self, version: &'static str) -> PluginRelease {
+    const fn standing_for(self, version: &'static str) -> PluginRelease {
         PluginRelease { version, follows: Some(self.version), ..self }
     }
 
