@@ -52,6 +52,8 @@ pub(crate) enum Provenance {
 pub(crate) struct Choice {
     pub data: Data,
     pub provenance: Provenance,
+    /// The value is the chart's own example, from a comment or a file in `ci/`.
+    pub is_example: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -59,7 +61,7 @@ pub(crate) struct Scenario(pub BTreeMap<Setting, Choice>);
 
 impl Choice {
     pub fn new(data: Data, provenance: Provenance) -> Choice {
-        Choice { data, provenance }
+        Choice { data, provenance, is_example: false }
     }
 
     pub fn offered(data: Data) -> Choice {

@@ -172,6 +172,12 @@ impl<'c> ChartTree<'c> {
         self.templates.get(path)
     }
 
+    /// Whether a file lies in a subchart that is a copy of somebody else's.
+    pub fn is_in_third_party(&self, name: &str) -> bool {
+        let holds_it = |chart: &ChartInTree| name.strip_prefix(&chart.folder).is_some_and(|rest| rest.starts_with('/'));
+        self.charts[1..].iter().any(|chart| !chart.is_own(self) && holds_it(chart))
+    }
+
     /// Whether a file is one of the templates, by the name that findings give it.
     pub fn is_template(&self, name: &str) -> bool {
         self.charts.iter().any(|chart| name.starts_with(&native::join(&chart.folder, "templates")))

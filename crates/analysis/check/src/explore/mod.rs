@@ -67,6 +67,9 @@ pub(crate) fn run(
     let Search { mut found, renders, steps, is_cut_short, unchecked_kinds, .. } =
         Search::run(&explorer, known, coverage);
     report.unchecked_kinds.extend(unchecked_kinds);
+    // A warning in a copy of somebody else's chart is not the user's to fix.
+    found
+        .retain(|finding| finding.severity == Severity::Error || !chart.tree.is_in_third_party(&finding.location.file));
     merge_long_names(&mut found);
     if is_cut_short {
         report.is_exploration_cut_short = true;

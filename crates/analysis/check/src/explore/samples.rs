@@ -43,7 +43,7 @@ impl Explorer<'_, '_> {
         let schema = || self.chart.schemas.of(path);
         match of_ci.or_else(of_comments).or_else(|| of_schema(schema()?).filter(|data| fits(empty, data))) {
             Some(flag @ Data::Bool(_)) => Choice::offered(flag),
-            Some(data) => Choice::new(data, Provenance::Sample),
+            Some(data) => Choice { is_example: true, ..Choice::new(data, Provenance::Sample) },
             None => by_usage(empty.or(schema().and_then(empty_of_type).as_ref()), site),
         }
     }

@@ -209,7 +209,8 @@ impl Explorer<'_, '_> {
                     };
                     let made_up = scenario
                         .values()
-                        .find(|(own, _)| overlap(own, path))
+                        .filter(|(own, _)| overlap(own, path))
+                        .max_by_key(|(own, _)| *own != path)
                         .map(|(own, choice)| (own, choice.provenance));
                     let provenance = match made_up {
                         Some((own, _)) if own != path => continue,

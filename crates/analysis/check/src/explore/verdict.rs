@@ -94,19 +94,21 @@ impl Explorer<'_, '_> {
         let is_misplaced =
             evidence.is_layout && matches!(rule, Rule::InvalidYaml | Rule::UnknownField | Rule::InvalidEmbeddedFile);
         let path = evidence.value.as_ref().map(|path| self.chart.tree.unscoped(path));
-        let is_shallow = path.is_some_and(|path| {
-            scenario
-                .values()
-                .any(|(own, _)| path.starts_with(own) && matches!(&path[own.len()..], [] | [Step::Index(_)]))
-        });
+        // The kind of a made-up value is right if its default has that kind, and that of its items if it is an example.
+        let has_right_kind = |path: &[Step]| {
+            scenario.values().any(|(own, choice)| match path.strip_prefix(&own[..]) {
+                Some([]) => self.chart.tree.defaults(path).next().is_some_and(is_container),
+                Some([Step::Index(_)]) => choice.is_example,
+                _ => false,
+            })
+        };
         let declared = path.and_then(|path| self.chart.tree.defaults(path).next());
         match path.and_then(|path| made_up_at(scenario, path)) {
-            // What lies deeper in a made-up value may be of another kind than the chart expects.
             Some(Provenance::Sample)
                 if evidence.is_about_kind
                     && (evidence.is_layout
                         || *rule != Rule::GarbledOutput && *rule != Rule::WrongType
-                        || is_shallow) =>
+                        || path.is_some_and(has_right_kind)) =>
             {
                 true
             }
