@@ -243,7 +243,10 @@ fn a_subchart_that_is_off_is_switched_on() {
         "{{ if .Values.enableOld }}\napiVersion: batch/v1beta1\nkind: CronJob\n{{ end }}",
     );
     assert_eq!(
-        at(&scratch.json("check chart --explore --ignore unread-default --format json"), "findings.0.witness"),
+        at(
+            &scratch.json("check chart --explore --ignore unread-default,wrong-condition --format json"),
+            "findings.0.witness"
+        ),
         "map[db:map[enableOld:true enabled:true]]"
     );
 }

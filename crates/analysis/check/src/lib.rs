@@ -4,7 +4,9 @@
 //! render it with each set of values under a tracer (`chart_check`, `traced`). `judge` applies the `rules` to each
 //! render, and has `manifests` check its documents as Kubernetes objects. `source_map` follows a byte of output back to
 //! the files that it came through, and `checked_file` picks the line to edit among them. The same trace tells which
-//! values were read (`values`), and which further values would reach more of the templates (`explore`).
+//! values were read (`values`), and which further values would reach more of the templates (`explore`). For a
+//! chart's author, `flow` also follows the values through every branch without a render, and `static_rules` judges that.
+//! `advice` tries each finding's edits before they are offered.
 //!
 //! A [`Finding`] is data until `formats` writes the [`Report`]. No logic reads a message, and no module imports one that
 //! imports it.

@@ -5,6 +5,8 @@
 //! wait in the `worklist`, which packs the ones that do not disturb each other into one `batch` and so one render. A bug
 //! that is the chart's own (`verdict`) is then shrunk to its `witness`, by one `trial` after another. The `search` works
 //! in rounds whose contents do not depend on the number of threads, so the findings are the same on any machine.
+//! When the branches are reached, `variations` changes the values themselves. Nothing is reported for a `combination` that
+//! the chart declares invalid.
 
 mod attempt;
 mod batch;
