@@ -19,13 +19,12 @@ pub(crate) fn for_author(chart: &ChartContext, templates: &[Template], known: &[
     let own_files = || files.iter().filter(|file| file.template.chart.is_own(tree));
     let mut findings = broken_action::in_flow(&flow, tree);
     findings.extend(own_files().flat_map(broken_action::in_file));
-    let failures =
-        Vec::from_iter(known.iter().filter(|each| each.rule == Rule::RenderError && each.severity == Severity::Error));
+    let is_failure = |each: &&Finding| {
+        matches!(each.rule, Rule::RenderError | Rule::InvalidYaml) && each.severity == Severity::Error
+    };
+    let failed_lines = Vec::from_iter(known.iter().filter(is_failure).flat_map(Finding::locations));
     findings.retain(|Finding { location, .. }| {
-        !failures
-            .iter()
-            .flat_map(|failure| failure.locations())
-            .any(|at| (&at.file, at.line) == (&location.file, location.line))
+        !failed_lines.iter().any(|at| (&at.file, at.line) == (&location.file, location.line))
     });
     findings.extend(own_files().flat_map(lost_value::in_file));
     findings.extend(lost_value::in_flow(&flow, tree));

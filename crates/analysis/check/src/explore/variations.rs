@@ -48,7 +48,7 @@ const REFERENCES: [Rule; 7] = [
     Rule::UnmatchedSelector, Rule::InconsistentNamespace, Rule::MissingVolume,
 ];
 
-const VARIATIONS: [Variation; 9] = [
+const VARIATIONS: [Variation; 10] = [
     Variation { vary: second_item, trusted_for: &[] },
     // Two numbers that are compared differ in type only if one of them comes from `--set`.
     Variation {
@@ -65,6 +65,7 @@ const VARIATIONS: [Variation; 9] = [
     Variation { vary: other_port, trusted_for: &[Rule::UndeclaredPort, Rule::BlockedPort] },
     Variation { vary: tag_with_digest, trusted_for: &[Rule::InvalidLabel] },
     Variation { vary: several_lines, trusted_for: &[Rule::InvalidYaml] },
+    Variation { vary: password_with_signs, trusted_for: &[Rule::InvalidYaml] },
 ];
 
 fn second_item(seen: &Seen) -> Option<Data> {
@@ -181,6 +182,13 @@ fn tag_with_digest(seen: &Seen) -> Option<Data> {
 fn several_lines(seen: &Seen) -> Option<Data> {
     (seen.is_block_text && seen.default.is_none_or(|default| matches!(default, Data::Str(_) | Data::Null)))
         .then(|| Data::Str("first line\nsecond line".into()))
+}
+
+/// A generated password may have any sign in it. This one breaks plain YAML, and quotes that are written by hand.
+fn password_with_signs(seen: &Seen) -> Option<Data> {
+    let is_text = seen.default.is_some_and(|default| matches!(default, Data::Str(_) | Data::Null));
+    let is_name_of_secret = ["existing", "secret"].iter().any(|word| seen.key.contains(word));
+    (seen.key.ends_with("password") && is_text && !is_name_of_secret).then(|| Data::Str("a\": b".into()))
 }
 
 impl Explorer<'_, '_> {
@@ -318,6 +326,8 @@ mod tests {
             ("render-error", "replicas: 1", "  a: \"{{ gt .Values.replicas 1.0 }}\""),
             ("", "replicas: 1", "  a: \"{{ gt (int .Values.replicas) 1 }}\""),
             ("wrong-type", "maxProcs: \"\"", "  {{- with .Values.maxProcs }}\n  a: {{ . }}\n  {{- end }}"),
+            ("invalid-yaml", "password: x", "  a: \"{{ .Values.password }}\""),
+            ("", "password: x", "  a: {{ quote .Values.password }}"),
             ("invalid-yaml", "script: \"\"", "  a: |\n    {{ .Values.script }}"),
             (
                 "invalid-label",

@@ -124,7 +124,7 @@ impl Explorer<'_, '_> {
         }
     }
 
-    /// Whether a invalid line has a value in it that the user has yet to give, or that was made up in its place.
+    /// Whether an invalid line has a value in it that the user has yet to give, or that was made up in its place.
     fn prints_users_part(&self, finding: &Finding, release: &TracedRender, scenario: &Scenario) -> bool {
         let tree = self.chart.tree;
         let is_blank = |path: &[Step]| {
@@ -167,6 +167,8 @@ pub(super) fn may_depend_on(finding: &Finding, choice: &Choice) -> bool {
         (_, Provenance::Sample) if evidence.is_about_kind => true,
         _ if rule.info().is_in_template_text => true,
         (Rule::UnknownKind, _) if finding.severity == Severity::Error && !evidence.is_printed => true,
+        // A part of an object is left when a condition ends too early.
+        (Rule::MissingField, _) if finding.object.is_none() && !evidence.is_printed => true,
         // These rules depend on several values at once, which a user sets to agree. A list in ci/ goes with other values there.
         (_, provenance) if rule.info().relates_values => provenance == Provenance::Offered && !is_container,
         (_, Provenance::Offered)

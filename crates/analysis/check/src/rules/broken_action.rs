@@ -30,6 +30,8 @@ Where exploration also makes the render fail, the finding is a `render-error`.
 - A `dict` has a key without a value, so that all later pairs shift.
 - `range` goes over the result of `get`, which is an empty string where the key is absent.
 - `toYaml $` prints the whole context of the template.
+- A `range` writes the items of a list with no line break between them, so it works for one item only.
+- Text follows a block from `toYaml` on its last line, and so becomes a part of the last value.
 "#,
     example: r"
 $ --explore
@@ -125,7 +127,60 @@ pub(crate) fn in_file(file: &Parsed) -> Vec<Finding> {
             findings.push(Finding::with_fix(Rule::BrokenAction, message, fix));
         }
     }
+    let statements = || file.bodies().flat_map(syntax::statements);
+    findings.extend(statements().filter_map(|statement| joined_items(statement, file)));
+    let inner_blocks = statements().flat_map(|statement| match statement {
+        Statement::Control { body, otherwise, .. } => [&body[..], otherwise],
+        _ => [&[][..], &[]],
+    });
+    let pairs = file.bodies().chain(inner_blocks).flat_map(|block| block.windows(2));
+    findings.extend(pairs.filter_map(|pair| text_after_block(pair, file)));
     findings
+}
+
+/// A `range` whose body starts with a list's dash, and neither starts nor ends with a line break.
+fn joined_items(statement: &Statement, file: &Parsed) -> Option<Finding> {
+    let Statement::Control { control: Control::Range, condition, body, .. } = statement else { return None };
+    let source = &file.template.source;
+    let Statement::Text(first) = body.first()? else { return None };
+    let starts_with_dash = source.text[first.clone()].starts_with(b"- ");
+    let ends_within_line = match body.last()? {
+        Statement::Text(last) => {
+            !contains(&source.text[last.clone()][source.text[last.clone()].trim_ascii_end().len()..], "\n")
+        }
+        // A helper's output may end with a line break.
+        Statement::Action(pipeline) => {
+            pipeline.variables.is_empty()
+                && pipeline.commands.last().is_some_and(|last| matches!(last.function(), None | Some("quote")))
+        }
+        _ => false,
+    };
+    (starts_with_dash && ends_within_line).then(|| {
+        finding(
+            &source.at(condition.offset),
+            "this `range` writes no line break between its items, so a second one continues the last line of the first",
+            "keep the line break at the start or at the end of its body",
+        )
+    })
+}
+
+/// Text that follows `toYaml . | nindent N` without a space or a line break.
+fn text_after_block(pair: &[Statement], file: &Parsed) -> Option<Finding> {
+    let [Statement::Action(Pipeline { commands, variables, .. }), Statement::Text(text)] = pair else { return None };
+    let [.., before, last] = &commands[..] else { return None };
+    let is_block = variables.is_empty() && (before.function(), last.function()) == (Some("toYaml"), Some("nindent"));
+    let source = &file.template.source;
+    // A closing quote belongs to one before the action.
+    let is_joined = source.text[text.clone()].first().is_some_and(|byte| !b" \t\r\n\"'".contains(byte));
+    (is_block && is_joined).then(|| {
+        let mut finding = finding(
+            &source.at(last.head.offset),
+            "text follows this block on its last line, and becomes a part of its last value",
+            "remove that text, or keep the line break before it",
+        );
+        finding.relate(&source.at(text.start), Role::Written);
+        finding
+    })
 }
 
 fn finding(span: &Span, message: impl Into<String>, advice: &str) -> Finding {
@@ -192,6 +247,23 @@ fn wrong_dot(WrongDot { span, read, field, dot }: &WrongDot, flow: &Flow, tree: 
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn joined_lines_are_found_in_branches_that_never_run() {
+        let table = [
+            ("broken-action", "{{ range .Values.a -}}\n- name: {{ . }}\n{{- end }}"),
+            ("broken-action", "{{ range .Values.a -}}\n- {{ . }}: b\n{{- end }}"),
+            ("", "{{ range .Values.a -}}\n- name: {{ . }}\n{{ end }}"),
+            ("", "{{ range .Values.a }}\n- name: {{ . }}\n{{- end }}"),
+            ("broken-action", "{{ toYaml .Values.a | nindent 2 }}}"),
+            ("broken-action", "{{ toYaml .Values.a | nindent 2 -}}\nb: c"),
+            ("", "{{ toYaml .Values.a | nindent 2 }}\nb: c"),
+        ];
+        for (rule, text) in table {
+            let text = format!("{{{{ if lookup \"v1\" \"Secret\" \"a\" \"b\" }}}}\n{text}\n{{{{ end }}}}");
+            crate::testing::assert_explored(&[(rule, "a: []", &text)]);
+        }
+    }
+
     #[test]
     fn actions_are_judged_in_branches_that_never_run() {
         crate::testing::assert_explored(&[

@@ -83,6 +83,7 @@ fn folded_list(document: &Document, dash: usize) -> Option<Finding> {
         &trail,
     );
     finding.evidence.is_about_kind = true;
+    finding.evidence.is_layout = true;
     Some(document.locate(finding, dash))
 }
 
