@@ -41,7 +41,7 @@ pub(crate) fn find(root: &Node) -> Vec<(Violation, bool)> {
 
 fn second_object(entry: Field) -> Violation {
     let message = "a second object starts here, and replaces the first";
-    Violation::new(Problem::DuplicateKey, entry.start, message, "put a line `---` before it")
+    Violation::new(Problem::DuplicateKey, entry.start, message, "put a line `---` before it").tolerated()
 }
 
 fn second_key(first: Field, second: Field) -> Violation {

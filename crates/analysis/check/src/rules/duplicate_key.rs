@@ -5,11 +5,11 @@ use crate::rule::RuleInfo;
 
 pub(super) const INFO: RuleInfo = RuleInfo {
     name: "duplicate-key",
-    severity: Severity::Error,
+    severity: Severity::Warning,
     summary: "A key stands twice in one map, and a value is lost.",
     page: r"
-A warning, in an object or in a values file: Helm keeps the last of the two. It is an error where two objects have no
-`---` between them.
+A warning, in an object or in a values file: Helm keeps the last of the two. Where two objects have no `---`
+between them, the first is lost.
 
 A container has `env` twice, or `values.yaml` has `image` twice. Merge them.
 ",
