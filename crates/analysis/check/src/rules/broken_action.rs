@@ -311,7 +311,7 @@ mod tests {
             (
                 "broken-action",
                 "a: {}",
-                "{{ if lookup \"v1\" \"Secret\" \"a\" \"b\" }}\n{{ range get .Values.a \"b\" }}{{ end }}\n{{ end }}",
+                "{{ if lookup \"v1\" \"Secret\" \"a\" \"b\" }}\n{{ range get .Values.a \"c\" }}{{ end }}\n{{ end }}",
             ),
         ]);
     }
