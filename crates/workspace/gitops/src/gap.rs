@@ -16,10 +16,12 @@ pub struct Gap {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum GapKind {
-    /// The repository has a mistake, or a download failed. No setting accepts this.
+    /// The repository has a mistake. No setting accepts this.
     Failure,
     /// A repository, a bucket or an artifact that is not at hand.
     Source,
+    /// A chart whose server cannot be reached, or wants a login.
+    Download,
     /// A ConfigMap, a Secret or a cluster that is not in git.
     Object,
     Variable,
@@ -39,6 +41,7 @@ impl GapKind {
         match self {
             GapKind::Failure => "failure",
             GapKind::Source => "source",
+            GapKind::Download => "download",
             GapKind::Object => "object",
             GapKind::Variable => "variable",
             GapKind::Encrypted => "encrypted",

@@ -39,8 +39,8 @@ const KEYS: [&str; 24] = [
     "argocdVersion",
     "acceptUnfollowed",
 ];
-const GAP_KINDS: [&str; 8] =
-    ["source", "object", "variable", "encrypted", "plugin", "jsonnet", "generator", "kustomize"];
+const GAP_KINDS: [&str; 9] =
+    ["source", "download", "object", "variable", "encrypted", "plugin", "jsonnet", "generator", "kustomize"];
 
 pub(crate) fn into(settings: &mut Settings, source: &YamlFile, keys: Keys) -> Result<(), Error> {
     let (data, documents) = &source.parse()?;

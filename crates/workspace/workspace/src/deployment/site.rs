@@ -18,7 +18,7 @@ use rutter_report::SourceFile;
 use super::authors::Authors;
 use super::repositories::Repositories;
 use super::{EntryPoint, Reach};
-use crate::{Error, Workspace, run};
+use crate::{Cause, Error, Workspace, run};
 
 /// Downloads mostly wait, so there are more of them at once than cores.
 const DOWNLOADS_AT_ONCE: usize = 8;
@@ -192,7 +192,7 @@ impl Site {
     }
 
     fn load_declared(&self, declared: &DeclaredRelease, helm_of_flux: Option<&'static str>) -> Result<Loaded, Gap> {
-        let failed = |error: Error| GapKind::Failure.at(&declared.place, error.to_string());
+        let failed = |error: Error| kind_of(&error).at(&declared.place, error.to_string());
         let mut release = self.release(declared, helm_of_flux).map_err(failed)?;
         let remote =
             || GapKind::Source.at(&declared.place, "its chart needs a download; `build` and environments make those");
@@ -327,6 +327,16 @@ impl Site {
             }))?;
         }
         Ok(objects)
+    }
+}
+
+fn kind_of(error: &Error) -> GapKind {
+    use rutter_repo::ErrorKind::{Connection, Credentials, Status};
+    match error.cause() {
+        Cause::Network(error) if matches!(error.kind(), Connection | Credentials | Status(401 | 403 | 429 | 500..)) => {
+            GapKind::Download
+        }
+        _ => GapKind::Failure,
     }
 }
 
