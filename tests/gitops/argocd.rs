@@ -49,14 +49,14 @@ fn a_matrix_of_clusters_and_files_fills_a_go_template_and_its_patch() {
     );
     let rest = "  goTemplate: true\n  templatePatch: 'spec: {source: {helm: {valuesObject: {{ toJson .values }} }}}'\n";
     let sandbox = repository(&[
-        ("sets/set.yaml", &set(&generators, "{{ .name }}-{{ normalize .team }}", rest)),
+        ("sets/set.yaml", &set(&generators, "{{ .name }}-{{ normalize .team }}-{{ slugify 6 `Ab..cd_ef` }}", rest)),
         ("teams/east/a.json", r#"{"team": "Red_Team", "values": {"colour": "red"}}"#),
         ("teams/west/a.json", r#"{"team": "blue", "values": {"colour": "blue"}}"#),
         ("clusters.yaml", &(cluster("east", "live") + &cluster("west", "test"))),
     ]);
     assert_eq!(findings(&sandbox, "sets"), ["sets/set.yaml:8 not-followed"]);
     sandbox.write("rutter.yaml", "environments: [{name: all, path: sets, objects: clusters.yaml}]\n");
-    let built = sandbox.run("build").succeeds().prints("shop/east-red-team:red:1");
+    let built = sandbox.run("build").succeeds().prints("shop/east-red-team-ab-cd:red:1");
     assert_eq!(built.stdout.matches("kind: Pod").count(), 1);
 }
 

@@ -125,3 +125,30 @@ fn an_object_that_moves_is_not_deleted() {
     sandbox.shell("rm b/claim.yaml").succeeds();
     sandbox.run("diff --base main --fail-on deletion").exits_with(1);
 }
+
+#[test]
+fn what_a_secret_lends_to_a_release_stays_masked() {
+    let secret = |policy| {
+        format!(
+            "apiVersion: v1\nkind: Secret\nmetadata: {{name: a, namespace: shop}}\nstringData:\n  values.yaml: |\n    policy: {policy}\n"
+        )
+    };
+    let release = helm_release("web", "  valuesFrom: [{kind: Secret, name: a}]\n");
+    let sandbox = repository(&[("app/web.yaml", &release), ("app/secret.yaml", &secret("old-secret"))]);
+    sandbox.write("app/secret.yaml", secret("new-secret"));
+    assert_eq!(findings(&sandbox, "app"), ["app/secret.yaml:6 invalid-value"]);
+    for command in ["check app", "check app --format json", "diff app --base main"] {
+        assert!(!sandbox.run(command).exits_with(1).stdout.contains("-secret"), "{command}");
+        assert!(sandbox.run(&format!("{command} --show-secrets")).stdout.contains("new-secret"), "{command}");
+    }
+}
+
+#[test]
+fn a_new_release_name_uninstalls_and_a_chart_in_git_waits_for_its_version() {
+    let claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data}\n";
+    let sandbox = repository(&[("app/web.yaml", &helm_release("web", "")), ("charts/web/templates/claim.yaml", claim)]);
+    sandbox.write("charts/web/values.yaml", "policy: Always\n");
+    sandbox.run("diff app --base main --fail-on deletion").prints("only once the chart's version changes");
+    sandbox.write("app/web.yaml", helm_release("web", "  releaseName: other\n"));
+    sandbox.run("diff app --base main --fail-on deletion").exits_with(1);
+}

@@ -169,7 +169,7 @@ impl Judge {
     fn diff(&self, old: &Value, new: &Value) -> Result<Diff> {
         let definition = old["kind"].as_str().and_then(|kind| self.definitions.get(kind)).cloned().unwrap_or_default();
         let sides = [old, new].map(|side| Text::from(format!("{definition}\n---\n{side}\n")));
-        Ok(Diff::of_manifests(sides.each_ref(), Default::default(), "default", HelmVersion::DEFAULT, Secrets::Masked)?)
+        Ok(Diff::of_manifests(sides.each_ref(), "default", HelmVersion::DEFAULT, Secrets::Masked)?)
     }
 }
 

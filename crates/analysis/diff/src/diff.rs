@@ -10,6 +10,7 @@ use crate::alerts::{self, Alert, Concern};
 use crate::change::{Action, Field, ObjectChange, OwnNames};
 use crate::masking::{Mask, Secrets};
 use crate::object::{self, Documents, Identity};
+use crate::settings::Settings;
 use crate::unrun::UnrunLines;
 use crate::{fields, immutable};
 
@@ -73,16 +74,29 @@ impl Diff {
         Diff { error: Some(error), ..Diff::new(name, namespace) }
     }
 
-    /// Compares two streams of manifests, as if the first had been applied and now the second was.
+    /// Compares two streams of manifests, as if `helm` had applied the first and now applied the second.
     pub fn of_manifests(
         manifests: [&Text; 2],
-        applier: Applier,
         namespace: &str,
         helm: &HelmVersion,
         secrets: Secrets,
     ) -> Result<Diff, Error> {
+        Diff::of_documents(manifests.map(|side| Documents::new(side, namespace)), helm, Mask::new(secrets))
+    }
+
+    /// As [`Diff::of_manifests`], for objects that Flux or Argo CD applies.
+    pub fn of_applied(
+        manifests: [&Text; 2],
+        namespace: &str,
+        applier: Applier,
+        settings: &Settings,
+    ) -> Result<Diff, Error> {
         let sides = manifests.map(|side| Documents { applier, ..Documents::new(side, namespace) });
-        let mut mask = Mask::new(secrets);
+        Diff::of_documents(sides, HelmVersion::DEFAULT, Mask::knowing(settings.secrets, &settings.known_secrets))
+    }
+
+    fn of_documents(sides: [Documents; 2], helm: &HelmVersion, mut mask: Mask) -> Result<Diff, Error> {
+        let namespace = &sides[1].namespace;
         sides.iter().for_each(|side| mask.learn(&side.texts));
         let mut diff = Diff::new("", namespace);
         diff.add_changes(sides.each_ref(), &Context { helm, charts: None, mask: &mask })?;

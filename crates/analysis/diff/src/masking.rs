@@ -33,6 +33,11 @@ impl Mask {
         Mask((secrets == Secrets::Masked).then(KnownSecrets::default))
     }
 
+    /// A mask that knows these values from the start.
+    pub fn knowing(secrets: Secrets, known: &KnownSecrets) -> Mask {
+        Mask((secrets == Secrets::Masked).then(|| known.clone()))
+    }
+
     pub fn hides(&self) -> bool {
         self.0.is_some()
     }

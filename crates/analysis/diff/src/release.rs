@@ -1,7 +1,6 @@
 //! Compares the two sides of one release.
 
 use std::collections::{BTreeSet, HashSet};
-use std::time::SystemTime;
 
 use rutter_chart::Chart;
 use rutter_engine::{Options, Request};
@@ -12,19 +11,12 @@ use crate::alerts::Concern;
 use crate::diff::{Context, Diff};
 use crate::equality::are_equal;
 use crate::explore::Explorer;
-use crate::masking::{Mask, Secrets};
+use crate::masking::Mask;
 use crate::object::{self, Documents, Pair};
+use crate::settings::Settings;
 use crate::side::{Side, are_same_chart};
 use crate::unrun::ChangedLines;
 use crate::{upgrade, values};
-
-pub struct Settings {
-    pub secrets: Secrets,
-    /// The time that both sides see, unless their options have one.
-    pub now: SystemTime,
-    /// Also compare under the values that reach the charts' other branches, with at most this many renders to find them.
-    pub explored_renders: Option<usize>,
-}
 
 /// Compares a release that is upgraded. One that a side lacks is installed or removed. The error is the whole message.
 pub fn compare(old: Option<Side>, new: Option<Side>, settings: &Settings) -> Result<Diff, String> {
@@ -124,7 +116,7 @@ impl<'a> Comparison<'a> {
             upgrade::add_cluster_apis(&mut request.options, side.renderer);
         }
         let mut diff = self.empty_diff();
-        let mut mask = Mask::new(self.settings.secrets);
+        let mut mask = Mask::knowing(self.settings.secrets, &self.settings.known_secrets);
         let [old_request, new_request] = &mut requests;
         let [old, new] = [(self.sides[0], old_request), (self.sides[1], new_request)]
             .map(|(side, request)| side.zip(request.as_mut()));

@@ -5,14 +5,7 @@ use rutter_diff::{Concern, Diff, Format, Secrets, report};
 use rutter_value::{Data, Text};
 
 fn diff_with(old: &str, new: &str, secrets: Secrets) -> Diff {
-    Diff::of_manifests(
-        [old, new].map(Text::from).each_ref(),
-        Default::default(),
-        "default",
-        HelmVersion::DEFAULT,
-        secrets,
-    )
-    .unwrap()
+    Diff::of_manifests([old, new].map(Text::from).each_ref(), "default", HelmVersion::DEFAULT, secrets).unwrap()
 }
 
 fn text(old: &str, new: &str) -> String {

@@ -41,6 +41,11 @@ impl Place {
         Place::is_stand_in_file(&self.file.name)
     }
 
+    /// The key. In what a chart wrote, the value says more, since the key is the same for all that the template makes.
+    pub fn span(&self) -> Span {
+        if self.file.is_generated() { self.value_span() } else { self.key_span() }
+    }
+
     pub fn key_span(&self) -> Span {
         self.file.at(self.key)
     }
@@ -84,7 +89,7 @@ impl Place {
 /// Displays as `FILE:LINE`.
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let location = self.key_span().location();
+        let location = self.span().location();
         write!(f, "{}:{}", location.file, location.line)
     }
 }

@@ -11,6 +11,7 @@ use rutter_kube::Applier;
 use rutter_kustomize::find_kustomization;
 use rutter_manifest::{Dialect, Node, ObjectId, Place, read_objects};
 use rutter_report::SourceFile;
+use rutter_value::Text;
 
 use crate::referents::{Reference, Referents, Stop};
 use crate::versions::FluxVersion;
@@ -54,6 +55,8 @@ pub(crate) struct Followed {
     pub units: Vec<Unit>,
     pub gaps: Vec<Gap>,
     pub notes: Vec<String>,
+    /// The strings in a values file that a Secret holds.
+    pub secrets: Vec<Text>,
 }
 
 type Follow = fn(&Node, &Context) -> Result<Followed, Stop>;
@@ -177,7 +180,7 @@ impl<'a> Follower<'a> {
         let outcomes: Vec<_> = ready.par_iter().filter_map(follow).collect();
         for (declaration, outcome) in ready.into_iter().zip(outcomes) {
             let subject = declaration.object.id().to_string();
-            let Followed { units, gaps, notes } = match outcome {
+            let Followed { units, gaps, notes, secrets } = match outcome {
                 Ok(followed) => followed,
                 Err(Stop::Gap(gap)) => Followed { gaps: vec![gap], ..Followed::default() },
                 Err(Stop::Waits(reference)) => {
@@ -190,6 +193,7 @@ impl<'a> Follower<'a> {
                 ..unit
             };
             self.inventory.units.extend(units.into_iter().map(stays));
+            secrets.iter().for_each(|secret| self.inventory.secrets.add(&secret.to_str()));
             self.inventory.gaps.extend(gaps.into_iter().map(|gap| gap.of(&subject)));
             self.inventory.notes.extend(notes.into_iter().map(|note| format!("{subject}: {note}")));
         }
@@ -216,6 +220,15 @@ impl<'a> Follower<'a> {
     fn learn(&mut self, object: &Node, default_namespace: &str) {
         self.context.flux = FluxVersion::shown_by(object).or(self.context.flux);
         self.inventory.helm_of_flux = self.context.flux.map(FluxVersion::helm);
+        if object.is("", "Secret") {
+            // A cluster's name and address are in each of its Applications.
+            let is_public = |key: &Text| object.label("argocd.argoproj.io/secret-type") == "cluster" && key != "config";
+            for (_, value) in
+                object.data().entries().filter(|(key, value)| !is_public(key) && !value.place.is_stand_in())
+            {
+                self.inventory.secrets.add(&value.text());
+            }
+        }
         for reference in self.context.referents.add(object, default_namespace) {
             self.ready.extend(self.waiting.remove(&reference).into_iter().flatten());
         }

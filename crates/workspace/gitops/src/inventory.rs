@@ -4,7 +4,7 @@ use rutter_chart::values::ValueInput;
 use rutter_kube::Applier;
 use rutter_manifest::{Node, ObjectId, Place};
 use rutter_release::{Named, SourceOptions};
-use rutter_report::SourceFile;
+use rutter_report::{Secrets, SourceFile};
 
 use crate::{Gap, GapKind, flux};
 
@@ -15,6 +15,8 @@ pub struct Inventory {
     pub gaps: Vec<Gap>,
     /// What was assumed on the way.
     pub notes: Vec<String>,
+    /// The values of the Secrets among the objects. Variables and `valuesFrom` may copy them anywhere.
+    pub secrets: Secrets,
     /// The Helm of the Flux that the cluster runs, if the objects show that.
     pub helm_of_flux: Option<&'static str>,
 }

@@ -9,6 +9,16 @@ use crate::finding::{Finding, Unprinted};
 use crate::rule::Rule;
 
 impl Report {
+    /// Masks values that are secret because of an object that was not checked together with the findings.
+    pub fn mask_further_secrets(&mut self, secrets: &Secrets, shows_secrets: bool) {
+        for finding in self.findings.iter_mut().filter(|_| !secrets.is_empty()) {
+            finding.stable_line = secrets.mask_in_place(&finding.stable_line);
+            if !shows_secrets {
+                finding.mask(secrets);
+            }
+        }
+    }
+
     /// With `shows_secrets`, only the line that baselines and fingerprints record is masked.
     pub(crate) fn mask_secrets(&mut self, shows_secrets: bool) {
         for finding in &mut self.findings {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use rutter_manifest::{Node, Place, Value};
-use rutter_template::{Functions, MissingKey, Runtime, TemplateSet};
+use rutter_template::{Functions, MissingKey, Rest, Runtime, TemplateSet};
 use rutter_value::limits::{Budget, Limits};
 use rutter_value::{CycleSweep, Text};
 
@@ -23,6 +23,7 @@ static FUNCTIONS: LazyLock<Arc<Functions>> = LazyLock::new(|| {
     rutter_sprig::register(&mut functions);
     rutter_formats::register(&mut functions, rutter_formats::TomlEdition::V1_0);
     functions.add("normalize", |text: Text| Text::from(normalized(&text.to_str())));
+    functions.add("slugify", |arguments: Rest<rutter_value::Value>| slug(arguments.into_iter()));
     Arc::new(functions)
 });
 
@@ -30,6 +31,25 @@ static FUNCTIONS: LazyLock<Arc<Functions>> = LazyLock::new(|| {
 pub(super) fn normalized(name: &str) -> String {
     let letter = |it: char| if it.is_ascii_alphanumeric() || it == '.' { it.to_ascii_lowercase() } else { '-' };
     String::from_iter(name.chars().map(letter).take(MAX_NAME_LENGTH)).trim_matches(['-', '.']).to_owned()
+}
+
+/// Takes perhaps a greatest length, perhaps whether to cut between words, and the name.
+fn slug(arguments: impl Iterator<Item = rutter_value::Value>) -> Text {
+    let (mut max_length, mut keeps_words, mut name) = (50, true, String::new());
+    for argument in arguments {
+        match argument {
+            rutter_value::Value::Int(length) => max_length = usize::try_from(length).unwrap_or(0),
+            rutter_value::Value::Bool(value) => keeps_words = value,
+            other => name = other.as_text().map(Text::to_string).unwrap_or_default(),
+        }
+    }
+    // Argo CD normalizes the name first, so only dashes and dots are left between the words.
+    let slug = Vec::from_iter(normalized(&name).split(['-', '.']).filter(|word| !word.is_empty())).join("-");
+    let end = match slug.get(..=max_length).filter(|_| max_length > 0) {
+        None => slug.len(),
+        Some(start) => start.rfind('-').filter(|_| keeps_words).unwrap_or(max_length),
+    };
+    slug[..end].trim_end_matches('-').to_owned().into()
 }
 
 impl Syntax {

@@ -32,7 +32,7 @@ pub(crate) fn follow(declaration: &Node, context: &Context) -> Result<Followed, 
         None => return Err(Gap::failure(declaration, "it has neither `chart` nor `chartRef`").into()),
     }
     let mut followed = Followed::default();
-    let (values, has_stand_ins) = values::gather(declaration, context, &mut followed.gaps)?;
+    let (values, has_stand_ins) = values::gather(declaration, context, &mut followed)?;
     if values.entries().next().is_some() {
         release.values_files.push(to_source_file(&format!("the values of {}", declaration.id()), values)?);
     }

@@ -5,12 +5,12 @@ use rutter_chart::values::{UserValues, ValueInput};
 use rutter_manifest::{Dialect, Node, Place, read};
 use rutter_value::{Data, Text};
 
-use crate::follow::Context;
+use crate::follow::{Context, Followed};
 use crate::referents::{Reference, Stop};
 use crate::{Gap, GapKind};
 
 /// Merges `valuesFrom` and `values`. Also says whether some of them are not known.
-pub(super) fn gather(release: &Node, context: &Context, gaps: &mut Vec<Gap>) -> Result<(Node, bool), Stop> {
+pub(super) fn gather(release: &Node, context: &Context, followed: &mut Followed) -> Result<(Node, bool), Stop> {
     let mut values = Node::map(release.place_at("spec.values"));
     let mut inline = release.at("spec.values").clone();
     let mut is_incomplete = false;
@@ -27,7 +27,7 @@ pub(super) fn gather(release: &Node, context: &Context, gaps: &mut Vec<Gap>) -> 
                 );
             }
             None => {
-                gaps.push(reference.missing(&field.place));
+                followed.gaps.push(reference.missing(&field.place));
                 Node::string("unknown", &Place::of_stand_in())
             }
         };
@@ -41,18 +41,29 @@ pub(super) fn gather(release: &Node, context: &Context, gaps: &mut Vec<Gap>) -> 
                 "the values in {} {} are encrypted, so it was rendered without them",
                 reference.kind, reference.name
             );
-            gaps.extend(data.map(|_| GapKind::Encrypted.at(&field.place, cause)));
+            followed.gaps.extend(data.map(|_| GapKind::Encrypted.at(&field.place, cause)));
         } else {
             let file = content.place.file_of_string(content.as_string().unwrap_or(&Text::EMPTY));
             match read(&file, Dialect::Kubernetes)?.first() {
                 Some(map) if !map.is_map() => return Err(Gap::failure(map, "the values must be a map").into()),
-                map => map.into_iter().for_each(|map| values.merge(map)),
+                Some(map) => {
+                    if reference.kind == "Secret" {
+                        add_strings(map, &mut followed.secrets);
+                    }
+                    values.merge(map);
+                }
+                None => {}
             }
         }
     }
     inline.is_map().then(|| values.merge(&inline));
     let has_stand_ins = is_incomplete || values.any(&|node| node.place.is_stand_in());
     Ok((values, has_stand_ins))
+}
+
+fn add_strings(values: &Node, strings: &mut Vec<Text>) {
+    strings.extend(values.as_string().cloned());
+    values.children().for_each(|child| add_strings(child, strings));
 }
 
 /// The map that has the content at `targetPath`, read as `--set` would read it.

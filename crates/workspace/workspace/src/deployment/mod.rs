@@ -95,19 +95,20 @@ impl Workspace {
             deployment.inventory.notes.iter().for_each(|note| self.warn_once(note.clone()));
             for gap in &deployment.inventory.gaps {
                 match deployment.excuses(gap) || self.accepts(gap) {
-                    true => self.warn_once(gap.to_string()),
-                    false => failures.push(gap),
+                    true => self.warn_once(deployment.shown(gap)),
+                    false => failures.push((gap.kind, deployment.shown(gap))),
                 }
             }
             deployment.summary().into_iter().for_each(|summary| self.host.note(&summary));
         }
-        let kinds = BTreeSet::from_iter(failures.iter().map(|gap| gap.kind).filter(|kind| *kind != GapKind::Failure));
+        let kinds =
+            BTreeSet::from_iter(failures.iter().map(|(kind, _)| *kind).filter(|kind| *kind != GapKind::Failure));
         let kinds = Vec::from_iter(kinds.into_iter().map(GapKind::name)).join(", ");
         let error = match &failures[..] {
             [] => return Ok(()),
-            [gap] => Error::from(gap.to_string()),
+            [(_, message)] => Error::from(message.as_str()),
             _ => {
-                failures.iter().for_each(|gap| self.host.report_failure(&gap.to_string().into()));
+                failures.iter().for_each(|(_, message)| self.host.report_failure(&message.as_str().into()));
                 Error::from(format!("{} failed or could not be followed", counted(failures.len(), "part")))
             }
         };
@@ -121,6 +122,11 @@ impl Deployment {
     /// Nobody has asked for more than a chart, so what that declares beyond this machine is only named.
     pub fn excuses(&self, gap: &Gap) -> bool {
         self.site.reach == Reach::Local && gap.kind != GapKind::Failure
+    }
+
+    /// A gap in words, which may quote a value.
+    pub fn shown(&self, gap: &Gap) -> String {
+        if self.site.workspace.shows_secrets { gap.to_string() } else { self.inventory.secrets.mask(&gap.to_string()) }
     }
 
     /// Loads the charts of all releases, and tells their templates which APIs the cluster serves. A release whose chart cannot be

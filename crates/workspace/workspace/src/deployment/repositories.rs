@@ -40,11 +40,18 @@ impl Repositories {
         revision: &str,
     ) -> Result<Source, Gap> {
         let text = &*url.text();
+        let warn_if_pinned = || {
+            let is_commit = revision.len() >= 7 && revision.bytes().all(|digit| digit.is_ascii_hexdigit());
+            if is_commit || revision.contains('.') {
+                workspace.warn_once(format!("{text} is wanted at {revision}, and is read as its folder has it now"));
+            }
+        };
         let mirror = mirrors.iter().rfind(|rule| is_same_repository(&rule.from, text) && !rule.to.is_url());
         if let Some(MirrorRule { to, .. }) = mirror {
             let folder = to.origin.files(&workspace.files).entry(&to.path());
             folder.map_err(|error| Gap::failure(url, format!("its mirror {}: {error}", to.written)))?;
             let root = workspace.files.absolute(&to.path());
+            warn_if_pinned();
             let is_own = root.starts_with(&self.own.root);
             return Ok(source(workspace, root, is_own));
         }
@@ -53,6 +60,7 @@ impl Repositories {
             None => Vec::new(),
         });
         if remotes.iter().any(|remote| is_same_repository(remote, text)) {
+            warn_if_pinned();
             return Ok(self.own.clone());
         }
         let is_allowed = workspace.files.permissions().readable.iter().any(|allowed| is_same_repository(allowed, text))

@@ -78,6 +78,7 @@ impl Run<'_> {
         gaps.retain(|gap| reported.insert(gap.to_string()));
         reports.push(run.shared.finished(Report::sum(gaps.iter().map(|gap| self.report_of(deployment, gap)))));
         let mut report = Report::merged(reports);
+        report.mask_further_secrets(&inventory.secrets, self.workspace.shows_secrets);
         report.environments.extend(deployment.summary().into_iter().chain(inventory.notes.iter().cloned()));
         if checker::explores(self.workspace, self.options) && !places.is_empty() {
             report.environments.push("Not explored: declared releases, which are checked with their own values".into());
@@ -114,7 +115,7 @@ impl Run<'_> {
     }
 
     fn report_of(&self, deployment: &Deployment, gap: &Gap) -> Report {
-        let (span, is_accepted) = (gap.place.key_span(), deployment.excuses(gap) || self.workspace.accepts(gap));
+        let (span, is_accepted) = (gap.place.span(), deployment.excuses(gap) || self.workspace.accepts(gap));
         match gap.kind {
             GapKind::Failure => Report::of_build_error(&span, gap.message()),
             kind => Report::of_unfollowed(&span, gap.message(), kind.name(), is_accepted),
@@ -135,7 +136,7 @@ fn declaration_of(unit: &Unit, declared: &DeclaredRelease) -> Declaration {
         _ => None,
     };
     Declaration {
-        span: declared.place.key_span(),
+        span: declared.place.span(),
         is_third_party: declared.is_third_party,
         values_files: declared.values_files.clone(),
         parameters: declared.parameters.iter().filter_map(parameter).collect(),

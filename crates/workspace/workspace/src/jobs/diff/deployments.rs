@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use rutter_diff::{Diff, Settings, Side};
+use rutter_diff::{Concern, Diff, Secrets, Settings, Side};
 use rutter_engine::Request;
 use rutter_git::Revision;
 use rutter_gitops::{Content, Gap, Unit};
@@ -22,8 +22,8 @@ use crate::{Error, Workspace};
 /// The old and the new. One may be missing.
 type Both<T> = [Option<T>; 2];
 
-/// A declaration, whether the unit is a release, and which of the declaration's such units it is.
-type UnitKey = (ObjectId, bool, usize);
+/// A declaration; for a release, what must stay for that to be upgraded in place; and which of the declaration's such units it is.
+type UnitKey = (ObjectId, Option<String>, usize);
 
 /// Compares one environment.
 struct Comparer<'a> {
@@ -50,8 +50,17 @@ impl Workspace {
             let name = if is_single { String::new() } else { deployment.entry_point.environment.name.clone() };
             pairs.entry(name).or_default()[index] = Some(deployment);
         }
+        if settings.explored_renders.is_some() {
+            self.host.warn("--explore does not apply to declared releases, which are compared with their own values");
+        }
         let mut diffs = Vec::new();
         for deployments in pairs.into_values() {
+            let mut known_secrets = rutter_report::Secrets::default();
+            deployments
+                .iter()
+                .flatten()
+                .for_each(|deployment| known_secrets.merge(deployment.inventory.secrets.clone()));
+            let settings = &Settings { known_secrets, explored_renders: None, ..*settings };
             diffs
                 .extend(Comparer { deployments, options, settings, share: MemoryShare::among(run::cores()) }.run(self));
         }
@@ -114,9 +123,12 @@ impl<'a> Comparer<'a> {
         for (index, deployment) in self.deployments.iter().enumerate() {
             let mut counts = HashMap::new();
             for unit in deployment.iter().flat_map(|deployment| &deployment.inventory.units) {
-                let is_release = unit.release().is_some();
-                let count = counts.entry((&unit.owner, is_release)).and_modify(|count| *count += 1).or_insert(0);
-                pairs.entry((unit.owner.clone(), is_release, *count)).or_default()[index] = Some(unit);
+                // Flux uninstalls a release whose name or namespace changes, while Argo CD knows only objects.
+                let release = unit.release().map(|it| {
+                    it.helm_release.as_ref().map(|_| format!("{}/{}", it.namespace, it.name)).unwrap_or_default()
+                });
+                let count = counts.entry((&unit.owner, release.clone())).and_modify(|count| *count += 1).or_insert(0);
+                pairs.entry((unit.owner.clone(), release, *count)).or_default()[index] = Some(unit);
             }
         }
         // A declaration that one side could not follow has not been added or removed.
@@ -134,9 +146,12 @@ impl<'a> Comparer<'a> {
         let old_objects = old_objects_by_unit(&pairs);
         let mut diffs = self.of_gaps(workspace);
         let compare = |(key, units): (&UnitKey, &Both<&'a Unit>)| {
-            let outcome =
-                if key.1 { self.compare_releases(*units) } else { self.compare_objects(*units, old_objects.get(key)) };
-            let failed = |error| Diff::failed(&key.0.name, &key.0.namespace, error);
+            let outcome = if key.1.is_some() {
+                self.compare_releases(*units)
+            } else {
+                self.compare_objects(*units, old_objects.get(key))
+            };
+            let failed = |error: String| self.failed(workspace, format!("{}: {error}", key.0));
             let title = units.iter().flatten().next().zip(self.latest()).map(|(unit, deployment)| match unit.title() {
                 title if title.is_empty() => deployment.entry_point.environment.path.shown(&workspace.files),
                 title => title,
@@ -145,6 +160,16 @@ impl<'a> Comparer<'a> {
         };
         run::in_order(Vec::from_iter(&pairs), run::cores(), compare, |_| 0, |diff| diffs.push(diff));
         diffs
+    }
+
+    fn masked(&self, message: String) -> String {
+        if self.settings.secrets == Secrets::Shown { message } else { self.settings.known_secrets.mask(&message) }
+    }
+
+    fn failed(&self, workspace: &Workspace, error: String) -> Diff {
+        let error = self.masked(error);
+        workspace.host.report_failure(&error.as_str().into());
+        Diff::failed("", "", error)
     }
 
     fn latest(&self) -> Option<&Deployment> {
@@ -163,15 +188,16 @@ impl<'a> Comparer<'a> {
         let [old, new] = self.deployments.map(|side| side.map_or(&[][..], |deployment| &deployment.inventory.gaps));
         let mut notes = Diff::new("", "");
         let is_mended = |gap: &&Gap| new.iter().all(|other| other.subject != gap.subject);
-        notes
-            .notes
-            .extend(old.iter().filter(is_mended).map(|gap| format!("Not compared, because of the old side: {gap}")));
+        notes.notes.extend(
+            old.iter()
+                .filter(is_mended)
+                .map(|gap| format!("Not compared, because of the old side: {}", self.masked(gap.to_string()))),
+        );
         let (accepted, failures): (Vec<_>, Vec<_>) = new.iter().partition(|gap| workspace.accepts(gap));
-        notes.notes.extend(accepted.iter().map(|gap| format!("Not compared: {gap}")));
+        notes.notes.extend(accepted.iter().map(|gap| format!("Not compared: {}", self.masked(gap.to_string()))));
         let failed = failures.into_iter().map(|gap| {
-            workspace.host.report_failure(&gap.to_string().into());
             self.finish(
-                Diff::failed("", "", gap.to_string()),
+                self.failed(workspace, gap.to_string()),
                 Some(gap.subject.clone()).filter(|it| !it.is_empty()).or(Some(gap.place.to_string())),
             )
         });
@@ -186,15 +212,8 @@ impl<'a> Comparer<'a> {
             to_manifests(new.into_iter().flat_map(objects_of)),
         ];
         let [old_text, new_text] = manifests.map(|text| text.map_err(|gap| gap.to_string()));
-        let helm = rutter_chart::HelmVersion::DEFAULT;
-        Diff::of_manifests(
-            [&old_text?, &new_text?],
-            applier_of([old, new]),
-            &latest.namespace,
-            helm,
-            self.settings.secrets,
-        )
-        .map_err(|error| error.to_string())
+        Diff::of_applied([&old_text?, &new_text?], &latest.namespace, applier_of([old, new]), self.settings)
+            .map_err(|error| error.to_string())
     }
 
     fn compare_releases(&self, units: Both<&Unit>) -> Result<Diff, String> {
@@ -229,7 +248,18 @@ impl<'a> Comparer<'a> {
                 applier: applier_of(units),
             }))
         };
-        rutter_diff::compare(side(0)?, side(1)?, &Settings { explored_renders: None, ..*self.settings })
+        let mut diff = rutter_diff::compare(side(0)?, side(1)?, self.settings)?;
+        if let [Some((_, _, old, _)), Some((_, unit, new, _))] = &prepared
+            && waits_for_version(unit, [old, new])
+            && units[0].and_then(Unit::release).zip(unit.release()).is_some_and(|(old, new)| old.is_like(new))
+            && diff.has(Concern::Change)
+        {
+            diff.notes.push(
+                "Flux deploys this only once the chart's version changes, or with `reconcileStrategy: Revision`."
+                    .into(),
+            );
+        }
+        Ok(diff)
     }
 
     fn render(&self, deployment: &Deployment, unit: &Unit, loaded: &Loaded, request: &Request) -> Result<Text, String> {
@@ -256,6 +286,18 @@ impl<'a> Comparer<'a> {
         let applied = deployment.site.applied(unit, &loaded.release, objects);
         applied.and_then(|objects| to_manifests(&objects)).map_err(|gap| gap.to_string())
     }
+}
+
+/// Whether Flux would take the new chart in git for the one that it has already.
+fn waits_for_version(unit: &Unit, sides: [&Loaded; 2]) -> bool {
+    let [old, new] =
+        sides.map(|side| side.chart.renderer().ok().map(|it| (&it.chart().metadata.version, it.helm().version)));
+    let spec = unit
+        .release()
+        .filter(|it| !it.needs_download())
+        .and_then(|it| it.helm_release.as_ref())
+        .map(|it| it.at("spec.chart.spec"));
+    old == new && spec.is_some_and(|spec| spec.is_map() && spec.at("reconcileStrategy").text() != "Revision")
 }
 
 /// The new side's settings decide. Where the declaration has gone, its objects follow it or stay.

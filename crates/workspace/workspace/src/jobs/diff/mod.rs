@@ -69,7 +69,12 @@ impl Workspace {
     pub fn diff(&self, options: &DiffOptions) -> Result<Vec<Diff>, Error> {
         let workspace = &self.without_writes();
         let secrets = if self.shows_secrets { Secrets::Shown } else { Secrets::Masked };
-        let settings = Settings { secrets, now: SystemTime::now(), explored_renders: options.explored_renders };
+        let settings = Settings {
+            secrets,
+            known_secrets: Default::default(),
+            now: SystemTime::now(),
+            explored_renders: options.explored_renders,
+        };
         let mut diffs = Vec::new();
         if let Some(deployed) = workspace.diff_of_deployments(options, &settings)? {
             // What the settings list is compared too.
@@ -149,8 +154,7 @@ impl Workspace {
         };
         let manifests = [read(&old, paths[0], is_new)?, read(self, paths[1], is_gone)?];
         let namespace = options.new.namespace.as_deref().unwrap_or("default");
-        let mut diff =
-            Diff::of_manifests(manifests.each_ref(), Default::default(), namespace, self.helm(&options.new)?, secrets)?;
+        let mut diff = Diff::of_manifests(manifests.each_ref(), namespace, self.helm(&options.new)?, secrets)?;
         diff.chart = Some(paths[1].to_owned());
         Ok(Some(diff))
     }
