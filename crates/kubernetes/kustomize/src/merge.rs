@@ -1,5 +1,6 @@
 //! Strategic merge patches, as kustomize applies them. That differs from kubectl: a patch's items go first in a list.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use rutter_manifest::{Error, Node, Scalar, Value};
@@ -128,9 +129,9 @@ impl Merger<'_> {
         for &patch in patches {
             let name = name_of(patch)
                 .ok_or_else(|| patch.error(format!("an item of `{field}` needs its `{}`", key.unwrap_or_default())))?;
-            if !places_in_merged.contains_key(&name) {
-                let twin = places.get(&Some(name.clone())).and_then(|&index| own[index].take());
-                places_in_merged.insert(name, merged.len());
+            if let Entry::Vacant(place) = places_in_merged.entry(name.clone()) {
+                let twin = places.get(&Some(name)).and_then(|&index| own[index].take());
+                place.insert(merged.len());
                 merged.push(self.merge(twin, Some(patch), ["", field])?);
             }
         }

@@ -17,7 +17,7 @@ pub(crate) struct Selector {
 enum Pattern {
     Any,
     Literal(String),
-    Regex(Regex),
+    Regex(Box<Regex>),
 }
 
 impl Pattern {
@@ -29,7 +29,7 @@ impl Pattern {
             Ok(Pattern::Literal(text.into_owned()))
         } else {
             Regex::new(format!("^(?:{text})$").as_bytes())
-                .map(Pattern::Regex)
+                .map(|regex| Pattern::Regex(regex.into()))
                 .map_err(|error| node.error(error.to_string()))
         }
     }

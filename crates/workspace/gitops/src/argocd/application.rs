@@ -84,8 +84,10 @@ fn content(application: &Node, source: &Node, context: &Context, gaps: &mut Vec<
             return Err(GapKind::Failure.at(source.place_at("path"), "the folder has no kustomization.yaml"));
         }
         "kustomize" => {
-            let edit =
-                |kustomization: &mut Node| Ok(edit_kustomization(kustomization, source.at("kustomize"), files, folder));
+            let edit = |kustomization: &mut Node| {
+                edit_kustomization(kustomization, source.at("kustomize"), files, folder);
+                Ok(())
+            };
             Content::Objects(helm_charts::kustomize(files, folder, source, context, edit)?)
         }
         _ => return Err(GapKind::Plugin.at(source.place_at("plugin"), "rutter runs no plugin of Argo CD")),
