@@ -1,6 +1,6 @@
 //! What is linked into the command, and under which licences.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -105,14 +105,32 @@ fn standard_text(expression: &str, package: &Value) -> Result<String> {
     if offers("Apache-2.0") {
         return read(repository().join(APACHE_FILE));
     }
-    if !offers("MIT") {
-        bail!("add the text to {}", file!());
-    }
+    let own = read(repository().join("LICENSE"))?;
+    let terms = if offers("MIT") {
+        &own[own.find("Permission is").context("LICENSE is not MIT's")?..]
+    } else if offers("BSD-3-Clause") {
+        include_str!("BSD-3-Clause.txt").trim()
+    } else {
+        bail!("add the text to {}", file!())
+    };
+    Ok(format!("{}\n\n{terms}", Vec::from_iter(copyright_lines(package)?).join("\n")))
+}
+
+/// A line for a crate's authors, and the notices at the top of its source files.
+fn copyright_lines(package: &Value) -> Result<BTreeSet<String>> {
     let authors = Vec::from_iter(package["authors"].as_array().into_iter().flatten().filter_map(Value::as_str));
     let holder =
         if authors.is_empty() { format!("The {} authors", string(package, "name")) } else { authors.join(", ") };
-    let own = read(repository().join("LICENSE"))?;
-    Ok(format!("Copyright (c) {holder}\n\n{}", &own[own.find("Permission is").context("LICENSE is not MIT's")?..]))
+    let mut lines = BTreeSet::from([format!("Copyright (c) {holder}")]);
+    for entry in walkdir::WalkDir::new(Path::new(string(package, "manifest_path")).with_file_name("src")) {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            let source = read(entry.path())?;
+            let comments = source.lines().filter_map(|line| line.strip_prefix("// "));
+            lines.extend(comments.filter(|comment| comment.starts_with("Copyright")).map(str::to_owned));
+        }
+    }
+    Ok(lines)
 }
 
 fn string<'a>(package: &'a Value, key: &str) -> &'a str {
@@ -131,5 +149,6 @@ mod tests {
     fn everything_that_is_linked_has_a_licence_text() {
         let texts = super::Dependencies::find(&super::Platform::host().unwrap()).unwrap().with_texts();
         assert!(texts.contains("GNU LESSER GENERAL PUBLIC LICENSE") && texts.contains("GCC RUNTIME LIBRARY EXCEPTION"));
+        assert!(texts.contains("==== cx448") && texts.contains("==== cel v"), "these are published without a text");
     }
 }
