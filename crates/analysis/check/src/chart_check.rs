@@ -1,7 +1,7 @@
 //! Checks one loaded chart: its sources, and a render for each set of values on each version of Kubernetes.
 
 use std::cell::OnceCell;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -16,6 +16,7 @@ use crate::context::ChartContext;
 use crate::definitions::ChartDefinitions;
 use crate::explore::{self, Exploration};
 use crate::finding::Finding;
+use crate::flow::Flow;
 use crate::judge::{self, Upgrade};
 use crate::manifests::ObjectChecker;
 use crate::outline::{self, Template};
@@ -58,6 +59,7 @@ pub(crate) struct Prepared<'a> {
     definitions: ChartDefinitions<'a>,
     record: ReleaseRecord<'a>,
     crd_reports: CrdReports,
+    flow: OnceLock<Flow>,
 }
 
 impl<'a> Prepared<'a> {
@@ -72,6 +74,7 @@ impl<'a> Prepared<'a> {
             definitions,
             record: ReleaseRecord::new(tree),
             crd_reports: CrdReports::default(),
+            flow: OnceLock::new(),
         }
     }
 }
@@ -82,7 +85,8 @@ pub(crate) fn run(
     chart: &Prepared,
     sets: &[ValueSet],
 ) -> Report {
-    let Prepared { renderer, tree, ref templates, all_compile, ref definitions, ref record, ref crd_reports } = *chart;
+    let Prepared { renderer, tree, ref templates, all_compile, ref definitions, ref record, ref crd_reports, ref flow } =
+        *chart;
     let keys = Keys::new(tree);
     let mut findings = in_files(tree, sets, templates);
     // Mentions are needed only where somebody sets values: a user, or a chart for its subchart.
@@ -117,7 +121,7 @@ pub(crate) fn run(
     report.absorb(of_crds);
     report.findings.splice(..0, findings);
     if all_compile && renderer.chart().missing_dependencies().is_empty() {
-        report.findings.extend(static_rules::for_user(chart, templates));
+        report.findings.extend(static_rules::for_user(chart, templates, flow));
         if chart.is_for_author {
             let findings = static_rules::for_author(chart, templates, &report.findings);
             report.findings.extend(findings.into_iter().map(|finding| Finding { needs_exploration: true, ..finding }));

@@ -1,10 +1,12 @@
 //! Applies the rules that read the templates and do not run them.
 
+use std::sync::OnceLock;
+
 use rutter_report::Severity;
 
 use crate::context::ChartContext;
 use crate::finding::Finding;
-use crate::flow::{self, syntax};
+use crate::flow::{self, Flow, syntax};
 use crate::outline::Template;
 use crate::rule::Rule;
 use crate::rules::wrong_condition::Conditions;
@@ -34,8 +36,8 @@ pub(crate) fn for_author(chart: &ChartContext, templates: &[Template], known: &[
     findings
 }
 
-/// The values of the user's that a template loses.
-pub(crate) fn for_user(chart: &ChartContext, templates: &[Template]) -> Vec<Finding> {
+/// The values of the user's that a template loses. `known` is shared by the releases of one chart.
+pub(crate) fn for_user(chart: &ChartContext, templates: &[Template], known: &OnceLock<Flow>) -> Vec<Finding> {
     let given = &chart.sets[0];
     let mut pending = Vec::from_iter(given.as_map().values());
     let mut has_false = false;
@@ -49,6 +51,10 @@ pub(crate) fn for_user(chart: &ChartContext, templates: &[Template]) -> Vec<Find
     if !has_false {
         return Vec::new();
     }
-    let flow = flow::analyse(&syntax::parse(templates, chart.renderer.helm()), chart.tree);
-    lost_value::in_given_values(&flow, chart.tree, given)
+    // The work is done outside the lock, since a thread of the pool must not wait for it.
+    let flow = known.get().unwrap_or_else(|| {
+        let flow = flow::analyse(&syntax::parse(templates, chart.renderer.helm()), chart.tree);
+        known.get_or_init(|| flow)
+    });
+    lost_value::in_given_values(flow, chart.tree, given)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rutter_chart::values::ValueInput;
 use rutter_chart::{Chart, find};
@@ -18,6 +18,7 @@ use rutter_report::SourceFile;
 use super::authors::Authors;
 use super::repositories::Repositories;
 use super::{EntryPoint, Reach};
+use crate::remote_schemas::SchemaSource;
 use crate::{Cause, Error, Workspace, run};
 
 /// Downloads mostly wait, so there are more of them at once than cores.
@@ -39,6 +40,8 @@ pub(crate) struct Site {
     /// The files of the entry point itself.
     entry_files: (rutter_files::Files, Reads),
     reads: Reads,
+    /// One for all releases. It downloads for local charts too, whose dependencies have been downloaded.
+    schemas: OnceLock<Arc<SchemaSource>>,
     charts_used: Mutex<HashMap<ChartKey, ChartSource>>,
 }
 
@@ -85,6 +88,7 @@ impl Site {
         };
         Ok(Site {
             repositories: Repositories::around(&workspace, &environment.path.path()),
+            schemas: OnceLock::new(),
             charts_used: Mutex::default(),
             entry_files: workspace.files.recording(),
             workspace,
@@ -198,6 +202,10 @@ impl Site {
             || GapKind::Source.at(&declared.place, "its chart needs a download; `build` and environments make those");
         if self.reach == Reach::Local && declared.needs_download() {
             return Err(remote());
+        }
+        if self.reach == Reach::Everything {
+            let schemas = self.schemas.get_or_init(|| Arc::new(self.workspace.schema_source(&release.chart)));
+            release.options.remote_schemas = Some(schemas.clone());
         }
         let key = (release.chart.key(), declared.drops_chart_values);
         self.charts_used
