@@ -89,3 +89,16 @@ fn a_kustomization_reads_nothing_outside_the_repository() {
     sandbox.shell("cd repo && git init -q . && rutter build . --shallow").fails("--allow-read");
     sandbox.shell("cd repo && rutter build . --shallow --allow-read ..").succeeds().prints("outside");
 }
+
+#[test]
+fn a_declaration_is_read_however_it_is_saved_and_a_broken_one_is_not_passed_over() {
+    let sandbox = repository(&[]);
+    let text = application("web", "charts/web", "    helm: {valuesObject: {policy: always}}").replace('\n', "\r\n");
+    let utf16 = Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
+    for bytes in [format!("\u{feff}{text}").into_bytes(), utf16] {
+        sandbox.write("app.yaml", bytes);
+        assert_eq!(findings(&sandbox, ""), ["app.yaml:9 invalid-value"]);
+    }
+    sandbox.write("app.yaml", application("web", "charts/web", "\thelm: {}\n"));
+    assert_eq!(findings(&sandbox, ""), ["app.yaml:9 build-error"]);
+}

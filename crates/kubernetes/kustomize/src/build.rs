@@ -318,7 +318,7 @@ impl<'a> Builder<'a> {
     }
 
     fn read_yaml(&self, path: &Path, cause: &Node) -> Result<SourceFile, Error> {
-        self.read_file(path, cause).map(|file| SourceFile::without_bom(&file.name, file.text.clone()))
+        self.read_file(path, cause).map(|file| rutter_manifest::decoded(&file.name, file.text.clone()))
     }
 
     fn read_file(&self, path: &Path, cause: &Node) -> Result<SourceFile, Error> {

@@ -14,6 +14,6 @@ mod write;
 pub use node::{Map, Node, Scalar, Value};
 pub use object::ObjectId;
 pub use place::{Error, Place};
-pub use read::{Dialect, MAX_DEPTH, read, read_objects};
+pub use read::{Dialect, MAX_DEPTH, decoded, read, read_objects};
 pub use selector::LabelSelector;
 pub use write::{to_source_file, to_yaml};

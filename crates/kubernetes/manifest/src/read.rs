@@ -1,5 +1,7 @@
 //! From a file to nodes.
 
+use std::borrow::Cow;
+
 use rutter_report::SourceFile;
 use rutter_value::{Data, Text};
 use rutter_yaml::{Content, Style, v3};
@@ -16,6 +18,14 @@ pub enum Dialect {
     Kubernetes,
     /// `yes` is a string, a date becomes a time, and a repeated key is an error. kustomize reads objects so.
     Kustomize,
+}
+
+/// A file as UTF-8, or as its byte-order mark says. Bytes that are neither stay, for [`read`] to refuse.
+pub fn decoded(name: &str, bytes: Text) -> SourceFile {
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (Cow::Owned(text), _, false) => SourceFile::new(name, text.into()),
+        _ => SourceFile::without_bom(name, bytes.clone()),
+    }
 }
 
 /// The documents of a file that are not empty.

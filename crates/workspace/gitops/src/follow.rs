@@ -260,11 +260,18 @@ impl<'a> Follower<'a> {
 /// The objects in a file that may hold none, such as one of values or of a workflow.
 pub(crate) fn objects_in(file: &SourceFile) -> Result<Vec<Node>, Gap> {
     let has = |word: &str| memchr::memmem::find(&file.text, word.as_bytes()).is_some();
-    if !["apiVersion", "kind", "metadata"].into_iter().all(has) {
+    if ["apiVersion", "kind", "metadata"].into_iter().filter(|word| has(word)).count() < 2 {
         return Ok(Vec::new());
     }
-    let mut objects = read_objects(file, Dialect::Kubernetes)?;
-    objects.retain(|object| !object.kind().is_empty() && object.get("apiVersion").is_some());
+    let mut objects = match read_objects(file, Dialect::Kubernetes) {
+        Err(_) if !["apiVersion", "kind", "metadata"].into_iter().all(has) => Vec::new(),
+        outcome => outcome?,
+    };
+    // An object that lacks its kind or its API is a mistake to report. Other programs' settings lack the metadata.
+    let is_object = |it: &Node| {
+        it.get("metadata").or(it.get("spec")).is_some() && it.get("kind").or(it.get("apiVersion")).is_some()
+    };
+    objects.retain(is_object);
     Ok(objects)
 }
 

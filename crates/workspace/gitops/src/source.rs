@@ -83,7 +83,7 @@ impl Source {
     pub(crate) fn read(&self, path: &Path, place: &Place) -> Result<SourceFile, Gap> {
         let name = self.files.relative(path);
         let text = self.files.read(name.as_ref()).map_err(|error| GapKind::Failure.at(place, error.to_string()))?;
-        Ok(SourceFile::without_bom(&name, text))
+        Ok(rutter_manifest::decoded(&name, text))
     }
 
     /// The paths below a folder, from that folder, each with whether it is a folder itself. `enters` gets each such folder.

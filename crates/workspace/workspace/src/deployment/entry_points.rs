@@ -253,11 +253,15 @@ impl Workspace {
     }
 }
 
-/// Whether a file has a declaration for Flux, and one for Argo CD.
-fn declarers(text: &rutter_value::Text) -> [bool; 2] {
-    let objects = may_hold_declaration(text)
-        .then(|| read_objects(&SourceFile::without_bom("", text.clone()), Dialect::Kubernetes));
-    let objects = Vec::from_iter(objects.into_iter().flatten().flatten().filter(is_declaration));
+/// Whether a file has a declaration for Flux, and one for Argo CD. One that does not parse may have, and must not be left out.
+fn declarers(bytes: &rutter_value::Text) -> [bool; 2] {
+    let file = rutter_manifest::decoded("", bytes.clone());
+    let Ok(mut objects) =
+        may_hold_declaration(&file.text).then(|| read_objects(&file, Dialect::Kubernetes)).unwrap_or(Ok(Vec::new()))
+    else {
+        return [".toolkit.fluxcd.io/", "argoproj.io/"].map(|group| file.text.to_str().contains(group));
+    };
+    objects.retain(is_declaration);
     [false, true].map(|of_argocd| objects.iter().any(|object| object.kind().starts_with("Application") == of_argocd))
 }
 

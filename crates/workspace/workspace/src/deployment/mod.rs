@@ -65,7 +65,7 @@ impl Workspace {
         let objects = match &root {
             Some(release) => Ok(site.objects_of_root(release)?),
             None if path.written == "-" => {
-                read_objects(&SourceFile::without_bom("-", self.read_file(path)?), Dialect::Kubernetes)
+                read_objects(&rutter_manifest::decoded("-", self.read_file(path)?), Dialect::Kubernetes)
                     .map_err(Gap::from)
             }
             None => {
