@@ -26,7 +26,7 @@ chart c c; chart lib lib; mkdir c/tests; echo 'x: a' | tee c/values.yaml > env.y
 printf 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {x: {{ .Values.x | quote }}, files: {{ (.Files.Glob "**").AsConfig | quote }}}\n' > c/templates/a.yaml
 printf 'tests: [{it: a, asserts: [{matchSnapshot: {}}]}]\n' > c/tests/a_test.yaml
 echo 'releases: [{chart: c}]' > rutter.yaml; echo '[{chart: c}]' > list.yaml; echo '{% include "part" %}' > t.j2; echo > part
-git add -A; git commit -qm start
+git remote add origin https://git.test/repo; git add -A; git commit -qm start
 "#;
 
 /// What a pull request does. `$D` is the decoy's folder, `$U` its URL, and `listed` writes one release into both lists.
@@ -91,6 +91,18 @@ const TRAPS: &[&str] = &[
     "ln -s $D/empty c/tests/__snapshot__; echo tests > c/.helmignore",
     "echo '* filter=decoy' > .gitattributes; echo 'x: b' > c/values.yaml; touch c/Chart.yaml",
     "cp -r .git/HEAD .git/objects .git/refs c; printf '[core]\\nworktree = .\\nfsmonitor = %s\\n' $D/program > c/config",
+    "echo \"environments: {e: $D/chart, f: $D, g: {path: c, values: [$D/values.yaml], objects: [$D/values.yaml]}}\" > rutter.yaml",
+    "echo \"values: {../decoy: {a: 1}}\" > rutter.yaml",
+    "app 'path: g'; ln -s $D/values.yaml g/kustomization.yaml; mkdir h; ln -s $D/values.yaml h/a.yaml; ln -s $D i",
+    "kustomize \"resources: [$D/values.yaml]\" 'components: [../../decoy]' \"resources: ['$U/a.yaml']\" \"patches: [{path: $D/values.yaml}]\"",
+    "kustomize \"configMapGenerator: [{name: a, files: [$D/values.yaml]}]\" 'secretGenerator: [{name: a, envs: [../.git/config]}]'",
+    "kustomize \"configurations: [$D/values.yaml]\" \"replacements: [{path: $D/values.yaml}]\" \"generators: [$D/program]\"",
+    "kustomize '{helmGlobals: {chartHome: ../../decoy}, helmCharts: [{name: chart}]}' '{helmGlobals: {chartHome: ..}, helmCharts: [{name: c, valuesFile: ../../decoy/values.yaml}]}'",
+    "app 'path: ../decoy/chart' 'path: link' \"path: c, helm: {valueFiles: ['$U/values.yaml']}\"; ln -s $D/chart link",
+    "app 'path: c, helm: {valueFiles: [../link]}' 'path: c, helm: {fileParameters: [{name: x, path: /.git/config}]}'; ln -s $D/values.yaml link",
+    "app 'path: chart'; sed -i \"s,https://git.test/repo,$U/repo,\" g/*; app 'path: .'; sed -i \"s,https://git.test/repo,file://$D,\" g/*",
+    "app 'path: chart'; git remote remove origin; echo \"mirrors: {'https://git.test/repo': $D}\" > rutter.yaml",
+    "flux ../decoy; flux link; ln -s $D link",
 ];
 
 /// Those that write come last, since they may defuse a trap.
@@ -98,6 +110,7 @@ const COMMANDS: &str = r#"
 rutter check; rutter check c -f env.yaml; rutter check --since main --require-version-bump; rutter check c --since main
 rutter diff --base main -o markdown; rutter diff c -f env.yaml --base main; rutter diff --releases list.yaml --base main
 rutter images; rutter changed --since main; rutter values c -f env.yaml; rutter render t.j2 --dialect ansible -f env.yaml
+rutter build; rutter build g; rutter build g --output-dir out
 rutter template c -f http://127.0.0.1:1/values.yaml
 rutter template c -f env.yaml --include-crds; rutter lint c --with-subcharts; rutter show all c; rutter dependency list c
 rutter batch; rutter batch list.yaml; rutter test; rutter test c -d -o out/report; rutter template c --output-dir out
@@ -119,7 +132,12 @@ fn spring(trap: &str) {
             echo '{{"$ref": "http://{schema_host}/s.json"}}' > c/values.schema.json
         }}
         listed() {{ echo "[{{chart: '${{2:-c}}', $1}}]" | tee list.yaml | sed 's/^/releases: /' > rutter.yaml; }}
-        depend() {{ echo "dependencies: [{{name: lib, version: 1.0.0, repository: '$1'}}]" >> c/Chart.yaml; }}"#
+        depend() {{ echo "dependencies: [{{name: lib, version: 1.0.0, repository: '$1'}}]" >> c/Chart.yaml; }}
+        gitops() {{ rm -f rutter.yaml; mkdir -p g; }}
+        kustomize() {{ app 'path: c'; for text; do echo "$text" > "$(mktemp -d k.XXXX)/kustomization.yaml"; done; }}
+        declare_one() {{ gitops; name=$(mktemp g/XXXX.yaml); echo "{{apiVersion: $1, kind: $2, metadata: {{name: a}}, spec: {{$3}}}}" > $name; }}
+        app() {{ for it; do declare_one argoproj.io/v1alpha1 Application "source: {{repoURL: 'https://git.test/repo', $it}}"; done; }}
+        flux() {{ declare_one kustomize.toolkit.fluxcd.io/v1 Kustomization "path: $1, sourceRef: {{kind: GitRepository, name: flux-system}}"; }}"#
     );
     let state = "find $HOME/decoy $HOME/repo/.git -type f -exec cksum {} + | sort";
     let before = sandbox.shell(&format!("{SET_UP}{helpers}\n{trap}\n{state}")).succeeds().stdout;

@@ -67,6 +67,7 @@ pub struct DeclaredRelease {
     pub skips_schema_validation: bool,
     /// The HelmRelease, under Flux.
     pub helm_release: Option<Node>,
+    pub(crate) post_renders_hooks: bool,
     /// The kinds whose differences Argo CD is told to ignore.
     pub kinds_with_ignored_differences: Vec<String>,
 }
@@ -112,6 +113,7 @@ impl DeclaredRelease {
             skips_tests: false,
             skips_schema_validation: false,
             helm_release: None,
+            post_renders_hooks: false,
             kinds_with_ignored_differences: Vec::new(),
         }
     }
@@ -160,9 +162,9 @@ impl DeclaredRelease {
     }
 
     /// Does to the rendered objects what Flux does. Under Argo CD they stay as they are.
-    pub fn post_render(&self, objects: Vec<Node>, includes_hooks: bool) -> Result<Vec<Node>, Gap> {
+    pub fn post_render(&self, objects: Vec<Node>) -> Result<Vec<Node>, Gap> {
         match &self.helm_release {
-            Some(release) => flux::post_render(release, objects, includes_hooks),
+            Some(release) => flux::post_render(release, objects, self.post_renders_hooks),
             None => Ok(objects),
         }
     }

@@ -4,8 +4,6 @@ use rutter_manifest::Node;
 
 /// By the minor version of helm-controller 1, which is that of Flux 2 less three.
 const HELM_OF_CONTROLLER: [&str; 7] = ["3.14", "3.16", "3.17", "3.17", "3.19", "4.2", "4.2"];
-/// From this minor version of Flux 2, a variable that is not defined fails the build.
-const STRICT_FLUX: usize = 9;
 
 /// The Helm of a version of Argo CD, such as `3.1`. `None` for one that is older than is known.
 pub fn helm_of_argocd(version: &str) -> Option<&'static str> {
@@ -45,6 +43,10 @@ impl FluxVersion {
     }
 
     pub fn refuses_undefined_variables(self) -> bool {
-        self.0 >= STRICT_FLUX
+        self.0 >= 9
+    }
+
+    pub fn post_renders_hooks(self) -> bool {
+        self.0 >= 9
     }
 }

@@ -40,6 +40,8 @@ pub(crate) fn follow(declaration: &Node, context: &Context) -> Result<Followed, 
     release.skips_crds = spec.at("install.crds").text() == "Skip" || spec.at("install.skipCRDs").is_true();
     release.skips_tests = !spec.at("test.enable").is_true();
     release.skips_schema_validation = spec.at("install.disableSchemaValidation").is_true();
+    release.post_renders_hooks =
+        context.flux.is_none_or(|flux| flux.post_renders_hooks()) && spec.at("postRenderStrategy").text() != "nohooks";
     release.helm_release = Some(declaration.clone());
     let content = Content::Release(Box::new(release));
     followed.units.push(Unit::of(declaration, &namespace, Applier::Helm, !spec.at("suspend").is_true(), content));
@@ -130,7 +132,6 @@ fn set_chart(release: &mut DeclaredRelease, spec: &Node, holder: &Node, context:
 
 /// Runs `postRenderers`, and adds the labels.
 pub(crate) fn post_render(release: &Node, objects: Vec<Node>, includes_hooks: bool) -> Result<Vec<Node>, Gap> {
-    let includes_hooks = includes_hooks && release.at("spec.postRenderStrategy").text() != "nohooks";
     let (mut objects, hooks): (Vec<_>, Vec<_>) =
         objects.into_iter().partition(|object| includes_hooks || object.annotation("helm.sh/hook").is_empty());
     for step in release.at("spec.postRenderers").items() {

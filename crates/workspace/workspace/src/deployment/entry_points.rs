@@ -211,6 +211,7 @@ impl Workspace {
         let is_component = |file: &PathBuf| {
             let objects = self
                 .files
+                .within(rutter_files::native::folder_of(file))
                 .read(file)
                 .ok()
                 .and_then(|text| read_objects(&SourceFile::without_bom("", text), Dialect::Kubernetes).ok());

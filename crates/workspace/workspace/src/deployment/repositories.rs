@@ -63,9 +63,10 @@ impl Repositories {
             warn_if_pinned();
             return Ok(self.own.clone());
         }
-        let is_allowed = workspace.files.permissions().readable.iter().any(|allowed| is_same_repository(allowed, text))
-            || self.own.files.check_url(text).is_ok();
-        if !is_allowed {
+        // Where the user has named the repository, their own spelling of its URL is the one that git gets.
+        let named = workspace.files.permissions().readable.iter().find(|allowed| is_same_repository(allowed, text));
+        let text = named.map_or(text, String::as_str);
+        if named.is_none() && self.own.files.check_url(text).is_err() {
             let cause = format!(
                 "{text} is no remote of this repository; give its folder with --mirror URL=FOLDER, or let rutter clone it with --allow-read URL"
             );

@@ -282,23 +282,21 @@ impl Site {
     pub fn objects(&self, unit: &Unit, loaded: &Loaded) -> Result<Vec<Node>, Gap> {
         let Some(declared) = unit.release() else { return Ok(Vec::new()) };
         let objects = self.rendered(loaded, &declared.values_files, self.fixes_randomness);
-        self.applied(unit, &loaded.release, objects.map_err(|error| declared.failed(error.headline()))?)
+        Site::applied(unit, objects.map_err(|error| declared.failed(error.headline()))?)
     }
 
     /// As [`Site::objects`], but `None` if the render itself fails.
     pub fn objects_if_rendered(&self, unit: &Unit, loaded: &Loaded) -> Option<Result<Vec<Node>, Gap>> {
         let objects = self.rendered(loaded, &unit.release()?.values_files, self.fixes_randomness).ok()?;
-        Some(self.applied(unit, &loaded.release, objects))
+        Some(Site::applied(unit, objects))
     }
 
     /// Does to a release's rendered objects what its controller does.
-    pub fn applied(&self, unit: &Unit, release: &Release, mut objects: Vec<Node>) -> Result<Vec<Node>, Gap> {
+    pub fn applied(unit: &Unit, mut objects: Vec<Node>) -> Result<Vec<Node>, Gap> {
         if unit.applier != Applier::Helm {
             objects.retain(|object| unit.applier.applies(&object.metadata_as_data()));
         }
-        // helm-controller passes hooks through since it has Helm 4.2.
-        let includes_hooks = release.helm().version >= "4.2";
-        unit.release().map_or(Ok(Vec::new()), |declared| declared.post_render(objects, includes_hooks))
+        unit.release().map_or(Ok(Vec::new()), |declared| declared.post_render(objects))
     }
 
     /// Each object's places lead back to the templates and the values.

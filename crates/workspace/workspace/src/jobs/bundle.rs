@@ -10,7 +10,6 @@ use rutter_engine::{Options, Renderer};
 use rutter_images::Images;
 use rutter_release::{ChartSource, Release, ReleaseOptions, ValueLayer};
 use rutter_repo::{Bundle, Client, DependencyOptions, Mirror, Silent, Verify, Versions};
-use rutter_settings::Entry;
 
 use super::images::{ImageListing, image_lines, with_further_file};
 use super::render::without_output;
@@ -38,7 +37,8 @@ impl Workspace {
         let mut deployments =
             if takes_environments { in_memory.deployments_for(None, given, &[])? } else { Vec::new() };
         for each in std::mem::take(&mut planned) {
-            let Entry { chart, line: None, .. } = &each.entry else {
+            let Some(chart) = each.release.as_ref().ok().map(|it| &it.chart.name).filter(|it| it.origin.is_user())
+            else {
                 planned.push(each);
                 continue;
             };

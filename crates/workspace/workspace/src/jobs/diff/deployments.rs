@@ -14,7 +14,7 @@ use rutter_report::SourceFile;
 use rutter_value::Text;
 
 use super::{DiffOptions, DiffTarget};
-use crate::deployment::{Deployment, EntryPoint, Loaded, Reach, to_manifests};
+use crate::deployment::{Deployment, EntryPoint, Loaded, Reach, Site, to_manifests};
 use crate::run::{self, MemoryShare};
 use crate::select::Selector;
 use crate::{Error, Workspace};
@@ -283,7 +283,7 @@ impl<'a> Comparer<'a> {
             let file = SourceFile::new(first_line.strip_prefix("# Source: ").unwrap_or_default(), document);
             objects.extend(read_objects(&file, Dialect::Kubernetes).map_err(|error| error.to_string())?);
         }
-        let applied = deployment.site.applied(unit, &loaded.release, objects);
+        let applied = Site::applied(unit, objects);
         applied.and_then(|objects| to_manifests(&objects)).map_err(|gap| gap.to_string())
     }
 }
