@@ -115,7 +115,7 @@ fn files_are_named_from_the_root_of_the_repository() {
         "chart/templates/a.yaml"
     );
     assert_eq!(
-        at(&sarif, "runs.0.results.0.partialFingerprints.primaryLocationLineHash"),
+        at(&sarif, "runs.0.results.0.partialFingerprints.rutter/v1"),
         at(&json("gitlab"), "0.fingerprint")
     );
     assert!(at(&sarif, "runs.0.tool.driver.rules.0.help.markdown").contains("appVersion"));

@@ -40,6 +40,8 @@ const COMMANDS: &[(usize, &str)] = &[
     (1, "batch releases.yaml"),
     (2, "images umbrella"),
     (2, "diff web training"),
+    (5, "build overlay"),
+    (2, "check overlay"),
     (1, "values training"),
     (1, "package umbrella -d site"),
     (1, "repo index site"),
@@ -63,7 +65,7 @@ pub fn run(binary: &Path, counts: &Path) -> Result<()> {
         Ok(())
     };
     copy(&repository().join("charts"), folder)?;
-    for name in ["training", "veteran"] {
+    for name in ["training", "veteran", "overlay"] {
         copy(&repository().join("fixtures").join(name), &folder.join(name))?;
     }
     write_umbrella(folder)?;

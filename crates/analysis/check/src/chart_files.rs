@@ -65,9 +65,9 @@ impl FileLint<'_> {
         let file = self.file_named(&message.path).unwrap_or_else(|| chart_file.clone());
         let (rule, span, fix) = match &message.topic {
             Topic::Loading => return None,
-            Topic::ChartFile(field, fault) => match invalid_yaml::first_error(chart_file, self.helm) {
+            Topic::ChartFile(field, problem) => match invalid_yaml::first_error(chart_file, self.helm) {
                 Some(finding) => return Some(finding),
-                None => (Rule::ChartFile, chart_file.key(&[field]), chart_file_advice(field, *fault)),
+                None => (Rule::ChartFile, chart_file.key(&[field]), chart_file_advice(field, *problem)),
             },
             Topic::Dependencies => {
                 let root = self.tree?.root();
@@ -97,8 +97,8 @@ impl FileLint<'_> {
     }
 }
 
-fn chart_file_advice(field: &str, fault: ChartFileProblem) -> &'static str {
-    match (fault, field) {
+fn chart_file_advice(field: &str, problem: ChartFileProblem) -> &'static str {
+    match (problem, field) {
         (ChartFileProblem::Unexpected, _) => "remove the field, or keep such data under `annotations`",
         (ChartFileProblem::NotAString, _) => "put the value in quotes",
         (_, "version") => "write three numbers, as in 1.2.3",

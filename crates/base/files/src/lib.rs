@@ -1,7 +1,7 @@
 //! The one seam between rutter and the machine's files and programs.
 //!
 //! [`Files`] reads, lists and writes. Below it lies a [`Store`]: the disk, a git revision, or unsaved buffers over either.
-//! It can record what was read ([`Reads`]), and it writes files whole or not at all ([`Staged`]).
+//! A view can record what was read ([`Reads`]), and writes files whole or not at all ([`Staged`]).
 //!
 //! This crate also enforces the rule on trust. What the user names is trusted, and what a repository's file names is not.
 //! A [`Bound`] is the part of the machine that such a file may reach, and [`Permissions`] are what the user adds to it.

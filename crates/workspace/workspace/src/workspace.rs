@@ -128,7 +128,7 @@ impl Workspace {
         Ok(earlier)
     }
 
-    /// The same workspace, in which nothing is written but to memory and to the cache of indexes.
+    /// The same workspace, in which nothing is written but to memory and to the cache.
     #[must_use]
     pub(crate) fn without_writes(&self) -> Workspace {
         Workspace {

@@ -41,7 +41,8 @@ fn result((finding, fingerprint): (&Finding, String)) -> Value {
         "level": finding.severity.name(),
         "message": message(&finding.description().replace("\nFix:", ". Fix:")),
         // GitHub reads no other fingerprint than the one of this name.
-        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+        // upload-sarif computes `primaryLocationLineHash` itself, and warns of any that differs.
+        "partialFingerprints": {"rutter/v1": fingerprint},
         "locations": [{"physicalLocation": physical(&finding.location)}],
         "relatedLocations": Value::from_iter(related),
     })

@@ -4,7 +4,7 @@ use super::outline::unrun_lines;
 use crate::change::{Field, ObjectChange};
 use crate::diff::Diff;
 
-/// It rises when a field is removed or changes its meaning.
+/// The version rises when a field is removed or changes its meaning.
 const VERSION: u32 = 1;
 
 pub(super) fn report(diffs: &[Diff]) -> String {
