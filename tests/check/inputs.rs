@@ -114,10 +114,7 @@ fn files_are_named_from_the_root_of_the_repository() {
         at(&sarif, "runs.0.results.0.locations.0.physicalLocation.artifactLocation.uri"),
         "chart/templates/a.yaml"
     );
-    assert_eq!(
-        at(&sarif, "runs.0.results.0.partialFingerprints.rutter/v1"),
-        at(&json("gitlab"), "0.fingerprint")
-    );
+    assert_eq!(at(&sarif, "runs.0.results.0.partialFingerprints.rutter/v1"), at(&json("gitlab"), "0.fingerprint"));
     assert!(at(&sarif, "runs.0.tool.driver.rules.0.help.markdown").contains("appVersion"));
     assert!(run("junit").contains(r#"<failure type="error" message="ConfigMap has no field &quot;&lt;"#));
     for format in ["text", "json", "sarif", "github", "gitlab", "junit"] {

@@ -93,7 +93,13 @@ fn cause_in_layout(violation: &Violation, Document { file, base, root, .. }: &Do
             .or_else(|| file.shallow_block(trail, offset).filter(|_| !violation.is_typo())),
         Problem::WrongType | Problem::InvalidName => file.join(offset),
         // A `---` that was joined to the line above no longer parts two objects.
-        Problem::DuplicateKey if !violation.is_tolerated => file.join_near(offset),
+        Problem::DuplicateKey
+            if root.entries().iter().any(|(key, _)| {
+                key.span.start == violation.offset && matches!(&*key.spelling(), "apiVersion" | "kind")
+            }) =>
+        {
+            file.join_near(offset)
+        }
         // A line that was joined to a comment is gone.
         Problem::MissingField if violation.offset == root.span.start => {
             let end_of_line_above = file.text[..line_at(&file.text, offset).start].trim_ascii_end().len();
