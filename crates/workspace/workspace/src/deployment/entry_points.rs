@@ -257,9 +257,10 @@ impl Workspace {
 /// Whether a file has a declaration for Flux, and one for Argo CD. One that does not parse may have, and must not be left out.
 fn declarers(bytes: &rutter_value::Text) -> [bool; 2] {
     let file = rutter_manifest::decoded("", bytes.clone());
-    let Ok(mut objects) =
-        may_hold_declaration(&file.text).then(|| read_objects(&file, Dialect::Kubernetes)).unwrap_or(Ok(Vec::new()))
-    else {
+    if !may_hold_declaration(&file.text) {
+        return [false; 2];
+    }
+    let Ok(mut objects) = read_objects(&file, Dialect::Kubernetes) else {
         return [".toolkit.fluxcd.io/", "argoproj.io/"].map(|group| file.text.to_str().contains(group));
     };
     objects.retain(is_declaration);
