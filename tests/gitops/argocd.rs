@@ -124,3 +124,14 @@ fn another_repository_needs_a_mirror_or_leave_to_clone_it() {
     sandbox.write("app.yaml", application("web", "site", "").replace(URL, "git@git.test:team/other.git"));
     sandbox.run("build app.yaml --mirror ssh://git@git.test/team/other=other").succeeds().prints("name: theirs");
 }
+
+#[test]
+fn a_large_object_needs_a_server_side_apply() {
+    let large = config_map("large", "text: {{ repeat 300000 \"x\" }}");
+    let sandbox =
+        repository(&[("app.yaml", &application("web", "charts/web", "")), ("charts/web/templates/large.yaml", &large)]);
+    assert_eq!(findings(&sandbox, "app.yaml"), ["app.yaml:3 release-size"]);
+    sandbox
+        .write("app.yaml", application("web", "charts/web", "  syncPolicy: {syncOptions: [ServerSideApply=true]}\n"));
+    assert_eq!(findings(&sandbox, "app.yaml"), [""; 0]);
+}

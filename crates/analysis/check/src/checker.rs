@@ -51,6 +51,8 @@ pub struct Checker {
     pub exploration: Option<Exploration>,
     /// Present for a release that Flux or Argo CD installs.
     pub declaration: Option<Declaration>,
+    /// How the objects are applied, where a declaration says so.
+    pub applies_server_side: Option<bool>,
 }
 
 /// One way in which a chart is rendered.
@@ -87,6 +89,7 @@ impl Checker {
             shows_secrets: false,
             exploration: None,
             declaration: None,
+            applies_server_side: None,
         };
         checker.platforms.push(checker.environment().platform(checker.options.kube_version.clone())?);
         Ok(checker)
@@ -192,8 +195,11 @@ impl Checker {
     pub fn check_manifests(&self, files: &[SourceFile]) -> Report {
         let environment = self.environment();
         let on_platform = |platform: &Platform| {
-            // Nobody knows how they will be applied.
-            let target = ObjectChecker { applies_server_side: false, ..environment.object_checker(platform) };
+            // Without a declaration, nobody knows how they will be applied.
+            let target = ObjectChecker {
+                applies_server_side: self.applies_server_side == Some(true),
+                ..environment.object_checker(platform)
+            };
             environment.on_platform(platform, environment.check_files(&Vec::from_iter(files), &target))
         };
         let mut report = Report::sum(self.platforms.iter().map(on_platform));
@@ -318,6 +324,7 @@ impl Checker {
             pod_security: self.pod_security,
             requires_schemas: self.requires_schemas,
             declaration: self.declaration.as_ref(),
+            applies_server_side: self.applies_server_side,
         }
     }
 

@@ -24,6 +24,7 @@ pub struct Declaration {
     /// The path of each value that is set as by `--set`, and where that is written.
     pub parameters: Vec<(String, Span)>,
     pub applier: Applier,
+    pub applies_server_side: Option<bool>,
     /// The objects are changed after the render, and are checked only then.
     pub is_post_rendered: bool,
     /// The kinds whose differences Argo CD is told to ignore.
@@ -104,6 +105,19 @@ impl Report {
     pub fn of_build_error(span: &Span, message: String) -> Report {
         let finding = Finding::new(Rule::BuildError, span, message, "nothing of it was checked, so mend this first");
         Report { findings: vec![Finding { is_blocking: true, ..finding }], ..Report::default() }
+    }
+
+    /// Says that Argo CD cannot apply an object, whose copy in an annotation would have so many bytes.
+    pub fn of_oversize_object(span: &Span, object: &str, bytes: usize) -> Report {
+        let message =
+            format!("{object} has {bytes} bytes, which is more than the annotation of a client-side apply can hold");
+        let finding = Finding::new(
+            Rule::ReleaseSize,
+            span,
+            message,
+            "add `ServerSideApply=true` to the Application's `syncOptions`",
+        );
+        Report { findings: vec![finding.with_severity(Severity::Error)], ..Report::default() }
     }
 
     /// Says that something was not followed. `kind` is the word with which the settings accept that, or have done so.

@@ -33,6 +33,7 @@ pub(crate) struct Environment<'a> {
     pub pod_security: Option<PodSecurity>,
     pub requires_schemas: bool,
     pub declaration: Option<&'a Declaration>,
+    pub applies_server_side: Option<bool>,
 }
 
 impl<'a> Environment<'a> {
@@ -64,7 +65,7 @@ impl<'a> Environment<'a> {
         ObjectChecker {
             cluster: platform.cluster,
             settings,
-            applies_server_side: self.helm.applies_server_side && self.argo_cd().is_none(),
+            applies_server_side: self.applies_server_side.unwrap_or(self.helm.applies_server_side),
             cache: None,
         }
     }

@@ -13,7 +13,7 @@ pub enum Applier {
     /// Flux's kustomize-controller.
     Flux { prunes: bool, forces: bool },
     /// `prunes` is true of a manual sync too, since that may prune.
-    ArgoCd { prunes: bool, replaces: bool },
+    ArgoCd { prunes: bool, replaces: bool, applies_server_side: bool },
 }
 
 fn metadata(object: &Data, map: &str, name: &str) -> String {
@@ -90,6 +90,14 @@ impl Applier {
         }
     }
 
+    /// Whether the object is applied as by `kubectl apply`, which keeps a copy of it in an annotation.
+    pub fn copies_into_annotation(self, object: &Data) -> bool {
+        let Applier::ArgoCd { replaces, applies_server_side, .. } = self else { return false };
+        let is_server_side = has_sync_option(object, "ServerSideApply=true")
+            || applies_server_side && !has_sync_option(object, "ServerSideApply=false");
+        !is_server_side && !replaces && !has_sync_option(object, "Replace=true")
+    }
+
     /// The same applier, with pruning on or off.
     #[must_use]
     pub fn with_pruning(self, prunes: bool) -> Applier {
@@ -97,7 +105,9 @@ impl Applier {
             Applier::Helm if prunes => Applier::Helm,
             Applier::Helm => Applier::Flux { prunes, forces: false },
             Applier::Flux { forces, .. } => Applier::Flux { prunes, forces },
-            Applier::ArgoCd { replaces, .. } => Applier::ArgoCd { prunes, replaces },
+            Applier::ArgoCd { replaces, applies_server_side, .. } => {
+                Applier::ArgoCd { prunes, replaces, applies_server_side }
+            }
         }
     }
 }

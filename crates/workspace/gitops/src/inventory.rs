@@ -88,6 +88,17 @@ impl Unit {
         if self.owner.kind.is_empty() { String::new() } else { self.owner.to_string() }
     }
 
+    /// `None` where Helm's version decides, or nobody knows.
+    pub fn applies_server_side(&self) -> Option<bool> {
+        match self.applier {
+            Applier::Flux { .. } => Some(true),
+            Applier::ArgoCd { applies_server_side, replaces, .. } => Some(applies_server_side && !replaces),
+            Applier::Helm => {
+                self.release()?.helm_release.as_ref()?.at("spec.install.serverSideApply").is_false().then_some(false)
+            }
+        }
+    }
+
     pub fn release(&self) -> Option<&DeclaredRelease> {
         if let Content::Release(release) = &self.content { Some(release) } else { None }
     }

@@ -27,7 +27,8 @@ pub(super) const INFO: RuleInfo = RuleInfo {
     summary: "Helm's record of the release does not fit into a Secret.",
     page: r"
 An error above 1 MiB, and a warning within 2% of it. The record holds the top chart's files, the values and all that was
-rendered. The finding names the largest part.
+rendered. The finding names the largest part. Argo CD keeps no such record. There the error is for an object of more than
+256 KiB, unless it is applied server-side or replaced.
 
 An old build lies in the chart's folder. List it in `.helmignore`. Large CRDs can move to a subchart's `crds/`, whose
 files are not recorded.

@@ -20,7 +20,11 @@ pub(crate) fn follow(application: &Node, context: &Context) -> Result<Followed, 
     let automated = spec.at("syncPolicy.automated");
     let is_manual = !automated.is_map() || automated.at("enabled").is_false();
     let prunes = (is_manual || automated.at("prune").is_true()) && !has_option("Prune=false");
-    let applier = Applier::ArgoCd { prunes, replaces: has_option("Replace=true") };
+    let applier = Applier::ArgoCd {
+        prunes,
+        replaces: has_option("Replace=true"),
+        applies_server_side: has_option("ServerSideApply=true"),
+    };
     let finalizers = application.at("metadata.finalizers").items();
     let goes = finalizers.iter().any(|name| name.text().starts_with("resources-finalizer.argocd.argoproj.io"));
     let namespace = spec.at("destination.namespace").given().map_or("default".into(), Node::text);

@@ -36,7 +36,8 @@ pub(crate) fn follow(set: &Node, context: &Context) -> Result<Followed, Stop> {
         followed.notes.push("its generators give no Application".into());
     }
     let prunes = !matches!(&*set.at("spec.syncPolicy.applicationsSync").text(), "create-only" | "create-update");
-    let applier = Applier::ArgoCd { prunes, replaces: false };
+    // The controller writes each Application whole.
+    let applier = Applier::ArgoCd { prunes, replaces: true, applies_server_side: false };
     followed.units.push(Unit::of(set, &set.namespace(), applier, true, Content::Objects(applications)));
     Ok(followed)
 }

@@ -10,6 +10,7 @@ use rutter_gitops::{Content, DeclaredRelease, Gap, GapKind, Unit};
 use rutter_lint::LintTarget;
 use rutter_manifest::{Node, Place, to_source_file};
 use rutter_release::ReleaseOptions;
+use rutter_value::{Data, json};
 
 use super::targets::{Chart, Targets, Use};
 use super::{Run, checker};
@@ -73,6 +74,7 @@ impl Run<'_> {
         for outcome in units.par_iter().map(|unit| run.check_objects(deployment, unit)).collect::<Vec<_>>() {
             reports.extend(outcome?.map_err(|gap| gaps.push(gap)));
         }
+        reports.par_extend(units.par_iter().map(|unit| run.shared.finished(oversize_objects(deployment, unit))));
         reports.iter_mut().for_each(|report| report.findings.retain(|finding| !rests_on_stand_in(finding)));
         let mut reported = HashSet::new();
         gaps.retain(|gap| reported.insert(gap.to_string()));
@@ -107,7 +109,9 @@ impl Run<'_> {
         };
         let given = ReleaseOptions { namespace: Some(unit.namespace.clone()), ..site.options.clone() };
         let release = self.workspace.release(".", given)?;
-        let mut report = checker::of_release(self, &release, release.options.clone(), None)?.check_manifests(&files);
+        let mut checker = checker::of_release(self, &release, release.options.clone(), None)?;
+        checker.applies_server_side = unit.applies_server_side();
+        let mut report = checker.check_manifests(&files);
         if unit.release().is_some() {
             (report.objects, report.unchecked) = (0, 0);
         }
@@ -121,6 +125,21 @@ impl Run<'_> {
             kind => Report::of_unfollowed(&span, gap.message(), kind.name(), is_accepted),
         }
     }
+}
+
+/// The objects that are too large for Argo CD's default way to apply them. Large definitions often are.
+fn oversize_objects(deployment: &Deployment, unit: &Unit) -> Report {
+    const MAX_ANNOTATIONS_SIZE: usize = 256 << 10;
+    let may_copy = unit.applier.copies_into_annotation(&Data::Null);
+    let objects = may_copy.then(|| deployment.objects(unit).ok()).flatten().unwrap_or_default();
+    let is_copied =
+        |it: &&Node| it.size() > MAX_ANNOTATIONS_SIZE && unit.applier.copies_into_annotation(&it.metadata_as_data());
+    let report = |object: &Node| {
+        let bytes = json::encode(&object.to_data().to_value(), json::Style::Compact).ok()?.len();
+        (bytes > MAX_ANNOTATIONS_SIZE)
+            .then(|| Report::of_oversize_object(&unit.place.span(), &object.id().to_string(), bytes))
+    };
+    Report::sum(objects.iter().filter(is_copied).filter_map(report))
 }
 
 fn rests_on_stand_in(finding: &Finding) -> bool {
@@ -141,6 +160,7 @@ fn declaration_of(unit: &Unit, declared: &DeclaredRelease) -> Declaration {
         values_files: declared.values_files.clone(),
         parameters: declared.parameters.iter().filter_map(parameter).collect(),
         applier: unit.applier,
+        applies_server_side: unit.applies_server_side(),
         is_post_rendered: declared.has_post_renderers(),
         kinds_with_ignored_differences: declared.kinds_with_ignored_differences.clone(),
     }

@@ -202,6 +202,7 @@ impl Run<'_> {
             let explores = index == 0 && declaration.is_none();
             let mut checker = checker::of_release(self, release, options, explores.then_some(*stands_alone))?;
             checker.declaration.clone_from(declaration);
+            checker.applies_server_side = declaration.as_ref().and_then(|it| it.applies_server_side);
             Ok((checker, values, (!stands_alone).then(|| release.title())))
         };
         let prepared = uses.iter().enumerate().map(prepare).collect::<Result<Vec<_>, Error>>()?;
