@@ -53,7 +53,7 @@ pub struct Global {
     allow_programs: bool,
     /// Print the values of Secrets in reports and errors
     #[arg(long, global = true)]
-    show_secrets: bool,
+    pub show_secrets: bool,
 }
 
 /// What a command works with.

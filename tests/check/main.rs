@@ -3,6 +3,7 @@
 mod command;
 mod explore;
 mod faults;
+mod fix;
 mod inputs;
 mod mistakes;
 #[path = "../support/mod.rs"]

@@ -1,8 +1,10 @@
 //! `rutter check`.
 
 use clap::ValueEnum;
-use rutter_check::{Format, PodSecurity, Report, Rule, Severity};
+use rutter_check::{Finding, Format, PodSecurity, Report, Rule, Severity};
 use rutter_release::flags::{group, split_list, switch_value};
+use rutter_report::counted;
+use rutter_report::terminal::printable;
 use rutter_workspace::jobs::check::CheckOptions;
 
 use crate::cli::flags::{Flags, SelectionFlags};
@@ -30,6 +32,12 @@ pub struct Args {
     /// Leave out the notes
     #[arg(long, short)]
     quiet: bool,
+    /// Apply the fixes that a second check proves right, and report what is left
+    #[arg(long, conflicts_with = "write_baseline")]
+    fix: bool,
+    /// Print those fixes as a diff, and change nothing
+    #[arg(long, conflicts_with_all = ["write_baseline", "format", "coverage"])]
+    diff: bool,
     /// Print a rule's page, and check nothing
     #[arg(long, value_name = "RULE")]
     explain: Option<String>,
@@ -113,14 +121,40 @@ pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
         return output::print_line(format_args!("{name}: {}\n\n{}", rule.summary(), rule.page()));
     }
     let options = &args.options(context)?;
-    let checked = context.workspace.check(options);
+    let checked = if args.fix || args.diff {
+        fix(args, options, context)
+    } else {
+        context.workspace.check(options).map_err(Failure::from)
+    };
     context.terminal.clear_progress();
     let mut report = checked?;
     if args.quiet {
         report.drop_notes();
     }
-    args.print(&mut report, context)?;
+    if args.diff {
+        output::note(report.summary().trim_end());
+    } else {
+        args.print(&mut report, context)?;
+    }
     if context.workspace.fails_check(&report, options) { Err(Failure::silent(1)) } else { Ok(()) }
+}
+
+/// Writes or prints the fixes, and returns the report of the files as they then are.
+fn fix(args: &Args, options: &CheckOptions, context: &Context) -> Result<Report, Failure> {
+    let fixes = context.workspace.fixes(options)?;
+    context.terminal.clear_progress();
+    let extent = format!("{} in {}", counted(fixes.fixed.len(), "finding"), counted(fixes.files.len(), "file"));
+    if args.diff {
+        output::print(fixes.diff(context.global.show_secrets).as_bytes())?;
+        output::note(&format!("--fix would fix {extent}"));
+        return Ok(fixes.before);
+    }
+    fixes.write(context.files())?;
+    for Finding { location, rule, message, .. } in &fixes.fixed {
+        output::note(&printable(&format!("{}:{}: fixed {}: {message}", location.file, location.line, rule.name())));
+    }
+    output::note(&format!("Fixed {extent}"));
+    Ok(fixes.after)
 }
 
 impl Args {

@@ -1,5 +1,6 @@
 //! Measures `check --explore` on any charts: the arms that it reaches, its time, and how many seeded faults it finds.
 
+mod fix;
 mod lcov;
 mod seed;
 
@@ -12,6 +13,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use fix::Outcome;
 use lcov::OwnTemplates;
 use seed::{Fault, Kind};
 
@@ -25,6 +27,9 @@ pub struct Args {
     /// How many faults of each kind to seed into arms that the defaults and the ci/ files do not reach
     #[arg(long, default_value_t = 0)]
     faults: usize,
+    /// Also run `check --fix` on each seeded fault, and compare the result with the original
+    #[arg(long)]
+    fix: bool,
     #[arg(long, default_value_t = 1)]
     seed: u64,
 }
@@ -90,21 +95,37 @@ fn seed_faults(args: &Args, charts: &[Measured]) -> Result<()> {
         let mut by_chart = Vec::from_iter(by_chart);
         let mut seeded = 0;
         let mut found = 0;
+        let (mut restored, mut made_wrong) = (0, 0);
         while seeded < args.faults && !by_chart.is_empty() {
             let index = random.usize(..by_chart.len());
             let (chart, faults) = &mut by_chart[index];
             let fault = faults.swap_remove(random.usize(..faults.len()));
             let scratch = tempfile::tempdir()?;
-            let run = args.check(&fault.seeded_copy(chart, scratch.path())?, &["--explore"])?;
+            let copy = fault.seeded_copy(chart, scratch.path())?;
+            let run = args.check(&copy, &["--explore"])?;
+            let place = format!("{}:{}: {}", chart.join(&fault.file).display(), fault.line, fault.text.trim());
             seeded += 1;
             if run.has_finding_at(&fault) {
                 found += 1;
             } else {
-                println!("missed {}:{}: {}", chart.join(&fault.file).display(), fault.line, fault.text.trim());
+                println!("missed {place}");
+            }
+            if args.fix {
+                match fix::outcome(args, chart, &copy, &fault, &run)? {
+                    Outcome::Restored => restored += 1,
+                    Outcome::Left => println!("left {place}"),
+                    Outcome::Wrong => {
+                        made_wrong += 1;
+                        println!("MADE WRONG {place}");
+                    }
+                }
             }
             by_chart.retain(|(_, faults)| !faults.is_empty());
         }
         println!("{kind:?}: {found} of {seeded} found at the line.");
+        if args.fix {
+            println!("{kind:?}: {restored} of {seeded} restored by --fix, and {made_wrong} made wrong.");
+        }
     }
     Ok(())
 }

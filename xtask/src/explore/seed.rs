@@ -119,20 +119,26 @@ fn unquoted(line: &str, defaults: &Data) -> Option<String> {
 impl Fault {
     /// Copies the chart into a folder, with this fault in it.
     pub fn seeded_copy(&self, chart: &Path, folder: &Path) -> Result<PathBuf> {
-        let copy = folder.join(chart.file_name().unwrap_or_default());
-        for entry in walkdir::WalkDir::new(chart).follow_links(true) {
-            let entry = entry?;
-            let target = copy.join(entry.path().strip_prefix(chart)?);
-            if entry.file_type().is_dir() {
-                fs::create_dir_all(target)?;
-            } else {
-                fs::copy(entry.path(), target)?;
-            }
-        }
+        let copy = copy_of(chart, folder)?;
         let source = fs::read_to_string(copy.join(&self.file))?;
         let mut lines: Vec<&str> = source.split('\n').collect();
         lines[self.line - 1] = &self.text;
         fs::write(copy.join(&self.file), lines.join("\n"))?;
         Ok(copy)
     }
+}
+
+/// Copies a chart into a folder.
+pub fn copy_of(chart: &Path, folder: &Path) -> Result<PathBuf> {
+    let copy = folder.join(chart.file_name().unwrap_or_default());
+    for entry in walkdir::WalkDir::new(chart).follow_links(true) {
+        let entry = entry?;
+        let target = copy.join(entry.path().strip_prefix(chart)?);
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(target)?;
+        } else {
+            fs::copy(entry.path(), target)?;
+        }
+    }
+    Ok(copy)
 }

@@ -94,7 +94,8 @@ fn problems(
     Some(problems)
 }
 
-fn edited(chart: &Chart, folder: &str, edits: &[Edit]) -> Chart {
+/// A copy of the chart in `folder`, with the edits to its templates applied.
+pub(crate) fn edited(chart: &Chart, folder: &str, edits: &[Edit]) -> Chart {
     let template = |file: &File| {
         let name = native::join(folder, &file.name);
         let mut own = edits.iter().filter(|edit| edit.file == name).peekable();

@@ -194,6 +194,7 @@ impl ChartCheck<'_> {
     /// What the top chart sets for its subcharts is the same in every render, so only the first looks at it.
     fn check_release(&self, set: &ValueSet, platform: &Platform, index: usize) -> (Report, BranchCoverage) {
         let options = self.chart.options(platform, set);
+        self.chart.environment.inputs.iter().for_each(|log| log.add_own(index, set, &options, platform.cluster));
         let release = TracedRender::render(self.chart.renderer, set, &options);
         let rendering = release.rendering();
         let mut oversize = None;

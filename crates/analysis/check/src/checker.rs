@@ -17,6 +17,7 @@ use crate::chart_files::{self, FileLint};
 use crate::declaration::Declaration;
 use crate::explore::Exploration;
 use crate::finding::Finding;
+use crate::fix::{InputLog, RenderLog};
 use crate::manifests::ObjectChecker;
 use crate::platform::{Environment, Platform};
 use crate::report::Report;
@@ -53,6 +54,8 @@ pub struct Checker {
     pub declaration: Option<Declaration>,
     /// How the objects are applied, where a declaration says so.
     pub applies_server_side: Option<bool>,
+    /// Records what is checked, while fixes are being proved.
+    pub log: Option<Arc<RenderLog>>,
 }
 
 /// One way in which a chart is rendered.
@@ -90,6 +93,7 @@ impl Checker {
             exploration: None,
             declaration: None,
             applies_server_side: None,
+            log: None,
         };
         checker.platforms.push(checker.environment().platform(checker.options.kube_version.clone())?);
         Ok(checker)
@@ -106,6 +110,7 @@ impl Checker {
             pod_security: self.pod_security,
             requires_schemas: self.requires_schemas,
             shows_secrets: self.shows_secrets,
+            log: self.log.clone(),
             ..Checker::new(options, load)?
         })
     }
@@ -193,6 +198,7 @@ impl Checker {
 
     /// Checks files of objects that are applied together.
     pub fn check_manifests(&self, files: &[SourceFile]) -> Report {
+        self.log.iter().for_each(|log| log.add_manifests(files, self.platforms[0].cluster));
         let environment = self.environment();
         let on_platform = |platform: &Platform| {
             // Without a declaration, nobody knows how they will be applied.
@@ -219,6 +225,14 @@ impl Checker {
 
     /// Checks a chart's files once, and its renders for each use. A bug that several uses share is one finding.
     pub fn check_uses(&self, subject: &LintTarget, uses: &[ChartUse]) -> Report {
+        match &self.log {
+            Some(log) => log.add_chart(subject, uses, |inputs| self.check_and_log_uses(subject, uses, inputs)),
+            None => self.check_and_log_uses(subject, uses, &[]),
+        }
+    }
+
+    /// `inputs` has a log for each use, or is empty.
+    fn check_and_log_uses(&self, subject: &LintTarget, uses: &[ChartUse], inputs: &[InputLog]) -> Report {
         let is_third_party = self.declaration.as_ref().is_some_and(|declaration| declaration.is_third_party);
         let lint_files = |tree| match is_third_party {
             true => Vec::new(),
@@ -230,7 +244,9 @@ impl Checker {
         };
         let tree = ChartTree::new(renderer.chart(), subject.name());
         let check_use =
-            |prepared: &Prepared, ChartUse { checker, values, takes_ci_files, release, stale_copies }: &ChartUse| {
+            |prepared: &Prepared,
+             inputs,
+             ChartUse { checker, values, takes_ci_files, release, stale_copies }: &ChartUse| {
                 let mut report = Report::default();
                 report.findings.extend(stale_copies.iter().map(|copy| stale_dependency::finding(tree.root(), copy)));
                 let sources = checker.declaration.as_ref().map_or(&[][..], |declaration| &declaration.values_files);
@@ -238,7 +254,8 @@ impl Checker {
                 if *takes_ci_files {
                     sets.extend(self.ci_value_sets(subject, &tree, values, &mut report));
                 }
-                report.absorb(chart_check::run(checker.environment(), checker.exploration.as_ref(), prepared, &sets));
+                let environment = Environment { inputs, ..checker.environment() };
+                report.absorb(chart_check::run(environment, checker.exploration.as_ref(), prepared, &sets));
                 report.values_of_releases.extend(release.map(|title| (title.to_owned(), sets[0].files.clone())));
                 checker.declaration.iter().for_each(|declaration| declaration.adopt(&mut report, &tree));
                 for finding in &mut report.findings {
@@ -248,7 +265,10 @@ impl Checker {
             };
         let check_all_uses = || {
             let prepared = Prepared::new(self.options.limits, renderer, &tree);
-            uses.par_iter().map(|each| check_use(&prepared, each)).reduce_with(Report::with_other_use)
+            uses.par_iter()
+                .enumerate()
+                .map(|(index, each)| check_use(&prepared, inputs.get(index), each))
+                .reduce_with(Report::with_other_use)
         };
         let (linted, rendered) = rayon::join(|| lint_files(Some(&tree)), check_all_uses);
         report.findings.extend(linted);
@@ -314,6 +334,10 @@ impl Checker {
         Report { ignored: off.findings.len(), ..report }
     }
 
+    pub(crate) fn options(&self) -> &Options {
+        &self.options
+    }
+
     fn environment(&self) -> Environment<'_> {
         Environment {
             platforms: &self.platforms,
@@ -325,6 +349,7 @@ impl Checker {
             requires_schemas: self.requires_schemas,
             declaration: self.declaration.as_ref(),
             applies_server_side: self.applies_server_side,
+            inputs: None,
         }
     }
 

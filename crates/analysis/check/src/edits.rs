@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use memchr::memmem;
-use rutter_report::{Edit, Span, line_at};
+use rutter_report::{Edit, SourceFile, Span, line_at};
+use rutter_yaml::Step;
 
 use crate::source::indent_of;
 
@@ -44,6 +45,96 @@ pub(crate) fn shift_action(action: &Span, now: usize, wanted: usize) -> Option<E
     Some(action.source.edit(digits, (width + wanted).checked_sub(now)?.to_string()))
 }
 
+/// Where an action gives `indent` or `nindent` its width, and that width.
+pub(crate) fn indent_width(action: &Span) -> Option<(Range<usize>, usize)> {
+    Action::around(action)?.indent_call(&action.source.text).map(|(_, digits, width)| (digits, width))
+}
+
+/// Puts `$` before each `.Values`, `.Release` and the like in an action.
+pub(crate) fn from_root(span: &Span) -> Vec<Edit> {
+    let names_root = |word: &&[u8]| word.split(|&byte| byte == b'.').nth(1).is_some_and(is_root_field);
+    let chains = words_of_action(span).into_iter().filter(|(_, word)| word.starts_with(b".") && names_root(word));
+    chains.map(|(at, _)| span.source.edit(at..at, "$")).collect()
+}
+
+/// Gives `$` to the calls in an action that are given the dot, as in `include "name" .`.
+pub(crate) fn root_for_dot(span: &Span) -> Vec<Edit> {
+    let words = words_of_action(span);
+    let calls =
+        words.windows(3).filter(|call| matches!(call[0].1, b"include" | b"template" | b"tpl") && call[2].1 == b".");
+    calls.map(|call| span.source.edit(call[2].0..call[2].0 + 1, "$")).collect()
+}
+
+pub(crate) fn is_root_field(name: &[u8]) -> bool {
+    matches!(name, b"Values" | b"Release" | b"Chart" | b"Capabilities" | b"Files" | b"Template")
+}
+
+/// The words of an action with their offsets. A string is one word, and a field of a parenthesis starts with the `)`.
+fn words_of_action(span: &Span) -> Vec<(usize, &[u8])> {
+    let Some(Action { pipeline, .. }) = Action::around(span) else { return Vec::new() };
+    let text = &span.source.text[..pipeline.end];
+    let (mut words, mut start) = (Vec::new(), pipeline.start);
+    while let Some(&first) = text.get(start) {
+        let rest = &text[start + 1..];
+        let length = 1 + match first {
+            b' ' | b'\t' | b'(' | b'|' => {
+                start += 1;
+                continue;
+            }
+            b'"' | b'`' => {
+                let closes = |&at: &usize| rest[at] == first && (first == b'`' || !rest[..at].ends_with(b"\\"));
+                (0..rest.len()).find(closes).map_or(rest.len(), |at| at + 1)
+            }
+            _ => rest.iter().take_while(|byte| !b" \t()|".contains(byte)).count(),
+        };
+        words.push((start, &text[start..start + length]));
+        start += length;
+    }
+    words
+}
+
+/// Moves an entry of a YAML file, with its lines, into the map at another path. Missing maps on that path are added.
+pub(crate) fn move_entry(file: &SourceFile, from: &[Step], parent: &[Step]) -> Option<[Edit; 2]> {
+    let text = &file.text;
+    let key_at = |path: &[Step]| {
+        let start = file.entry(path)?.key?.span.start;
+        let line = line_at(text, start);
+        (line.start + indent_of(&text[line.clone()]) == start).then_some((line.start, start - line.start))
+    };
+    let (name, old_parent) = from.split_last()?;
+    // A map that loses its only entry becomes a null, which would delete the chart's defaults.
+    let is_only_entry = !old_parent.is_empty() && file.entry(old_parent)?.value.entries().len() == 1;
+    if is_only_entry || parent.starts_with(from) || file.entry(&[parent, std::slice::from_ref(name)].concat()).is_some()
+    {
+        return None;
+    }
+    let (start, indent) = key_at(from)?;
+    let last = line_at(text, file.entry(from)?.value.span.end.saturating_sub(1).max(start));
+    let lines = start..text.len().min(last.end + 1);
+
+    let present = (0..=parent.len()).rfind(|&length| file.entry(&parent[..length]).is_some())?;
+    let (first, _) = file.entry(&parent[..present])?.value.entries().first()?;
+    let (sibling, mut margin) = key_at(&[&parent[..present], &[Step::key(first.spelling())]].concat())?;
+    // Below a key, the comments above the first entry stay with that entry. At the top, the entry stays where it was.
+    let place = match present {
+        0 if old_parent.is_empty() => start,
+        0 => sibling,
+        _ => line_at(text, key_at(&parent[..present])?.0).end + 1,
+    };
+    let line_end = if text[..line_at(text, 0).end].ends_with(b"\r") { "\r\n" } else { "\n" };
+    let mut moved = String::new();
+    for step in &parent[present..] {
+        let Step::Key(key) = step else { return None };
+        moved += &format!("{:margin$}{key}:{line_end}", "");
+        margin += 2;
+    }
+    for line in str::from_utf8(&text[lines.clone()]).ok()?.lines() {
+        let own = line.get(indent.min(indent_of(line.as_bytes()))..)?;
+        moved += &format!("{:width$}{own}{line_end}", "", width = if own.is_empty() { 0 } else { margin });
+    }
+    Some([file.edit(place..place, moved), file.edit(lines, "")])
+}
+
 /// Changes the indent of a line that starts at the span, so that output at column `now` moves to `wanted`.
 pub(crate) fn shift_line(Span { source, offset, .. }: &Span, now: usize, wanted: usize) -> Option<Edit> {
     let line = line_at(&source.text, *offset);
@@ -66,6 +157,7 @@ pub(crate) fn nindent(span: &Span, width: usize) -> Vec<Edit> {
 
 /// Makes a string of the scalar at a span: a literal gets quotes, and an action that is the whole scalar gets `quote`.
 pub(crate) fn quote(span: &Span) -> Vec<Edit> {
+    let span = &span.written();
     let (source, text) = (&span.source, &span.source.text);
     let is_whole_scalar = |scalar: &Range<usize>, line: Range<usize>| {
         let after = text[scalar.end..line.end].trim_ascii();

@@ -147,7 +147,7 @@ impl Fix {
 
     /// Adds the edit that replaces a word, if the word is spelt out in the span's line at or after the span.
     pub fn replacing(self, old: &str, new: &str) -> Fix {
-        let Span { source, offset, .. } = &self.span;
+        let Span { source, offset, .. } = &self.span.written();
         let rest = &source.text[*offset..line_at(&source.text, *offset).end];
         let is_in_word = |at: usize| rest.get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
         let is_whole = |&at: &usize| !is_in_word(at.wrapping_sub(1)) && !is_in_word(at + old.len());
@@ -217,7 +217,7 @@ impl Finding {
             stable_file: location.file.clone(),
             stable_line: String::new(),
             unmasked_line: Unprinted::default(),
-            edits: if location.file == FLAGS || span.source.is_generated() { Vec::new() } else { edits },
+            edits: if location.file == FLAGS || span.written().source.is_generated() { Vec::new() } else { edits },
             location,
             message: message.into(),
             fix: advice,

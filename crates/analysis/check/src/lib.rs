@@ -6,7 +6,7 @@
 //! the files that it came through, and `checked_file` picks the line to edit among them. The same trace tells which
 //! values were read (`values`), and which further values would reach more of the templates (`explore`). For a
 //! chart's author, `flow` also follows the values through every branch without a render, and `static_rules` judges that.
-//! `advice` tries each finding's edits before they are offered.
+//! `advice` tries each finding's edits before they are offered, and [`fix()`] applies those that it can prove right.
 //!
 //! A [`Finding`] is data until `formats` writes the [`Report`]. No logic reads a message, and no module imports one that
 //! imports it.
@@ -27,6 +27,7 @@ mod document;
 mod edits;
 mod explore;
 mod finding;
+mod fix;
 mod flow;
 mod formats;
 mod ignore;
@@ -56,6 +57,7 @@ pub use checker::{ChartUse, Checker};
 pub use declaration::{Declaration, with_authors};
 pub use explore::{Combination, Exploration, ExploredInput};
 pub use finding::{Excerpt, Finding, ObjectId, Origin, Role, Witness};
+pub use fix::{FixedFile, Fixes, RenderLog, Texts, fix};
 pub use formats::Format;
 pub use judge::explain_invalid_yaml;
 pub use report::Report;

@@ -10,6 +10,7 @@ use crate::checked_file::CheckedFile;
 use crate::clean_documents::CleanDocumentCache;
 use crate::declaration::Declaration;
 use crate::document::{Documents, RawDocument};
+use crate::fix::InputLog;
 use crate::manifests::ObjectChecker;
 use crate::report::Report;
 use crate::secrets;
@@ -34,6 +35,8 @@ pub(crate) struct Environment<'a> {
     pub requires_schemas: bool,
     pub declaration: Option<&'a Declaration>,
     pub applies_server_side: Option<bool>,
+    /// Records the input of each render, while fixes are being proved.
+    pub inputs: Option<&'a InputLog>,
 }
 
 impl<'a> Environment<'a> {

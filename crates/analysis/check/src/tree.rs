@@ -172,6 +172,11 @@ impl<'c> ChartTree<'c> {
         self.templates.get(path)
     }
 
+    /// A template, by the name that findings give it.
+    pub fn template_named(&self, name: &str) -> Option<SourceFile> {
+        self.templates.values().find(|file| file.name == name).cloned()
+    }
+
     /// Whether a file lies in a subchart that is a copy of somebody else's.
     pub fn is_in_third_party(&self, name: &str) -> bool {
         let holds_it = |chart: &ChartInTree| name.strip_prefix(&chart.folder).is_some_and(|rest| rest.starts_with('/'));

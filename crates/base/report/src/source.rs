@@ -127,7 +127,22 @@ impl SourceFile {
     }
 
     pub fn edit(&self, range: Range<usize>, replacement: impl Into<String>) -> Edit {
-        Edit { file: self.name.clone(), range, replacement: replacement.into() }
+        let [start, end] = [range.start, range.end].map(|offset| {
+            let (line, column) = self.position(offset.min(self.text.len()));
+            (self.lines_above + line, column)
+        });
+        let original = String::from_utf8_lossy(self.text.get(range.clone()).unwrap_or_default()).into_owned();
+        Edit { file: self.name.clone(), range, replacement: replacement.into(), original, start, end }
+    }
+
+    /// The byte at a line and a column, counted as in a [`Location`].
+    pub fn offset_at(&self, (line, column): (usize, usize)) -> Option<usize> {
+        let index = line.checked_sub(1 + self.lines_above)?;
+        let start = *self.line_starts().get(index)?;
+        let end = self.line_starts().get(index + 1).copied().unwrap_or(self.text.len());
+        let valid = self.text[start..end].utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let mut starts = valid.char_indices().map(|(at, _)| at).chain([valid.len()]);
+        Some(start + starts.nth(column.checked_sub(1)?)?)
     }
 
     /// The YAML entry at a path, in the last document that has it.

@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use rutter_chart::HelmVersion;
 use rutter_repo::Client;
@@ -46,6 +47,45 @@ pub trait Host: Send + Sync {
 
     /// Many renders of different sizes follow, so memory should be given back between them.
     fn expect_many_renders(&self) {}
+}
+
+/// A host for work that is repeated, whose warnings and notes have been given already.
+pub(crate) struct Quiet(pub Arc<dyn Host>);
+
+impl Host for Quiet {
+    fn warn(&self, _: &str) {}
+
+    fn note(&self, _: &str) {}
+
+    fn report_failure(&self, _: &Error) {}
+
+    fn network(&self) -> Result<rutter_repo::Settings, Error> {
+        self.0.network()
+    }
+
+    fn client(&self, settings: rutter_repo::Settings) -> Client {
+        self.0.client(settings)
+    }
+
+    fn stdin(&self) -> Result<Text, rutter_error::Error> {
+        self.0.stdin()
+    }
+
+    fn default_keyring(&self, helm: &HelmVersion) -> PathBuf {
+        self.0.default_keyring(helm)
+    }
+
+    fn program_search(&self) -> ProgramSearch {
+        self.0.program_search()
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        self.0.variable(name)
+    }
+
+    fn explored(&self) {
+        self.0.explored();
+    }
 }
 
 /// Where post-renderers are looked for.

@@ -90,6 +90,7 @@ impl Workspace {
         let helm = self.helm(&options)?;
         let post_renderer = options.post_renderer.clone().map(|name| (name, options.post_renderer_args.clone()));
         let mut release = Release::new(chart, options, helm, &self.files)?;
+        release.options.cancellation.clone_from(&self.cancellation);
         release.options.remote_schemas = Some(self.remote_schemas(&release.chart));
         if let Some((name, arguments)) = post_renderer {
             let program = self.find_post_renderer(&name, &arguments, &release.options.namespace, helm)?;

@@ -3,8 +3,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use rutter_chart::HelmVersion;
-use rutter_check::Rule;
-use rutter_engine::ProgramCache;
+use rutter_check::{RenderLog, Rule};
+use rutter_engine::{Cancellation, ProgramCache};
 use rutter_files::Files;
 use rutter_git::Revision;
 use rutter_release::{MirrorRule, Named, NetworkOptions, ReleaseOptions};
@@ -35,6 +35,10 @@ pub struct Workspace {
     /// Present in a job on declared releases. Helm's own commands keep no chart.
     pub(crate) content_cache: Option<ContentCache>,
     pub(crate) started: SystemTime,
+    /// Records what `check` renders, while fixes are being proved.
+    pub(crate) render_log: Option<Arc<RenderLog>>,
+    /// Stops every render.
+    pub(crate) cancellation: Option<Cancellation>,
     warnings: Arc<Mutex<HashSet<String>>>,
 }
 
@@ -78,6 +82,8 @@ impl Workspace {
             declared_charts: Arc::default(),
             content_cache: None,
             started: SystemTime::now(),
+            render_log: None,
+            cancellation: None,
             warnings: Arc::default(),
         };
         let workspace = workspace.with_settings(keys)?;
@@ -111,6 +117,7 @@ impl Workspace {
             settings: Arc::new(Settings::none(&files)),
             files,
             revision: Some(revision.clone()),
+            render_log: None,
             declared_charts: Arc::default(),
             defaults: self.environment.clone(),
             ..self.clone()
@@ -137,6 +144,19 @@ impl Workspace {
             started: SystemTime::now(),
             ..self.clone()
         }
+    }
+
+    /// The same workspace, in which some files have other contents. The settings are not read again.
+    #[must_use]
+    pub fn with_buffers(&self, buffers: impl IntoIterator<Item = (std::path::PathBuf, Text)>) -> Workspace {
+        let files = self.files.with_buffers(buffers);
+        Workspace { present: files.clone(), files, declared_charts: Arc::default(), ..self.clone() }
+    }
+
+    /// The same workspace, whose renders stop once the token is triggered. What a job then returns is incomplete.
+    #[must_use]
+    pub fn cancelled_by(self, cancellation: &Cancellation) -> Workspace {
+        Workspace { cancellation: Some(cancellation.clone()), ..self }
     }
 
     /// Whether the values of Secrets appear in reports and errors. Only the user can ask for that.

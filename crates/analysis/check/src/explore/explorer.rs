@@ -104,6 +104,7 @@ impl<'a, 'c> Explorer<'a, 'c> {
         if scenario.has_long_name() {
             options.name = LONG_NAME.to_owned();
         }
+        self.chart.environment.inputs.iter().for_each(|log| log.add_explored(scenario, &options));
         let release = TracedRender::render(self.chart.renderer, &set, &options);
         let judge = |upgrade| judge::judge(&release, self.chart, platform, upgrade);
         let mut report = match purpose {

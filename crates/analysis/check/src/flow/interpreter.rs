@@ -14,6 +14,7 @@ use super::paths::{PathId, Paths};
 use super::shape::Shape;
 use super::state::State;
 use super::syntax::{Parsed, statements};
+use crate::edits::is_root_field;
 use crate::source::contains;
 use crate::tree::ChartTree;
 
@@ -21,7 +22,6 @@ const MAX_STEPS: usize = 5_000_000;
 const MAX_CALL_DEPTH: usize = 24;
 /// A loop over a longer constant list is walked once, for all items together.
 const MAX_UNROLLED: usize = 32;
-const ROOT_FIELDS: [&str; 6] = ["Values", "Release", "Chart", "Capabilities", "Files", "Template"];
 
 type Body<'a> = (&'a Parsed<'a>, &'a [Statement]);
 
@@ -338,8 +338,7 @@ impl<'a> Interpreter<'a> {
             }
         };
         for (index, field) in term.fields.iter().enumerate() {
-            let is_root_field = ROOT_FIELDS.iter().any(|name| field == name);
-            if is_root_field && index + 1 < term.fields.len() {
+            if is_root_field(field) && index + 1 < term.fields.len() {
                 self.check_dot(&shape, field, term.offset);
             }
             let may_be_root = shape

@@ -36,8 +36,11 @@ fn located(Location { file, line, column, end_line, end_column, .. }: &Location,
     all
 }
 
-fn edit(Edit { file, range, replacement }: &Edit) -> Value {
-    json!({"file": file, "start": range.start, "end": range.end, "replacement": replacement})
+fn edit(Edit { file, range, replacement, start, end, .. }: &Edit) -> Value {
+    json!({
+        "file": file, "start": range.start, "end": range.end, "replacement": replacement,
+        "line": start.0, "column": start.1, "endLine": end.0, "endColumn": end.1,
+    })
 }
 
 fn step(step: &Step) -> Value {

@@ -1,7 +1,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rutter_chart::native;
-use rutter_report::Location;
 use rutter_report::json::{self, Value, json};
+use rutter_report::{Edit, Location};
 
 use crate::finding::Finding;
 use crate::report::Report;
@@ -36,7 +36,7 @@ fn result((finding, fingerprint): (&Finding, String)) -> Value {
     let related = finding.related.iter().enumerate().map(|(index, (location, role))| {
         json!({"id": index + 1, "physicalLocation": physical(location), "message": message(role.label())})
     });
-    json!({
+    let mut result = json!({
         "ruleId": finding.rule.name(),
         "level": finding.severity.name(),
         "message": message(&finding.description().replace("\nFix:", ". Fix:")),
@@ -45,7 +45,18 @@ fn result((finding, fingerprint): (&Finding, String)) -> Value {
         "partialFingerprints": {"rutter/v1": fingerprint},
         "locations": [{"physicalLocation": physical(&finding.location)}],
         "relatedLocations": Value::from_iter(related),
-    })
+    });
+    if !finding.edits.is_empty() {
+        let changes = finding.edits.chunk_by(|a, b| a.file == b.file).map(change);
+        result["fixes"] = json!([{"description": message(&finding.fix), "artifactChanges": Value::from_iter(changes)}]);
+    }
+    result
+}
+
+/// The edits are all of one file.
+fn change(edits: &[Edit]) -> Value {
+    let replacement = |Edit { start, end, replacement, .. }: &Edit| json!({"deletedRegion": region(*start, *end), "insertedContent": {"text": replacement}});
+    json!({"artifactLocation": artifact(&edits[0].file), "replacements": Value::from_iter(edits.iter().map(replacement))})
 }
 
 /// In SARIF, single braces are placeholders.
@@ -59,14 +70,19 @@ fn message(text: &str) -> Value {
 }
 
 fn physical(Location { file, line, column, end_line, end_column, .. }: &Location) -> Value {
+    json!({"artifactLocation": artifact(file), "region": region((*line, *column), (*end_line, *end_column))})
+}
+
+fn region(start: (usize, usize), end: (usize, usize)) -> Value {
+    json!({"startLine": start.0, "startColumn": start.1, "endLine": end.0, "endColumn": end.1})
+}
+
+fn artifact(file: &str) -> Value {
     let scheme = match file {
         _ if file.starts_with('/') => "file://",
         // The path starts with a drive letter.
         _ if native::is_rooted(file) => "file:///",
         _ => "",
     };
-    json!({
-        "artifactLocation": {"uri": format!("{scheme}{}", utf8_percent_encode(file, ESCAPED_IN_PATHS))},
-        "region": {"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column},
-    })
+    json!({"uri": format!("{scheme}{}", utf8_percent_encode(file, ESCAPED_IN_PATHS))})
 }

@@ -7,6 +7,7 @@ use rutter_template::Control;
 use rutter_template::syntax::{Command, Pipeline, Statement, Term, TermKind};
 use rutter_value::strconv::quote;
 
+use crate::edits;
 use crate::finding::{Finding, Fix, Role};
 use crate::flow::Flow;
 use crate::flow::facts::WrongDot;
@@ -230,17 +231,13 @@ fn wrong_dot(WrongDot { span, read, field, dot }: &WrongDot, flow: &Flow, tree: 
         (None, None) => "a dict without that key".to_owned(),
     };
     let Some(read) = read else {
-        return Some(finding(
-            span,
-            format!("`.{field}` is read from {what}, and not from the template's context"),
-            "inside `range` and `with` the dot is another value: start from `$`",
-        ));
+        let message = format!("`.{field}` is read from {what}, and not from the template's context");
+        let fix = Fix::new(span, "inside `range` and `with` the dot is another value: start from `$`");
+        return Some(Finding::with_fix(Rule::BrokenAction, message, fix.with_edits(edits::from_root(span))));
     };
-    let mut finding = finding(
-        span,
-        format!("this helper reads `.{field}`, and is given {what}"),
-        "give it `$`, the template's context",
-    );
+    let message = format!("this helper reads `.{field}`, and is given {what}");
+    let fix = Fix::new(span, "give it `$`, the template's context").with_edits(edits::root_for_dot(span));
+    let mut finding = Finding::with_fix(Rule::BrokenAction, message, fix);
     finding.relate(read, Role::Read);
     Some(finding)
 }

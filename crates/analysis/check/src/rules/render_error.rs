@@ -4,9 +4,10 @@ use rutter_chart::HelmVersion;
 use rutter_engine::{Error, Stage, TPL_FILE};
 use rutter_report::line_at;
 use rutter_report::{Severity, SourceFile, Span};
-use rutter_template::{Cause, ErrorKind, Frame, Place};
+use rutter_template::{Branch, Cause, Control, ErrorKind, Frame, Place, Program};
 use rutter_trace::Failure;
 
+use crate::edits;
 use crate::finding::{Finding, Fix, Role};
 use crate::names::Names;
 use crate::rule::{Rule, RuleInfo};
@@ -122,11 +123,13 @@ pub(crate) fn of_template(
     let mut spans = in_tpl.into_iter().chain(places.iter().rev().filter_map(in_file));
     let culprit = spans.next().unwrap_or_else(|| map.tree.root().descriptor("Chart.yaml").at(0));
     let culprit = unclosed_block(error, &culprit).unwrap_or(culprit);
+    let callers = Vec::from_iter(spans.take(MAX_CALLERS));
     let fix = misspelt_function(error, &culprit, helm)
+        .or_else(|| wrong_dot(error, innermost_node?, &culprit, &callers, helm))
         .unwrap_or_else(|| Fix::new(&culprit, explanation.unwrap_or_else(|| advice(error).to_owned())));
     let mut finding = Finding::with_fix(rule, message, fix);
-    for caller in spans.take(MAX_CALLERS) {
-        finding.relate(&caller, Role::Called);
+    for caller in &callers {
+        finding.relate(caller, Role::Called);
     }
     finding
 }
@@ -145,6 +148,34 @@ fn misspelt_function(error: &rutter_template::Error, line: &Span, helm: &HelmVer
     let near = names.likely_typo_of(name)?;
     let start = line.source.at(line_at(&line.source.text, line.offset).start);
     Some(Fix::new(line, format!("did you mean `{near}`?")).with_edits(Fix::new(&start, "").replacing(name, near).edits))
+}
+
+/// The fix for a read of `.Values` or the like, where a `range` or a `with` has made the dot another value.
+fn wrong_dot(
+    error: &rutter_template::Error,
+    node: &str,
+    read: &Span,
+    callers: &[Span],
+    helm: &HelmVersion,
+) -> Option<Fix> {
+    let reads_root =
+        node.strip_prefix('.')?.split('.').next().is_some_and(|field| edits::is_root_field(field.as_bytes()));
+    if !reads_root || !matches!(error.kind(), ErrorKind::NilReceiver | ErrorKind::NoSuchField) {
+        return None;
+    }
+    let has_other_dot = |span: &Span| {
+        let program = Program::compile(span.source.text.clone(), rutter_engine::functions(helm));
+        let arms = program.map(|program| program.arms()).unwrap_or_default();
+        arms.iter()
+            .any(|arm| arm.control != Control::If && arm.branch == Branch::Then && arm.body.contains(&span.offset))
+    };
+    let edits = if has_other_dot(read) {
+        edits::from_root(read)
+    } else {
+        let mut calls = callers.iter().map(|call| (call, edits::root_for_dot(call)));
+        calls.find(|(call, edits)| !edits.is_empty() && has_other_dot(call))?.1
+    };
+    Some(Fix::new(read, "inside `range` and `with` the dot is another value: start from `$`").with_edits(edits))
 }
 
 /// The parser notices a missing `end` only at the end of the file, or at the next definition.

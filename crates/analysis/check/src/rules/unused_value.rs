@@ -3,10 +3,11 @@
 use std::cell::OnceCell;
 
 use rustc_hash::FxHashSet;
-use rutter_report::Severity;
+use rutter_report::{Edit, Severity, Span};
 use rutter_value::{Data, DataMap};
 use rutter_yaml::{Step, data_at, show_path};
 
+use crate::edits;
 use crate::finding::{Finding, Fix};
 use crate::names::Names;
 use crate::rule::{Rule, RuleInfo};
@@ -113,7 +114,11 @@ impl UnusedValues<'_, '_> {
             return None;
         }
         let advice = format!("move it under `{}`, for the subchart", show_path(&subchart.scope));
-        Some(Finding::new(Rule::UnusedValue, &span, format!("nothing reads the value `{key}`"), advice))
+        let has_key = |chart: &&ChartInTree| chart.scope.len() == 1 && chart.loaded.values.get(key).is_some();
+        let is_only_one = self.tree.charts.iter().filter(has_key).count() == 1;
+        let moves = is_only_one.then(|| edits::move_entry(&root.values, &path, &subchart.scope)).flatten();
+        let fix = Fix::new(&span, advice).with_edits(moves.into_iter().flatten());
+        Some(Finding::with_fix(Rule::UnusedValue, format!("nothing reads the value `{key}`"), fix))
     }
 
     fn subchart_with(&self, key: &str) -> Option<&ChartInTree<'_>> {
@@ -183,10 +188,14 @@ impl UnusedValues<'_, '_> {
         }
         // A key that only holds an anchor is read by YAML itself.
         let span = self.set.locate(self.tree, &path, None).filter(|span| !contains(span.line(), ": &"))?;
-        let fix = match typo.or_else(|| siblings.nearest(key).filter(|_| !is_defined)) {
+        let near = typo.or_else(|| siblings.nearest(key).filter(|_| !is_defined));
+        let fix = match near {
             Some(near) => format!("did you mean `{}`?", show_path(&with_key(parent, near))),
             None if let Some(subchart) = self.subchart_with(key).filter(|_| parent.is_empty()) => {
                 format!("move it under `{}`, for the subchart", show_path(&subchart.scope))
+            }
+            None if let Some(other) = self.keys.only_parent_of(key).filter(|_| !is_defined) => {
+                format!("remove it, or move it to `{}`", show_path(&with_key(other, key)))
             }
             None => match self.mentions.shortest_path_to(key) {
                 Some(other) => format!("remove it, or move it to `{}`", other.join(".")),
@@ -194,9 +203,20 @@ impl UnusedValues<'_, '_> {
             },
         };
         let message = format!("nothing reads the value `{}`", show_path(&path));
-        let mut finding = Finding::with_fix(Rule::UnusedValue, message, Fix::new(&span, fix).correcting(key, typo));
+        let moves = if near.is_none() && !is_defined { self.move_edits(&span, &path) } else { Vec::new() };
+        let fix = Fix::new(&span, fix).with_edits(moves).correcting(key, typo);
+        let mut finding = Finding::with_fix(Rule::UnusedValue, message, fix);
         finding.evidence.unused_value = Some(path.to_vec());
         Some(finding)
+    }
+
+    /// Moves a value to the only place where the charts' defaults have its key, if there is just one.
+    fn move_edits(&self, span: &Span, path: &[Step]) -> Vec<Edit> {
+        let Some(Step::Key(key)) = path.last() else { return Vec::new() };
+        let Some(parent) = self.keys.only_parent_of(key).filter(|_| !span.source.is_generated()) else {
+            return Vec::new();
+        };
+        edits::move_entry(&span.source, path, parent).map(Vec::from).unwrap_or_default()
     }
 
     /// Values and files may hold templates, for a `tpl` that did not run.

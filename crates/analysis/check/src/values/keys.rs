@@ -15,6 +15,8 @@ pub(crate) struct Keys<'a> {
     by_parent: Mutex<FxHashMap<Vec<Step>, Arc<Names<'a>>>>,
     /// For each chart of the tree, the keys in the comments of its values and the words of its schema.
     documented: Vec<OnceLock<FxHashSet<&'a [u8]>>>,
+    /// For each key of the defaults, the path of the map that has it. `None` if several do.
+    parents: OnceLock<FxHashMap<&'a [u8], Option<Vec<Step>>>>,
 }
 
 pub(crate) fn with_key(path: &[Step], key: &str) -> Vec<Step> {
@@ -23,7 +25,12 @@ pub(crate) fn with_key(path: &[Step], key: &str) -> Vec<Step> {
 
 impl<'a> Keys<'a> {
     pub fn new(tree: &'a ChartTree<'a>) -> Keys<'a> {
-        Keys { tree, by_parent: Mutex::default(), documented: tree.charts.iter().map(|_| OnceLock::new()).collect() }
+        Keys {
+            tree,
+            parents: OnceLock::new(),
+            by_parent: Mutex::default(),
+            documented: tree.charts.iter().map(|_| OnceLock::new()).collect(),
+        }
     }
 
     /// The keys that the charts' defaults have below a path, and the names of the subcharts there.
@@ -39,6 +46,24 @@ impl<'a> Keys<'a> {
     pub fn below(&self, parent: &[Step]) -> Arc<Names<'a>> {
         let mut by_parent = self.by_parent.lock().unwrap_or_else(PoisonError::into_inner);
         by_parent.entry(parent.to_vec()).or_insert_with(|| Arc::new(Names::new(self.all_below(parent)))).clone()
+    }
+
+    /// The path of the map that has a key, if only one map in all the defaults has it.
+    pub fn only_parent_of(&self, key: &str) -> Option<&[Step]> {
+        const MAX_DEPTH: usize = 16;
+        let gather = || {
+            let mut parents = FxHashMap::<&[u8], Option<Vec<Step>>>::default();
+            let mut pending =
+                Vec::from_iter(self.tree.charts.iter().map(|chart| (chart.scope.clone(), &chart.loaded.values)));
+            while let Some((path, data)) = pending.pop() {
+                for (key, inner) in data.as_map().filter(|_| path.len() < MAX_DEPTH).into_iter().flatten() {
+                    parents.entry(key).or_insert_with(|| Some(path.clone())).take_if(|known| *known != path);
+                    pending.push((with_key(&path, &key.to_str()), inner));
+                }
+            }
+            parents
+        };
+        self.parents.get_or_init(gather).get(key.as_bytes())?.as_deref()
     }
 
     /// Whether a default that is commented out, or a property of a schema, has the last key of a path.

@@ -27,6 +27,7 @@ pub(super) fn shared(workspace: &Workspace, options: &CheckOptions) -> Result<Ch
     add_further_kube_versions(&mut checker, release)?;
     checker.baseline_folder = Some(Path::new(".").join(settings.folder())).filter(|_| !settings.file().is_empty());
     checker.shows_secrets = workspace.shows_secrets;
+    checker.log.clone_from(&workspace.render_log);
     checker.requires_schemas = options.requires_schemas.unwrap_or(general.requires_schemas);
     let level = |name| if name == "baseline" { PodSecurity::Baseline } else { PodSecurity::Restricted };
     checker.pod_security = options.pod_security.or(general.pod_security.map(level));

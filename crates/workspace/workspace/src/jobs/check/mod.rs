@@ -80,6 +80,7 @@ impl Workspace {
             baseline = Some(Baseline::read(name, &text.into())?);
         }
         baseline.into_iter().for_each(|baseline| baseline.apply(&mut report));
+        report.place_edits(&self.files);
         // Nothing switches these off.
         Ok(Report::sum([report, of_versions]))
     }
