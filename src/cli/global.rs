@@ -75,8 +75,28 @@ pub struct Needs {
     pub named: Vec<PathBuf>,
 }
 
+/// What a workspace is opened with.
+pub struct Inputs {
+    pub files: Files,
+    pub settings_file: SettingsFile,
+    pub defaults: ReleaseOptions,
+    pub given: ReleaseOptions,
+}
+
 impl Global {
-    pub fn open(&self, Needs { keys, steps, renders, named }: Needs) -> Result<Context<'_>, Failure> {
+    pub fn open(&self, needs: Needs) -> Result<Context<'_>, Failure> {
+        self.open_with(self.inputs(needs.renders, needs.named)?, needs.keys, needs.steps)
+    }
+
+    pub fn open_with(&self, inputs: Inputs, keys: Keys, steps: Steps) -> Result<Context<'_>, Failure> {
+        let Inputs { files, settings_file, defaults, given } = inputs;
+        let terminal = Arc::new(Terminal::new(steps));
+        let workspace =
+            Workspace::open(files, settings_file, keys, defaults, terminal.clone())?.showing_secrets(self.show_secrets);
+        Ok(Context { global: self, workspace, terminal, given })
+    }
+
+    pub fn inputs(&self, renders: bool, named: Vec<PathBuf>) -> Result<Inputs, Failure> {
         let mut given = self.options()?;
         let mut defaults = ReleaseOptions::default();
         if given.helm_version.is_none() {
@@ -96,11 +116,7 @@ impl Global {
         let readable = from_variable.split([',', '\n']).chain(self.allow_read.iter().map(String::as_str));
         permissions.readable = readable.map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect();
         (permissions.allows_programs, permissions.named) = (self.allow_programs, named);
-        let terminal = Arc::new(Terminal::new(steps));
-        let files = Files::default().with_permissions(permissions);
-        let workspace =
-            Workspace::open(files, settings_file, keys, defaults, terminal.clone())?.showing_secrets(self.show_secrets);
-        Ok(Context { global: self, workspace, terminal, given })
+        Ok(Inputs { files: Files::default().with_permissions(permissions), settings_file, defaults, given })
     }
 
     /// A flag comes after its variable, and so wins.

@@ -48,6 +48,8 @@ enum Command {
     Lint(Lazy<commands::lint::Args>),
     /// Find the mistakes in charts, and what Kubernetes would refuse
     Check(Lazy<commands::check::Args>),
+    /// Serve an editor: findings, hovers, completion and the rendered output
+    Lsp(Lazy<commands::lsp::Args>),
     /// Run the suites of helm-unittest
     #[command(visible_alias = "unittest", arg = commands::test::colour_switch())]
     Test(Lazy<commands::test::Args>),
@@ -125,6 +127,7 @@ impl Command {
         !matches!(
             self,
             Check(_)
+                | Lsp(_)
                 | Test(_)
                 | Batch(_)
                 | Render(_)
@@ -163,8 +166,14 @@ impl Command {
         match self {
             Command::Schema => return output::print(rutter_workspace::settings_schema().as_bytes()),
             Command::Completion(args) => return commands::completion::run(args, Cli::command()),
+            Command::Lsp(args) => return commands::lsp::run(args, global),
             Command::Check(_) | Command::Test(_) => threads::start_all(),
             _ => threads::start_on_demand(),
+        }
+        if let Command::Check(args) = self
+            && args.watch
+        {
+            return commands::check::watch(args, global, &self.needs());
         }
         let context: &Context = &global.open(self.needs())?;
         match self {
@@ -192,7 +201,7 @@ impl Command {
             Command::Env(args) => commands::env::run(args, context),
             Command::Registry(command) => commands::registry::run(command, context),
             Command::Version(args) => commands::version::run(args, context),
-            Command::Schema | Command::Completion(_) => Ok(()),
+            Command::Schema | Command::Completion(_) | Command::Lsp(_) => Ok(()),
         }
     }
 }

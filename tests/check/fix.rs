@@ -1,4 +1,4 @@
-//! `check --fix` and `--diff`.
+//! `check` while a chart is being edited: `--fix`, `--diff`, `--watch`, and one file for its chart.
 
 use crate::support::Sandbox;
 
@@ -135,6 +135,38 @@ fn a_diff_masks_secrets() {
     sandbox.write("v.yaml", "key: hunter2-hunter2\nprot: 1\n");
     let ran = sandbox.run("check c -f v.yaml --diff --fail-on never").prints("+port: 1");
     assert!(!ran.stdout.contains("hunter2"), "{}", ran.stdout);
+}
+
+#[test]
+fn one_file_stands_for_its_chart() {
+    let sandbox = chart(&format!("{CONFIG}  a: {{{{ .Values.port | quote }}}}\n  b: 1\n"));
+    sandbox.write("c/README.md", "");
+    sandbox.write("c/values-large.yaml", "prot: 1\n");
+    for script in
+        ["rutter check c/README.md", "cd c/templates; rutter check a.yaml", "rutter check c/values-large.yaml"]
+    {
+        let report = sandbox.shell(script).exits_with(1).stdout;
+        assert!(
+            report.contains("wrong-type") && report.contains("unused-value") == script.contains("large"),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn watch_checks_again_after_each_change() {
+    use std::io::{BufRead, BufReader};
+    let sandbox = chart(&format!("{CONFIG}  a: b\n"));
+    let mut watcher = sandbox.rutter("check c --watch").stdout(std::process::Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(watcher.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut prints = |text: &str| lines.any(|line| line.contains(text));
+    assert!(prints("no findings"));
+    sandbox.write("c/templates/new.yaml", format!("{}  a: 1\n", CONFIG.replace("name: a", "name: b")));
+    assert!(prints("1 error"));
+    sandbox.write("rutter.yaml", "rules: {wrong-type: warning}\n");
+    assert!(prints("1 warning"));
+    watcher.kill().unwrap();
+    watcher.wait().unwrap();
 }
 
 #[cfg(unix)]

@@ -8,6 +8,7 @@ mod explore;
 mod fuzz;
 mod judge;
 mod kubernetes_data;
+mod lsp;
 mod programs;
 mod record;
 
@@ -28,6 +29,8 @@ enum Task {
     Differential(differential::Args),
     /// Measure what `check --explore` reaches and finds in any charts
     Explore(explore::Args),
+    /// Measure the language server on any charts: the time from an edit to its findings, and memory over many edits
+    Lsp(lsp::Args),
     /// Write docs/rules.md from the modules of the rules
     RulesPage,
     /// Fuzz the parsers
@@ -51,6 +54,7 @@ fn main() -> anyhow::Result<()> {
         Task::RulesPage => {
             Ok(std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/rules.md"), rutter_check::rules_page())?)
         }
+        Task::Lsp(args) => lsp::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),
         Task::Bench(args) => bench::run(&args),
         Task::Dist(args) => dist::run(&args),

@@ -1,14 +1,18 @@
 //! `rutter check`.
 
+use std::io::IsTerminal;
+use std::time::SystemTime;
+
 use clap::ValueEnum;
 use rutter_check::{Finding, Format, PodSecurity, Report, Rule, Severity};
 use rutter_release::flags::{group, split_list, switch_value};
 use rutter_report::counted;
 use rutter_report::terminal::printable;
+use rutter_workspace::Host;
 use rutter_workspace::jobs::check::CheckOptions;
 
 use crate::cli::flags::{Flags, SelectionFlags};
-use crate::cli::{Context, Failure, output};
+use crate::cli::{Context, Failure, Global, Needs, output};
 
 #[derive(clap::Args)]
 #[command(
@@ -38,6 +42,9 @@ pub struct Args {
     /// Print those fixes as a diff, and change nothing
     #[arg(long, conflicts_with_all = ["write_baseline", "format", "coverage"])]
     diff: bool,
+    /// Check again whenever a file changes that the check has read
+    #[arg(long, conflicts_with_all = ["fix", "write_baseline", "coverage", "explain"])]
+    pub watch: bool,
     /// Print a rule's page, and check nothing
     #[arg(long, value_name = "RULE")]
     explain: Option<String>,
@@ -137,6 +144,30 @@ pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
         args.print(&mut report, context)?;
     }
     if context.workspace.fails_check(&report, options) { Err(Failure::silent(1)) } else { Ok(()) }
+}
+
+/// Runs until it is interrupted. The settings are read anew each time.
+pub fn watch(args: &Args, global: &Global, needs: &Needs) -> Result<(), Failure> {
+    if args.paths.iter().any(|path| path == "-") {
+        return Err("--watch cannot read standard input more than once".into());
+    }
+    loop {
+        let (started, mut inputs) = (SystemTime::now(), global.inputs(needs.renders, needs.named.clone())?);
+        let (files, reads) = inputs.files.recording();
+        // A file of settings that is not there yet is waited for too.
+        files.exists(rutter_settings::FILE_NAME.as_ref());
+        inputs.files = files;
+        if std::io::stdout().is_terminal() {
+            let _ = console::Term::stdout().clear_screen();
+        }
+        let outcome = global.open_with(inputs, needs.keys, needs.steps).and_then(|context| {
+            context.terminal.expect_many_renders();
+            run(args, &context)
+        });
+        outcome.err().iter().for_each(|failure| _ = failure.report());
+        output::note("Waiting for a change. Ctrl-C ends this.");
+        reads.wait_for_change(started);
+    }
 }
 
 /// Writes or prints the fixes, and returns the report of the files as they then are.

@@ -11,6 +11,7 @@ pub mod diff;
 pub mod env;
 pub mod images;
 pub mod lint;
+pub mod lsp;
 pub mod package;
 pub mod plugin;
 pub mod pull;

@@ -8,6 +8,7 @@ mod platform;
 mod training;
 mod tuned;
 pub mod verify;
+mod vscode;
 mod wheel;
 
 use std::fs;
@@ -62,6 +63,7 @@ pub fn run(args: &Args) -> Result<()> {
         (platform.archive_name(), archive(&contents, &binary)?),
         (platform.wheel_name(), wheel::build(&contents)?),
         (platform.plugin_name(), helm_plugin(&contents)?),
+        (platform.file_name("vscode.vsix"), vscode::build(&contents)?),
         (platform.file_name("licences.txt"), dependencies.table().into_bytes()),
     ];
     if platform.is_linux() {

@@ -338,7 +338,7 @@ impl Checker {
         &self.options
     }
 
-    fn environment(&self) -> Environment<'_> {
+    pub(crate) fn environment(&self) -> Environment<'_> {
         Environment {
             platforms: &self.platforms,
             options: &self.options,

@@ -120,6 +120,14 @@ impl Report {
         Report { findings: vec![finding.with_severity(Severity::Error)], ..Report::default() }
     }
 
+    /// Says that a chart is not on this machine, to an editor, which downloads nothing by itself.
+    pub fn of_missing_download(span: &Span, message: String) -> Report {
+        let fix =
+            "download the chart, with the editor's action for that; a declared one also comes with `rutter check`";
+        let finding = Finding::new(Rule::NotFollowed, span, message, fix).with_severity(Severity::Note);
+        Report { findings: vec![finding], ..Report::default() }
+    }
+
     /// Says that something was not followed. `kind` is the word with which the settings accept that, or have done so.
     pub fn of_unfollowed(span: &Span, message: String, kind: &str, is_accepted: bool) -> Report {
         let fix = match is_accepted {

@@ -205,6 +205,12 @@ impl Finding {
         self.is_blocking
     }
 
+    /// Whether only a check with `--explore` gives this finding.
+    pub fn is_explored(&self) -> bool {
+        let has_settings = |witness: &Witness| !witness.scenario.0.0.is_empty();
+        self.needs_exploration || self.origin.value_set == 0 && self.witness.as_ref().is_some_and(has_settings)
+    }
+
     pub(crate) fn new(rule: Rule, span: &Span, message: impl Into<String>, advice: impl Into<String>) -> Finding {
         Finding::with_fix(rule, message, Fix::new(span, advice))
     }

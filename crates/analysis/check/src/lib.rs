@@ -6,7 +6,8 @@
 //! the files that it came through, and `checked_file` picks the line to edit among them. The same trace tells which
 //! values were read (`values`), and which further values would reach more of the templates (`explore`). For a
 //! chart's author, `flow` also follows the values through every branch without a render, and `static_rules` judges that.
-//! `advice` tries each finding's edits before they are offered, and [`fix()`] applies those that it can prove right.
+//! `advice` tries each finding's edits before they are offered, and [`fix()`] applies those that it can prove right. An
+//! [`Inspection`] answers an editor's questions from the same parts.
 //!
 //! A [`Finding`] is data until `formats` writes the [`Report`]. No logic reads a message, and no module imports one that
 //! imports it.
@@ -31,6 +32,7 @@ mod fix;
 mod flow;
 mod formats;
 mod ignore;
+mod inspect;
 mod judge;
 mod manifests;
 mod names;
@@ -59,6 +61,7 @@ pub use explore::{Combination, Exploration, ExploredInput};
 pub use finding::{Excerpt, Finding, ObjectId, Origin, Role, Witness};
 pub use fix::{FixedFile, Fixes, RenderLog, Texts, fix};
 pub use formats::Format;
+pub use inspect::{Inspection, Occurrence, Rendered, Symbol, ValueNotes};
 pub use judge::explain_invalid_yaml;
 pub use report::Report;
 pub use rule::Rule;

@@ -174,6 +174,15 @@ impl Trace {
         self.frames.iter().flat_map(|frame| &frame.empty_prints).map(|(site, _)| *site)
     }
 
+    /// Each run of an action that printed anything, with what it printed.
+    pub fn prints(&self) -> impl Iterator<Item = (Site, &[u8])> {
+        self.frames.iter().flat_map(|Frame { pieces, output, .. }| {
+            let ends = pieces.iter().skip(1).map(|next| next.start).chain([output.len()]);
+            let actions = pieces.iter().zip(ends).filter(|(piece, _)| piece.is_action());
+            actions.filter_map(|(piece, end)| Some((piece.site, output.get(piece.start..end)?)))
+        })
+    }
+
     pub fn has_called(&self, function: &str) -> bool {
         self.called.contains(function)
     }

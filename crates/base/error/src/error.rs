@@ -20,6 +20,7 @@ struct Details {
     explanation: Option<String>,
     file: Option<ErrorFile>,
     offset: Option<usize>,
+    line: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,7 +50,14 @@ pub struct ErrorFile {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
-        Error(Box::new(Details { kind, message: message.into(), explanation: None, file: None, offset: None }))
+        Error(Box::new(Details {
+            kind,
+            message: message.into(),
+            explanation: None,
+            file: None,
+            offset: None,
+            line: None,
+        }))
     }
 
     pub fn invalid(message: impl Into<String>) -> Error {
@@ -95,6 +103,17 @@ impl Error {
     }
 
     /// Says in which file the error lies. The message stays as it is.
+    #[must_use]
+    pub fn on_line(mut self, line: usize) -> Error {
+        self.0.line = Some(line);
+        self
+    }
+
+    /// The line of the settings, or of a list, that declares what failed.
+    pub fn line(&self) -> Option<usize> {
+        self.0.line
+    }
+
     #[must_use]
     pub fn in_file(mut self, name: &str, text: &Text) -> Error {
         self.0.file = Some(ErrorFile { name: name.to_owned(), text: text.clone() });

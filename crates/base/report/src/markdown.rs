@@ -13,11 +13,16 @@ pub fn code(text: &str) -> String {
 
 /// A fenced code block in a collapsed section, followed by a blank line.
 pub fn collapsed_code_block(heading: &str, language: &str, lines: impl IntoIterator<Item = String>) -> String {
-    let body: String = lines.into_iter().map(|line| printable(&line) + "\n").collect();
-    let fence = "`".repeat(longest_backtick_run(&body).max(2) + 1);
     let heading = printable(heading);
     let heading = quick_xml::escape::partial_escape(&heading);
-    format!("<details><summary><code>{heading}</code></summary>\n\n{fence}{language}\n{body}{fence}\n\n</details>\n\n")
+    format!("<details><summary><code>{heading}</code></summary>\n\n{}\n</details>\n\n", code_block(language, lines))
+}
+
+/// A fenced code block, with a final line break.
+pub fn code_block(language: &str, lines: impl IntoIterator<Item = String>) -> String {
+    let body: String = lines.into_iter().map(|line| printable(&line) + "\n").collect();
+    let fence = "`".repeat(longest_backtick_run(&body).max(2) + 1);
+    format!("{fence}{language}\n{body}{fence}\n")
 }
 
 fn longest_backtick_run(text: &str) -> usize {

@@ -54,6 +54,8 @@ pub struct Term {
     pub kind: TermKind,
     /// The fields that follow, as in `.a.b`.
     pub fields: Vec<Text>,
+    /// Where the dot before the first of them is.
+    pub fields_offset: usize,
 }
 
 pub enum TermKind {
@@ -163,6 +165,11 @@ impl Builder<'_> {
         let chain = program.text(expr.tail).strip_prefix(b".").filter(|_| !matches!(kind, TermKind::Number(_)));
         let fields =
             chain.into_iter().flat_map(|chain| chain.split(|&byte| byte == b'.')).filter(|field| !field.is_empty());
-        Some(Term { offset: expr.position as usize, kind, fields: fields.map(Text::from).collect() })
+        Some(Term {
+            offset: expr.position as usize,
+            kind,
+            fields_offset: expr.tail.start as usize,
+            fields: fields.map(Text::from).collect(),
+        })
     }
 }

@@ -49,7 +49,12 @@ impl Download {
 
 impl Client {
     pub fn download(&self, wanted: Wanted) -> Result<Download, Error> {
-        let download = self.find_and_download(wanted)?;
+        let download = match self.find_and_download(wanted) {
+            Err(error) if self.settings.reuses_downloads && error.kind() == crate::ErrorKind::Connection => {
+                self.last_download(wanted).ok_or(error)?
+            }
+            outcome => outcome.inspect(|download| self.remember_download(wanted, download))?,
+        };
         let (parent, _) = url::split_query(wanted.chart).0.rsplit_once('/').unwrap_or_default();
         let repository = if !wanted.repository_url.is_empty() {
             wanted.repository_url.to_owned()

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rutter_chart::load::MAX_ARCHIVE_SIZE;
 use rutter_files::Files;
 
-use crate::{Client, Error};
+use crate::{Client, Download, Error, Wanted};
 use rutter_package::Index;
 
 /// Clones share the indexes, each of which is downloaded once. The archives are on the disk, beside the cache of indexes.
@@ -44,6 +44,27 @@ impl Client {
     /// A cache that cannot be written only costs the next run a download.
     pub(crate) fn keep_archive(&self, digest: &str, archive: &[u8]) {
         self.place_of_archive(digest).into_iter().for_each(|place| _ = Files::of_user().write(&place, archive));
+    }
+
+    /// Notes which archive a request gave, so that an editor can have it without the network.
+    pub(crate) fn remember_download(&self, wanted: Wanted, download: &Download) {
+        let Some(note) = self.place_of_note(wanted) else { return };
+        let (files, digest) = (Files::of_user(), rutter_package::sha256(&download.archive));
+        let is_kept = self.place_of_archive(&digest).is_some_and(|archive| files.exists(&archive));
+        if is_kept && files.read(&note).ok().is_none_or(|known| known != *digest) {
+            let _ = files.write(&note, digest.as_bytes());
+        }
+    }
+
+    pub(crate) fn last_download(&self, wanted: Wanted) -> Option<Download> {
+        let digest = Files::of_user().read(&self.place_of_note(wanted)?).ok()?;
+        let provenance = Err(Error::not_found("no provenance is kept"));
+        Some(Download::new(format!("{}.tgz", wanted.chart), self.cached_archive(&digest.to_str())?, provenance))
+    }
+
+    fn place_of_note(&self, Wanted { repository_url, chart, version, .. }: Wanted) -> Option<PathBuf> {
+        let request = rutter_package::sha256(format!("{repository_url}\0{chart}\0{version}").as_bytes());
+        Some(self.settings.repository_cache.join("rutter-requests").join(self.place_of_archive(&request)?.file_name()?))
     }
 
     fn place_of_archive(&self, digest: &str) -> Option<PathBuf> {

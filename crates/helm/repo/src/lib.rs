@@ -57,6 +57,8 @@ pub struct Settings {
     pub skip_digest_check: bool,
     /// No socket is opened. Mirrors that are folders still serve.
     pub is_offline: bool,
+    /// Where a server cannot be reached, the chart that the same request last gave is taken from the `content_cache`.
+    pub reuses_downloads: bool,
     pub mirrors: Vec<Mirror>,
     /// Without one, no downloaded chart is kept.
     pub content_cache: Option<ContentCache>,

@@ -87,7 +87,7 @@ impl Origin {
     /// Puts the file and the line before an error's message.
     pub fn place(&self, error: Error) -> Error {
         match self {
-            Origin::File { file, .. } if !file.name.is_empty() => error.context(self),
+            Origin::File { file, line } if !file.name.is_empty() => error.context(self).on_line(*line),
             _ => error,
         }
     }

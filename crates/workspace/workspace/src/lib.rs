@@ -9,6 +9,7 @@
 mod charts;
 mod deployment;
 mod error;
+mod file_role;
 mod host;
 pub mod jobs;
 mod manifests;
@@ -22,7 +23,8 @@ mod workspace;
 
 pub use charts::{Location, Purpose};
 pub use error::{Cause, Error};
+pub use file_role::{FileRole, chart_of_file, top_chart};
 pub use host::{Host, ProgramSearch};
 pub use plan::Planned;
 pub use select::{Reason, Selection, Shard};
-pub use workspace::{SettingsFile, Workspace, settings_schema};
+pub use workspace::{Caches, SettingsFile, Workspace, settings_schema};

@@ -32,6 +32,8 @@ pub struct Workspace {
     pub(crate) host: Arc<dyn Host>,
     pub(crate) programs: Arc<ProgramCache>,
     pub(crate) declared_charts: Arc<ChartCache>,
+    /// Present in an editor, where a chart from a repository outlives the job that loaded it.
+    pub(crate) downloaded_charts: Option<Arc<ChartCache>>,
     /// Present in a job on declared releases. Helm's own commands keep no chart.
     pub(crate) content_cache: Option<ContentCache>,
     pub(crate) started: SystemTime,
@@ -50,6 +52,13 @@ pub enum SettingsFile {
     Nearest,
     Named(String),
     None,
+}
+
+/// What the workspaces of a long-lived client share, so that an edit compiles and unpacks only what it changed.
+#[derive(Clone, Default)]
+pub struct Caches {
+    programs: Arc<ProgramCache>,
+    downloaded_charts: Arc<ChartCache>,
 }
 
 /// The JSON Schema of `rutter.yaml`.
@@ -80,6 +89,7 @@ impl Workspace {
             host,
             programs: Arc::default(),
             declared_charts: Arc::default(),
+            downloaded_charts: None,
             content_cache: None,
             started: SystemTime::now(),
             render_log: None,
@@ -151,6 +161,12 @@ impl Workspace {
     pub fn with_buffers(&self, buffers: impl IntoIterator<Item = (std::path::PathBuf, Text)>) -> Workspace {
         let files = self.files.with_buffers(buffers);
         Workspace { present: files.clone(), files, declared_charts: Arc::default(), ..self.clone() }
+    }
+
+    #[must_use]
+    pub fn with_caches(self, Caches { programs, downloaded_charts }: Caches) -> Workspace {
+        let content_cache = Some(downloaded_charts.downloads.clone());
+        Workspace { programs, downloaded_charts: Some(downloaded_charts), content_cache, ..self }
     }
 
     /// The same workspace, whose renders stop once the token is triggered. What a job then returns is incomplete.

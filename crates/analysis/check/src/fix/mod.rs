@@ -61,13 +61,16 @@ struct State {
     log: Arc<RenderLog>,
 }
 
+/// Runs the whole check over some texts, and gives each of its checkers the log.
+type Check<'a, E> = &'a dyn Fn(&Texts, &Arc<RenderLog>) -> Result<Report, E>;
+
 struct Prover<'a, E> {
     files: &'a Files,
-    check: &'a dyn Fn(&Texts, &Arc<RenderLog>) -> Result<Report, E>,
+    check: Check<'a, E>,
 }
 
-/// `check` runs the whole check over some texts, and gives each of its checkers the log.
-pub fn fix<E>(files: &Files, check: &dyn Fn(&Texts, &Arc<RenderLog>) -> Result<Report, E>) -> Result<Fixes, E> {
+/// Checks, and finds the fixes that can be proved.
+pub fn fix<E>(files: &Files, check: Check<E>) -> Result<Fixes, E> {
     let prover = Prover { files, check };
     let log = Arc::default();
     let mut state = State { texts: Texts::new(), report: check(&Texts::new(), &log)?, log };

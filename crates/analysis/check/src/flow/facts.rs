@@ -1,6 +1,7 @@
 //! What the analysis found out. The rules decide which of it is a mistake.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 use rutter_report::Span;
@@ -18,6 +19,8 @@ pub(crate) struct Flow {
     /// A template takes a top-level value by a key that it computes. Any string in the chart may be that key.
     pub has_computed_keys: bool,
     pub wrong_dots: Vec<WrongDot>,
+    /// Present only if they were asked for. Each is the name of a file, the bytes of a key in it, and that key's value.
+    pub references: Option<FxHashSet<(Text, Range<usize>, PathId)>>,
     /// The actions that print the whole dot of a template file.
     pub printed_roots: Vec<Span>,
     /// The keys given to `dict` that are values or maps, since a key or a value before them is missing.

@@ -52,9 +52,18 @@ struct Interpreter<'a> {
 }
 
 pub(crate) fn analyse<'a>(files: &'a [Parsed<'a>], tree: &'a ChartTree<'a>) -> Flow {
+    analyse_into(Flow::default(), files, tree)
+}
+
+/// As [`analyse`], and records each place that names a value.
+pub(crate) fn analyse_with_references<'a>(files: &'a [Parsed<'a>], tree: &'a ChartTree<'a>) -> Flow {
+    analyse_into(Flow { references: Some(FxHashSet::default()), ..Flow::default() }, files, tree)
+}
+
+fn analyse_into<'a>(flow: Flow, files: &'a [Parsed<'a>], tree: &'a ChartTree<'a>) -> Flow {
     let mut interpreter = Interpreter {
         tree,
-        state: State::default(),
+        state: State { flow, ..State::default() },
         definitions: FxHashMap::default(),
         called: FxHashSet::default(),
         called_with_root: FxHashMap::default(),
@@ -284,7 +293,12 @@ impl<'a> Interpreter<'a> {
         }
         match (function, &shapes[..]) {
             ("include", [name, dot]) => self.include(name, dot, head.offset),
-            _ => self.state.call(function, &shapes),
+            _ => {
+                let named_before = self.state.named.len();
+                let shape = self.state.call(function, &shapes);
+                self.record_quoted_keys(arguments, named_before);
+                shape
+            }
         }
     }
 
@@ -337,6 +351,7 @@ impl<'a> Interpreter<'a> {
                 shape
             }
         };
+        let mut offset = term.fields_offset + 1;
         for (index, field) in term.fields.iter().enumerate() {
             if is_root_field(field) && index + 1 < term.fields.len() {
                 self.check_dot(&shape, field, term.offset);
@@ -360,8 +375,27 @@ impl<'a> Interpreter<'a> {
                 }
                 _ => self.state.member(&shape, Some(field)),
             };
+            self.record_reference(offset..offset + field.len(), shape.alternatives().iter().filter_map(Shape::path));
+            offset += field.len() + 1;
         }
         shape
+    }
+
+    fn record_reference(&mut self, bytes: std::ops::Range<usize>, paths: impl Iterator<Item = PathId>) {
+        if let (Some(references), Some(frame)) = (&mut self.state.flow.references, self.frames.last()) {
+            let file = Text::from(frame.file.template.source.name.as_str());
+            references.extend(paths.map(|path| (file.clone(), bytes.clone(), path)));
+        }
+    }
+
+    /// Records the keys that a call such as `index` or `dig` was given as strings.
+    fn record_quoted_keys(&mut self, arguments: &[Term], named_before: usize) {
+        for argument in arguments.iter().filter(|_| self.state.flow.references.is_some()).collect::<Vec<_>>() {
+            let TermKind::String(key) = &argument.kind else { continue };
+            let named = self.state.named[named_before..].iter().copied();
+            let paths = Vec::from_iter(named.filter(|path| self.state.flow.paths.key(*path) == Some(key)));
+            self.record_reference(argument.offset + 1..argument.offset + 1 + key.len(), paths.into_iter());
+        }
     }
 
     /// Records a read of a field of the root, if the receiver certainly lacks it.

@@ -17,4 +17,4 @@ mod state;
 pub(crate) mod syntax;
 
 pub(crate) use facts::Flow;
-pub(crate) use interpreter::analyse;
+pub(crate) use interpreter::{analyse, analyse_with_references};

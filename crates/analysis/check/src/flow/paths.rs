@@ -77,13 +77,21 @@ impl Paths {
         parents.iter().flat_map(of_parent).flatten().copied().collect()
     }
 
+    pub fn key(&self, path: PathId) -> Option<&Text> {
+        self.0[path.0].key.as_ref()
+    }
+
+    /// The steps of a path, with the index 0 for any key or item.
+    pub fn pattern(&self, path: PathId) -> Vec<Step> {
+        let below_root = self.ancestors(path).filter(|each| *each != Paths::ROOT);
+        let mut steps =
+            Vec::from_iter(below_root.map(|each| self.key(each).map_or(Step::Index(0), |key| Step::key(key.to_str()))));
+        steps.reverse();
+        steps
+    }
+
     /// Returns `None` for a path through any key or item.
     pub fn steps(&self, path: PathId) -> Option<Vec<Step>> {
-        let below_root = self.ancestors(path).filter(|each| *each != Paths::ROOT);
-        let mut steps = below_root
-            .map(|each| Some(Step::key(self.0[each.0].key.as_ref()?.to_str())))
-            .collect::<Option<Vec<_>>>()?;
-        steps.reverse();
-        Some(steps)
+        Some(self.pattern(path)).filter(|steps| !steps.contains(&Step::Index(0)))
     }
 }

@@ -10,14 +10,14 @@ use rutter_repo::ContentCache;
 use crate::Error;
 
 /// The source, and whether the chart's defaults are dropped.
-pub(super) type Key = (ChartKey, bool);
+pub(crate) type Key = (ChartKey, bool);
 type Charts = HashMap<Key, Result<Arc<LintTarget>, Error>>;
 
 /// Nothing waits for an entry, since a thread that loads a chart may be handed work that needs the same one.
 #[derive(Default)]
 pub(crate) struct ChartCache {
     charts: Mutex<Charts>,
-    pub(super) downloads: ContentCache,
+    pub(crate) downloads: ContentCache,
 }
 
 impl ChartCache {
@@ -25,7 +25,7 @@ impl ChartCache {
         self.charts().contains_key(key)
     }
 
-    pub(super) fn get_or_load(
+    pub(crate) fn get_or_load(
         &self,
         key: Key,
         load: impl FnOnce() -> Result<LintTarget, Error>,

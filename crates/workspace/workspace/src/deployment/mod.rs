@@ -41,6 +41,8 @@ pub(crate) struct Deployment {
     pub inventory: Inventory,
     /// The entry point's own release, if it is a chart. Its objects are those of the first unit.
     pub root: Option<Release>,
+    /// If a file is named, only what it has a part in is kept once the charts are loaded.
+    pub only_file: Option<String>,
 }
 
 impl Workspace {
@@ -79,7 +81,7 @@ impl Workspace {
             Ok(objects) if reach == Reach::Nothing => Inventory::of_objects(objects, &place),
             Ok(objects) => follower.follow(objects, &place, Some(&absolute)),
         };
-        let mut deployment = Deployment { entry_point, site, inventory, root };
+        let mut deployment = Deployment { entry_point, site, inventory, root, only_file: None };
         deployment.site.helm_of_flux = deployment.inventory.helm_of_flux;
         Ok(deployment)
     }
@@ -163,6 +165,11 @@ impl Deployment {
         if has_releases {
             site.api_versions = apis.into_iter().chain(definitions.api_versions()).collect();
         }
+        if let Some(file) = &self.only_file {
+            let mut keeps_root = self.root.is_some();
+            units.retain(|unit| std::mem::take(&mut keeps_root) || !lines_in_file(unit, file).is_empty());
+            gaps.retain(|gap| gap.place.span().location().file == *file);
+        }
         definitions.texts().cloned().collect()
     }
 
@@ -217,6 +224,33 @@ impl Deployment {
         let read = self.site.included().into_iter().chain(self.site.reached()).filter(|path| path != root);
         since.of_inputs(own.chain(read)).is_some() || charts.into_iter().any(|chart| since.of_files(&chart).is_some())
     }
+}
+
+/// The lines of a file from which a release or its values come, or at which a unit's objects start.
+pub(crate) fn lines_in_file(unit: &Unit, file: &str) -> BTreeSet<usize> {
+    let mut spans = Vec::new();
+    match &unit.content {
+        Content::Objects(objects) => spans.extend(objects.iter().map(|object| object.place.span())),
+        Content::Release(declared) => {
+            spans.push(declared.place.span());
+            spans.extend(declared.helm_release.iter().map(|it| it.place_at("spec.values").span()));
+            for values in &declared.values_files {
+                let mut start = 0;
+                for line in
+                    values.text.split(|&byte| byte == b'\n').take(if values.is_generated() { usize::MAX } else { 1 })
+                {
+                    spans.push(values.at(start + line.len() - line.trim_ascii_start().len()));
+                    start += line.len() + 1;
+                }
+            }
+        }
+    }
+    spans
+        .iter()
+        .map(rutter_report::Span::written)
+        .filter(|span| span.source.name == file)
+        .map(|span| span.location().line)
+        .collect()
 }
 
 /// Objects as one stream, each below a line that names its source.

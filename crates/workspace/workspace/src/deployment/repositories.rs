@@ -80,8 +80,13 @@ impl Repositories {
 }
 
 fn clone(workspace: &Workspace, url: &str, revision: &str) -> Result<PathBuf, String> {
-    let cache = workspace.host.network().map_err(|error| error.to_string())?.repository_cache;
+    let network = workspace.host.network().map_err(|error| error.to_string())?;
+    let cache = &network.repository_cache;
     let folder = cache.join("rutter-git").join(hex::encode(&Sha256::digest(format!("{url}\0{revision}"))[..16]));
+    if network.is_offline {
+        let is_kept = network.reuses_downloads && rutter_files::Files::of_user().is_folder(&folder);
+        return if is_kept { Ok(folder) } else { Err(format!("{url}: downloads are switched off")) };
+    }
     rutter_git::fetch_into(&folder, url, revision).map_err(|error| error.to_string())?;
     Ok(folder)
 }

@@ -213,8 +213,9 @@ impl Site {
             .unwrap_or_else(PoisonError::into_inner)
             .entry(key.0.clone())
             .or_insert_with(|| release.chart.clone());
-        let chart =
-            self.workspace.declared_charts.get_or_load(key, || self.open(&release.chart, declared)).map_err(failed)?;
+        let kept = self.workspace.downloaded_charts.as_ref().filter(|_| declared.needs_download());
+        let cache = kept.unwrap_or(&self.workspace.declared_charts);
+        let chart = cache.get_or_load(key, || self.open(&release.chart, declared)).map_err(failed)?;
         match chart.renderer() {
             Err(error) if declared.is_third_party => return Err(failed(error.clone().into())),
             Ok(renderer) if self.reach == Reach::Local && !renderer.chart().missing_dependencies().is_empty() => {

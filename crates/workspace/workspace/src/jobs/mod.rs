@@ -6,6 +6,7 @@ pub mod changed;
 pub mod check;
 pub mod dependencies;
 pub mod diff;
+pub mod editor;
 pub mod fix;
 pub mod images;
 pub mod render;

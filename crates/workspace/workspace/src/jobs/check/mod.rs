@@ -4,6 +4,7 @@
 mod checker;
 mod deployments;
 mod new_only;
+mod one_file;
 mod targets;
 
 use std::path::PathBuf;

@@ -14,7 +14,7 @@ use rutter_settings::Entry;
 use super::CheckOptions;
 use crate::deployment::{Deployment, Reach};
 use crate::select::{Reason, Selector, Since};
-use crate::{Error, Planned, Workspace};
+use crate::{Error, FileRole, Planned, Workspace, chart_of_file};
 
 #[derive(Default)]
 pub(super) struct Targets {
@@ -50,15 +50,6 @@ pub(super) fn may_be_remote(files: &Files, name: &str, source: &SourceOptions) -
     source.repository_url().is_some() || !starts_in_a_folder && !files.exists(name.as_ref())
 }
 
-/// The chart that a file is a part of. Editors and hooks name single files, which are no manifests.
-fn chart_of_file(files: &Files, file: &Path) -> Option<String> {
-    const PARTS: [&str; 6] = ["Chart.yaml", "values.yaml", "values.schema.json", "templates", "ci", "crds"];
-    let is_part = |path: &&Path| path.file_name().is_some_and(|name| PARTS.iter().any(|part| name == *part));
-    let mut folders = file.ancestors().filter(is_part).filter_map(Path::parent).filter(|_| files.is_file(file));
-    let folder = folders.find(|folder| files.is_file(&folder.join("Chart.yaml")))?;
-    Some(native::name(if folder.as_os_str().is_empty() { Path::new(".") } else { folder }))
-}
-
 impl Targets {
     pub fn find<'a>(workspace: &'a Workspace, options: &'a CheckOptions) -> Result<(Targets, Selector<'a>), Error> {
         let settings = &workspace.settings;
@@ -84,8 +75,21 @@ impl Targets {
     ) -> Result<Targets, Error> {
         let Workspace { files, settings, .. } = workspace;
         let (mut charts, mut remote, mut manifests) = (Vec::new(), Vec::new(), HashMap::new());
-        let mut deployments = Vec::new();
+        let (mut deployments, mut with_values) = (Vec::new(), Vec::new());
         for path in paths {
+            let is_file = files.is_file(path.as_ref()) && !find::is_archive(path.as_ref());
+            match is_file.then(|| chart_of_file(files, path.as_ref())).flatten() {
+                Some((chart, FileRole::Part)) => {
+                    let is_absolute = Path::new(path).is_absolute();
+                    charts.push(if is_absolute { native::name(chart) } else { files.relative(&chart) });
+                    continue;
+                }
+                Some((chart, FileRole::Values)) => {
+                    with_values.push((files.relative(&chart), path));
+                    continue;
+                }
+                _ => {}
+            }
             let is_local = !may_be_remote(files, path, &options.release.source);
             // Values are for the charts that lie beside the entry points.
             let given = ReleaseOptions { values: Vec::new(), ..options.release.clone() };
@@ -102,8 +106,6 @@ impl Targets {
                 manifests.insert(path.clone(), files.clone());
             } else if may_be_remote(files, path, &options.release.source) {
                 remote.push(path.clone());
-            } else if let Some(chart) = chart_of_file(files, path.as_ref()) {
-                charts.push(chart);
             } else {
                 let is_pipe = !files.is_folder(path.as_ref())
                     && !files.is_file(path.as_ref())
@@ -124,7 +126,7 @@ impl Targets {
             workspace.leave_out_excluded(paths, found);
         }
         charts.extend(remote);
-        if charts.is_empty() && names.is_empty() && deployments.is_empty() {
+        if charts.is_empty() && names.is_empty() && deployments.is_empty() && with_values.is_empty() {
             let (paths, file) = (paths.join(", "), settings.file());
             return Err(format!("{paths} has no chart and no manifest, beside {file} and what that excludes").into());
         }
@@ -142,6 +144,14 @@ impl Targets {
                 uses: vec![Use { title, release, stands_alone: true, declaration: None }],
                 target: None,
             });
+        }
+        for (title, file) in with_values.into_iter().filter(|(chart, _)| selector.takes_chart(chart)) {
+            let release = workspace.release_with_values_file(&title, file, &options.release)?;
+            let own = Use { title, release, stands_alone: false, declaration: None };
+            match targets.charts.iter_mut().find(|chart| chart.uses[0].title == own.title) {
+                Some(chart) => chart.uses.push(own),
+                None => targets.charts.push(Chart { uses: vec![own], target: None }),
+            }
         }
         // Manifests refer to one another, so they are checked all together or not at all.
         let has_changed = |since: &Since| {
