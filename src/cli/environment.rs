@@ -66,6 +66,10 @@ pub fn plugin_folders() -> Vec<PathBuf> {
     variable("HELM_PLUGINS").map_or_else(|| vec![data_home().join("plugins")], |list| env::split_paths(&list).collect())
 }
 
+pub fn starters_folder() -> PathBuf {
+    data_home().join("starters")
+}
+
 pub fn own_program() -> String {
     env::args_os().next().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -69,6 +69,8 @@ enum Command {
     Bundle(Lazy<commands::bundle::Args>),
     /// Print every object that Flux, Argo CD or kustomize would give a cluster
     Build(Lazy<commands::build::Args>),
+    /// Start a new chart
+    Create(Lazy<commands::create::Args>),
     /// Manage a chart's dependencies
     #[command(subcommand, visible_alias = "dep", alias = "dependencies")]
     Dependency(commands::dependency::Command),
@@ -189,6 +191,7 @@ impl Command {
             Command::Diff(args) => commands::diff::run(args, context),
             Command::Changed(args) => commands::changed::run(args, context),
             Command::Images(args) => commands::images::run(args, context),
+            Command::Create(args) => commands::create::run(args, context),
             Command::Dependency(command) => commands::dependency::run(command, context),
             Command::Package(args) => commands::package::run(args, context),
             Command::Pull(args) => commands::pull::run(args, context),

@@ -23,7 +23,6 @@ const UNSUPPORTED: &[(&str, &[&str], &str)] = &[
         ],
         NEEDS_CLUSTER,
     ),
-    ("rutter", &["create"], "is not in rutter, which ships no starter chart; copy a chart, or use `helm create`"),
     ("rutter", &["docs"], "is not in rutter; `rutter COMMAND --help` describes each command"),
     ("rutter", &["init", "serve", "reset", "home", "2to3"], "belongs to Helm 2, which rutter does not follow"),
     ("rutter", &["mapkubeapis", "dashboard"], "is a Helm plugin that needs a cluster, and rutter uses none"),

@@ -1,11 +1,12 @@
 //! The commands around `template`, run as a user runs them, against servers on 127.0.0.1.
 //!
-//! The tests in `real` need other programs; `.ci/end-to-end` installs those and runs them.
+//! The ignored tests need other programs; `.ci/end-to-end` installs those and runs them.
 #![cfg(unix)]
 
 mod bundles;
 mod certificates;
 mod confined;
+mod create;
 mod crowded;
 mod guide;
 mod library;

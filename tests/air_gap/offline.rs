@@ -112,7 +112,6 @@ fn says_in_one_line_what_needs_a_cluster() {
 fn says_why_a_command_is_absent_or_what_was_meant() {
     let sandbox = Sandbox::new();
     for (arguments, reason) in [
-        ("create web", "no starter chart"),
         ("plugin install diff", "runs no plugins"),
         ("plugin uninstall unittest", "nothing to remove"),
         ("plugin verify diff", "installs none"),

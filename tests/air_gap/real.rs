@@ -13,7 +13,7 @@ fn tool(variable: &str) -> String {
 }
 
 /// Where `helm` is the real one.
-fn with_helm() -> Sandbox {
+pub fn with_helm() -> Sandbox {
     let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.path("bin")).unwrap();
     std::os::unix::fs::symlink(tool("REAL_HELM"), sandbox.path("bin/helm")).unwrap();

@@ -6,6 +6,7 @@ pub mod bundle;
 pub mod changed;
 pub mod check;
 pub mod completion;
+pub mod create;
 pub mod dependency;
 pub mod diff;
 pub mod env;

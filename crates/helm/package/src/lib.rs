@@ -1,6 +1,6 @@
 //! The files in which charts travel, as Helm writes and reads them: the [`archive`], its signature ([`provenance`]),
-//! the [`Lock`] of its dependencies, and a repository's [`Index`]. These work on bytes in memory;
-//! only [`files`] touches the disk.
+//! the [`Lock`] of its dependencies, and a repository's [`Index`]. A [`starter`] gives the files of a new chart.
+//! All of these work on bytes in memory.
 
 pub mod archive;
 mod index;
@@ -8,6 +8,7 @@ mod keybox;
 mod lock;
 pub mod marshal;
 pub mod provenance;
+pub mod starter;
 
 use std::time::SystemTime;
 
