@@ -51,7 +51,7 @@ fn renders_do_not_see_one_another() {
 }
 
 #[test]
-fn errors_say_whose_fault_they_are() {
+fn errors_say_what_they_are_about() {
     let mut few_steps = Limits::default();
     few_steps.steps = 10_000;
     let release = || Release::new("r");

@@ -230,7 +230,7 @@ fn suites_print_in_the_order_of_their_files() {
 fn coverage_is_listed_written_and_enforced() {
     let chart = chart(&asserting("isKind: {of: A}"));
     let report = stdout(&mut chart.rutter("test c --coverage --lcov lcov.info --min-coverage 50"));
-    assert_has(&report, &["c/templates/a.yaml  1 of 2 arms (50.0%); never at line 2 true"]);
+    assert_has(&report, &["c/templates/a.yaml  1 of 2 branches (50.0%); never at line 2 true"]);
     assert_has(&chart.read("lcov.info"), &["SF:c/templates/a.yaml\nBRDA:2,0,0,0\nBRDA:2,0,1,1\n"]);
     assert_has(&text(&mut chart.rutter("test c --min-coverage 51"), 1), &["below --min-coverage 51"]);
 }

@@ -108,7 +108,7 @@ impl<'a> Finding<'a> {
         self.0.rule.name()
     }
 
-    /// How grave it is.
+    /// How severe it is.
     pub fn severity(self) -> Severity {
         match self.0.severity {
             rutter_check::Severity::Note => Severity::Note,

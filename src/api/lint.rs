@@ -6,7 +6,7 @@ use rutter_lint::Linter;
 
 use crate::{Error, Loader, Release, Source};
 
-/// How grave a lint message or a finding is.
+/// How severe a lint message or a finding is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
     /// Worth knowing. Helm calls it `INFO`.

@@ -10,7 +10,7 @@ pub fn use_built_in_sources() {
         fn __nss_configure_lookup(database: *const c_char, sources: *const c_char) -> c_int;
     }
     static ONCE: std::sync::Once = std::sync::Once::new();
-    // SAFETY: the texts are C strings that live for ever, and every lookup waits for this call to end.
+    // SAFETY: the arguments are C strings that live for ever, and every lookup waits for this call to end.
     ONCE.call_once(|| unsafe {
         __nss_configure_lookup(c"hosts".as_ptr(), c"files dns".as_ptr());
         __nss_configure_lookup(c"passwd".as_ptr(), c"files".as_ptr());

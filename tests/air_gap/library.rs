@@ -30,7 +30,7 @@ fn updates_and_builds_without_helms_files() {
 }
 
 #[test]
-fn tells_a_failing_server_from_a_faulty_chart() {
+fn tells_a_failing_server_from_a_broken_chart() {
     let sandbox = Sandbox::new();
     sandbox.publish(&["1.0.0"]);
     let site = Server::start(files(sandbox.path("site")));

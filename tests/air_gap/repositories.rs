@@ -106,7 +106,7 @@ fn searches_the_added_repositories() {
 
 #[test]
 fn a_failed_download_changes_nothing() {
-    let faults = [
+    let damages = [
         (Response::cut_short as fn(Response) -> Response, "unexpected EOF"),
         (Response::altered, "digest mismatch"),
         (|_| Response::new(503, ""), "503 Service Unavailable"),
@@ -114,7 +114,7 @@ fn a_failed_download_changes_nothing() {
     ];
     let sandbox = published();
     sandbox.write_chart("local", &[]);
-    for (spoil, complaint) in faults {
+    for (spoil, complaint) in damages {
         let files = files(sandbox.path("site"));
         let answer = move |request: &Request| {
             if request.path == "/db-2.0.0.tgz" { spoil(files(request)) } else { files(request) }

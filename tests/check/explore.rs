@@ -116,8 +116,8 @@ fn a_value_that_breaks_every_template_hides_no_arm_of_the_others() {
             &format!("chart/templates/{index}-map.yaml"),
             format!("{start}{{{{ if .Values.map{index} }}}}{{{{ end }}}}"),
         );
-        let faulty = format!("{start}{{{{ if .Values.on{index} }}}}a: [{{{{ end }}}}");
-        scratch.write(&format!("chart/templates/{index}-switch.yaml"), &faulty);
+        let broken = format!("{start}{{{{ if .Values.on{index} }}}}a: [{{{{ end }}}}");
+        scratch.write(&format!("chart/templates/{index}-switch.yaml"), &broken);
     }
     scratch.write("chart/values.yaml", &values);
     scratch.write("chart/templates/_a.tpl", format!("{{{{ define `needs` }}}}{needs}{{{{ end }}}}"));
@@ -134,7 +134,7 @@ fn an_arm_is_judged_though_another_attempt_failed_its_template_after_it() {
 }
 
 #[test]
-fn a_list_that_slips_into_an_outer_one_is_the_fault_of_its_indent() {
+fn a_list_that_slips_into_an_outer_one_is_reported_at_its_indent() {
     let pod = |key: &str, own_items: &str, name: &str| {
         let head = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  volumes: [{name: a}]\n  containers:\n";
         let action = format!("{{{{- with .Values.{name} }}}}{{{{- toYaml . | nindent 4 }}}}{{{{- end }}}}");
@@ -218,7 +218,7 @@ fn a_failure_hides_nothing_behind_it_and_the_command_can_be_pasted() {
 }
 
 #[test]
-fn a_document_that_stays_the_same_is_faulted_when_a_switch_changes_what_it_depends_on() {
+fn a_document_that_stays_the_same_is_reported_when_a_switch_changes_what_it_depends_on() {
     let agent = "apiVersion: example.com/v1\nkind: Agent\nmetadata: {name: a}\nspec: {replicas: 1}\n";
     let scratch = Scratch::with_chart("named: false", agent);
     let chosen_type = "{{ if .Values.named }}string{{ else }}integer{{ end }} ";
@@ -262,8 +262,8 @@ fn coverage_is_counted_listed_and_written_and_a_small_budget_is_said() {
         ),
         "{listed}"
     );
-    assert!(listed.ends_with("Coverage: 2 of 4 arms (50.0%) ran, and 1 template never gave output\n"));
-    assert!(scratch.run("check chart --explore --coverage a.info").stdout.contains("Coverage: 3 of 4 arms"));
+    assert!(listed.ends_with("Coverage: 2 of 4 branches (50.0%) ran, and 1 template never gave output\n"));
+    assert!(scratch.run("check chart --explore --coverage a.info").stdout.contains("Coverage: 3 of 4 branches"));
     assert!(std::fs::read_to_string(scratch.0.path("a.info")).unwrap().contains("BRDA:6,0,0,1\n"));
     assert_eq!(scratch.findings("--explore --explore-renders 1"), ["not-checked Chart.yaml:1"]);
 }
@@ -277,5 +277,5 @@ fn images_are_listed_behind_switches_and_none_is_made_up() {
     assert_eq!(scratch.run("images chart").stdout, "a\n");
     let explored = scratch.run("images chart --explore");
     assert_eq!(explored.stdout, "a\nb:1\nc:1\n");
-    assert!(explored.stderr.contains("--explore reached 6 of 8 arms"), "{}", explored.stderr);
+    assert!(explored.stderr.contains("--explore reached 6 of 8 branches"), "{}", explored.stderr);
 }

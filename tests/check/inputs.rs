@@ -23,13 +23,13 @@ fn utf16(text: &str) -> Vec<u8> {
 #[test]
 fn plain_manifests_come_from_files_folders_or_standard_input() {
     let scratch = Scratch::with_chart("", "");
-    let faulty = format!("{CONFIG_MAP}date: {{}}\n");
-    scratch.write("plain/a.yaml", &faulty);
-    scratch.write("wide.yaml", utf16(&faulty));
+    let broken = format!("{CONFIG_MAP}date: {{}}\n");
+    scratch.write("plain/a.yaml", &broken);
+    scratch.write("wide.yaml", utf16(&broken));
     for (name, file) in
         [("plain", "plain/a.yaml"), ("plain/a.yaml", "plain/a.yaml"), ("wide.yaml", "wide.yaml"), ("-", "-")]
     {
-        let outcome = scratch.run_in(scratch.0.root(), &["check", name], &faulty);
+        let outcome = scratch.run_in(scratch.0.root(), &["check", name], &broken);
         assert!(outcome.status == 1 && outcome.stdout.contains(&format!("--> {file}:4:1")), "{}", outcome.stdout);
     }
     let nothing = scratch.run("check -");

@@ -1,26 +1,26 @@
-//! The cases in `fixtures/faults`, which `cargo xtask apiserver --install` also gives to the real Helm.
+//! The cases in `fixtures/installs`, which `cargo xtask apiserver --install` also gives to the real Helm.
 
 use std::fs;
 
 use crate::{Scratch, at, fixtures};
 
-fn faults() -> Scratch {
+fn installs() -> Scratch {
     let scratch = Scratch(crate::Sandbox::new());
-    scratch.copy(&fixtures().join("../faults"), "chart");
+    scratch.copy(&fixtures().join("../installs"), "chart");
     scratch
 }
 
 #[test]
 fn each_case_has_the_findings_that_it_names() {
     let mut wanted = Vec::new();
-    for entry in fs::read_dir(fixtures().join("../faults/templates")).unwrap().map(Result::unwrap) {
+    for entry in fs::read_dir(fixtures().join("../installs/templates")).unwrap().map(Result::unwrap) {
         for (index, line) in fs::read_to_string(entry.path()).unwrap().lines().enumerate() {
             if let Some((_, rule)) = line.split_once("# expect: ") {
                 wanted.push(format!("{rule} templates/{}:{}", entry.file_name().display(), index + 1));
             }
         }
     }
-    let mut found = faults().findings("--kube-version 1.34");
+    let mut found = installs().findings("--kube-version 1.34");
     wanted.sort();
     found.sort();
     assert_eq!(found, wanted);
@@ -28,7 +28,7 @@ fn each_case_has_the_findings_that_it_names() {
 
 #[test]
 fn what_only_one_major_release_of_helm_refuses_is_a_warning_for_the_other() {
-    let scratch = faults();
+    let scratch = installs();
     let table = [
         ("env-twice", "4.2.0", "error"),
         ("env-twice", "3.19.0", "warning"),

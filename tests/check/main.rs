@@ -2,9 +2,9 @@
 
 mod command;
 mod explore;
-mod faults;
 mod fix;
 mod inputs;
+mod installs;
 mod mistakes;
 #[path = "../support/mod.rs"]
 mod support;

@@ -10,7 +10,7 @@ fn the_clean_chart_has_no_finding() {
     for flags in ["", "--kube-version 1.27", "--kube-version 1.37", "--helm-version 3.19.0"] {
         let outcome = Scratch::new().run(&format!("check chart --fail-on note {flags}"));
         let summary = "1 chart, 3 renders, 21 objects: no findings\n\
-            Coverage: 28 of 30 arms (93.3%) ran, and 0 templates never gave output\n";
+            Coverage: 28 of 30 branches (93.3%) ran, and 0 templates never gave output\n";
         assert_eq!((outcome.status, &*outcome.stdout), (0, summary), "{flags}");
     }
 }

@@ -82,8 +82,8 @@ impl Session {
 
 /// The errors and warnings, each as `RULE:LINE`.
 pub fn rules(diagnostics: &[Value]) -> Vec<String> {
-    let grave = diagnostics.iter().filter(|it| it["severity"].as_u64() <= Some(2));
-    grave
+    let serious = diagnostics.iter().filter(|it| it["severity"].as_u64() <= Some(2));
+    serious
         .map(|it| {
             format!("{}:{}", it["code"].as_str().unwrap_or("error"), it["range"]["start"]["line"].as_u64().unwrap() + 1)
         })

@@ -97,7 +97,7 @@ fn without_arguments_the_commands_work_on_what_is_listed() {
 }
 
 #[test]
-fn a_fault_is_reported_once_however_many_releases_share_it() {
+fn a_mistake_is_reported_once_however_many_releases_share_it() {
     let releases =
         String::from_iter((1..=5).map(|at| format!("- {{chart: charts/a, name: r{at}, values: all.yaml}}\n")));
     let sandbox =

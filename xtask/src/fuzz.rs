@@ -89,7 +89,7 @@ pub fn run(args: &Args) -> Result<()> {
 fn object_cases() -> Result<Vec<String>> {
     let mut cases = Vec::new();
     for folder in [
-        "fixtures/faults/templates",
+        "fixtures/installs/templates",
         "fixtures/mistakes/clean/templates",
         "crates/kubernetes/kube/tests/objects/templates",
     ] {

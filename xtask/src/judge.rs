@@ -67,10 +67,10 @@ fn judge(args: &Args, release: &str) -> Command {
     judge
 }
 
-/// A patch is held to what the recorded releases of its line are.
+/// A patch release is judged by the same suites as the recorded release of its minor version.
 fn coverage(release: &str) -> Coverage {
-    let line_of = |version: &str| version.rsplit_once('.').map(|(line, _)| line.to_owned());
-    let neighbour = REFERENCES.iter().find(|reference| line_of(reference.version) == line_of(release));
+    let minor_of = |version: &str| version.rsplit_once('.').map(|(minor, _)| minor.to_owned());
+    let neighbour = REFERENCES.iter().find(|reference| minor_of(reference.version) == minor_of(release));
     neighbour.map_or(Coverage::Everything, |reference| reference.coverage)
 }
 

@@ -57,13 +57,13 @@ pub struct Args {
     /// Hold every pod to this Pod Security Standard
     #[arg(long, value_enum, value_name = "LEVEL")]
     pod_security: Option<PodSecurityFlag>,
-    /// Also derive values that reach the arms which the defaults and the ci/ files do not, and check those
+    /// Also derive values that reach the branches which the defaults and the ci/ files do not, and check those
     #[arg(long)]
     explore: Option<bool>,
     /// How many renders to explore each chart with [default: 800]
     #[arg(long, value_name = "N")]
     explore_renders: Option<usize>,
-    /// Write which arms of the templates ran as lcov, or with - list those that did not
+    /// Write which branches of the templates ran as lcov, or with - list those that did not
     #[arg(long, value_name = "FILE")]
     coverage: Option<String>,
     /// Let the findings in this file pass; '' for none

@@ -12,7 +12,7 @@ use crate::cli::{Context, Failure, output};
 #[derive(clap::Args)]
 #[command(
     override_usage = "rutter diff OLD NEW [OPTIONS]\n       rutter diff [NAME] CHART --base REF|--old-... [OPTIONS]\n       rutter diff --releases FILE --base REF [OPTIONS]\n       rutter diff [--base REF] [OPTIONS]   (for what rutter.yaml lists)",
-    after_help = "Example:\n  rutter diff ./charts/web --old-set replicas=1 --set replicas=3 --fail-on immutable\n\nThe status is 0 for no change, 1 for changes and 2 for trouble."
+    after_help = "Example:\n  rutter diff ./charts/web --old-set replicas=1 --set replicas=3 --fail-on immutable\n\nThe status is 0 for no change, 1 for changes and 2 for an error."
 )]
 pub struct Args {
     /// The old and the new chart, or the one for both sides: a folder, a .tgz, REPOSITORY/NAME or a URL. Or files or

@@ -104,12 +104,15 @@ impl Judges {
             self.checker.pod_security = Some(level);
             for object in &with_pods {
                 let findings = self.checker.check_text("object", &object.text).findings;
-                let fault =
+                let violation =
                     findings.iter().find(|finding| finding.rule == Rule::PodSecurity).map(|finding| &finding.message);
                 let warning = self.server.pod_security_warning(object, name)?;
-                if fault.is_some() != warning.is_some() {
+                if violation.is_some() != warning.is_some() {
                     disagreements += 1;
-                    println!("POD SECURITY {name}, {}: check says {fault:?}, the server {warning:?}", object.title());
+                    println!(
+                        "POD SECURITY {name}, {}: check says {violation:?}, the server {warning:?}",
+                        object.title()
+                    );
                 }
             }
         }

@@ -6,7 +6,7 @@ use rutter_fixtures::{Case, Entry};
 use super::{Numbered, case, chart, mutate, pick};
 
 const STEPS: &[&str] = &[".a", ".a", ".b", "[0]", "[1]", "[2]", r".a\.b", ".é", ".1", ". "];
-const TEXTS: &[&str] = &[
+const STRINGS: &[&str] = &[
     "",
     "x",
     "0",
@@ -44,7 +44,7 @@ pub fn generate(rng: &mut Rng, number: usize) -> Assignment {
     let flag = pick(rng, &["set", "set", "set", "set-string", "set-json", "set-literal"]);
     let one = |rng: &mut Rng| {
         let path: String = (0..rng.usize(..4)).map(|_| pick(rng, STEPS)).collect();
-        let text = format!("{path}={}", pick(rng, if flag == "set-json" { JSON } else { TEXTS }));
+        let text = format!("{path}={}", pick(rng, if flag == "set-json" { JSON } else { STRINGS }));
         format!("k{number}x{}", if rng.u8(..4) == 0 { mutate(rng, &text, PIECES) } else { text })
     };
     Assignment { flag, text: (0..rng.usize(1..4)).map(|_| one(rng)).collect::<Vec<_>>().join(",") }

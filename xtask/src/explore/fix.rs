@@ -1,4 +1,4 @@
-//! Tells what `check --fix` makes of a seeded fault.
+//! Tells what `check --fix` makes of a seeded mistake.
 
 use std::fs;
 use std::io::Write;
@@ -9,7 +9,7 @@ use anyhow::Result;
 use rutter_value::Data;
 use serde_json::Value;
 
-use super::seed::Fault;
+use super::seed::Mistake;
 use super::{Args, Run};
 
 pub enum Outcome {
@@ -20,8 +20,8 @@ pub enum Outcome {
 }
 
 /// `seeded` is the check of `copy` before the fix.
-pub fn outcome(args: &Args, original: &Path, copy: &Path, fault: &Fault, seeded: &Run) -> Result<Outcome> {
-    let before = fs::read(copy.join(&fault.file))?;
+pub fn outcome(args: &Args, original: &Path, copy: &Path, mistake: &Mistake, seeded: &Run) -> Result<Outcome> {
+    let before = fs::read(copy.join(&mistake.file))?;
     args.check(copy, &["--explore", "--fix"])?;
     // The chart may have had mistakes of its own, which are now fixed too.
     let scratch = tempfile::tempdir()?;
@@ -31,17 +31,17 @@ pub fn outcome(args: &Args, original: &Path, copy: &Path, fault: &Fault, seeded:
     if !files.into_iter().all(|entry| entry.path().strip_prefix(copy).is_ok_and(is_unchanged)) {
         args.check(&reference, &["--explore", "--fix"])?;
     }
-    let [fixed, wanted] = [copy, &reference].map(|chart| fs::read(chart.join(&fault.file)));
+    let [fixed, wanted] = [copy, &reference].map(|chart| fs::read(chart.join(&mistake.file)));
     let (fixed, wanted) = (fixed?, wanted?);
-    let line = |text: &[u8]| text.split(|&byte| byte == b'\n').nth(fault.line - 1).map(<[u8]>::to_vec);
+    let line = |text: &[u8]| text.split(|&byte| byte == b'\n').nth(mistake.line - 1).map(<[u8]>::to_vec);
     if fixed == wanted {
         return Ok(Outcome::Restored);
     }
     if line(&fixed) == line(&before) && fixed.len().abs_diff(wanted.len()) <= before.len().abs_diff(wanted.len()) {
         return Ok(Outcome::Left);
     }
-    // Another text is as good if it gives the same objects, under the values that showed the fault.
-    let is_in_file = |finding: &&Value| finding["file"] == *fault.file;
+    // Another text is as good if it gives the same objects, under the values that showed the mistake.
+    let is_in_file = |finding: &&Value| finding["file"] == *mistake.file;
     let mut verdicts = Vec::new();
     for finding in seeded.findings.iter().filter(is_in_file) {
         let wanted = objects(args, &reference, finding)?;

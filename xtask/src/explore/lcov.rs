@@ -28,7 +28,7 @@ impl OwnTemplates {
         Ok(templates)
     }
 
-    /// None where there are no arms.
+    /// None where there are no branches.
     pub fn percent(&self) -> Option<f64> {
         (self.arms > 0).then(|| 100.0 * self.arms_run as f64 / self.arms as f64)
     }

@@ -1,4 +1,4 @@
-//! Measures `check --explore` on any charts: the arms that it reaches, its time, and how many seeded faults it finds.
+//! Measures `check --explore` on any charts: the branches that it reaches, its time, and how many seeded mistakes it finds.
 
 mod fix;
 mod lcov;
@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use fix::Outcome;
 use lcov::OwnTemplates;
-use seed::{Fault, Kind};
+use seed::{Kind, Mistake};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,10 +24,10 @@ pub struct Args {
     folders: Vec<String>,
     #[arg(long, default_value = "target/release/rutter")]
     rutter: PathBuf,
-    /// How many faults of each kind to seed into arms that the defaults and the ci/ files do not reach
-    #[arg(long, default_value_t = 0)]
-    faults: usize,
-    /// Also run `check --fix` on each seeded fault, and compare the result with the original
+    /// How many mistakes of each kind to seed into branches that the defaults and the ci/ files do not reach
+    #[arg(long, alias = "faults", default_value_t = 0)]
+    mistakes: usize,
+    /// Also run `check --fix` on each seeded mistake, and compare the result with the original
     #[arg(long)]
     fix: bool,
     #[arg(long, default_value_t = 1)]
@@ -61,7 +61,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     ensure!(!charts.is_empty(), "there is no chart in {}", args.folders.join(" or "));
     print_summary(&charts);
-    if args.faults > 0 { seed_faults(args, &charts) } else { Ok(()) }
+    if args.mistakes > 0 { seed_mistakes(args, &charts) } else { Ok(()) }
 }
 
 fn print_summary(charts: &[Measured]) {
@@ -69,7 +69,7 @@ fn print_summary(charts: &[Measured]) {
     let explored: Vec<f64> = charts.iter().filter_map(|each| each.explored.templates.percent()).collect();
     let mean = |percents: &[f64]| percents.iter().sum::<f64>() / percents.len() as f64;
     println!(
-        "Arms reached, as a mean of the {} charts that have any: {:.1}% by the defaults and ci/ files, {:.1}% explored.",
+        "Branches reached, as a mean of the {} charts that have any: {:.1}% by the defaults and ci/ files, {:.1}% explored.",
         plain.len(),
         mean(&plain),
         mean(&explored)
@@ -80,14 +80,14 @@ fn print_summary(charts: &[Measured]) {
     println!("Time of {} charts: a median of {median:.2} s, and {slowest:.1} s for the slowest.", charts.len());
 }
 
-/// A chart is drawn first and then a line in it, so that the largest charts do not get all the faults.
-fn seed_faults(args: &Args, charts: &[Measured]) -> Result<()> {
+/// A chart is drawn first and then a line in it, so that the largest charts do not get all the mistakes.
+fn seed_mistakes(args: &Args, charts: &[Measured]) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(args.seed);
-    let mut possible = BTreeMap::<Kind, BTreeMap<&Path, Vec<Fault>>>::new();
+    let mut possible = BTreeMap::<Kind, BTreeMap<&Path, Vec<Mistake>>>::new();
     for Measured { chart, plain, explored } in charts {
-        for fault in seed::possible_faults(chart, &plain.templates)? {
-            if !explored.has_finding_at(&fault) {
-                possible.entry(fault.kind).or_default().entry(chart).or_default().push(fault);
+        for mistake in seed::possible_mistakes(chart, &plain.templates)? {
+            if !explored.has_finding_at(&mistake) {
+                possible.entry(mistake.kind).or_default().entry(chart).or_default().push(mistake);
             }
         }
     }
@@ -96,22 +96,22 @@ fn seed_faults(args: &Args, charts: &[Measured]) -> Result<()> {
         let mut seeded = 0;
         let mut found = 0;
         let (mut restored, mut made_wrong) = (0, 0);
-        while seeded < args.faults && !by_chart.is_empty() {
+        while seeded < args.mistakes && !by_chart.is_empty() {
             let index = random.usize(..by_chart.len());
-            let (chart, faults) = &mut by_chart[index];
-            let fault = faults.swap_remove(random.usize(..faults.len()));
+            let (chart, mistakes) = &mut by_chart[index];
+            let mistake = mistakes.swap_remove(random.usize(..mistakes.len()));
             let scratch = tempfile::tempdir()?;
-            let copy = fault.seeded_copy(chart, scratch.path())?;
+            let copy = mistake.seeded_copy(chart, scratch.path())?;
             let run = args.check(&copy, &["--explore"])?;
-            let place = format!("{}:{}: {}", chart.join(&fault.file).display(), fault.line, fault.text.trim());
+            let place = format!("{}:{}: {}", chart.join(&mistake.file).display(), mistake.line, mistake.text.trim());
             seeded += 1;
-            if run.has_finding_at(&fault) {
+            if run.has_finding_at(&mistake) {
                 found += 1;
             } else {
                 println!("missed {place}");
             }
             if args.fix {
-                match fix::outcome(args, chart, &copy, &fault, &run)? {
+                match fix::outcome(args, chart, &copy, &mistake, &run)? {
                     Outcome::Restored => restored += 1,
                     Outcome::Left => println!("left {place}"),
                     Outcome::Wrong => {
@@ -120,7 +120,7 @@ fn seed_faults(args: &Args, charts: &[Measured]) -> Result<()> {
                     }
                 }
             }
-            by_chart.retain(|(_, faults)| !faults.is_empty());
+            by_chart.retain(|(_, mistakes)| !mistakes.is_empty());
         }
         println!("{kind:?}: {found} of {seeded} found at the line.");
         if args.fix {
@@ -148,8 +148,8 @@ impl Args {
 }
 
 impl Run {
-    fn has_finding_at(&self, fault: &Fault) -> bool {
-        let is_there = |finding: &Value| finding["file"] == *fault.file && finding["line"] == fault.line;
+    fn has_finding_at(&self, mistake: &Mistake) -> bool {
+        let is_there = |finding: &Value| finding["file"] == *mistake.file && finding["line"] == mistake.line;
         self.findings.iter().any(|finding| finding["severity"] != "note" && is_there(finding))
     }
 }

@@ -1,7 +1,7 @@
-//! Faults to put into the lines of a chart that did not run.
+//! Mistakes to put into the lines of a chart that did not run.
 //!
 //! They are chosen by the text of a template alone, never by what `check` can see. Only templates of Kubernetes' own kinds
-//! get them, since a misspelt key in a ConfigMap's file or in an unknown custom resource is no fault that could be known.
+//! get them, since a misspelt key in a ConfigMap's file or in an unknown custom resource is no mistake that could be known.
 //! The same goes for the beta versions of those kinds, which Kubernetes has all removed.
 
 use std::fs;
@@ -22,7 +22,7 @@ pub enum Kind {
     LostQuote,
 }
 
-pub struct Fault {
+pub struct Mistake {
     pub kind: Kind,
     /// Below the chart's folder.
     pub file: String,
@@ -31,10 +31,10 @@ pub struct Fault {
     pub text: String,
 }
 
-pub fn possible_faults(chart: &Path, templates: &OwnTemplates) -> Result<Vec<Fault>> {
+pub fn possible_mistakes(chart: &Path, templates: &OwnTemplates) -> Result<Vec<Mistake>> {
     let values = fs::read(chart.join("values.yaml")).unwrap_or_default();
     let defaults = rutter_yaml::read(&values.into()).unwrap_or_default();
-    let mut faults = Vec::new();
+    let mut mistakes = Vec::new();
     for (file, unreached) in &templates.unreached {
         let source = fs::read_to_string(chart.join(file))?;
         let lines: Vec<&str> = source.lines().collect();
@@ -54,11 +54,11 @@ pub fn possible_faults(chart: &Path, templates: &OwnTemplates) -> Result<Vec<Fau
                 (Kind::LostQuote, unquoted(text, &defaults)),
             ];
             for (kind, text) in changes {
-                faults.extend(text.map(|text| Fault { kind, file: file.clone(), line, text }));
+                mistakes.extend(text.map(|text| Mistake { kind, file: file.clone(), line, text }));
             }
         }
     }
-    Ok(faults)
+    Ok(mistakes)
 }
 
 fn indent_of(line: &str) -> usize {
@@ -80,8 +80,8 @@ fn is_field(lines: &[&str]) -> bool {
         let is_free_map = key_of(line).is_some_and(|key| {
             ["abels", "nnotations", "elector", "limits", "requests"].iter().any(|ending| key.ends_with(ending))
         });
-        let opens_text = line.trim_end().trim_end_matches('-').ends_with(['|', '>']);
-        if depth != usize::MAX && (is_free_map || opens_text) {
+        let opens_block = line.trim_end().trim_end_matches('-').ends_with(['|', '>']);
+        if depth != usize::MAX && (is_free_map || opens_block) {
             return false;
         }
         depth = indent_of(line);
@@ -104,7 +104,7 @@ fn outdented(line: &str) -> Option<String> {
     Some(format!("{before}indent {}{rest}", width.checked_sub(4)?))
 }
 
-/// Only where a number or a boolean is printed as it is, since a text mostly does without quotes.
+/// Only where a number or a boolean is printed as it is, since a string mostly does without quotes.
 fn unquoted(line: &str, defaults: &Data) -> Option<String> {
     let (_, reference) = line.split_once("{{ .Values.")?;
     let path = reference.split(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '_').next()?;
@@ -116,8 +116,8 @@ fn unquoted(line: &str, defaults: &Data) -> Option<String> {
     (bare != line).then_some(bare)
 }
 
-impl Fault {
-    /// Copies the chart into a folder, with this fault in it.
+impl Mistake {
+    /// Copies the chart into a folder, with this mistake in it.
     pub fn seeded_copy(&self, chart: &Path, folder: &Path) -> Result<PathBuf> {
         let copy = copy_of(chart, folder)?;
         let source = fs::read_to_string(copy.join(&self.file))?;

@@ -5,7 +5,7 @@ class Error(Exception):
     """A chart could not be loaded or rendered. Its text is Helm's."""
 
     kind: str = "other"
-    """Whose fault it is: io, chart, values, schema, release, template, manifest, limit or internal."""
+    """What it is about: io, chart, values, schema, release, template, manifest, limit or internal."""
     file: str | None = None
     line: int | None = None
     explanation: str | None = None
@@ -21,7 +21,7 @@ class LimitError(Error):
 
 
 class InternalError(Error):
-    """A fault in rutter itself. The file and the line are in rutter's source."""
+    """A bug in rutter itself. The file and the line are in rutter's source."""
 
 
 def make(message: str, kind: str, file: str | None, line: int | None, explanation: str | None) -> Error:

@@ -103,7 +103,7 @@ impl Declaration {
 impl Report {
     /// Says that a declaration fails.
     pub fn of_build_error(span: &Span, message: String) -> Report {
-        let finding = Finding::new(Rule::BuildError, span, message, "nothing of it was checked, so mend this first");
+        let finding = Finding::new(Rule::BuildError, span, message, "nothing of it was checked, so fix this first");
         Report { findings: vec![Finding { is_blocking: true, ..finding }], ..Report::default() }
     }
 

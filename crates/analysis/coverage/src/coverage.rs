@@ -174,6 +174,6 @@ impl Tally {
 impl std::fmt::Display for Tally {
     /// Rounds down, so that only a whole tally shows 100%.
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} of {} arms ({:.1}%)", self.run, self.all, (self.percent() * 10.0).floor() / 10.0)
+        write!(f, "{} of {} branches ({:.1}%)", self.run, self.all, (self.percent() * 10.0).floor() / 10.0)
     }
 }

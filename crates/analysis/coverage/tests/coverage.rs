@@ -37,8 +37,8 @@ fn the_runs_of_several_renders_add_up() {
 #[test]
 fn the_table_names_the_arms_that_never_ran() {
     let table = coverage(&[CHART, ("templates/a.yaml", NESTED)], &["a: true"]).table();
-    let expected = "dir/templates/a.yaml  2 of 4 arms (50.0%); never at line 1 false, 3 filled\n\
-        Coverage:    2 of 4 arms (50.0%)\n";
+    let expected = "dir/templates/a.yaml  2 of 4 branches (50.0%); never at line 1 false, 3 filled\n\
+        Coverage:    2 of 4 branches (50.0%)\n";
     assert_eq!(table, expected);
 }
 

@@ -8,7 +8,7 @@ use crate::workload::{by_amount, have_one_template};
 /// The kinds that replace their pods when their template changes.
 const ROLLING_KINDS: [&str; 4] = ["Deployment", "StatefulSet", "DaemonSet", "Rollout"];
 
-/// Something that a diff may have, the gravest first.
+/// Something that a diff may have, the most severe first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Concern {
     /// A field changes that Kubernetes does not let change.

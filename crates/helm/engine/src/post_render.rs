@@ -60,9 +60,9 @@ fn annotated_objects(file: &RenderedFile, helm: &HelmVersion) -> Result<Vec<Reso
 
 /// Breaks the line after a `---` that a template's `{{-` has joined to the next.
 fn with_whole_separators(text: &[u8]) -> Text {
-    let mend = |line: &[u8]| match line.strip_prefix(b"---") {
+    let repair = |line: &[u8]| match line.strip_prefix(b"---") {
         Some(rest) if rest.first().is_some_and(|next| !next.is_ascii_whitespace()) => [b"---\n", rest].concat(),
         _ => line.to_vec(),
     };
-    text.split_inclusive(|&byte| byte == b'\n').flat_map(mend).collect::<Vec<_>>().into()
+    text.split_inclusive(|&byte| byte == b'\n').flat_map(repair).collect::<Vec<_>>().into()
 }

@@ -77,7 +77,7 @@ pub struct ReportFlags {
     /// The kind of that report
     #[arg(long, short = 't', value_name = "KIND", value_enum, ignore_case = true, default_value = "XUnit")]
     output_type: OutputType,
-    /// List the arms of the templates that the tests ran
+    /// List the branches of the templates that the tests ran
     #[arg(long)]
     pub coverage: bool,
     /// Write the coverage to this file, as lcov
@@ -89,7 +89,7 @@ pub struct ReportFlags {
     /// The formats of --coverage-file. The plugin's own json and html are not written
     #[arg(long, value_name = "FORMAT", value_enum, value_delimiter = ',', ignore_case = true, default_value = "json")]
     coverage_format: Vec<CoverageFormat>,
-    /// Fail if the tests ran less than this share of the arms
+    /// Fail if the tests ran less than this share of the branches
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub min_coverage: Option<f64>,
     /// Write what the tests rendered to the folder .debug

@@ -46,7 +46,7 @@ impl Width {
 #[derive(PartialEq, Eq)]
 struct Score {
     /// The templates that failed, the documents that are not YAML, and the violations.
-    faults: (usize, usize, usize),
+    errors: (usize, usize, usize),
     fields: Digest,
 }
 
@@ -95,11 +95,11 @@ fn settle_in(finding: &Finding, chart: &CheckedChart) -> Verdict {
         let (valid, invalid): (Vec<_>, Vec<_>) = documents.partition(Option::is_some);
         let violations = valid.iter().flatten().map(|document| document.violations.len()).sum();
         let fields = Digest::of(Vec::from_iter(valid.iter().flatten().map(Judged::digest)));
-        Score { faults: (files.len() - written.len(), invalid.len(), violations), fields }
+        Score { errors: (files.len() - written.len(), invalid.len(), violations), fields }
     };
     let mut best = Vec::from_iter(tried.iter().map(|(edit, is_hinted, after)| (score(after), edit, *is_hinted)));
-    let least = best.iter().map(|(score, ..)| score.faults).min().filter(|least| *least < score(&before).faults);
-    best.retain(|(score, ..)| Some(score.faults) == least);
+    let least = best.iter().map(|(score, ..)| score.errors).min().filter(|least| *least < score(&before).errors);
+    best.retain(|(score, ..)| Some(score.errors) == least);
 
     let Some(first) = best.first() else { return Verdict::Unrelated };
     let hinted = Vec::from_iter(best.iter().filter(|(.., is_hinted)| *is_hinted));

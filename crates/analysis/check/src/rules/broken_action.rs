@@ -27,7 +27,7 @@ Where exploration also makes the render fail, the finding is a `render-error`.
 - `.Values`, `.Release` or the like is read inside `with` or `range`, where the dot is another value.
 - A helper that reads those is given an item of a `range`, or a dict that lacks them.
 - A function gets too few or too many arguments, as `tpl` does without its context.
-- Something that is no function gets arguments, as in `("value" .)` without `dict`.
+- Something that is not a function gets arguments, as in `("value" .)` without `dict`.
 - A `dict` has a key without a value, so that all later pairs shift.
 - `range` goes over the result of `get`, which is an empty string where the key is absent.
 - `toYaml $` prints the whole context of the template.

@@ -25,7 +25,7 @@ pub(super) const INFO: RuleInfo = RuleInfo {
     summary: "The next upgrade changes a field that cannot change.",
     page: r"
 An error. The release is rendered again as an upgrade, with a higher chart version, `appVersion` and revision, a later
-time and other random text, and with `lookup` finding the first revision's objects. A custom resource's field is
+time and other random strings, and with `lookup` finding the first revision's objects. A custom resource's field is
 immutable if it has the rule `self == oldSelf`.
 
 A Deployment's selector has the label `helm.sh/chart`. Keep versions out of selectors and claim templates. Make a Job a
@@ -151,7 +151,7 @@ fn place(document @ Document { file, base, .. }: &Document, change: ImmutableCha
     let message = format!("`{}` cannot change, but the next upgrade {how}", change.field);
     let fix = match &*change.field {
         "template" => "make the Job a hook, or put `.Release.Revision` into its name",
-        _ => "keep versions, times and random text out of it",
+        _ => "keep versions, times and random strings out of it",
     };
     document.locate(Finding::traced(Rule::ImmutableField, message, Fix::new(&span, fix), &trail), change.offset)
 }

@@ -114,7 +114,7 @@ impl Patterns {
             let violations: Vec<Violation> = parts.iter().filter_map(&mut violation_by).collect();
             if !violations.is_empty() && violations.len() == parts.len() {
                 let causes: Vec<&str> = violations.iter().take(3).map(|violation| violation.message.as_str()).collect();
-                let fix = format!("mend one of these: {}", causes.join("; "));
+                let fix = format!("fix one of these: {}", causes.join("; "));
                 return Some(conflict("has none of the forms that its schema allows", &fix));
             }
             if keyword == "oneOf" && parts.len() - violations.len() > 1 {

@@ -183,7 +183,7 @@ impl<'a> Comparer<'a> {
         diff
     }
 
-    /// A gap of the new side fails the comparison. One that only the old side has may be what the change mends.
+    /// A gap of the new side fails the comparison. One that only the old side has may be what the change fixes.
     fn of_gaps(&self, workspace: &Workspace) -> Vec<Diff> {
         let [old, new] = self.deployments.map(|side| side.map_or(&[][..], |deployment| &deployment.inventory.gaps));
         let mut notes = Diff::new("", "");
