@@ -26,6 +26,12 @@ fn certain_mistakes_are_fixed_once_and_no_other_byte_changes() {
         (CONFIG, "  a: {{ .Values.map.a «-»«}}\n  b: c\n"),
         (CONFIG, "  a: b\n«imutable»immutable«: true\n"),
         (CONFIG, "  a: {{ .Values.«imge»image«.tag }}\n"),
+        (CONFIG, "  a: x{{ .Values.«prot»port« }}\n"),
+        (CONFIG, "  a: {{ .«values»Values«.image.tag }}\n  b: {{ $.«Relese»Release«.Name }}\n"),
+        (CONFIG, "  a: {{«-»« .Values.map.a }}\n  b: c\n"),
+        (CONFIG, "  a: b\n  b: {{«-»« .Values.map.a }}\n"),
+        (CONFIG, "  {{- toYaml .Values.map | «»n«indent 2 }}\n"),
+        (POD, "      resources: {{- toYaml .Values.resources | «»n«indent 8 }}\n"),
         (
             CONFIG,
             "  {{- range .Values.list }}\n  a: {{ «»$«.Release.Name }}\n  b: {{ «»$«.Values.map.a }}\n  {{- end }}\n",

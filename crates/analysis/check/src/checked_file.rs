@@ -78,7 +78,14 @@ impl CheckedFile<'_> {
         let line = line_at(&self.text, offset);
         let last = line.start + self.text[line].trim_ascii_end().len().checked_sub(1)?;
         let span = self.map?.0.join(&self.trail(last))?;
-        let (advice, dash) = if span.source.text[span.offset..].starts_with(b"{{-") {
+        let (before, marker) = span.source.text.split_at(span.offset);
+        if let Some(edit) = marker.starts_with(b"{{-").then(|| edits::indent_to_nindent(&span)).flatten() {
+            let advice = "this `{{-` takes the line break before it: use `nindent`, not `indent`";
+            return Some(Fix::new(&span, advice).with_edits([edit]));
+        }
+        let (advice, dash) = if marker.starts_with(b"{{-") && before.ends_with(b": ") {
+            ("this `{{-` takes the space after the colon: write `{{`", span.offset + 2)
+        } else if marker.starts_with(b"{{-") {
             ("this `{{-` takes the line break before it: use `nindent`, or write `{{`", span.offset + 2)
         } else {
             ("this `-}}` takes the line break after it, and joins two lines: write `}}`", span.offset)

@@ -50,6 +50,13 @@ pub(crate) fn indent_width(action: &Span) -> Option<(Range<usize>, usize)> {
     Action::around(action)?.indent_call(&action.source.text).map(|(_, digits, width)| (digits, width))
 }
 
+/// Turns the `indent` of the action that opens at a span into `nindent`.
+pub(crate) fn indent_to_nindent(opening: &Span) -> Option<Edit> {
+    let source = &opening.source;
+    let (name, ..) = Action::around(&source.at(opening.offset + "{{".len()))?.indent_call(&source.text)?;
+    source.text[name..].starts_with(b"indent").then(|| source.edit(name..name, "n"))
+}
+
 /// Puts `$` before each `.Values`, `.Release` and the like in an action.
 pub(crate) fn from_root(span: &Span) -> Vec<Edit> {
     let names_root = |word: &&[u8]| word.split(|&byte| byte == b'.').nth(1).is_some_and(is_root_field);
@@ -65,8 +72,10 @@ pub(crate) fn root_for_dot(span: &Span) -> Vec<Edit> {
     calls.map(|call| span.source.edit(call[2].0..call[2].0 + 1, "$")).collect()
 }
 
+pub(crate) const ROOT_FIELDS: [&str; 6] = ["Values", "Release", "Chart", "Capabilities", "Files", "Template"];
+
 pub(crate) fn is_root_field(name: &[u8]) -> bool {
-    matches!(name, b"Values" | b"Release" | b"Chart" | b"Capabilities" | b"Files" | b"Template")
+    ROOT_FIELDS.iter().any(|field| field.as_bytes() == name)
 }
 
 /// The words of an action with their offsets. A string is one word, and a field of a parenthesis starts with the `)`.

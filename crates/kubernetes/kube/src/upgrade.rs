@@ -68,7 +68,9 @@ pub fn immutable_changes(before: &[&Node], after: &[&Node], settings: &Settings)
             continue;
         }
         let mut pairs = if old.is_builtin() { builtin_pairs(&old, new) } else { Vec::new() };
-        if let Some(Ok(Some(schema))) = old.root.get("apiVersion").map(|version| schemas.find(version, old.kind)) {
+        // A definition's group has a dot. A search for any other would only parse the definitions.
+        let custom_version = old.root.get("apiVersion").filter(|_| old.group.contains('.'));
+        if let Some(Ok(Some(schema))) = custom_version.map(|version| schemas.find(version, old.kind)) {
             custom_pairs((old.root, new.root), schema, 0, &mut pairs);
         }
         changes.extend(pairs.into_iter().filter_map(|pair| change(&old, pair)));

@@ -182,6 +182,8 @@ fn explain(kept: &mut Finding, mut lesser: Finding) {
     lesser.origin.releases.retain(|release| !kept.origin.releases.contains(release));
     kept.origin.releases.append(&mut lesser.origin.releases);
     match lesser.rule {
+        // A typo has an edit, and the blank that it prints has none.
+        Rule::UndefinedValue if kept.rule == lesser.rule && lesser.edits.is_empty() => {}
         Rule::UndefinedValue => (kept.fix, kept.edits) = (lesser.fix, lesser.edits),
         Rule::UndefinedTemplate if kept.rule == Rule::RenderError => {
             let Finding { rule, location, message, fix, edits, .. } = lesser;

@@ -4,18 +4,20 @@
 //! user's values, and all that was rendered.
 
 use std::io::Write;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use rustc_hash::FxHashMap;
 use rutter_chart::File;
 use rutter_engine::Rendering;
 use rutter_report::{Severity, SourceFile};
 use rutter_value::json::{self, Style};
 use rutter_value::{Data, Text};
 
+use crate::clean_documents::Digest;
 use crate::finding::Finding;
 use crate::rule::{Rule, RuleInfo};
 use crate::tree::ChartTree;
@@ -42,6 +44,9 @@ const MAX_GZIPPED: usize = (1 << 20) / 4 * 3;
 /// Go's gzip and ours differ by less than this.
 const DOUBT: usize = MAX_GZIPPED / 50;
 const CHUNK: usize = 256 << 10;
+/// Twice gzip's window. An output this large gains little from being compressed together with the others.
+const LARGE_OUTPUT: usize = 64 << 10;
+const QUICK: Compression = Compression::new(2);
 
 /// The part of the record that is the same for every release of a chart.
 pub(crate) struct ReleaseRecord<'a> {
@@ -49,6 +54,8 @@ pub(crate) struct ReleaseRecord<'a> {
     chart_json: OnceLock<Vec<u8>>,
     /// The gzipped size of that JSON, with the quick compression and with the best.
     chart_sizes: [OnceLock<usize>; 2],
+    /// The size with the quick compression of each large output, such as a CRD, which most renders repeat.
+    large_output_sizes: Mutex<FxHashMap<Digest, Arc<OnceLock<usize>>>>,
 }
 
 /// Stops once the size is certainly too large.
@@ -68,7 +75,12 @@ fn push_data(out: &mut Vec<u8>, data: &Data) {
 
 impl<'a> ReleaseRecord<'a> {
     pub fn new(tree: &'a ChartTree<'a>) -> ReleaseRecord<'a> {
-        ReleaseRecord { tree, chart_json: OnceLock::new(), chart_sizes: Default::default() }
+        ReleaseRecord {
+            tree,
+            chart_json: OnceLock::new(),
+            chart_sizes: Default::default(),
+            large_output_sizes: Mutex::default(),
+        }
     }
 
     fn files(&self) -> impl Iterator<Item = &'a File> {
@@ -96,17 +108,23 @@ impl<'a> ReleaseRecord<'a> {
         if written().chain(stored).chain(given).map(|text| text.len()).sum::<usize>() < MAX_GZIPPED * 9 / 10 {
             return None;
         }
-        let mut own_json = Vec::with_capacity(written().map(|text| text.len() + text.len() / 8).sum());
-        push_data(&mut own_json, &Data::Map(set.as_map().clone()));
-        for text in written() {
-            json::push_string(&mut own_json, text, true);
+        let chart_size =
+            |index: usize, level| *self.chart_sizes[index].get_or_init(|| gzipped_size(self.chart_json(), level));
+        let own_size = |outputs: Vec<&Text>, level| {
+            let mut own_json = Vec::new();
+            push_data(&mut own_json, &Data::Map(set.as_map().clone()));
+            outputs.into_iter().for_each(|text| json::push_string(&mut own_json, text, true));
+            gzipped_size(&own_json, level)
+        };
+        // Quick compression of the parts gives more than the best of the whole, and is mostly small enough.
+        let (large, small): (Vec<_>, Vec<_>) = written().partition(|text| text.len() >= LARGE_OUTPUT);
+        let large_size: usize = large.into_iter().map(|text| self.large_output_size(text)).sum();
+        if large_size + own_size(small, QUICK) + chart_size(0, QUICK) < MAX_GZIPPED - DOUBT {
+            return None;
         }
-        let mut size = 0;
-        for (known, level) in self.chart_sizes.iter().zip([Compression::new(2), Compression::best()]) {
-            size = known.get_or_init(|| gzipped_size(self.chart_json(), level)) + gzipped_size(&own_json, level);
-            if size < MAX_GZIPPED - DOUBT {
-                return None;
-            }
+        let size = chart_size(1, Compression::best()) + own_size(written().collect(), Compression::best());
+        if size < MAX_GZIPPED - DOUBT {
+            return None;
         }
         let (verb, severity) =
             if size > MAX_GZIPPED + DOUBT { ("is over", Severity::Error) } else { ("is close to", Severity::Warning) };
@@ -117,6 +135,17 @@ impl<'a> ReleaseRecord<'a> {
         // The file may not be text, so no line of it is shown.
         let span = SourceFile::new(file.name.clone(), Text::EMPTY).at(0);
         Some(Finding::new(Rule::ReleaseSize, &span, message, fix).with_severity(severity))
+    }
+
+    fn large_output_size(&self, text: &Text) -> usize {
+        let sizes = || self.large_output_sizes.lock().unwrap_or_else(PoisonError::into_inner);
+        let digest = Digest::of(text);
+        let size = sizes().entry(digest).or_default().clone();
+        *size.get_or_init(|| {
+            let mut escaped = Vec::new();
+            json::push_string(&mut escaped, text, true);
+            gzipped_size(&escaped, QUICK)
+        })
     }
 
     /// Picks the part that is the largest when gzipped, among the few longest.

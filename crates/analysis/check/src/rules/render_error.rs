@@ -126,6 +126,7 @@ pub(crate) fn of_template(
     let callers = Vec::from_iter(spans.take(MAX_CALLERS));
     let fix = misspelt_function(error, &culprit, helm)
         .or_else(|| wrong_dot(error, innermost_node?, &culprit, &callers, helm))
+        .or_else(|| misspelt_root(error, innermost_node?, &culprit, helm))
         .unwrap_or_else(|| Fix::new(&culprit, explanation.unwrap_or_else(|| advice(error).to_owned())));
     let mut finding = Finding::with_fix(rule, message, fix);
     for caller in &callers {
@@ -163,19 +164,37 @@ fn wrong_dot(
     if !reads_root || !matches!(error.kind(), ErrorKind::NilReceiver | ErrorKind::NoSuchField) {
         return None;
     }
-    let has_other_dot = |span: &Span| {
-        let program = Program::compile(span.source.text.clone(), rutter_engine::functions(helm));
-        let arms = program.map(|program| program.arms()).unwrap_or_default();
-        arms.iter()
-            .any(|arm| arm.control != Control::If && arm.branch == Branch::Then && arm.body.contains(&span.offset))
-    };
-    let edits = if has_other_dot(read) {
+    let edits = if has_other_dot(read, helm) {
         edits::from_root(read)
     } else {
         let mut calls = callers.iter().map(|call| (call, edits::root_for_dot(call)));
-        calls.find(|(call, edits)| !edits.is_empty() && has_other_dot(call))?.1
+        calls.find(|(call, edits)| !edits.is_empty() && has_other_dot(call, helm))?.1
     };
     Some(Fix::new(read, "inside `range` and `with` the dot is another value: start from `$`").with_edits(edits))
+}
+
+/// The fix for `.values.name` or `.Value.name`. Where the dot is not the root, a map may well have such a key.
+fn misspelt_root(error: &rutter_template::Error, node: &str, read: &Span, helm: &HelmVersion) -> Option<Fix> {
+    let field = node.trim_start_matches('$').strip_prefix('.')?.split('.').next()?;
+    if error.kind() != ErrorKind::NilReceiver || edits::is_root_field(field.as_bytes()) {
+        return None;
+    }
+    let meant = Names::new(edits::ROOT_FIELDS).likely_typo_of(field)?;
+    let is_at_root = node.starts_with('$') || !has_other_dot(read, helm);
+    // A helper may be given any dict.
+    if !is_at_root || contains(&read.source.text, "define ") {
+        return None;
+    }
+    let line = line_at(&read.source.text, read.offset);
+    let start = line.start + memchr::memmem::find(&read.source.text[line], node.as_bytes())?;
+    Some(Fix::new(&read.source.at(start), format!("did you mean `.{meant}`?")).replacing(field, meant))
+}
+
+/// Whether a span lies in the body of a `range` or a `with`.
+fn has_other_dot(span: &Span, helm: &HelmVersion) -> bool {
+    let program = Program::compile(span.source.text.clone(), rutter_engine::functions(helm));
+    let arms = program.map(|program| program.arms()).unwrap_or_default();
+    arms.iter().any(|arm| arm.control != Control::If && arm.branch == Branch::Then && arm.body.contains(&span.offset))
 }
 
 /// The parser notices a missing `end` only at the end of the file, or at the next definition.

@@ -1,5 +1,5 @@
 //! Finds the line to blame for invalid YAML. A parser stops where it notices, which is often a line later, so this
-//! rechecker: it cuts the document short, and shifts blocks, until the error goes.
+//! module tries things out: it cuts the document short, and shifts blocks, until the error goes.
 
 mod repair;
 
