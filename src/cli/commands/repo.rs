@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use rayon::prelude::*;
 use rutter_chart::{Error, HelmVersion, load, path};
 use rutter_files::Files;
 use rutter_package::marshal::{self, record, text};
@@ -184,13 +185,18 @@ impl MakeIndex {
         let archives = &files.within(root);
         let now = source_date()?.unwrap_or_else(SystemTime::now);
         let format = if self.json { IndexFormat::Json } else { IndexFormat::Yaml };
-        let mut entries = Vec::new();
-        for name in archives_in(archives, root)? {
-            let bytes = archives.read_at_most(&root.join(&name), MAX_FILE_SIZE)?;
-            let link = rutter_repo::escape_file_name(&name);
+        let read = |name: &String| {
+            let bytes = archives.read_at_most(&root.join(name), MAX_FILE_SIZE)?;
+            let link = rutter_repo::escape_file_name(name);
             let url = if self.url.is_empty() { link } else { format!("{}/{link}", self.url.trim_end_matches('/')) };
-            match load::from_archive(&bytes[..], options) {
-                Ok(chart) => entries.push(IndexEntry::new(chart.metadata, url, &bytes, now)),
+            Ok(load::from_archive(&bytes[..], options).map(|chart| IndexEntry::new(chart.metadata, url, &bytes, now)))
+        };
+        let names = archives_in(archives, root)?;
+        rutter_value::helpers::wanted();
+        let mut entries = Vec::new();
+        for (name, entry) in names.iter().zip(names.par_iter().map(read).collect::<Vec<Result<_, Error>>>()) {
+            match entry? {
+                Ok(entry) => entries.push(entry),
                 Err(error) => output::warn(format_args!("{name} is left out: {error}")),
             }
         }

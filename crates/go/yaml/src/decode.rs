@@ -17,7 +17,19 @@ const MAX_JSON_DEPTH: usize = 10_000;
 const UNSUPPORTED_KEY: &[u8] = b"\xff";
 
 pub(crate) fn decode(input: &Input, tape: &Tape, options: Options) -> Result<Data, Error> {
+    part(input, tape, options, 0, usize::MAX)
+}
+
+/// The item at `index`, with null in place of the collections from `cut_depth` down.
+pub(crate) fn part(
+    input: &Input,
+    tape: &Tape,
+    options: Options,
+    index: usize,
+    cut_depth: usize,
+) -> Result<Data, Error> {
     let mut decoder = Decoder {
+        cut_depth,
         source: &input.text,
         tape,
         options,
@@ -27,7 +39,7 @@ pub(crate) fn decode(input: &Input, tape: &Tape, options: Options) -> Result<Dat
         duplicates: Vec::new(),
         unsupported: FxHashMap::default(),
     };
-    let data = decoder.value(0, 0)?;
+    let data = decoder.value(index, 0)?;
     if let Some(&(first, _)) = decoder.duplicates.first() {
         let lines: Vec<usize> = input.source().line_starts().collect();
         let report = decoder.duplicates.iter().map(|(offset, key)| {
@@ -52,6 +64,7 @@ struct Decoder<'a> {
     source: &'a Text,
     tape: &'a Tape,
     options: Options,
+    cut_depth: usize,
     expansion: Expansion,
     /// The depth of the recursion, to which aliases and merges add.
     calls: usize,
@@ -78,6 +91,7 @@ impl Decoder<'_> {
         match item.shape {
             Shape::Verbatim(_) | Shape::Wrapped(_) => self.scalar(index),
             Shape::Alias => self.through_alias(index, |decoder, target| decoder.value(target, depth)),
+            _ if depth == self.cut_depth => Ok(Data::Null),
             shape if depth == MAX_JSON_DEPTH => {
                 Err(Error::too_deep(if shape == Shape::Mapping { '{' } else { '[' }, item.start as usize))
             }

@@ -13,6 +13,7 @@ mod path;
 #[cfg(test)]
 mod property_tests;
 mod resolve;
+mod skim;
 mod syntax;
 pub mod v3;
 mod write;
@@ -22,6 +23,7 @@ use rutter_value::{Data, Text};
 pub use error::{Error, ErrorKind};
 pub use node::{Content, Node};
 pub use path::{Entry, Step, data_at, show_path};
+pub use skim::{Part, Skim};
 pub use syntax::Style;
 pub use write::{Resource, WriteError, write, write_pretty};
 

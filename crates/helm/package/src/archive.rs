@@ -3,10 +3,9 @@
 use std::io;
 use std::time::SystemTime;
 
-use flate2::{Compression, GzBuilder, write::GzEncoder};
 use rutter_chart::{Chart, Error, HelmVersion, Metadata};
 
-use crate::{Lock, marshal};
+use crate::{Lock, gzip, marshal};
 
 /// Helm's mark in the gzip header, by which `file` and some repositories know a chart.
 const GZIP_EXTRA: &[u8] = b"+aHR0cHM6Ly95b3V0dS5iZS96OVV6MWljandyTQo=";
@@ -20,15 +19,15 @@ pub fn file_name(chart: &Metadata) -> String {
 /// The bytes of the `.tgz`. With a `fixed_time`, they depend only on the names and contents of the files.
 pub fn pack(chart: &Chart, helm: &HelmVersion, fixed_time: Option<SystemTime>) -> Result<Vec<u8>, Error> {
     let extra = if helm.valid_gzip_extra { GZIP_SUBFIELD } else { GZIP_EXTRA };
-    let gzip = GzBuilder::new().extra(extra).comment("Helm").write(Vec::new(), Compression::default());
-    let mut packer = Packer { tar: tar::Builder::new(gzip), helm, fixed_time };
+    let mut packer = Packer { tar: tar::Builder::new(Vec::new()), helm, fixed_time };
     packer.add_chart(chart, "")?;
     chart.check_reads()?;
-    packer.tar.into_inner().and_then(GzEncoder::finish).map_err(|error| Error::invalid(error.to_string()))
+    let tar = packer.tar.into_inner().map_err(|error| Error::invalid(error.to_string()))?;
+    gzip::compress(&tar, extra, "Helm").map_err(|error| Error::invalid(error.to_string()))
 }
 
 struct Packer<'a> {
-    tar: tar::Builder<GzEncoder<Vec<u8>>>,
+    tar: tar::Builder<Vec<u8>>,
     helm: &'a HelmVersion,
     fixed_time: Option<SystemTime>,
 }

@@ -1,11 +1,14 @@
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::time::SystemTime;
 
+use indexmap::IndexMap;
 use rutter_chart::{Dependency, Error, HelmVersion, Metadata};
 use rutter_semver::{Constraints, Version};
 use rutter_value::limits::{self, Budget, Limits};
-use rutter_value::{Data, Map, Text, Value, json};
+use rutter_value::{Data, DataMap, Map, Text, Value, json};
+use rutter_yaml::{Part, Skim};
 
 use crate::marshal::{self, list, record, text};
 
@@ -21,8 +24,30 @@ pub enum IndexFormat {
 
 /// A repository's `index.yaml`. A chart's entries are read when they are asked for, as there may be many thousands.
 pub struct Index {
-    document: Data,
+    charts: Charts,
     helm: &'static HelmVersion,
+}
+
+/// The list of entries under each chart's name.
+enum Charts {
+    Read(DataMap),
+    Skimmed(Skim, IndexMap<Text, Part>),
+}
+
+impl Charts {
+    /// Returns the index's `apiVersion` too.
+    fn skim(source: &Text, options: rutter_yaml::Options) -> Option<(String, Charts)> {
+        let skim = Skim::new(source, options)?;
+        let (_, entries) = skim.entries(Skim::ROOT)?.into_iter().rfind(|(key, _)| key == "entries")?;
+        let charts = skim.entries(entries)?.into_iter().collect();
+        Some((skim.read_to_depth(Skim::ROOT, 1).get_string("apiVersion"), Charts::Skimmed(skim, charts)))
+    }
+
+    fn of(document: Data) -> (String, Charts) {
+        let api_version = document.get_string("apiVersion");
+        let entries = document.into_map().and_then(|mut fields| fields.swap_remove(&b"entries"[..])?.into_map());
+        (api_version, Charts::Read(entries.unwrap_or_default()))
+    }
 }
 
 /// One version of a chart in an index.
@@ -115,36 +140,47 @@ impl Index {
         }
         let _budget = lift_limits();
         let options = rutter_yaml::Options { keep_integers: true, ..Default::default() };
-        let document = json::decode(source)
-            .or_else(|_| rutter_yaml::read_with(source, options).map_err(|error| Error::yaml(source, &error)))?;
-        if document.get_string("apiVersion").is_empty() {
+        let read_yaml = || rutter_yaml::read_with(source, options).map_err(|error| Error::yaml(source, &error));
+        let (api_version, charts) = match json::decode(source) {
+            Ok(document) => Charts::of(document),
+            Err(_) => Charts::skim(source, options).map_or_else(|| read_yaml().map(Charts::of), Ok)?,
+        };
+        if api_version.is_empty() {
             return Err(Error::invalid("no API version specified"));
         }
-        Ok(Index { document, helm })
+        Ok(Index { charts, helm })
     }
 
-    pub fn names(&self) -> impl Iterator<Item = String> {
-        self.document.get("entries").and_then(Data::as_map).into_iter().flatten().map(|(name, _)| name.to_string())
+    pub fn names(&self) -> Vec<String> {
+        match &self.charts {
+            Charts::Read(charts) => charts.keys().map(Text::to_string).collect(),
+            Charts::Skimmed(_, charts) => charts.keys().map(Text::to_string).collect(),
+        }
     }
 
     /// The valid entries of a chart, newest first.
     pub fn versions(&self, name: &str) -> Option<Vec<IndexEntry>> {
-        let mut entries: Vec<_> = self.entries_of(name)?.filter_map(Result::ok).collect();
+        let mut entries: Vec<_> = self.entries_of(name)?.into_iter().filter_map(Result::ok).collect();
         newest_first(&mut entries);
         Some(entries)
     }
 
     /// Every entry, in no order. An invalid one is an error that names it.
     pub fn entries(&self) -> impl Iterator<Item = Result<IndexEntry, Error>> {
-        self.names().flat_map(|name| self.entries_of(&name).into_iter().flatten().collect::<Vec<_>>())
+        self.names().into_iter().flat_map(|name| self.entries_of(&name).unwrap_or_default())
     }
 
-    fn entries_of(&self, name: &str) -> Option<impl Iterator<Item = Result<IndexEntry, Error>>> {
-        let listed = self.document.get("entries")?.get(name)?.as_list().unwrap_or_default();
-        Some(listed.iter().map(move |data| {
+    fn entries_of(&self, name: &str) -> Option<Vec<Result<IndexEntry, Error>>> {
+        let _budget = lift_limits();
+        let listed = match &self.charts {
+            Charts::Read(charts) => Cow::Borrowed(charts.get(name.as_bytes())?),
+            Charts::Skimmed(skim, charts) => Cow::Owned(skim.read(*charts.get(name.as_bytes())?)),
+        };
+        let read = |data: &Data| {
             let named = |error: Error| error.context(format_args!("{name} {}", data.get_string("version")));
             IndexEntry::read(data, self.helm).map_err(named)
-        }))
+        };
+        Some(listed.as_list().unwrap_or_default().iter().map(read).collect())
     }
 
     /// The entry with this very version, or else the newest in this range. No version means any release.

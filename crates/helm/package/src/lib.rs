@@ -3,6 +3,7 @@
 //! All of these work on bytes in memory.
 
 pub mod archive;
+mod gzip;
 mod index;
 mod keybox;
 mod lock;

@@ -280,7 +280,7 @@ impl Client {
             return Ok(());
         }
         let [index_file, names_file] = self.cache_files(name);
-        let names: String = fetched.index.names().map(|name| name + "\n").collect();
+        let names: String = fetched.index.names().into_iter().map(|name| name + "\n").collect();
         files::write(&names_file, names.as_bytes(), files::PUBLIC)?;
         files::write(&index_file, &fetched.text, files::PUBLIC)
     }

@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use rayon::prelude::*;
 use rutter_chart::Metadata;
+use rutter_package::IndexEntry;
 use rutter_regex::Regex;
 use rutter_semver::{Constraints, Version};
 
@@ -52,15 +54,21 @@ impl Client {
                     continue;
                 }
             };
-            for chart in index.names() {
-                for entry in index.versions(&chart).unwrap_or_default() {
-                    let metadata = entry.metadata;
-                    if self.helm().is_in_range(&metadata.version, search.range)
-                        && let Some(rank) = matcher.rank(&repository.name, &metadata)?
+            let in_chart = |chart: &String| {
+                let mut ranked = Vec::new();
+                for IndexEntry { metadata, .. } in index.versions(chart).unwrap_or_default() {
+                    if let Some(rank) = matcher.rank(&repository.name, &metadata)?
+                        && self.helm().is_in_range(&metadata.version, search.range)
                     {
                         ranked.push((rank, Found { name: format!("{}/{chart}", repository.name), metadata }));
                     }
                 }
+                Ok(ranked)
+            };
+            rutter_value::helpers::wanted();
+            let by_chart: Vec<Result<_, Error>> = index.names().par_iter().map(in_chart).collect();
+            for of_chart in by_chart {
+                ranked.extend(of_chart?);
             }
         }
         ranked.sort_by_cached_key(|(rank, found)| {

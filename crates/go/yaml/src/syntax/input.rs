@@ -19,6 +19,13 @@ pub(crate) struct Input<'a> {
 }
 
 impl Input<'_> {
+    pub fn into_owned(self) -> Input<'static> {
+        let Input { text, start, refusal, only_line_feeds } = self;
+        Input { text: Cow::Owned(text.into_owned()), start, refusal, only_line_feeds }
+    }
+}
+
+impl Input<'_> {
     pub fn new(text: &Text) -> Result<Input<'_>, Error> {
         if text.len() > Limits::LARGEST_SIZE {
             return Err(Error::yaml(format!("input is longer than {} bytes", Limits::LARGEST_SIZE), 0));
