@@ -233,3 +233,28 @@ fn a_stale_copy_of_a_dependency_is_a_finding() {
     sandbox.shell("rutter dependency update charts/top; rutter check charts/top").succeeds();
     sandbox.shell("echo 'more: 1' >> charts/a/values.yaml; rutter check charts/top").finds(&["stale-dependency"]);
 }
+
+#[test]
+fn exploration_keeps_to_the_changed_templates_unless_more_has_changed() {
+    let sandbox = repository("charts: [charts/a]\n");
+    let faulty = |name: &str| {
+        let head = format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\ndata:\n  a: b\n");
+        format!("{head}{{{{- if .Values.{name} }}}}\n  b: 1\n{{{{- end }}}}\n")
+    };
+    sandbox.write("charts/a/values.yaml", "note: plain\ntag: one\nport: 80\nold: false\nnew: false\n");
+    sandbox.write("charts/a/templates/old.yaml", faulty("old"));
+    sandbox.shell(&format!("git init -qb main; {COMMIT}")).succeeds();
+    sandbox.write("charts/a/templates/new.yaml", faulty("new"));
+    sandbox
+        .shell("sed -i.bak s/1.0.0/1.0.1/ charts/a/Chart.yaml; rm charts/a/*.bak; echo a > charts/a/README.md")
+        .succeeds();
+    let ran = sandbox.run("check --explore --since main").finds(&["--set new=true", "only the changed templates"]);
+    assert!(!ran.stdout.contains("old=true"), "{ran:#?}");
+    for edit in
+        ["echo '# a' >> values.yaml", "echo '{{ define `a` }}{{ end }}' >> templates/new.yaml", "echo a > a.txt"]
+    {
+        let script = format!("cp -r charts/a out; (cd charts/a; {edit}); rutter check --explore --since main");
+        sandbox.shell(&script).finds(&["--set new=true", "--set old=true"]);
+        sandbox.shell("rm -r charts/a; mv out charts/a").succeeds();
+    }
+}

@@ -1,6 +1,6 @@
 //! How much of a chart's templates its renders have reached.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_chart::{native, path};
 use rutter_coverage::{ArmRuns, Coverage};
 
@@ -18,9 +18,12 @@ pub(crate) struct BranchCoverage {
 impl BranchCoverage {
     pub fn of(release: &TracedRender) -> BranchCoverage {
         let mut own = BranchCoverage::default();
-        for run in release.trace.arms() {
-            if let Some(file) = release.trace.file_of(run.site) {
-                own.runs.add(file, run.site.offset, run.branch);
+        // Most runs repeat an earlier one, and a site is quicker to look up than a path.
+        let mut counts = FxHashMap::<_, u64>::default();
+        release.trace.arms().iter().for_each(|run| *counts.entry((run.site, run.branch)).or_default() += 1);
+        for ((site, branch), count) in counts {
+            if let Some(file) = release.trace.file_of(site) {
+                own.runs.add(file, site.offset, branch, count);
             }
         }
         let files = release.rendering().into_iter().flat_map(|rendering| &rendering.files);

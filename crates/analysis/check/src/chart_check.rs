@@ -114,10 +114,13 @@ pub(crate) fn run(
         cache: &CleanDocumentCache::default(),
     };
     let check = ChartCheck { chart, exploration, mentions: &mentions, record, crd_reports };
-    findings.extend(chart.undefined.in_sources());
-    findings.extend(lost_value::ignored_nulls(renderer, tree));
-    findings.extend(duplicate_template::find(templates, tree));
-    let (mut report, of_crds) = rayon::join(|| check.check_releases(), || check.check_crd_files());
+    let check_sources = || {
+        findings.extend(chart.undefined.in_sources());
+        findings.extend(lost_value::ignored_nulls(renderer, tree));
+        findings.extend(duplicate_template::find(templates, tree));
+        check.check_crd_files()
+    };
+    let (mut report, of_crds) = rayon::join(|| check.check_releases(), check_sources);
     report.absorb(of_crds);
     report.findings.splice(..0, findings);
     if all_compile && renderer.chart().missing_dependencies().is_empty() {
@@ -150,7 +153,8 @@ impl ChartCheck<'_> {
     fn check_crd_files(&self) -> Report {
         let files = self.chart.definitions.installed_files(self.chart.sets);
         let on_platform = |platform: &Platform| {
-            let checker = self.chart.object_checker(platform);
+            // The reports are kept whole, so no document needs a digest.
+            let checker = ObjectChecker { cache: None, ..self.chart.object_checker(platform) };
             let reports: Vec<_> = files.par_iter().map(|file| self.check_crd_file(file, &checker)).collect();
             self.chart.environment.on_platform(platform, Report::sum(reports))
         };

@@ -1,5 +1,7 @@
 //! Picks the place to edit from the trail of a invalid byte.
 
+use std::cell::Cell;
+
 use rutter_kube::Blame;
 use rutter_report::{SourceFile, Span, line_at};
 use rutter_trace::FrameId;
@@ -17,15 +19,29 @@ pub(crate) struct CheckedFile<'a> {
     pub source: SourceFile,
     /// The source map of the render, and the frame that wrote this file.
     pub map: Option<(&'a SourceMap<'a>, FrameId)>,
+    /// The text is that of an earlier render, in which nothing was wrong with it. There is no `map` for it.
+    pub is_reused: bool,
+    /// A rule has asked what wrote the file, so its text alone cannot stand for it in another render.
+    pub needs_trace: Cell<bool>,
 }
 
 impl CheckedFile<'_> {
     pub fn plain(source: &SourceFile) -> CheckedFile<'static> {
-        CheckedFile { text: source.text.clone(), source: source.clone(), map: None }
+        CheckedFile::untraced(source.text.clone(), source.clone())
+    }
+
+    pub fn untraced(text: Text, source: SourceFile) -> CheckedFile<'static> {
+        CheckedFile { text, source, map: None, is_reused: false, needs_trace: Cell::new(false) }
     }
 
     /// The way that a byte of this file took.
     pub fn trail(&self, offset: usize) -> Trail {
+        self.needs_trace.set(true);
+        self.trail_of_text(offset)
+    }
+
+    /// As [`CheckedFile::trail`], for a rule that looks at no other file, and so need not see a reused one again.
+    pub fn trail_of_text(&self, offset: usize) -> Trail {
         self.map.map(|(map, frame)| map.trail(frame, offset.min(self.text.len().saturating_sub(1)))).unwrap_or_default()
     }
 

@@ -1,14 +1,17 @@
 //! Gathers the schemas of custom resources: those that a user names, and those in a chart's `crds/`.
 
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
+use rustc_hash::FxHashMap;
 use rutter_chart::{Chart, Error, HelmVersion, Resolved, native};
 use rutter_engine::{Options, Renderer, split_documents};
 use rutter_kube::Definitions;
 use rutter_report::SourceFile;
+use rutter_value::Data;
 use rutter_value::limits::{Budget, Limits};
 use rutter_value::{CycleSweep, DataMap, Text};
+use rutter_yaml::Step;
 
 use crate::finding::Finding;
 use crate::outline::Template;
@@ -69,6 +72,9 @@ pub(crate) struct ChartDefinitions<'a> {
     folders: Vec<CrdFolder<'a>>,
     /// Reading every definition takes time, which is wasted unless a template asks for the APIs.
     are_apis_asked_for: bool,
+    tree: &'a ChartTree<'a>,
+    /// The paths of the enabled charts, by the values of all conditions and tags.
+    enabled_charts: Mutex<FxHashMap<Vec<Option<bool>>, Vec<String>>>,
 }
 
 struct CrdFolder<'a> {
@@ -90,7 +96,13 @@ impl<'a> ChartDefinitions<'a> {
             folders.push(CrdFolder { chart, files, definitions, api_versions: OnceLock::new() });
         }
         let asks = |template: &Template| contains(&template.source.text, "APIVersions");
-        ChartDefinitions { renderer, are_apis_asked_for: !folders.is_empty() && templates.iter().any(asks), folders }
+        ChartDefinitions {
+            renderer,
+            are_apis_asked_for: !folders.is_empty() && templates.iter().any(asks),
+            folders,
+            tree,
+            enabled_charts: Mutex::default(),
+        }
     }
 
     /// Includes disabled subcharts, since a user who turns one off has its definitions from elsewhere.
@@ -102,8 +114,23 @@ impl<'a> ChartDefinitions<'a> {
         if self.folders.iter().all(|folder| folder.chart.scope.is_empty()) {
             return self.folders.iter().collect();
         }
-        let enabled = enabled_paths(self.renderer.chart(), set, self.renderer.helm());
+        let enabled = self.enabled_by(set);
         self.folders.iter().filter(|folder| enabled.contains(&folder.chart.path)).collect()
+    }
+
+    fn enabled_by(&self, set: &ValueSet) -> Vec<String> {
+        let switch =
+            |path: &[Step]| if let Data::Bool(is_on) = set.effective(self.tree, path)? { Some(*is_on) } else { None };
+        let conditions = self.tree.conditions().flat_map(|(_, paths)| paths);
+        let switches = Vec::from_iter(conditions.flat_map(|path| [switch(&path), switch(self.tree.unscoped(&path))]));
+        let known = || self.enabled_charts.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(enabled) = known().get(&switches) {
+            return enabled.clone();
+        }
+        let enabled = enabled_paths(self.renderer.chart(), set, self.renderer.helm());
+        // An empty list means that other values kept the chart from being resolved.
+        known().extend((!enabled.is_empty()).then(|| (switches, enabled.clone())));
+        enabled
     }
 
     /// The files that any of the sets installs.

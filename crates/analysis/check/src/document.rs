@@ -1,5 +1,7 @@
 //! Documents, read with their positions.
 
+use std::sync::{Arc, OnceLock};
+
 use rayon::prelude::*;
 use rutter_chart::Splitting;
 use rutter_kube::Definitions;
@@ -7,7 +9,7 @@ use rutter_value::Text;
 use rutter_yaml::{Node, Step};
 
 use crate::checked_file::CheckedFile;
-use crate::clean_documents::CleanDocumentCache;
+use crate::clean_documents::{CleanDocumentCache, Digest};
 use crate::finding::{Finding, ObjectId};
 use crate::rules::invalid_yaml;
 use crate::source_map::Trail;
@@ -30,7 +32,34 @@ pub(crate) struct Document<'a> {
     pub file: &'a CheckedFile<'a>,
     pub base: usize,
     pub text: Text,
-    pub root: Node,
+    pub root: Arc<Root>,
+}
+
+/// The root node of a document, which later renders with the same output share.
+pub(crate) struct Root {
+    node: Node,
+    digest: OnceLock<Digest>,
+}
+
+impl std::ops::Deref for Root {
+    type Target = Node;
+
+    fn deref(&self) -> &Node {
+        &self.node
+    }
+}
+
+/// A [`Document`] that outlives its render.
+pub(crate) struct KeptDocument {
+    base: usize,
+    text: Text,
+    root: Arc<Root>,
+}
+
+impl KeptDocument {
+    pub fn in_file<'a>(&self, file: &'a CheckedFile<'a>) -> Document<'a> {
+        Document { file, base: self.base, text: self.text.clone(), root: self.root.clone() }
+    }
 }
 
 /// The documents of a release, or of a plain file.
@@ -60,7 +89,8 @@ impl<'a> Documents<'a> {
         for (RawDocument { file, base, text }, roots) in parts.into_iter().zip(read) {
             match roots {
                 Ok(roots) => {
-                    let document = |root| Document { file, base, text: text.clone(), root };
+                    let root = |node| Arc::new(Root { node, digest: OnceLock::new() });
+                    let document = |node| Document { file, base, text: text.clone(), root: root(node) };
                     documents.valid.extend(roots.into_iter().map(document));
                 }
                 Err(error) => {
@@ -75,7 +105,7 @@ impl<'a> Documents<'a> {
     }
 
     pub fn roots(&self) -> Vec<&Node> {
-        self.valid.iter().map(|document| &document.root).collect()
+        self.valid.iter().map(|document| &document.root.node).collect()
     }
 
     /// The CustomResourceDefinitions among them.
@@ -89,10 +119,19 @@ impl<'a> Documents<'a> {
 }
 
 impl Document<'_> {
+    pub fn kept(&self) -> KeptDocument {
+        KeptDocument { base: self.base, text: self.text.clone(), root: self.root.clone() }
+    }
+
+    pub fn digest(&self) -> Digest {
+        *self.root.digest.get_or_init(|| Digest::of((&self.text, self.root.span.start)))
+    }
+
     /// Records in a finding which object and field it is about, given an offset in this document.
     pub fn locate(&self, finding: Finding, offset: usize) -> Finding {
+        self.file.needs_trace.set(true);
         let (mut field, _) = self.root.entry_around(offset);
-        let mut object = &self.root;
+        let mut object = &self.root.node;
         if let [Step::Key(key), Step::Index(index), ..] = &field[..]
             && key == "items"
             && let Some(item) =
@@ -118,6 +157,6 @@ impl Document<'_> {
     pub fn trail_in_data(&self, offset: usize) -> Option<Trail> {
         let (_, entry) = self.root.entry_around(offset);
         let is_in_scalar = entry.value.as_scalar().is_some() && entry.value.span.contains(&offset);
-        (is_in_scalar || entry.value.span.start == offset).then(|| self.file.trail(self.base + offset))
+        (is_in_scalar || entry.value.span.start == offset).then(|| self.file.trail_of_text(self.base + offset))
     }
 }

@@ -2,23 +2,26 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_chart::native;
 use rutter_chart::values::UserValues;
 use rutter_engine::{Document, Options, Renderer, Rendering};
 use rutter_report::{Secrets, Severity, SourceFile};
+use rutter_value::Text;
 
 use crate::checked_file::CheckedFile;
 use crate::clean_documents::{CleanDocumentCache, Digest};
 use crate::context::ChartContext;
-use crate::document::{Documents, RawDocument};
+use crate::document::{Documents, KeptDocument, RawDocument};
 use crate::finding::Finding;
 use crate::platform::Platform;
 use crate::report::Report;
+use crate::reuse::KeptRun;
 use crate::rule::Rule;
 use crate::rules::immutable_field::Installed;
 use crate::rules::{
-    helm_warning, inconsistent_namespace, invalid_embedded_file, render_error, unknown_hook, version_as_number,
+    helm_warning, inconsistent_namespace, invalid_embedded_file, regenerated_secret, render_error, unknown_hook,
+    version_as_number,
 };
 use crate::source_map::SourceMap;
 use crate::traced::TracedRender;
@@ -30,16 +33,47 @@ use crate::{chart_files, formats, secrets};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Upgrade {
     Checked,
+    /// Checked only if a pod with a volume takes a password from a Secret.
+    ForPasswords,
     Skipped,
 }
 
 /// The files of one render, by their paths, each with the way back to what wrote it.
-struct RenderedFiles<'a>(FxHashMap<&'a str, CheckedFile<'a>>);
+struct RenderedFiles<'a> {
+    by_path: FxHashMap<&'a str, CheckedFile<'a>>,
+    rendering: &'a Rendering,
+    reused: &'a [Arc<KeptRun>],
+}
+
+/// What exploration keeps of the files that the rules have seen.
+#[derive(Default)]
+pub(crate) struct JudgedFiles {
+    /// The files whose traces a rule has asked for. If one of them was reused, the findings are not complete.
+    pub needing_trace: FxHashSet<String>,
+    /// The documents of the files that were executed.
+    pub documents: FxHashMap<String, Vec<KeptDocument>>,
+}
 
 /// Finds what stopped a render, or else what is wrong with its objects and with their next upgrade.
 pub(crate) fn judge(release: &TracedRender, chart: &ChartContext, platform: &Platform, upgrade: Upgrade) -> Report {
+    judge_and_keep(release, chart, platform, upgrade, None)
+}
+
+pub(crate) fn judge_and_keep(
+    release: &TracedRender,
+    chart: &ChartContext,
+    platform: &Platform,
+    upgrade: Upgrade,
+    judged: Option<&mut JudgedFiles>,
+) -> Report {
     let map = release.source_map(chart.tree);
-    let of_output = |rendering| judge_output(rendering, release.options, &map, chart, platform, upgrade);
+    let of_output = |rendering| {
+        let files = RenderedFiles::new(rendering, &release.reused, &map);
+        let documents = files.documents(chart.cache);
+        let report = judge_output(&files, &documents, release.options, &map, chart, platform, upgrade);
+        judged.into_iter().for_each(|judged| *judged = files.judged(&documents));
+        report
+    };
     let mut report = release.rendering().map(of_output).unwrap_or_default();
     if let Err(error) = &release.result {
         let blocking = |finding: Finding| Finding { is_blocking: finding.severity == Severity::Error, ..finding };
@@ -60,20 +94,20 @@ pub(crate) fn judge(release: &TracedRender, chart: &ChartContext, platform: &Pla
 }
 
 fn judge_output(
-    rendering: &Rendering,
+    files: &RenderedFiles,
+    documents: &Documents,
     options: &Options,
     map: &SourceMap,
     chart: &ChartContext,
     platform: &Platform,
     upgrade: Upgrade,
 ) -> Report {
-    let files = RenderedFiles::new(rendering, map);
+    let RenderedFiles { rendering, reused, .. } = *files;
     let manifests = &rendering.manifests;
-    let documents = files.documents(rendering, chart.cache);
     let mut checker = chart.object_checker(platform);
     checker.settings.release_name = Some(&options.name);
-    let mut report = checker.check(&documents, Some(chart.object_templates));
-    report.secrets = secrets::of_documents(&documents);
+    let mut report = checker.check(documents, Some(chart.object_templates));
+    report.secrets = secrets::of_documents(documents);
     let findings = &mut report.findings;
     if let Some(rejected) = manifests.rejected.first() {
         mark_refused(&files.part(&rejected.document), &rejected.cause, findings);
@@ -81,8 +115,9 @@ fn judge_output(
     findings.extend(manifests.dropped.iter().map(|document| unknown_hook::finding(&files.part(document))));
     let warnings = rendering.warnings.iter().chain(&map.values.warnings);
     findings.extend(warnings.filter_map(|warning| helm_warning::finding(warning, map)));
-    findings.extend(chart.undefined.blanks(map, files.0.values().filter_map(|file| Some(file.map?.1))));
-    findings.extend(documents.valid.iter().flat_map(|document| invalid_embedded_file::find(document, chart.cache)));
+    findings.extend(chart.undefined.blanks(map, files.by_path.values().filter_map(|file| Some(file.map?.1))));
+    let executed = documents.valid.iter().filter(|document| !document.file.is_reused);
+    findings.extend(executed.flat_map(|document| invalid_embedded_file::find(document, chart.cache)));
     findings.extend(inconsistent_namespace::find(
         &documents.valid,
         chart.tree,
@@ -90,7 +125,7 @@ fn judge_output(
         chart.is_for_author,
     ));
     let own_templates = native::join(&chart.tree.root().folder, "templates");
-    for file in rendering.files.iter().filter_map(|file| files.0.get(file.path.as_str())) {
+    for file in rendering.files.iter().filter_map(|file| files.by_path.get(file.path.as_str())) {
         if file.source.name.starts_with(&own_templates) {
             let has_refused = !manifests.rejected.is_empty();
             let digest = Digest::of((&file.source.name, &file.text, has_refused));
@@ -98,8 +133,14 @@ fn judge_output(
             findings.extend(chart.cache.search(digest, lint));
         }
     }
-    if upgrade == Upgrade::Checked && manifests.rejected.is_empty() && rendering.failures.is_empty() {
-        let installed = Installed { renderer: chart.renderer, options, rendering, documents: &documents, map };
+    let has_passwords =
+        || documents.valid.iter().any(|each| !regenerated_secret::stored_passwords(&each.root).is_empty());
+    if (upgrade == Upgrade::Checked || upgrade == Upgrade::ForPasswords && has_passwords())
+        && manifests.rejected.is_empty()
+    {
+        let failed = rendering.failures.iter().map(|(path, _)| path.as_str());
+        let left_out = reused.iter().map(|run| run.path.as_str()).chain(failed).collect();
+        let installed = Installed { renderer: chart.renderer, options, rendering, documents, map, left_out };
         findings.extend(match chart.environment.argo_cd() {
             Some(declaration) => crate::rules::random_at_each_sync::find(&installed, declaration),
             None => installed.check_upgrade(&checker.settings),
@@ -119,7 +160,7 @@ pub(crate) fn secrets_behind_failure(failed: &TracedRender, chart: &ChartContext
     let release = TracedRender::render(chart.renderer, failed.set, &options);
     let map = release.source_map(chart.tree);
     let of_rendering =
-        |rendering| secrets::of_documents(&RenderedFiles::new(rendering, &map).documents(rendering, chart.cache));
+        |rendering| secrets::of_documents(&RenderedFiles::new(rendering, &[], &map).documents(chart.cache));
     release.rendering().map(of_rendering).unwrap_or_default()
 }
 
@@ -143,31 +184,63 @@ fn mark_refused(
 }
 
 impl<'a> RenderedFiles<'a> {
-    fn new(rendering: &'a Rendering, map: &'a SourceMap<'a>) -> RenderedFiles<'a> {
-        let mut files = FxHashMap::default();
+    fn new(rendering: &'a Rendering, reused: &'a [Arc<KeptRun>], map: &'a SourceMap<'a>) -> RenderedFiles<'a> {
+        let untraced = |path: &str, text: &Text| {
+            let source = map.tree.file(path).cloned().unwrap_or_else(|| SourceFile::new(path, text.clone()));
+            CheckedFile::untraced(text.clone(), source)
+        };
+        let mut by_path = FxHashMap::default();
         for file in rendering.files.iter().filter(|file| !file.is_notes()) {
-            let source =
-                map.tree.file(&file.path).cloned().unwrap_or_else(|| SourceFile::new(&file.path, file.text.clone()));
-            let frame = map.trace.frame_of_file(&file.path);
-            files.insert(
-                file.path.as_str(),
-                CheckedFile { text: file.text.clone(), source, map: frame.map(|frame| (map, frame)) },
-            );
+            let map = map.trace.frame_of_file(&file.path).map(|frame| (map, frame));
+            by_path.insert(file.path.as_str(), CheckedFile { map, ..untraced(&file.path, &file.text) });
         }
-        RenderedFiles(files)
+        for run in reused.iter().filter(|run| !run.documents.is_empty()) {
+            by_path.insert(run.path.as_str(), CheckedFile { is_reused: true, ..untraced(&run.path, &run.text) });
+        }
+        RenderedFiles { by_path, rendering, reused }
     }
 
-    /// Includes the documents that Helm refuses.
-    fn documents(&self, rendering: &Rendering, cache: &CleanDocumentCache) -> Documents<'_> {
-        let refused = rendering.manifests.rejected.iter().map(|rejected| &rejected.document);
-        let mut all: Vec<&Document> = rendering.manifests.documents.iter().chain(refused).collect();
+    /// In the order of their paths. Includes the documents that Helm refuses.
+    fn documents(&self, cache: &CleanDocumentCache) -> Documents<'_> {
+        let manifests = &self.rendering.manifests;
+        let refused = manifests.rejected.iter().map(|rejected| &rejected.document);
+        let mut all: Vec<&Document> = manifests.documents.iter().chain(refused).collect();
         all.sort_by_key(|document| (&document.path, document.offset));
-        Documents::read(all.into_iter().map(|document| self.part(document)), cache)
+        let mut documents = Documents::read(all.into_iter().map(|document| self.part(document)), cache);
+        if !self.reused.is_empty() {
+            for run in self.reused {
+                documents.valid.extend(run.documents.iter().map(|kept| kept.in_file(&self.by_path[run.path.as_str()])));
+            }
+            let paths = self.paths_by_address();
+            documents.valid.sort_by_cached_key(|document| paths[&address(document.file)]);
+        }
+        documents
     }
 
     fn part(&self, document: &Document) -> RawDocument<'_> {
-        RawDocument { file: &self.0[document.path.as_str()], base: document.offset, text: document.text.clone() }
+        RawDocument { file: &self.by_path[document.path.as_str()], base: document.offset, text: document.text.clone() }
     }
+
+    fn paths_by_address(&self) -> FxHashMap<usize, &'a str> {
+        self.by_path.iter().map(|(path, file)| (address(file), *path)).collect()
+    }
+
+    fn judged(&self, documents: &Documents) -> JudgedFiles {
+        let needing_trace = self.by_path.iter().filter(|(_, file)| file.needs_trace.get());
+        let mut judged = JudgedFiles {
+            needing_trace: needing_trace.map(|(path, _)| (*path).to_owned()).collect(),
+            documents: FxHashMap::default(),
+        };
+        let paths = self.paths_by_address();
+        for document in documents.valid.iter().filter(|document| !document.file.is_reused) {
+            judged.documents.entry(paths[&address(document.file)].to_owned()).or_default().push(document.kept());
+        }
+        judged
+    }
+}
+
+fn address(file: &CheckedFile) -> usize {
+    std::ptr::from_ref(file).addr()
 }
 
 /// Renders again, and shows the template line behind the document that Helm refuses as YAML, with the rendered lines.
@@ -187,9 +260,9 @@ pub fn explain_invalid_yaml(
     let rendering = release.rendering()?;
     let tree = ChartTree::new(renderer.chart(), folder);
     let map = release.source_map(&tree);
-    let files = RenderedFiles::new(rendering, &map);
+    let files = RenderedFiles::new(rendering, &[], &map);
     let refused = files.part(&rendering.manifests.rejected.first()?.document);
-    let documents = files.documents(rendering, &CleanDocumentCache::default());
+    let documents = files.documents(&CleanDocumentCache::default());
     let (_, finding) =
         documents.invalid.iter().find(|(raw, _)| std::ptr::eq(raw.file, refused.file) && raw.base == refused.base)?;
     let mut report =

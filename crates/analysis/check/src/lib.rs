@@ -39,6 +39,7 @@ mod names;
 mod outline;
 mod platform;
 mod report;
+mod reuse;
 mod rule;
 mod rules;
 mod scenario;

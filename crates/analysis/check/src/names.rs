@@ -56,14 +56,20 @@ impl<'a> Names<'a> {
             12.. if other.len() == word.len() && other.get(..2) == word.get(..2) => 2,
             _ => 1,
         };
-        let others = self.around(word).into_iter().filter(|other| {
-            other.len().abs_diff(word.len()) <= 3
-                && word.len() < 100
+        let own = letters(word);
+        let others =
+            self.around(word).into_iter().filter(|other| other.len().abs_diff(word.len()) <= 3 && word.len() < 100);
+        // Each edit adds or removes at most two kinds of letter, which is far quicker to count than the edits.
+        let kinds =
+            |word: &str| word.bytes().filter(u8::is_ascii_alphabetic).fold(0_u32, |all, byte| all | 1 << (byte & 31));
+        let others = others.filter(|other| (kinds(word) ^ kinds(other)).count_ones() as usize <= 2 * most(other));
+        let distances = others.map(|other| (strsim::osa_distance(&own, &letters(other)), other));
+        let is_typo = |(distance, other): &(usize, &str)| {
+            *distance <= most(other)
                 && undigited(other) != undigited(word)
                 && !rutter_kube::names::are_opposites(word, other)
-        });
-        let distances = others.map(|other| (strsim::osa_distance(&letters(word), &letters(other)), other));
-        distances.filter(|(distance, other)| *distance <= most(other)).min().map(|(_, other)| other)
+        };
+        distances.filter(is_typo).min().map(|(_, other)| other)
     }
 
     /// As a suggestion, which may be bolder.

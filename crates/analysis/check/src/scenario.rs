@@ -64,6 +64,11 @@ impl Choice {
         Choice { data, provenance, is_example: false }
     }
 
+    /// Whether a variation chose it.
+    pub fn is_varied(&self) -> bool {
+        matches!(self.provenance, Provenance::Usual(_))
+    }
+
     pub fn offered(data: Data) -> Choice {
         Choice::new(data, Provenance::Offered)
     }

@@ -9,12 +9,14 @@ use crate::source::contains;
 
 /// The values of the Secrets among some documents, and the user's values that went into those.
 pub(crate) fn of_documents(documents: &Documents) -> Secrets {
-    let valid = documents.valid.iter().filter(|document| contains(&document.text, "Secret"));
+    let valid =
+        documents.valid.iter().filter(|document| !document.file.is_reused && contains(&document.text, "Secret"));
     let valid = valid.map(|document| (document.file, document.base, secrets::find_in(&document.root)));
     let invalid = documents.invalid.iter().map(|(raw, _)| (raw.file, raw.base, secrets::find(&raw.text)));
     let mut all = Secrets::default();
     for (file, base, values) in valid.chain(invalid) {
         values.iter().for_each(|value| value.add_to(&mut all));
+        file.needs_trace.update(|needs| needs || !values.is_empty());
         let Some((map, frame)) = file.map.filter(|(map, _)| !map.values.as_map().is_empty() && !map.values.is_explored)
         else {
             continue;

@@ -48,7 +48,15 @@ impl Example {
         example
     }
 
+    pub fn files(&self) -> Vec<File> {
+        self.files.iter().map(|(name, text)| File::new(name, text.clone())).collect()
+    }
+
     pub fn check(&self) -> Vec<Finding> {
+        self.check_with(self.flags.iter().any(|flag| flag == "--explore").then(Exploration::default))
+    }
+
+    pub fn check_with(&self, exploration: Option<Exploration>) -> Vec<Finding> {
         let flag = |name: &str| self.flags.iter().find_map(|flag| flag.strip_prefix(name));
         let load = LoadOptions::default();
         let mut options = Options::default();
@@ -57,9 +65,8 @@ impl Example {
         checker.requires_schemas = flag("--require-schemas").is_some();
         checker.shows_secrets = flag("--show-secrets").is_some();
         checker.pod_security = flag("--pod-security=baseline").map(|_| PodSecurity::Baseline);
-        checker.exploration = flag("--explore").map(|_| Exploration::default());
-        let files = self.files.iter().map(|(name, text)| File::new(name, text.clone())).collect();
-        let target = LintTarget::new("shop", ChartFiles::in_memory(files), &load, &ProgramCache::default());
+        checker.exploration = exploration;
+        let target = LintTarget::new("shop", ChartFiles::in_memory(self.files()), &load, &ProgramCache::default());
         checker.check_chart(&target, &UserValues::new(HelmVersion::DEFAULT)).findings
     }
 

@@ -1,8 +1,11 @@
 //! One render with its trace.
 
+use std::sync::Arc;
+
 use rutter_engine::{Error, Options, Renderer, Rendering, Stage};
 use rutter_trace::{Recorder, Trace};
 
+use crate::reuse::{KeptRun, Reuse};
 use crate::source_map::SourceMap;
 use crate::tree::ChartTree;
 use crate::values::set::ValueSet;
@@ -13,13 +16,26 @@ pub(crate) struct TracedRender<'a> {
     pub options: &'a Options,
     pub result: Result<Rendering, Error>,
     pub trace: Trace,
+    /// The files that neither the result nor the trace has, since they would have run as they did before.
+    pub reused: Vec<Arc<KeptRun>>,
 }
 
 impl<'a> TracedRender<'a> {
     pub fn render(renderer: &Renderer, set: &'a ValueSet, options: &'a Options) -> TracedRender<'a> {
         let mut recorder = Recorder::default();
         let result = renderer.render(set.as_map(), options, Some(&mut recorder));
-        TracedRender { set, options, result, trace: recorder.into_trace() }
+        TracedRender { set, options, result, trace: recorder.into_trace(), reused: Vec::new() }
+    }
+
+    pub fn reusing(
+        renderer: &Renderer,
+        set: &'a ValueSet,
+        options: &'a Options,
+        reuse: &mut Reuse,
+    ) -> TracedRender<'a> {
+        let mut recorder = Recorder::default();
+        let result = renderer.render_some(reuse, set.as_map(), options, Some(&mut recorder));
+        TracedRender { set, options, result, trace: recorder.into_trace(), reused: std::mem::take(&mut reuse.reused) }
     }
 
     /// What the templates wrote, even if Helm refuses some of it.

@@ -13,11 +13,9 @@ pub struct ArmRuns {
 }
 
 impl ArmRuns {
-    /// Counts one run of the arm whose condition starts at `offset`, and tells whether it was the first.
-    pub fn add(&mut self, file: &Text, offset: usize, branch: Branch) -> bool {
-        let runs = self.by_file.entry(file.clone()).or_default().entry((offset, branch)).or_default();
-        *runs += 1;
-        *runs == 1
+    /// Counts runs of the arm whose condition starts at `offset`.
+    pub fn add(&mut self, file: &Text, offset: usize, branch: Branch, count: u64) {
+        *self.by_file.entry(file.clone()).or_default().entry((offset, branch)).or_default() += count;
     }
 
     /// Adds the runs of other renders of the same chart.
@@ -37,7 +35,7 @@ impl Tracer for ArmRuns {
         if let Event::Arm { site, branch, .. } = event
             && site.file != TPL_FILE
         {
-            self.add(site.file, site.offset, branch);
+            self.add(site.file, site.offset, branch, 1);
         }
         Origin::UNKNOWN
     }

@@ -6,7 +6,7 @@
 use hashbrown::HashMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use rutter_template::{Operand, Origin};
-use rutter_value::{Value, limits};
+use rutter_value::{Value, limits, watch};
 
 use crate::graph::{Graph, Member, MemberRef, Snapshot};
 
@@ -126,6 +126,10 @@ impl Containers {
 
     /// Makes a map known by its address, with all the maps within it.
     pub fn introduce(&mut self, graph: &mut Graph, map: Operand) {
+        watch::unwatched(|| self.introduce_all(graph, map));
+    }
+
+    fn introduce_all(&mut self, graph: &mut Graph, map: Operand) {
         let mut pending = vec![(map.value.clone(), map.origin)];
         while let Some((value, origin)) = pending.pop() {
             let outer = Operand { value: &value, origin };

@@ -19,6 +19,13 @@ pub struct Site {
     pub offset: usize,
 }
 
+impl Site {
+    /// The index of its source among [`Trace::sources`](crate::Trace::sources).
+    pub fn source(&self) -> usize {
+        self.text
+    }
+}
+
 /// One execution of a template, by its index in the trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FrameId(pub(crate) usize);

@@ -123,6 +123,12 @@ impl<'t> ValueRead<'t> {
     }
 }
 
+impl RunText {
+    fn path(&self) -> Option<&Text> {
+        if let TextKind::File(path) = &self.kind { Some(path) } else { None }
+    }
+}
+
 impl Piece {
     pub fn is_action(&self) -> bool {
         self.printed.is_some()
@@ -156,7 +162,12 @@ impl Trace {
 
     /// The path of the template file that a site lies in. A string that `tpl` ran has none.
     pub fn file_of(&self, site: Site) -> Option<&Text> {
-        if let TextKind::File(path) = &self.texts[site.text].kind { Some(path) } else { None }
+        self.texts[site.text].path()
+    }
+
+    /// The path of each source that ran, if it is a file.
+    pub fn sources(&self) -> impl Iterator<Item = Option<&Text>> {
+        self.texts.iter().map(RunText::path)
     }
 
     /// One for each template file that failed, in order.

@@ -30,6 +30,11 @@ impl Blob {
         self.0.is_none()
     }
 
+    /// Whether one is a clone of the other. Neither is fetched.
+    pub(crate) fn is_same(&self, other: &Blob) -> bool {
+        self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
+    }
+
     pub fn bytes(&self) -> &Text {
         static EMPTY: Text = Text::EMPTY;
         match self.0.as_deref() {

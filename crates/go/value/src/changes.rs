@@ -18,6 +18,8 @@ thread_local! {
 }
 
 impl Serial {
+    /// No map or list is earlier.
+    pub(crate) const FIRST: Serial = Serial(0);
     /// Later than every map and list.
     pub const NONE: Serial = Serial(u64::MAX);
 
@@ -46,7 +48,7 @@ pub fn take_oldest_written() -> Serial {
 
 /// Makes it seem as if every value had been written to.
 pub fn note_all_written() {
-    Serial(0).note_write();
+    Serial::FIRST.note_write();
 }
 
 /// Every function whose result or effect does not follow from its arguments must call this.

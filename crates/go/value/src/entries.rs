@@ -67,7 +67,7 @@ impl Entries {
     }
 
     #[inline]
-    fn position(&self, key: &[u8]) -> Option<usize> {
+    pub fn position(&self, key: &[u8]) -> Option<usize> {
         if self.items.len() <= MAX_UNINDEXED {
             return self.items.iter().position(|(own, _)| own == key);
         }

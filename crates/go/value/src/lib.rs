@@ -26,6 +26,8 @@ mod text;
 pub mod url;
 pub mod utf8;
 mod value;
+#[doc(hidden)]
+pub mod watch;
 
 pub use blob::Blob;
 pub use data::{Data, DataMap};

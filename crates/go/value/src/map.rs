@@ -4,6 +4,7 @@ use std::rc::Rc;
 use crate::changes::{self, Serial};
 use crate::entries::Entries;
 use crate::heap::{self, Clear};
+use crate::watch::{self, Read};
 use crate::{Blob, Text, Value, limits};
 
 const STEPS_PER_MAP: usize = 24;
@@ -90,13 +91,25 @@ impl Map {
         self
     }
 
+    /// `read` tells a watch what the caller takes from the entries.
     #[inline]
-    fn read(&self) -> Option<Ref<'_, Entries>> {
+    fn read(&self, read: impl FnOnce(&Entries) -> Read) -> Option<Ref<'_, Entries>> {
         let storage = self.storage.as_ref()?;
         if storage.is_passing.get() {
             changes::note_unrepeatable();
         }
-        Some(storage.entries.borrow())
+        let entries = storage.entries.borrow();
+        watch::note(self, storage.serial, || read(&entries));
+        Some(entries)
+    }
+
+    #[inline]
+    fn read_key(&self, key: &[u8]) -> Option<Ref<'_, Entries>> {
+        self.read(|entries| entries.position(key).map_or_else(|| Read::AbsentKey(key.into()), Read::Entry))
+    }
+
+    pub(crate) fn entry_at(&self, position: usize) -> Option<(Text, Value)> {
+        self.read(|_| Read::Entry(position))?.items().get(position).cloned()
     }
 
     /// Nil has none.
@@ -110,7 +123,7 @@ impl Map {
 
     /// Looks at the entries without cloning them.
     pub(crate) fn try_for_each(&self, mut look: impl FnMut(&Text, &Value) -> Option<()>) -> Option<()> {
-        self.read()?.items().iter().try_for_each(|(key, value)| look(key, value))
+        self.read(|_| Read::All)?.items().iter().try_for_each(|(key, value)| look(key, value))
     }
 
     pub fn nil(ty: &'static MapType) -> Map {
@@ -139,7 +152,7 @@ impl Map {
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.read().map_or(0, |entries| entries.items().len())
+        self.read(|_| Read::Length).map_or(0, |entries| entries.items().len())
     }
 
     #[inline]
@@ -149,18 +162,18 @@ impl Map {
 
     #[inline]
     pub fn get(&self, key: impl AsRef<[u8]>) -> Option<Value> {
-        self.read()?.get(key.as_ref()).cloned()
+        self.read_key(key.as_ref())?.get(key.as_ref()).cloned()
     }
 
     /// Looks at a value without cloning it. `look` must not write to this map.
     #[inline]
     pub fn inspect<T>(&self, key: &[u8], look: impl FnOnce(&Value) -> T) -> Option<T> {
-        self.read()?.get(key).map(look)
+        self.read_key(key)?.get(key).map(look)
     }
 
     #[inline]
     pub fn contains(&self, key: impl AsRef<[u8]>) -> bool {
-        self.read().is_some_and(|entries| entries.get(key.as_ref()).is_some())
+        self.read_key(key.as_ref()).is_some_and(|entries| entries.get(key.as_ref()).is_some())
     }
 
     /// Sets a key. A nil map stays nil: Go panics there, so callers ask [`Map::is_nil`] first.
@@ -194,7 +207,7 @@ impl Map {
 
     /// A snapshot of the entries in no useful order.
     pub fn entries(&self) -> Vec<(Text, Value)> {
-        let Some(entries) = self.read() else { return Vec::new() };
+        let Some(entries) = self.read(|_| Read::All) else { return Vec::new() };
         limits::spend(entries.items().len());
         entries.items().to_vec()
     }
@@ -202,7 +215,7 @@ impl Map {
     /// As [`Map::entries`], but only those whose values are wanted.
     #[doc(hidden)]
     pub fn entries_with(&self, is_wanted: impl Fn(&Value) -> bool) -> Vec<(Text, Value)> {
-        let Some(entries) = self.read() else { return Vec::new() };
+        let Some(entries) = self.read(|_| Read::All) else { return Vec::new() };
         limits::spend(entries.items().len());
         entries.items().iter().filter(|(_, value)| is_wanted(value)).cloned().collect()
     }
@@ -210,7 +223,8 @@ impl Map {
     /// A new map of this type with the same values, which are not copied.
     #[must_use]
     pub fn shallow_copy(&self) -> Map {
-        Map::of_distinct(self.read().map(|entries| entries.items().to_vec()).unwrap_or_default()).with_type(self.ty)
+        Map::of_distinct(self.read(|_| Read::All).map(|entries| entries.items().to_vec()).unwrap_or_default())
+            .with_type(self.ty)
     }
 }
 

@@ -2,6 +2,7 @@
 //! later ones see.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use rutter_chart::values::table;
 use rutter_chart::{Metadata, Resolved, path};
@@ -10,6 +11,7 @@ use rutter_template::{Cause, TemplateSet};
 use rutter_value::{Map, Text, Value, limits, scan};
 
 use crate::error::{Error, Stage};
+use crate::file_filter::FileFilter;
 use crate::functions::{self, State, TPL_FILE};
 use crate::harness::Harness;
 use crate::manifests::RenderedFile;
@@ -77,11 +79,19 @@ struct Dots {
     by_chart: Vec<(Map, Text)>,
 }
 
+impl Dots {
+    fn objects(&self) -> Vec<Value> {
+        let charts = self.by_chart.iter().filter_map(|(dot, _)| dot.get("Chart"));
+        charts.filter(|chart| chart.as_map().is_none()).chain([self.capabilities.clone()]).collect()
+    }
+}
+
 impl Execution<'_, '_> {
     pub fn run(
         &self,
         root: &Resolved,
         templates: &[TemplateFile],
+        filter: &mut dyn FileFilter,
         values: Map,
         mut tracer: Option<&mut dyn ReleaseTracer>,
     ) -> Result<Rendering, Error> {
@@ -94,7 +104,8 @@ impl Execution<'_, '_> {
         if let Some(tracer) = tracer.as_deref_mut() {
             show_dots(tracer, root, &dots);
         }
-        let executed = self.execute_files(&set, templates, &dots, tracer.as_deref_mut());
+        filter.begin(&Vec::from_iter(root.descendants().map(|chart| chart.path.as_str())), dots.objects());
+        let executed = self.execute_files(&set, templates, filter, &dots, tracer.as_deref_mut());
         if let Some(tracer) = tracer {
             tracer.finished();
         }
@@ -114,23 +125,29 @@ impl Execution<'_, '_> {
         Error::Template { error, helm: self.renderer.helm() }
     }
 
-    fn template_set(&self, templates: &[TemplateFile]) -> Result<TemplateSet, Error> {
+    /// A set that an earlier render has built is paid for all the same, so that limits do not depend on other renders.
+    fn template_set(&self, templates: &[TemplateFile]) -> Result<Arc<TemplateSet>, Error> {
+        let files = || templates.iter().map(|file| (file.path.as_str(), file.text));
+        let known = self.renderer.template_sets.find(files());
         let mut set = TemplateSet::new(TPL_FILE, functions::functions(self.renderer.helm()).clone());
-        for TemplateFile { path, text, .. } in templates {
+        for (path, text) in files() {
             let program = self.renderer.program_within(text, self.options);
-            let program = program.map_err(|error| self.failed(error.in_file(path.as_str())))?;
+            let program = program.map_err(|error| self.failed(error.in_file(path)))?;
             // Twice its size, since those that were compiled ahead may come on top.
             limits::charge(2 * program.size() / limits::BYTES_PER_STEP)
                 .map_err(|limit| Error::exceeded(limit, path))?;
-            set.add(path.as_str(), &program).map_err(|error| self.failed(error))?;
+            if known.is_none() {
+                limits::unmetered(|| set.add(path, &program)).map_err(|error| self.failed(error))?;
+            }
         }
-        Ok(set)
+        Ok(known.unwrap_or_else(|| self.renderer.template_sets.keep(files(), set)))
     }
 
     fn execute_files(
         &self,
         set: &TemplateSet,
         templates: &[TemplateFile],
+        filter: &mut dyn FileFilter,
         dots: &Dots,
         tracer: Option<&mut (dyn ReleaseTracer + '_)>,
     ) -> Result<Rendering, Error> {
@@ -154,8 +171,12 @@ impl Execution<'_, '_> {
             let next = Map::from_iter([("Name", path.as_str().into()), ("BasePath", base_path.clone())]);
             let previous = std::mem::replace(&mut template, next.with_type(objects::values_type(helm)).passing());
             replace_template(dot, &previous, &template, runtime.state::<State>().memo.as_mut());
-            let dot = dot.clone().with_type(objects::values_type(helm));
-            let text = match runtime.execute(path, dot.into()) {
+            if !filter.executes(path, dot) {
+                continue;
+            }
+            let output = runtime.execute(path, dot.clone().with_type(objects::values_type(helm)).into());
+            filter.executed(path, dot);
+            let text = match output {
                 Ok(text) => text,
                 Err(error) if self.options.keeps_going && !matches!(error.cause(), Cause::Limit(_)) => {
                     failures.push((path.clone(), error));

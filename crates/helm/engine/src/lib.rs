@@ -8,6 +8,7 @@
 
 mod error;
 mod execute;
+mod file_filter;
 mod functions;
 mod glob;
 mod harness;
@@ -24,10 +25,12 @@ mod rendering;
 mod request;
 mod schemas;
 mod stages;
+mod template_sets;
 mod tracer;
 mod wording;
 
 pub use error::{Error, SchemaFailure, Stage};
+pub use file_filter::FileFilter;
 pub use functions::{TPL_FILE, functions, render_text, without_no_value};
 pub use harness::Harness;
 pub use kube_version::KubeVersion;

@@ -15,6 +15,7 @@ use rutter_value::limits::Budget;
 
 use crate::functions::functions;
 use crate::options::Options;
+use crate::template_sets::TemplateSets;
 
 /// Holds the program of one template source, once some render has needed it.
 type Slot = Arc<OnceLock<Arc<Program>>>;
@@ -31,6 +32,7 @@ pub struct Renderer {
     /// What the renders in a harness share.
     pub(crate) secrets: SharedSecrets,
     pub(crate) yaml_cache: YamlCache,
+    pub(crate) template_sets: TemplateSets,
     /// The parsed values schemas, likewise by address.
     schemas: Mutex<FxHashMap<usize, Arc<Schema>>>,
 }
@@ -91,6 +93,7 @@ impl Renderer {
             slots,
             secrets: SharedSecrets::default(),
             yaml_cache: YamlCache::default(),
+            template_sets: TemplateSets::default(),
             schemas: Mutex::default(),
         }
     }
@@ -157,6 +160,6 @@ impl Renderer {
     }
 }
 
-fn address(text: &Text) -> usize {
+pub(crate) fn address(text: &Text) -> usize {
     std::ptr::from_ref(text).addr()
 }

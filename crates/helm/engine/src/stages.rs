@@ -7,6 +7,7 @@ use rutter_value::{CycleSweep, DataMap, Map, Text};
 
 use crate::error::{Error, Stage};
 use crate::execute::{self, Execution};
+use crate::file_filter::{FileFilter, all_files};
 use crate::harness::Harness;
 use crate::manifests::{Manifests, Reader, RenderedFile};
 use crate::options::{Mode, Options};
@@ -30,12 +31,30 @@ impl Renderer {
         options: &Options,
         tracer: Option<&mut dyn ReleaseTracer>,
     ) -> Result<Rendering, Error> {
-        self.render_without(&[], values, options, tracer).inspect_err(|error| note_limit(options, error))
+        self.render_some(&mut all_files, values, options, tracer)
     }
 
-    /// As [`Renderer::render`], but leaves out the files that an earlier rendering has too, and so does not parse them.
-    pub fn render_changes(&self, earlier: &Rendering, values: &DataMap, options: &Options) -> Result<Rendering, Error> {
-        self.render_without(&earlier.files, values, options, None).inspect_err(|error| note_limit(options, error))
+    /// As [`Renderer::render`], for the template files that a filter lets through.
+    pub fn render_some(
+        &self,
+        filter: &mut dyn FileFilter,
+        values: &DataMap,
+        options: &Options,
+        tracer: Option<&mut dyn ReleaseTracer>,
+    ) -> Result<Rendering, Error> {
+        self.render_without(&[], filter, values, options, tracer).inspect_err(|error| note_limit(options, error))
+    }
+
+    /// As [`Renderer::render_some`], but leaves out the files that an earlier rendering has too, and so does not parse them.
+    pub fn render_changes(
+        &self,
+        earlier: &Rendering,
+        filter: &mut dyn FileFilter,
+        values: &DataMap,
+        options: &Options,
+    ) -> Result<Rendering, Error> {
+        self.render_without(&earlier.files, filter, values, options, None)
+            .inspect_err(|error| note_limit(options, error))
     }
 
     /// Renders the templates that a unit test selects.
@@ -51,12 +70,13 @@ impl Renderer {
         tracer: Option<&mut dyn ReleaseTracer>,
     ) -> Result<Rendering, Error> {
         let execution = Execution { renderer: self, options, harness: Some(harness), on_file: &|_| () };
-        render_files(&execution, values, tracer, Vec::new(), &|_| ())
+        render_files(&execution, &mut all_files, values, tracer, Vec::new(), &|_| ())
     }
 
     fn render_without(
         &self,
         known: &[RenderedFile],
+        filter: &mut dyn FileFilter,
         values: &DataMap,
         options: &Options,
         tracer: Option<&mut dyn ReleaseTracer>,
@@ -86,7 +106,7 @@ impl Renderer {
                 }
             };
             let execution = Execution { renderer: self, options, harness: None, on_file: &on_file };
-            render_files(&execution, values, tracer, warnings, &compile_ahead)
+            render_files(&execution, filter, values, tracer, warnings, &compile_ahead)
         })?;
         if is_lint {
             return Ok(rendering);
@@ -118,6 +138,7 @@ fn note_limit(options: &Options, error: &Error) {
 /// them. Two threads then meet in the middle, and seldom compile the same one.
 fn render_files<'r>(
     execution: &Execution<'r, '_>,
+    filter: &mut dyn FileFilter,
     given: &DataMap,
     tracer: Option<&mut dyn ReleaseTracer>,
     mut warnings: Vec<Warning>,
@@ -145,7 +166,7 @@ fn render_files<'r>(
         if options.mode == Mode::Template && harness.is_none() {
             check_kube_version(chart, helm, options)?;
         }
-        let mut rendering = execution.run(&resolved, &templates, values, tracer)?;
+        let mut rendering = execution.run(&resolved, &templates, filter, values, tracer)?;
         rendering.warnings.splice(..0, warnings);
         Ok(rendering)
     };

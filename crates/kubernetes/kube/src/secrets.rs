@@ -67,6 +67,10 @@ pub fn find_in(root: &Node) -> Vec<SecretValue> {
         // Entries that a repeated key replaces are included. So are unknown fields, which a wrong indent may have made
         // of the values.
         for entry in field.node.entries().iter().map(Field::entry) {
+            // A schema describes objects and holds none, and is most of a large definition.
+            if !is_secret && !is_secret_object && entry.name() == "openAPIV3Schema" {
+                continue;
+            }
             if holds_secrets && entry.name() == "items" {
                 let maps = entry.items().flat_map(|item| VALUE_FIELDS.map(|name| item.find(name))).flatten();
                 pending.extend(maps.map(|map| (map, true)));

@@ -1,17 +1,9 @@
 use std::sync::Arc;
 
-use rutter_template::Branch;
 use rutter_value::Text;
 
+use crate::reuse::ArmKey;
 use crate::scenario::{Choice, Path, Scenario, Setting};
-
-/// A branch, by the number of its template and the start of its condition.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct ArmKey {
-    pub template: usize,
-    pub offset: usize,
-    pub branch: Branch,
-}
 
 /// A scenario that may reach one branch.
 #[derive(Clone)]
@@ -19,6 +11,8 @@ pub(super) struct Attempt {
     pub arm: ArmKey,
     /// The template file that was being written when the branch's condition ran.
     pub file: Text,
+    /// Whether that file is among those that are explored in full.
+    pub is_in_focus: bool,
     /// What it changes, and of the render that it was seen in, what the conditions around the branch read.
     pub scenario: Scenario,
     /// The values that those conditions read. They must stay as they are.
@@ -28,10 +22,4 @@ pub(super) struct Attempt {
     pub origin: Option<Arc<Scenario>>,
     pub max_in_file: usize,
     pub max_in_batch: usize,
-}
-
-impl ArmKey {
-    pub fn opposite(&self) -> ArmKey {
-        ArmKey { branch: if self.branch == Branch::Then { Branch::Else } else { Branch::Then }, ..*self }
-    }
 }

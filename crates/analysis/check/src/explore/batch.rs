@@ -11,6 +11,11 @@ use crate::scenario::{Path, Scenario};
 pub(super) struct Batch {
     pub scenario: Scenario,
     pub attempts: Vec<Attempt>,
+    /// Its attempts have all reached their branches before, and are now tried in another mix.
+    pub is_mix: bool,
+    /// The variations that it joins, each by itself. They are rendered if more files fail than `known_failures`.
+    pub parts: Vec<Scenario>,
+    pub known_failures: usize,
     /// The paths at or within which a value is set or relied on, each with what it is set to itself. No further attempt
     /// may give them anything else.
     taken: FxHashMap<Path, Option<Data>>,

@@ -2,18 +2,22 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
-use rutter_engine::{KubeVersion, Options};
+use rustc_hash::{FxHashMap, FxHashSet};
+use rutter_engine::{KubeVersion, Options, RenderedFile};
 use rutter_value::Text;
 
+use super::arms::{ArmsByFile, failed_files};
 use super::batch::Batch;
 use super::combination::Combination;
+use super::focus;
 use super::settings::{Exploration, ExploredInput};
+use super::worklist::Worklist;
 use crate::advice;
 use crate::context::ChartContext;
-use crate::judge::{self, Upgrade};
+use crate::judge::{self, JudgedFiles, Upgrade};
 use crate::platform::Platform;
 use crate::report::Report;
+use crate::reuse::{KeptRun, KeptRuns, Reuse, RunInputs};
 use crate::rule::Rule;
 use crate::scenario::{LONG_NAME, Scenario};
 use crate::traced::TracedRender;
@@ -30,29 +34,62 @@ pub(super) struct Explorer<'a, 'c> {
     /// The templates that are explored, numbered in the order of their paths as the engine gives them.
     pub templates: FxHashMap<Text, usize>,
     pub invalid_combinations: Vec<Combination>,
+    /// The paths of the only files whose branches are sought.
+    pub focus: Option<FxHashSet<Text>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Purpose {
-    /// To find anything. The chart's schema is skipped, since one value that it refuses would waste a whole batch.
-    Search,
-    /// To see whether a plain check fails. Its output is not judged.
-    ConfirmFailure,
-    /// To see whether a plain check has a finding in the output. The upgrade is not rendered.
-    ConfirmInstall,
-    ConfirmUpgrade,
-    /// As `ConfirmInstall`, and the edits of the findings are tried.
-    ConfirmAdvice,
+#[derive(Clone, Copy)]
+pub(super) enum Purpose<'w> {
+    /// To find anything. The chart's schema is skipped, since one value that it refuses would waste a whole batch. The
+    /// upgrade is rendered only for a mix, or if a branch ran that the worklist has not seen judged.
+    Search {
+        worklist: &'w Worklist,
+        is_mix: bool,
+    },
+    /// To see what the templates read. Nothing is judged.
+    Reads,
+    Confirm(Confirm),
 }
 
-impl Purpose {
-    pub fn to_confirm(rule: Rule) -> Purpose {
+/// How much of a plain check it takes to see whether that has a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Confirm {
+    /// Whether it fails. Its output is not judged.
+    Failure,
+    /// Its output is judged, but the upgrade is not rendered.
+    Install,
+    /// All of it, with no file reused.
+    Whole,
+    /// As `Install`, with no file reused, and the edits of the findings are tried.
+    Advice,
+}
+
+impl Confirm {
+    pub fn of(rule: Rule) -> Confirm {
         match rule {
-            Rule::RenderError => Purpose::ConfirmFailure,
-            Rule::ImmutableField | Rule::RegeneratedSecret => Purpose::ConfirmUpgrade,
-            _ => Purpose::ConfirmInstall,
+            Rule::RenderError => Confirm::Failure,
+            // The upgrade and the rules that read only the trace would miss a reused file.
+            Rule::ImmutableField
+            | Rule::RegeneratedSecret
+            | Rule::RandomAtEachSync
+            | Rule::UndefinedValue
+            | Rule::AbsentFile
+            | Rule::VersionAsNumber => Confirm::Whole,
+            _ => Confirm::Install,
         }
     }
+}
+
+/// What the rules made of one render.
+#[derive(Default)]
+pub(super) struct Judged {
+    pub report: Report,
+    /// The runs of files that later renders can reuse. Only a search has any.
+    pub fresh_runs: Vec<KeptRun>,
+    /// The explored branches that ran in each file that was executed, each once.
+    pub arms: ArmsByFile,
+    /// The files that could not be reused after all.
+    pub traced: Vec<String>,
 }
 
 impl<'a, 'c> Explorer<'a, 'c> {
@@ -63,6 +100,7 @@ impl<'a, 'c> Explorer<'a, 'c> {
             platform,
             templates: FxHashMap::default(),
             invalid_combinations: settings.invalid_combinations.clone(),
+            focus: settings.changed_files.as_ref().and_then(|names| focus::of_changes(chart, names)),
         };
         let explored = chart.tree.charts.iter().filter(|each| explorer.explores(each));
         let paths: BTreeSet<Text> =
@@ -89,7 +127,14 @@ impl<'a, 'c> Explorer<'a, 'c> {
         [Scenario::default()].into_iter().chain(of_ci).chain(self.dependency_switches()).map(Batch::of).collect()
     }
 
-    pub fn render<T>(&self, scenario: &Scenario, purpose: Purpose, look: impl FnOnce(&TracedRender, Report) -> T) -> T {
+    /// `earlier` are the runs of files that may be reused.
+    pub fn render<T>(
+        &self,
+        scenario: &Scenario,
+        purpose: Purpose,
+        earlier: &[&KeptRuns],
+        look: impl FnOnce(&TracedRender, Judged) -> T,
+    ) -> T {
         (self.settings.progress)();
         let base = &self.chart.sets[0];
         let set = base.replaced_by(scenario.applied_to(base.as_map().clone(), base, self.chart.tree));
@@ -99,37 +144,87 @@ impl<'a, 'c> Explorer<'a, 'c> {
         let mut options: Options = self.chart.options(platform, &set);
         options.is_upgrade ^= scenario.turns_upgrade();
         options.api_versions.extend(scenario.api_versions().map(str::to_owned));
-        options.skip_schema_validation |= purpose == Purpose::Search;
+        options.skip_schema_validation |= !matches!(purpose, Purpose::Confirm(_));
         options.keeps_going = true;
         if scenario.has_long_name() {
             options.name = LONG_NAME.to_owned();
         }
         self.chart.environment.inputs.iter().for_each(|log| log.add_explored(scenario, &options));
-        let release = TracedRender::render(self.chart.renderer, &set, &options);
-        let judge = |upgrade| judge::judge(&release, self.chart, platform, upgrade);
-        let mut report = match purpose {
-            _ if let Some(finder) = &self.settings.input_finder => {
-                finder(ExploredInput {
-                    values: scenario
-                        .applied_to(Default::default(), base, self.chart.tree)
-                        .into_map()
-                        .unwrap_or_default(),
-                    kube_minor: scenario.kube_minor(),
-                    api_versions: scenario.api_versions().map(str::to_owned).collect(),
-                });
-                Report::default()
-            }
-            _ if let Some(finder) = &self.settings.image_finder => {
-                release.rendering().into_iter().for_each(finder);
-                Report::default()
-            }
-            Purpose::ConfirmFailure if release.rendering().is_some() => Report::default(),
-            Purpose::Search | Purpose::ConfirmUpgrade => judge(Upgrade::Checked),
-            Purpose::ConfirmFailure | Purpose::ConfirmInstall | Purpose::ConfirmAdvice => judge(Upgrade::Skipped),
-        };
-        if purpose == Purpose::ConfirmAdvice {
-            advice::verify(&mut report.findings, &release, self.chart, platform);
+        if let Some(finder) = &self.settings.input_finder {
+            finder(ExploredInput {
+                values: scenario.applied_to(Default::default(), base, self.chart.tree).into_map().unwrap_or_default(),
+                kube_minor: scenario.kube_minor(),
+                api_versions: scenario.api_versions().map(str::to_owned).collect(),
+            });
         }
-        look(&release, report)
+        let is_search = matches!(purpose, Purpose::Search { .. });
+        let may_reuse = is_search || matches!(purpose, Purpose::Confirm(Confirm::Failure | Confirm::Install));
+        let earlier = if may_reuse && self.settings.reuses_runs { earlier } else { &[] };
+        let mut traced = Vec::new();
+        loop {
+            let mut reuse = Reuse::new(earlier, &traced, is_search && self.settings.reuses_runs, &options);
+            let release = TracedRender::reusing(self.chart.renderer, &set, &options, &mut reuse);
+            let arms = if is_search { ArmsByFile::of(&release.trace, &self.templates) } else { ArmsByFile::default() };
+            let mut files = JudgedFiles::default();
+            let report = self.judge(&release, purpose, platform, &arms, &mut files);
+            // An object that was fine before can be at odds with another now, and its finding needs its trace.
+            let untraced = release.reused.iter().filter(|run| files.needing_trace.contains(&run.path));
+            let untraced = Vec::from_iter(untraced.map(|run| run.path.clone()));
+            if untraced.is_empty() {
+                let fresh_runs = fresh_runs(&release, reuse.watched, files, &arms);
+                return look(&release, Judged { report, fresh_runs, arms, traced });
+            }
+            traced.extend(untraced);
+        }
     }
+
+    fn judge(
+        &self,
+        release: &TracedRender,
+        purpose: Purpose,
+        platform: &Platform,
+        arms: &ArmsByFile,
+        files: &mut JudgedFiles,
+    ) -> Report {
+        if let Some(finder) = &self.settings.image_finder {
+            release.rendering().into_iter().for_each(finder);
+        }
+        let upgrade = match purpose {
+            _ if !self.settings.seeks_bugs() => return Report::default(),
+            Purpose::Reads => return Report::default(),
+            Purpose::Confirm(Confirm::Failure) if release.rendering().is_some() => return Report::default(),
+            Purpose::Search { worklist, is_mix }
+                if is_mix || arms.in_valid_files(release).any(|arm| !worklist.is_settled(arm)) =>
+            {
+                Upgrade::Checked
+            }
+            Purpose::Confirm(Confirm::Whole) => Upgrade::Checked,
+            Purpose::Search { .. } => Upgrade::ForPasswords,
+            Purpose::Confirm(_) => Upgrade::Skipped,
+        };
+        let mut report = judge::judge_and_keep(release, self.chart, platform, upgrade, Some(files));
+        if matches!(purpose, Purpose::Confirm(Confirm::Advice)) {
+            advice::verify(&mut report.findings, release, self.chart, platform);
+        }
+        report
+    }
+}
+
+/// The watched runs whose output can stand for them.
+fn fresh_runs(
+    release: &TracedRender,
+    mut watched: FxHashMap<String, RunInputs>,
+    mut judged: JudgedFiles,
+    arms: &ArmsByFile,
+) -> Vec<KeptRun> {
+    let Some(rendering) = release.rendering().filter(|_| !release.trace.is_cut_short()) else { return Vec::new() };
+    for path in failed_files(release).chain(judged.needing_trace.iter().map(String::as_str)) {
+        watched.remove(path);
+    }
+    let run = |file: &RenderedFile| {
+        let (path, inputs) = watched.remove_entry(&file.path)?;
+        let documents = judged.documents.remove(&path).unwrap_or_default();
+        Some(KeptRun { arms: arms.of_file(release, &path), path, inputs, text: file.text.clone(), documents })
+    };
+    rendering.files.iter().filter_map(run).collect()
 }

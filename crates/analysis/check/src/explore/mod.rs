@@ -8,15 +8,20 @@
 //! When the branches are reached, `variations` changes the values themselves. Nothing is reported for a `combination` that
 //! the chart declares invalid.
 
+mod arms;
 mod attempt;
 mod batch;
+mod candidate;
 mod choices;
 mod combination;
 mod comments;
 mod explorer;
+mod focus;
 mod observation;
 mod observe;
 mod remedy;
+#[cfg(test)]
+mod reuse_tests;
 mod samples;
 mod search;
 mod settings;
@@ -39,7 +44,7 @@ use crate::report::Report;
 use crate::rule::Rule;
 use crate::scenario::{Choice, Scenario, Setting};
 pub use combination::Combination;
-use explorer::{Explorer, Purpose};
+use explorer::{Confirm, Explorer, Purpose};
 use search::Search;
 pub use settings::{Exploration, ExploredInput};
 
@@ -58,8 +63,8 @@ pub(crate) fn run(
     explorer.invalid_combinations.extend(Combination::in_comments(chart.tree, &mut report.findings));
     if let Some(witnesses) = &settings.replays {
         let replay = |Witness { scenario: Unprinted(scenario), .. }: &Witness| {
-            explorer.render(scenario, Purpose::ConfirmUpgrade, |release, report| {
-                [report.findings, explorer.failures(release, scenario)].concat()
+            explorer.render(scenario, Purpose::Confirm(Confirm::Whole), &[], |release, judged| {
+                [judged.report.findings, explorer.failures(release, scenario)].concat()
             })
         };
         return report.findings.extend(witnesses.par_iter().flat_map_iter(replay).collect::<Vec<_>>());
@@ -73,6 +78,14 @@ pub(crate) fn run(
     found
         .retain(|finding| finding.severity == Severity::Error || !chart.tree.is_in_third_party(&finding.location.file));
     merge_long_names(&mut found);
+    if explorer.focus.is_some() {
+        let span = chart.tree.root().descriptor("Chart.yaml").at(0);
+        let message = "only the changed templates were explored, beside the objects of the others";
+        found.push(Finding {
+            shares_line: true,
+            ..Finding::new(Rule::NotChecked, &span, message, "leave out --since to explore all")
+        });
+    }
     if is_cut_short {
         report.is_exploration_cut_short = true;
         let span = chart.tree.root().descriptor("Chart.yaml").at(0);

@@ -1,13 +1,15 @@
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use rutter_trace::InputChange;
 use rutter_value::Text;
 
-use super::attempt::{ArmKey, Attempt};
+use super::attempt::Attempt;
+use super::candidate::Candidate;
 use crate::branch_coverage::BranchCoverage;
-use crate::finding::Finding;
-use crate::scenario::{Path, Scenario};
+use crate::reuse::{ArmKey, KeptRun};
+use crate::scenario::Scenario;
 
 /// What the renders of one batch showed.
 #[derive(Default)]
@@ -16,8 +18,12 @@ pub(super) struct Observation {
     pub steps: u64,
     pub coverage: BranchCoverage,
     pub ran: FxHashSet<ArmKey>,
-    /// The branches that ran in a file that was written to its end, and is valid YAML.
-    pub judged: Vec<ArmKey>,
+    /// The branches that ran for the first time in a file that was written to its end, and is valid YAML.
+    pub judged: FxHashSet<ArmKey>,
+    /// The runs of files that were reused, and those that can be.
+    pub runs: Vec<Arc<KeptRun>>,
+    /// The files that could not be reused after all, since a rule needed their traces.
+    pub traced: Vec<String>,
     pub failed_files: FxHashSet<Text>,
     pub has_failed_whole: bool,
     /// The attempts to make next, each with the change that it stands for.
@@ -32,22 +38,7 @@ pub(super) struct Observation {
 pub(super) struct Base {
     pub scenario: Scenario,
     /// The branches that ran in files which came out as valid YAML.
-    pub arms: Vec<ArmKey>,
-    pub reads: Vec<Read>,
-}
-
-/// One of the values, and where a render read it.
-pub(super) struct Read {
-    pub path: Path,
-    /// The number of each template that read it, and the offset there.
-    pub sites: Vec<(usize, usize)>,
-    /// An action prints the value as the text of a block scalar.
-    pub is_block_text: bool,
-}
-
-/// A finding that may be a bug of the chart.
-pub(super) struct Candidate {
-    pub finding: Finding,
-    /// Parts of the scenario that showed it, from the smallest that is likely to do so, up to the whole.
-    pub scenarios: Vec<Scenario>,
+    pub arms: FxHashSet<ArmKey>,
+    /// How many files failed.
+    pub failures: usize,
 }

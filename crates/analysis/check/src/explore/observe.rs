@@ -4,21 +4,21 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use rutter_report::Location;
-use rutter_trace::{ArmRun, FrameId, InputChange, Site};
-use rutter_value::Text;
-use rutter_yaml::Step;
+use rutter_trace::{FrameId, InputChange, Site};
+use rutter_value::{Data, Text};
 
-use super::attempt::{ArmKey, Attempt};
+use super::arms::{ArmsByFile, failed_files, is_notes};
+use super::attempt::Attempt;
 use super::batch::Batch;
-use super::explorer::{Explorer, Purpose};
-use super::observation::{Base, Candidate, Observation};
+use super::candidate::{Candidate, Conditions};
+use super::explorer::{Explorer, Judged, Purpose};
+use super::observation::{Base, Observation};
 use super::remedy::RemedyScope;
-use super::verdict;
 use super::worklist::Worklist;
 use crate::branch_coverage::BranchCoverage;
 use crate::finding::{Cause, Finding};
-use crate::scenario::{Choice, Path, Provenance, Scenario, is_true};
+use crate::reuse::{ArmKey, KeptRuns};
+use crate::scenario::{Choice, Path, Scenario};
 use crate::traced::TracedRender;
 
 /// How often a batch is rendered again with what its templates demanded.
@@ -26,6 +26,14 @@ const MAX_REMEDIES: usize = 3;
 /// A helper's condition runs many times, each with other values.
 const MAX_RUNS_OF_AN_ARM: usize = 3;
 const MAX_CHANGES_OF_A_RUN: usize = 4;
+
+/// What the search knows when a round begins. A round sees nothing of its own renders, so their order does not matter.
+pub(super) struct Known<'a> {
+    pub worklist: &'a Worklist,
+    /// The causes that need no further candidate.
+    pub closed: &'a FxHashSet<Cause>,
+    pub runs: &'a KeptRuns,
+}
 
 /// One render under analysis.
 struct RenderAnalysis<'s, 'a, 'c> {
@@ -35,94 +43,121 @@ struct RenderAnalysis<'s, 'a, 'c> {
     files: FxHashMap<FrameId, &'s Text>,
     /// The values that each branch's conditions read, by the index of its run.
     guards: FxHashMap<usize, Arc<Vec<Path>>>,
+    conditions: FxHashMap<String, Arc<Conditions>>,
 }
 
 impl Explorer<'_, '_> {
-    pub(super) fn observe(&self, batch: &Batch, worklist: &Worklist, closed: &FxHashSet<Cause>) -> Observation {
+    pub(super) fn observe(&self, batch: &Batch, known: &Known) -> Observation {
         let mut observation = Observation::default();
         let mut scenario = batch.scenario.clone();
         let mut suspected = FxHashSet::default();
+        let mut errors = FxHashSet::default();
+        // A render with a remedy differs little from the one before.
+        let mut own_runs = KeptRuns::default();
         while observation.renders <= MAX_REMEDIES {
             observation.renders += 1;
-            let remedies = self.render(&scenario, Purpose::Search, |release, mut report| {
-                observation.unchecked_kinds.append(&mut report.unchecked_kinds);
-                observation.steps += release.trace.steps();
-                let files = release.trace.files().map(|(path, frame)| (frame, path)).collect();
-                let scenario = Arc::new(scenario.clone());
-                let mut analysis =
-                    RenderAnalysis { explorer: self, release, scenario, files, guards: FxHashMap::default() };
-                analysis.note_arms(worklist, &mut observation);
-                let failures = self.failures(release, &analysis.scenario);
-                for finding in report.findings.into_iter().chain(failures) {
-                    let cause = finding.cause();
-                    let is_new = !closed.contains(&cause) && !suspected.contains(&cause);
-                    if is_new && self.may_be_chart_bug(&finding, release, &analysis.scenario) {
-                        suspected.insert(cause);
-                        observation.candidates.push(analysis.candidate(finding));
+            let runs_before = observation.runs.len();
+            let earlier = [&own_runs, known.runs];
+            let remedies = self.render(
+                &scenario,
+                Purpose::Search { worklist: known.worklist, is_mix: batch.is_mix },
+                &earlier,
+                |release, judged| {
+                    let Judged { mut report, fresh_runs, arms, traced } = judged;
+                    observation.traced.extend(traced);
+                    observation.unchecked_kinds.append(&mut report.unchecked_kinds);
+                    observation.steps += release.trace.steps();
+                    observation.runs.extend(release.reused.iter().cloned().chain(fresh_runs.into_iter().map(Arc::new)));
+                    let files = release.trace.files().map(|(path, frame)| (frame, path)).collect();
+                    let scenario = Arc::new(scenario.clone());
+                    let mut analysis = RenderAnalysis {
+                        explorer: self,
+                        release,
+                        scenario,
+                        files,
+                        guards: FxHashMap::default(),
+                        conditions: FxHashMap::default(),
+                    };
+                    analysis.note_arms(&arms, known.worklist, &mut observation);
+                    let failures = self.failures(release, &analysis.scenario);
+                    for finding in report.findings.into_iter().chain(failures) {
+                        let cause = finding.cause();
+                        let is_new = !known.closed.contains(&cause) && !suspected.contains(&cause);
+                        if is_new
+                            && self.is_in_focus(&finding)
+                            && self.may_be_chart_bug(&finding, release, &analysis.scenario)
+                        {
+                            suspected.insert(cause);
+                            observation.candidates.push(analysis.candidate(finding));
+                        }
                     }
-                }
-                self.remedies(release, &analysis.scenario, RemedyScope::WithinArm)
-            });
-            if remedies.iter().all(Option::is_none) {
+                    let failures = release.rendering().into_iter().flat_map(|rendering| &rendering.failures);
+                    let remedies = failures.zip(self.remedies(release, &analysis.scenario, RemedyScope::WithinArm));
+                    // An error that the last remedy did not change has another cause.
+                    let is_wanted = |((path, error), _): &(&(String, rutter_template::Error), _)| {
+                        batch.needs_output_of(path, &observation, known.worklist)
+                            && errors.insert((path.clone(), error.to_string()))
+                    };
+                    Vec::from_iter(remedies.filter(is_wanted).filter_map(|(_, remedy)| remedy))
+                },
+            );
+            if remedies.is_empty() {
                 break;
             }
-            scenario.0.extend(remedies.into_iter().flatten());
+            scenario.0.extend(remedies);
+            observation.runs[runs_before..].iter().for_each(|run| own_runs.keep(run.clone()));
+            observation.traced.iter().for_each(|path| own_runs.always_trace(path));
         }
         observation
     }
 }
 
-impl RenderAnalysis<'_, '_, '_> {
-    /// Returns `None` in a template that is not explored.
-    fn key(&self, run: &ArmRun) -> Option<ArmKey> {
-        let template = *self.explorer.templates.get(self.release.trace.file_of(run.site)?)?;
-        Some(ArmKey { template, offset: run.site.offset, branch: run.branch })
+impl Batch {
+    /// Whether it is worth another render to get a file past its failure.
+    fn needs_output_of(&self, path: &str, observation: &Observation, worklist: &Worklist) -> bool {
+        let mut in_file = self.attempts.iter().filter(|attempt| attempt.file == path);
+        if is_notes(path) {
+            let has_run = |arm: &ArmKey| observation.ran.contains(arm) || observation.ran.contains(&arm.opposite());
+            return in_file.any(|attempt| !has_run(&attempt.arm) && !worklist.is_settled(&attempt.arm));
+        }
+        // What is new in one file may be at odds with any other.
+        let shows_something = self.attempts.is_empty() || self.is_mix || !observation.judged.is_empty();
+        shows_something || in_file.next().is_some()
     }
+}
 
-    fn note_arms(&mut self, worklist: &Worklist, observation: &mut Observation) {
+impl RenderAnalysis<'_, '_, '_> {
+    fn note_arms(&mut self, arms: &ArmsByFile, worklist: &Worklist, observation: &mut Observation) {
         let release = self.release;
+        let reused_arms = || release.reused.iter().flat_map(|run| &run.arms);
         observation.coverage.merge(BranchCoverage::of(release));
         observation.has_failed_whole = release.rendering().is_none();
-        observation.failed_files.clear();
-        if let Some(rendering) = release.rendering() {
-            let refused = rendering.manifests.rejected.iter().map(|rejected| &rejected.document.path);
-            let paths = rendering.failures.iter().map(|(path, _)| path).chain(refused);
-            observation.failed_files.extend(paths.map(|path| Text::from(path.as_str())));
-        }
-        // Most runs are of a helper's branch, and repeat an earlier one.
-        let mut arms = FxHashMap::default();
-        let mut runs = Vec::new();
-        let mut valid = FxHashMap::default();
-        for (index, run) in release.trace.arms().iter().enumerate() {
-            let Some(&file) = self.files.get(&run.file) else { continue };
-            let first_run = || {
-                let key = self.key(run)?;
-                observation.ran.insert(key);
-                let wanted = Some(key.opposite()).filter(|opposite| worklist.is_open(opposite));
-                Some((Some(key).filter(|key| worklist.is_open(key)), wanted))
-            };
-            let Some((unjudged, wanted)) = arms.entry((run.site, run.branch)).or_insert_with(first_run) else {
-                continue;
-            };
-            let is_valid = !observation.has_failed_whole && !observation.failed_files.contains(file);
-            if is_valid {
-                valid.entry((run.site, run.branch)).or_insert(run);
-            }
-            observation.judged.extend(unjudged.take_if(|_| is_valid));
-            runs.extend(wanted.map(|wanted| (index, wanted, file)));
-        }
+        observation.failed_files = failed_files(release).map(Text::from).collect();
+        observation.ran.extend(arms.all().chain(reused_arms()));
+        let judged_before = observation.judged.len();
+        observation.judged.extend(arms.in_valid_files(release).filter(|arm| !worklist.is_settled(arm)));
         // A render that reaches nothing new is not worth keeping as a base.
-        if !observation.has_failed_whole && (!observation.judged.is_empty() || self.scenario.0.is_empty()) {
-            let arms = valid.values().filter_map(|run| self.key(run)).collect();
-            let reads = self.explorer.reads_of(&release.trace);
-            observation.base = Some(Base { scenario: Scenario::clone(&self.scenario), arms, reads });
+        let is_new = observation.judged.len() > judged_before || observation.base.is_some();
+        if !observation.has_failed_whole && (is_new || self.scenario.0.is_empty()) {
+            let arms = arms.in_valid_files(release).chain(reused_arms()).copied();
+            let arms = FxHashSet::from_iter(arms.filter(|arm| self.explorer.has_in_focus(arm.template)));
+            observation.base = Some(Base {
+                scenario: Scenario::clone(&self.scenario),
+                arms,
+                failures: observation.failed_files.len(),
+            });
         }
-        let judged: FxHashSet<&ArmKey> = observation.judged.iter().collect();
         let mut counts = FxHashMap::<ArmKey, usize>::default();
-        for (index, wanted, file) in runs.into_iter().filter(|(_, wanted, _)| !judged.contains(wanted)) {
+        for (index, arm) in &arms.runs {
+            let wanted = arm.opposite();
+            if !worklist.is_open(&wanted) || observation.judged.contains(&wanted) {
+                continue;
+            }
             let count = counts.entry(wanted).or_default();
-            if *count < MAX_RUNS_OF_AN_ARM {
-                let proposals = self.proposals(index, &wanted, file, worklist);
+            if let Some(file) = self.files.get(&release.trace.arms()[*index].file)
+                && *count < MAX_RUNS_OF_AN_ARM
+            {
+                let proposals = self.proposals(*index, &wanted, file, worklist);
                 *count += usize::from(!proposals.is_empty());
                 observation.proposals.extend(proposals);
             }
@@ -138,17 +173,24 @@ impl RenderAnalysis<'_, '_, '_> {
     ) -> Vec<(InputChange, Attempt)> {
         let RenderAnalysis { explorer, release, .. } = *self;
         let run = &release.trace.arms()[index];
+        // A file outside the focus is only switched on, since the changed files may be at odds with its objects.
+        let is_in_focus = explorer.focus.as_ref().is_none_or(|focus| focus.contains(file));
+        if !is_in_focus && !release.trace.frame(run.file).output.trim_ascii().is_empty() {
+            return Vec::new();
+        }
         let changes = release.trace.ways_to_turn(run).into_iter();
         let fresh = changes.filter(|input| !worklist.has_tried(wanted, input));
         let changes = fresh.filter_map(|input| Some((input.clone(), explorer.setting_for(&input, release, run)?)));
+        let changes = changes.filter(|(_, (_, choice))| is_in_focus || choice.data == Data::Bool(true));
         let mut proposals = Vec::new();
         for (input, change) in changes.take(MAX_CHANGES_OF_A_RUN) {
             let guards = self.guards(index);
-            let mut scenario = self.reduced_to(&guards);
+            let mut scenario = explorer.reduced(&self.scenario, guards.iter());
             scenario.set(change.0.clone(), change.1.clone());
             let attempt = Attempt {
                 arm: *wanted,
                 file: file.clone(),
+                is_in_focus,
                 scenario,
                 guards,
                 change,
@@ -189,68 +231,41 @@ impl RenderAnalysis<'_, '_, '_> {
         guards
     }
 
-    /// The part of the scenario that gives these values what they have.
-    fn reduced_to(&self, wanted: &[Path]) -> Scenario {
-        let chart = self.explorer.chart;
-        let is_filled_by = |guard: &Path, path: &[Step]| {
-            path.starts_with(guard) && !chart.sets[0].effective(chart.tree, guard).is_some_and(is_true)
-        };
-        self.scenario.keeping(|path, _| wanted.iter().any(|guard| guard.starts_with(path) || is_filled_by(guard, path)))
+    /// The conditions in one source file, by the name that findings give it.
+    fn conditions_in(&mut self, name: &str) -> Arc<Conditions> {
+        if let Some(known) = self.conditions.get(name) {
+            return known.clone();
+        }
+        let (trace, tree) = (&self.release.trace, self.explorer.chart.tree);
+        let is_it = |path: &Text| tree.file(&path.to_str()).is_some_and(|file| file.name == name);
+        let is_source = Vec::from_iter(trace.sources().map(|path| path.is_some_and(is_it)));
+        let runs = trace.arms().iter().enumerate().filter(|(_, run)| is_source[run.site.source()]);
+        let runs = Vec::from_iter(runs.map(|(index, run)| (run.site.offset, self.guards(index))));
+        let of_chart = trace.files().filter(|(path, _)| is_it(path));
+        let of_chart = of_chart.flat_map(|(path, _)| tree.conditions_of_file(&path.to_str())).collect();
+        let all = BTreeSet::from_iter(runs.iter().flat_map(|(_, guards)| guards.iter()));
+        let conditions = Conditions { is_source, of_chart, all: all.into_iter().cloned().collect(), runs };
+        self.conditions.entry(name.to_owned()).or_insert(Arc::new(conditions)).clone()
     }
 
     fn candidate(&mut self, finding: Finding) -> Candidate {
-        let trace = &self.release.trace;
-        let tree = self.explorer.chart.tree;
-        let places: Vec<&Location> = finding.locations().collect();
+        let (trace, tree) = (&self.release.trace, self.explorer.chart.tree);
         let mut near: Vec<Path> = finding.evidence.value.iter().map(|path| tree.unscoped(path).to_vec()).collect();
-        let mut wider = Vec::new();
-        for (path, _) in trace.files().filter(|(path, _)| {
-            places.iter().any(|at| tree.file(&path.to_str()).is_some_and(|file| file.name == at.file))
-        }) {
-            near.extend(tree.conditions_of_file(&path.to_str()));
-        }
-        let is_on_a_line = |site: Site| {
-            let is_at = |at: &&Location| {
-                (at.line_start..at.line_start + at.text.len()).contains(&site.offset)
-                    && trace
-                        .file_of(site)
-                        .and_then(|path| tree.file(&path.to_str()))
-                        .is_some_and(|file| file.name == at.file)
-            };
-            places.iter().any(is_at)
-        };
-        let is_varied = |choice: &Choice| matches!(choice.provenance, Provenance::Usual(_));
-        if self.scenario.0.values().any(is_varied) {
-            near.extend(
-                trace.reads().filter(|read| is_on_a_line(read.site)).map(|read| tree.unscoped(&read.path()).to_vec()),
-            );
-            wider.extend(self.scenario.values().filter(|(_, choice)| is_varied(choice)).map(|(path, _)| path.clone()));
-        }
-        for place in places {
-            let mut in_file = FxHashMap::default();
-            let mut last_before = None;
-            for (index, run) in trace.arms().iter().enumerate() {
-                let Some(path) = trace.file_of(run.site) else { continue };
-                if *in_file
-                    .entry(path)
-                    .or_insert_with(|| tree.file(&path.to_str()).is_some_and(|file| file.name == place.file))
-                {
-                    wider.extend(self.guards(index).iter().cloned());
-                    if run.site.offset <= place.line_start + place.text.len() {
-                        last_before = Some(index);
-                    }
-                }
+        let is_varied = self.scenario.0.values().any(Choice::is_varied);
+        let mut around = Vec::new();
+        for place in finding.locations() {
+            let conditions = self.conditions_in(&place.file);
+            let line = place.line_start..place.line_start + place.text.len();
+            near.extend(conditions.of_chart.iter().cloned());
+            if is_varied {
+                let is_on_line = |site: Site| conditions.is_source[site.source()] && line.contains(&site.offset);
+                let reads = trace.reads().filter(|read| is_on_line(read.site));
+                near.extend(reads.map(|read| tree.unscoped(&read.path()).to_vec()));
             }
-            near.extend(last_before.iter().flat_map(|index| Vec::clone(&self.guards(*index))));
+            let last_before = conditions.runs.iter().rfind(|(offset, _)| *offset <= line.end);
+            near.extend(last_before.iter().flat_map(|(_, guards)| guards.iter().cloned()));
+            around.push(conditions);
         }
-        wider.extend(near.iter().cloned());
-        wider.sort_unstable();
-        wider.dedup();
-        let mut scenarios = vec![self.reduced_to(&near), self.reduced_to(&wider), Scenario::clone(&self.scenario)];
-        for scenario in &mut scenarios {
-            *scenario = scenario.keeping(|_, choice| verdict::may_depend_on(&finding, choice));
-        }
-        scenarios.dedup();
-        Candidate { finding, scenarios }
+        Candidate { finding, origin: self.scenario.clone(), near, around }
     }
 }

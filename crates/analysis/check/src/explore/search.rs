@@ -9,12 +9,15 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batch::Batch;
+use super::candidate::Candidate;
 use super::explorer::Explorer;
-use super::observation::{Base, Candidate, Observation};
+use super::observation::{Base, Observation};
+use super::observe::Known;
 use super::trial::Trials;
 use super::worklist::Worklist;
 use crate::branch_coverage::BranchCoverage;
 use crate::finding::{Cause, Finding};
+use crate::reuse::KeptRuns;
 
 /// How often a candidate is followed up, each time from another render that shows it.
 const MAX_FOLLOW_UPS: usize = 3;
@@ -39,7 +42,7 @@ impl Search {
     /// `known` are the causes that need no witness from here.
     pub fn run(explorer: &Explorer, known: FxHashSet<Cause>, coverage: &mut BranchCoverage) -> Search {
         let mut search = Search { closed: known, ..Search::default() };
-        let mut worklist = Worklist::default();
+        let (mut worklist, mut runs) = (Worklist::default(), KeptRuns::default());
         let mut first_batches = Some(explorer.first_batches());
         let mut candidates = Vec::new();
         let (mut bases, mut has_varied) = (Vec::new(), false);
@@ -55,16 +58,21 @@ impl Search {
                     batches.extend(explorer.variations(&bases));
                 }
                 let affordable = batches.par_iter().take(renders_left).with_max_len(1);
-                let observations: Vec<_> =
-                    affordable.map(|batch| explorer.observe(batch, &worklist, &closed)).collect();
+                let known = Known { worklist: &worklist, closed: &closed, runs: &runs };
+                let observations: Vec<_> = affordable.map(|batch| explorer.observe(batch, &known)).collect();
                 (batches, observations)
             };
-            let ((), (mut batches, observations)) = rayon::join(|| search.follow_up(explorer, &candidates), next_round);
+            let ((), (mut batches, mut observations)) =
+                rayon::join(|| search.follow_up(explorer, &candidates, &runs), next_round);
             let renders_left = search.renders_left(explorer);
             search.is_cut_short |= batches.len() > renders_left;
             batches.truncate(renders_left);
             if batches.is_empty() {
                 return search;
+            }
+            for observation in &mut observations {
+                observation.runs.drain(..).for_each(|run| runs.keep(run));
+                observation.traced.iter().for_each(|path| runs.always_trace(path));
             }
             candidates = search.learn(batches.into_iter().zip(observations), &mut worklist, coverage);
         }
@@ -105,15 +113,18 @@ impl Search {
         candidates.into_values().collect()
     }
 
-    fn follow_up(&mut self, explorer: &Explorer, candidates: &[Candidate]) {
+    fn follow_up(&mut self, explorer: &Explorer, candidates: &[Candidate], runs: &KeptRuns) {
         for some in candidates.chunks(FOLLOW_UPS_AT_ONCE) {
             if self.renders_left(explorer) == 0 {
                 self.is_cut_short = true;
                 return;
             }
             let (renders_before, steps_before) = self.trials.cost();
-            let confirmed: Vec<_> =
-                some.par_iter().with_max_len(1).filter_map(|each| explorer.follow_up(each, &self.trials)).collect();
+            let confirmed: Vec<_> = some
+                .par_iter()
+                .with_max_len(1)
+                .filter_map(|each| explorer.follow_up(each, &self.trials, runs))
+                .collect();
             let (renders, steps) = self.trials.cost();
             self.renders += renders - renders_before;
             self.steps += steps - steps_before;

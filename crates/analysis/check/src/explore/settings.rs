@@ -12,6 +12,9 @@ pub struct Exploration {
     pub flags: Vec<String>,
     /// If set, nothing is searched. These witnesses are rendered, and all their findings reported.
     pub replays: Option<Vec<Witness>>,
+    /// The names within the chart of the files that differ from an earlier revision, if nothing else does. Where all are
+    /// templates that define nothing, only their branches are sought.
+    pub changed_files: Option<Vec<String>>,
     /// No finding is reported that needs one of these.
     pub invalid_combinations: Vec<Combination>,
     /// Hears of each render.
@@ -21,6 +24,8 @@ pub struct Exploration {
     pub image_finder: Option<ImageFinder>,
     /// If set, the search judges nothing, and only reports each input that it renders, in any order.
     pub input_finder: Option<Box<dyn Fn(ExploredInput) + Send + Sync>>,
+    /// Only tests turn this off, to show that it changes no finding.
+    pub(crate) reuses_runs: bool,
 }
 
 /// What one render of a search adds to the user's values and flags.
@@ -40,9 +45,11 @@ impl Default for Exploration {
             flags: Vec::new(),
             invalid_combinations: Vec::new(),
             replays: None,
+            changed_files: None,
             progress: Box::new(|| ()),
             image_finder: None,
             input_finder: None,
+            reuses_runs: true,
         }
     }
 }

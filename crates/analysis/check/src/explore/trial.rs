@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::explorer::{Explorer, Purpose};
+use super::explorer::{Confirm, Explorer, Judged, Purpose};
 use super::remedy::{Remedy, RemedyScope};
 use crate::finding::Finding;
-use crate::report::Report;
+use crate::reuse::KeptRuns;
 use crate::scenario::Scenario;
 use crate::traced::TracedRender;
 
@@ -53,8 +53,8 @@ impl Trials {
     }
 
     /// A plain check stops at the first failure, and then looks at no output.
-    pub fn outcome(&self, explorer: &Explorer, scenario: &Scenario, wanted: &Finding) -> Outcome {
-        let Trial { failures, findings, .. } = &*self.trial(explorer, scenario, Purpose::to_confirm(wanted.rule));
+    pub fn outcome(&self, explorer: &Explorer, runs: &KeptRuns, scenario: &Scenario, wanted: &Finding) -> Outcome {
+        let Trial { failures, findings, .. } = &*self.trial(explorer, runs, scenario, Confirm::of(wanted.rule));
         let is_wanted = |finding: &&Finding| finding.rule == wanted.rule && finding.cause() == wanted.cause();
         let own = failures.iter().position(|failure| failure.finding.as_ref().is_some_and(|it| is_wanted(&it)));
         let obstacles = &failures[..own.unwrap_or(failures.len())];
@@ -70,13 +70,14 @@ impl Trials {
         }
     }
 
-    fn trial(&self, explorer: &Explorer, scenario: &Scenario, purpose: Purpose) -> Arc<Trial> {
-        let key = format!("{purpose:?} {scenario:?}");
+    fn trial(&self, explorer: &Explorer, runs: &KeptRuns, scenario: &Scenario, confirm: Confirm) -> Arc<Trial> {
+        let key = format!("{confirm:?} {scenario:?}");
         if let Some(trial) = self.known().get(&key) {
             return trial.clone();
         }
-        let read = |release: &TracedRender, report: Report| Trial::read(explorer, scenario, release, report.findings);
-        let trial = Arc::new(explorer.render(scenario, purpose, read));
+        let read =
+            |release: &TracedRender, judged: Judged| Trial::read(explorer, scenario, release, judged.report.findings);
+        let trial = Arc::new(explorer.render(scenario, Purpose::Confirm(confirm), &[runs], read));
         self.known().insert(key, trial.clone());
         trial
     }

@@ -6,16 +6,17 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use rutter_report::line_at;
 use rutter_trace::Trace;
 use rutter_value::{Data, DataMap};
 use rutter_yaml::Step;
 
-use super::attempt::ArmKey;
 use super::batch::Batch;
-use super::explorer::Explorer;
-use super::observation::{Base, Read};
+use super::explorer::{Explorer, Purpose};
+use super::observation::Base;
+use crate::reuse::ArmKey;
 use crate::rule::Rule;
 use crate::scenario::{Choice, Path, Provenance, Scenario, Setting, overlap};
 
@@ -23,7 +24,16 @@ const MAX_BASES: usize = 16;
 const MAX_MODES: usize = 10;
 const DIGEST: &str = "@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
 
-/// A value that a render read.
+/// One of the values, and where a render read it.
+struct Read {
+    path: Path,
+    /// The number of each template that read it, and the offset there.
+    sites: Vec<(usize, usize)>,
+    /// An action prints the value as the text of a block scalar.
+    is_block_text: bool,
+}
+
+/// What a variation knows of a value that a render read.
 struct Seen<'a> {
     path: &'a [Step],
     /// The last key, in lower case.
@@ -40,6 +50,8 @@ struct Variation {
     vary: fn(&Seen) -> Option<Data>,
     /// The rules whose findings are the chart's bug. Without any, the values count as made up.
     trusted_for: &'static [Rule],
+    /// The variations of one group change different values, and share a render.
+    group: usize,
 }
 
 #[rustfmt::skip]
@@ -48,24 +60,28 @@ const REFERENCES: [Rule; 7] = [
     Rule::UnmatchedSelector, Rule::InconsistentNamespace, Rule::MissingVolume,
 ];
 
+const GROUPS: usize = 4;
+
 const VARIATIONS: [Variation; 10] = [
-    Variation { vary: second_item, trusted_for: &[] },
+    Variation { vary: second_item, trusted_for: &[], group: 0 },
     // Two numbers that are compared differ in type only if one of them comes from `--set`.
     Variation {
         vary: |seen| integer_from_set(seen).filter(|_| seen.path[0] < Step::key("m")),
         trusted_for: &[Rule::RenderError],
+        group: 1,
     },
     Variation {
         vary: |seen| integer_from_set(seen).filter(|_| seen.path[0] >= Step::key("m")),
         trusted_for: &[Rule::RenderError],
+        group: 2,
     },
-    Variation { vary: number_by_name, trusted_for: &[Rule::WrongType] },
-    Variation { vary: existing_claim, trusted_for: &[Rule::UnusedStorage] },
-    Variation { vary: other_name, trusted_for: &REFERENCES },
-    Variation { vary: other_port, trusted_for: &[Rule::UndeclaredPort, Rule::BlockedPort] },
-    Variation { vary: tag_with_digest, trusted_for: &[Rule::InvalidLabel] },
-    Variation { vary: several_lines, trusted_for: &[Rule::InvalidYaml] },
-    Variation { vary: password_with_signs, trusted_for: &[Rule::InvalidYaml] },
+    Variation { vary: number_by_name, trusted_for: &[Rule::WrongType], group: 1 },
+    Variation { vary: existing_claim, trusted_for: &[Rule::UnusedStorage], group: 2 },
+    Variation { vary: other_name, trusted_for: &REFERENCES, group: 3 },
+    Variation { vary: other_port, trusted_for: &[Rule::UndeclaredPort, Rule::BlockedPort], group: 0 },
+    Variation { vary: tag_with_digest, trusted_for: &[Rule::InvalidLabel], group: 1 },
+    Variation { vary: several_lines, trusted_for: &[Rule::InvalidYaml], group: 2 },
+    Variation { vary: password_with_signs, trusted_for: &[Rule::InvalidYaml], group: 1 },
 ];
 
 fn second_item(seen: &Seen) -> Option<Data> {
@@ -193,55 +209,31 @@ fn password_with_signs(seen: &Seen) -> Option<Data> {
 
 impl Explorer<'_, '_> {
     pub(super) fn variations(&self, bases: &[Base]) -> Vec<Batch> {
-        let (tree, given) = (self.chart.tree, &self.chart.sets[0]);
         let mut batches = Vec::new();
         let mut tried = FxHashSet::default();
-        for Base { scenario, reads, arms } in most_covering(bases) {
-            let set = given.replaced_by(scenario.applied_to(given.as_map().clone(), given, tree));
-            let templates = Vec::from_iter(arms.iter().map(|arm| arm.template));
-            for (index, Variation { vary, trusted_for }) in VARIATIONS.iter().enumerate() {
-                let mut varied = scenario.clone();
+        let bases = most_covering(bases);
+        let vary = |base: &&Base| {
+            let reads = self.render(&base.scenario, Purpose::Reads, &[], |release, _| self.reads_of(&release.trace));
+            (self.changes(&base.scenario, &reads), reads)
+        };
+        let (changes, reads): (Vec<_>, Vec<_>) = bases.par_iter().with_max_len(1).map(vary).unzip();
+        for ((base @ Base { arms, .. }, changes), reads) in bases.into_iter().zip(changes).zip(&reads) {
+            let mut groups: [Vec<Vec<(Setting, Choice)>>; GROUPS] = Default::default();
+            for (index, (changes, variation)) in changes.into_iter().zip(&VARIATIONS).enumerate() {
                 // A name is read once in a helper, and matters in every file.
-                let mut is_new = *trusted_for == REFERENCES
-                    && templates.iter().filter(|template| tried.insert((index, None, **template, 0))).count() > 0;
-                for Read { path, sites, is_block_text } in reads {
-                    let Some((Step::Key(key), parent)) = path.split_last() else { continue };
-                    let (default, siblings) = (tree.defaults(path).next(), tree.defaults(parent).next());
-                    let seen = Seen {
-                        path,
-                        key: key.to_lowercase(),
-                        now: set.effective(tree, path),
-                        default,
-                        siblings,
-                        is_block_text: *is_block_text,
-                    };
-                    let made_up = scenario
-                        .values()
-                        .filter(|(own, _)| overlap(own, path))
-                        .max_by_key(|(own, _)| *own != path)
-                        .map(|(own, choice)| (own, choice.provenance));
-                    let provenance = match made_up {
-                        Some((own, _)) if own != path => continue,
-                        _ if given.get(path).is_some() || siblings.is_none() => continue,
-                        Some((_, provenance)) if trusted_for.is_empty() && provenance != Provenance::Offered => {
-                            provenance
-                        }
-                        _ if trusted_for.is_empty() => Provenance::Sample,
-                        _ => Provenance::Usual(trusted_for),
-                    };
-                    if let Some(data) = vary(&seen) {
-                        is_new |= sites
-                            .iter()
-                            .filter(|(template, offset)| tried.insert((index, Some(path), *template, *offset)))
-                            .count()
-                            > 0;
-                        varied.set(Setting::Value(path.clone()), Choice::new(data, provenance));
-                    }
+                let in_each_file = arms.iter().filter(|_| variation.trusted_for == REFERENCES);
+                let sites = changes.iter().map(|(read, _)| &reads[*read]).flat_map(|Read { path, sites, .. }| {
+                    sites.iter().map(move |(template, offset)| (Some(path), *template, *offset))
+                });
+                let places = in_each_file.map(|arm| (None, arm.template, 0)).chain(sites);
+                if places.filter(|place| tried.insert((index, *place))).count() > 0 && !changes.is_empty() {
+                    let setting = |(read, choice): (usize, _)| (Setting::Value(reads[read].path.clone()), choice);
+                    groups[variation.group].push(changes.into_iter().map(setting).collect());
                 }
-                batches.extend((is_new && varied != *scenario).then(|| Batch::of(varied)));
             }
+            batches.extend(groups.iter().filter(|group| !group.is_empty()).map(|group| joined(base, group)));
         }
-        batches.extend(self.modes(bases));
+        batches.extend(self.modes(reads.iter().flatten()));
         if self.chart.is_for_author {
             let mut long_name = Scenario::default();
             long_name.set(
@@ -256,11 +248,39 @@ impl Explorer<'_, '_> {
         batches
     }
 
+    /// For each variation, the values that it changes in a scenario, by their indexes among the reads.
+    fn changes(&self, scenario: &Scenario, reads: &[Read]) -> [Vec<(usize, Choice)>; VARIATIONS.len()] {
+        let (tree, given) = (self.chart.tree, &self.chart.sets[0]);
+        let set = given.replaced_by(scenario.applied_to(given.as_map().clone(), given, tree));
+        let mut changes = [const { Vec::new() }; _];
+        for (index, Read { path, is_block_text, .. }) in reads.iter().enumerate() {
+            let Some((Step::Key(key), parent)) = path.split_last() else { continue };
+            let (default, siblings) = (tree.defaults(path).next(), tree.defaults(parent).next());
+            if given.get(path).is_some() || siblings.is_none() {
+                continue;
+            }
+            let now = set.effective(tree, path);
+            let seen = Seen { path, key: key.to_lowercase(), now, default, siblings, is_block_text: *is_block_text };
+            for (Variation { vary, trusted_for, .. }, changes) in VARIATIONS.iter().zip(&mut changes) {
+                let Some(data) = vary(&seen) else { continue };
+                let overlapping = scenario.values().filter(|(own, _)| overlap(own, path));
+                let provenance = match overlapping.max_by_key(|(own, _)| *own != path) {
+                    Some((own, _)) if own != path => continue,
+                    _ if !trusted_for.is_empty() => Provenance::Usual(trusted_for),
+                    Some((_, choice)) if choice.provenance != Provenance::Offered => choice.provenance,
+                    _ => Provenance::Sample,
+                };
+                changes.push((index, Choice::new(data, provenance)));
+            }
+        }
+        changes
+    }
+
     /// Turns each switch that several templates read, such as `useStatefulSet`, together with all the features.
-    fn modes(&self, bases: &[Base]) -> Vec<Batch> {
+    fn modes<'r>(&self, reads: impl Iterator<Item = &'r Read>) -> Vec<Batch> {
         let (tree, given) = (self.chart.tree, &self.chart.sets[0]);
         let mut switches = BTreeMap::<&Path, FxHashSet<usize>>::new();
-        for Read { path, sites, .. } in bases.iter().flat_map(|base| &base.reads).filter(|read| read.path.len() <= 2) {
+        for Read { path, sites, .. } in reads.filter(|read| read.path.len() <= 2) {
             if given.get(path).is_none() && tree.defaults(path).next() == Some(&Data::Bool(false)) {
                 switches.entry(path).or_default().extend(sites.iter().map(|(template, _)| template));
             }
@@ -281,7 +301,8 @@ impl Explorer<'_, '_> {
     }
 
     /// The values that a render read, in the order of their paths.
-    pub(super) fn reads_of(&self, trace: &Trace) -> Vec<Read> {
+    fn reads_of(&self, trace: &Trace) -> Vec<Read> {
+        let numbers = Vec::from_iter(trace.sources().map(|path| self.templates.get(path?).copied()));
         let mut reads = BTreeMap::<Path, Read>::new();
         for read in trace.reads() {
             let source = trace.source_of(read.site);
@@ -297,11 +318,24 @@ impl Explorer<'_, '_> {
                 is_block_text: false,
             });
             known.is_block_text |= is_bare_action && follows_bar();
-            let template = trace.file_of(read.site).and_then(|file| self.templates.get(file));
-            known.sites.push((template.copied().unwrap_or(usize::MAX), read.site.offset));
+            known.sites.push((numbers[read.site.source()].unwrap_or(usize::MAX), read.site.offset));
         }
-        reads.into_values().collect()
+        reads.into_values().filter(|read| read.sites.iter().any(|(template, _)| self.has_in_focus(*template))).collect()
     }
+}
+
+/// One render for several variations of a base.
+fn joined(base: &Base, variations: &[Vec<(Setting, Choice)>]) -> Batch {
+    let varied = |variations: &[Vec<(Setting, Choice)>]| {
+        let mut scenario = base.scenario.clone();
+        variations.iter().flatten().cloned().for_each(|(setting, choice)| scenario.set(setting, choice));
+        scenario
+    };
+    let mut batch = Batch::of(varied(variations));
+    if variations.len() > 1 {
+        (batch.parts, batch.known_failures) = (variations.chunks(1).map(varied).collect(), base.failures);
+    }
+    batch
 }
 
 /// The first base, which has the user's own values, and then the one that adds the most branches each time.

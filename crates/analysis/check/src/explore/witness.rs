@@ -4,13 +4,14 @@ use rutter_report::{json, shell};
 use rutter_value::{Data, DataMap};
 use rutter_yaml::{Step, show_path};
 
-use super::explorer::{Explorer, Purpose};
-use super::observation::Candidate;
+use super::candidate::Candidate;
+use super::explorer::{Confirm, Explorer, Purpose};
 use super::settings::Exploration;
 use super::trial::{Outcome, Trials};
 use crate::context::ChartContext;
 use crate::finding::{Evidence, Finding, Unprinted, Witness};
 use crate::platform::Platform;
+use crate::reuse::KeptRuns;
 use crate::scenario::{Choice, LONG_NAME, Scenario, Setting};
 
 /// For one candidate. A witness that is found within them is valid, though it may not be the smallest.
@@ -21,6 +22,7 @@ const MAX_REMEDIES: usize = 6;
 struct Shrinker<'s, 'a, 'c> {
     explorer: &'s Explorer<'a, 'c>,
     trials: &'s Trials,
+    runs: &'s KeptRuns,
     wanted: &'s Finding,
     renders: usize,
 }
@@ -33,10 +35,10 @@ struct Shown {
 
 impl Explorer<'_, '_> {
     /// The finding with its witness, if it holds up.
-    pub(super) fn follow_up(&self, candidate: &Candidate, trials: &Trials) -> Option<Finding> {
-        let mut shrinker = Shrinker { explorer: self, trials, wanted: &candidate.finding, renders: 0 };
-        let start = candidate.scenarios.iter().find_map(|scenario| Some((scenario.clone(), shrinker.show(scenario)?)));
-        let shown = start.map(|(scenario, shown)| shrinker.shrink(scenario, shown));
+    pub(super) fn follow_up(&self, candidate: &Candidate, trials: &Trials, runs: &KeptRuns) -> Option<Finding> {
+        let mut shrinker = Shrinker { explorer: self, trials, runs, wanted: &candidate.finding, renders: 0 };
+        let start = candidate.scenarios(self).find_map(|scenario| Some((shrinker.show(&scenario)?, scenario)));
+        let shown = start.map(|(shown, scenario)| shrinker.shrink(scenario, shown));
         let with_witness = |Shown { finding, scenario }| Finding {
             witness: Some(self.settings.witness(self.chart, self.platform, &scenario, finding.needs_exploration)),
             is_blocking: false,
@@ -49,8 +51,9 @@ impl Explorer<'_, '_> {
     fn with_tried_advice(&self, mut shown: Shown) -> Shown {
         if !shown.finding.edits.is_empty() {
             let is_it = |each: &Finding| each.rule == shown.finding.rule && each.cause() == shown.finding.cause();
-            let tried = self
-                .render(&shown.scenario, Purpose::ConfirmAdvice, |_, report| report.findings.into_iter().find(is_it));
+            let tried = self.render(&shown.scenario, Purpose::Confirm(Confirm::Advice), &[], |_, judged| {
+                judged.report.findings.into_iter().find(is_it)
+            });
             shown.finding = tried.unwrap_or(shown.finding);
         }
         shown
@@ -147,7 +150,7 @@ impl Shrinker<'_, '_, '_> {
                 break;
             }
             self.renders += 1;
-            match self.trials.outcome(self.explorer, &scenario, self.wanted) {
+            match self.trials.outcome(self.explorer, self.runs, &scenario, self.wanted) {
                 Outcome::Shown(finding) => return Some(Shown { finding: *finding, scenario }),
                 Outcome::Blocked(remedies) if !remedies.is_empty() => scenario.0.extend(remedies),
                 _ => break,

@@ -6,13 +6,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_trace::InputChange;
 use rutter_value::{Data, Text};
 
-use super::attempt::{ArmKey, Attempt};
+use super::attempt::Attempt;
 use super::batch::Batch;
 use super::observation::Observation;
+use crate::reuse::ArmKey;
 use crate::scenario::Scenario;
 
 /// Enough to keep many cores busy, and few enough that each round profits from the last.
 const BATCHES_IN_A_ROUND: usize = 8;
+/// Switches that exclude each other need batches of their own in a mix. Those that fit in none of these are left out.
+const BATCHES_IN_A_MIX: usize = 3;
+/// After so many rounds in a row that reach no new branch, a branch is given up once so many changes have missed it.
+const MAX_IDLE_ROUNDS: usize = 2;
+const MAX_MISSES_WHEN_IDLE: usize = 2;
 const MAX_CHANGES_FOR_AN_ARM: usize = 16;
 
 #[derive(Default)]
@@ -20,6 +26,8 @@ struct Goal {
     waiting: VecDeque<Attempt>,
     /// The changes that were taken up, as text.
     changes: Vec<InputChange>,
+    /// How many of them did not reach the branch.
+    misses: usize,
 }
 
 #[derive(Default)]
@@ -30,7 +38,9 @@ pub(super) struct Worklist {
     /// The attempts that reached their branches by a switch, in each template.
     switches: BTreeMap<Text, Vec<Attempt>>,
     has_mixed: bool,
-    /// The attempts that reached their branches in a file whose failure may have been caused by another attempt.
+    /// The rounds since the last that reached a new branch.
+    idle_rounds: usize,
+    /// The scenarios that were rendered with others, which may have caused the failure that hid their output.
     doubtful: Vec<Scenario>,
 }
 
@@ -40,16 +50,31 @@ impl Worklist {
             && self.goals.get(arm).is_none_or(|goal| goal.changes.len() < MAX_CHANGES_FOR_AN_ARM)
     }
 
+    pub fn is_settled(&self, arm: &ArmKey) -> bool {
+        self.settled.contains(arm)
+    }
+
     pub fn has_tried(&self, arm: &ArmKey, input: &InputChange) -> bool {
         self.goals.get(arm).is_some_and(|goal| goal.changes.contains(input))
     }
 
     pub fn learn(&mut self, mut batch: Batch, observation: Observation) {
         let Observation { judged, ran, failed_files, proposals, has_failed_whole, .. } = observation;
+        if !judged.is_empty() {
+            self.idle_rounds = 0;
+        }
         self.settled.extend(judged);
+        if has_failed_whole || failed_files.len() > batch.known_failures {
+            self.doubtful.append(&mut batch.parts);
+        }
         let attempts = std::mem::take(&mut batch.attempts);
         let batch_size = attempts.len();
         for mut attempt in attempts {
+            // A file outside the focus gets one try.
+            if !attempt.is_in_focus {
+                self.settled.insert(attempt.arm);
+                continue;
+            }
             let in_file = batch.attempts_in(&attempt.file);
             let has_file_failed = failed_files.contains(&attempt.file);
             let has_run = ran.contains(&attempt.arm);
@@ -75,6 +100,7 @@ impl Worklist {
                 attempt.scenario = Scenario::clone(&origin);
                 attempt.scenario.set(attempt.change.0.clone(), attempt.change.1.clone());
             } else {
+                self.goals.entry(attempt.arm).or_default().misses += 1;
                 continue;
             }
             self.goals.entry(attempt.arm).or_default().waiting.push_back(attempt);
@@ -92,6 +118,11 @@ impl Worklist {
     /// One attempt for each branch, as far as there is room. None are left when this is empty.
     pub fn next_batches(&mut self) -> Vec<Batch> {
         let mut batches: Vec<Batch> = Vec::new();
+        if self.idle_rounds >= MAX_IDLE_ROUNDS {
+            let hopeless = self.goals.values_mut().filter(|goal| goal.misses >= MAX_MISSES_WHEN_IDLE);
+            hopeless.for_each(|goal| goal.waiting.clear());
+        }
+        self.idle_rounds += 1;
         let is_waiting = |(arm, goal): &(_, &mut Goal)| !goal.waiting.is_empty() && !self.settled.contains(*arm);
         let mut open: Vec<(&ArmKey, _)> = self.goals.iter_mut().filter(is_waiting).collect();
         // The attempts that allow the largest batches are the cheapest, and go first.
@@ -129,10 +160,11 @@ impl Worklist {
                 let attempt = Attempt { max_in_file: usize::MAX, max_in_batch: usize::MAX, ..attempt.clone() };
                 match batches.iter().position(|batch| batch.takes(&attempt)) {
                     Some(index) => batches[index].add(attempt),
-                    None if batches.len() < BATCHES_IN_A_ROUND => batches.push_mut(Batch::default()).add(attempt),
+                    None if batches.len() < BATCHES_IN_A_MIX => batches.push_mut(Batch::default()).add(attempt),
                     None => {}
                 }
             }
+            batches.iter_mut().for_each(|batch| batch.is_mix = true);
             all.append(&mut batches);
         }
         all

@@ -73,12 +73,17 @@ impl<'a> ObjectChecker<'a> {
     fn verdict(&self, documents: &Documents, own_definitions: &Definitions, settings: &Settings) -> Verdict {
         let Some(cache) = self.cache else { return self.cluster.check(&documents.roots(), settings) };
         let context = Digest::of((self.cluster.minor(), Vec::from_iter(own_definitions.texts())));
-        let digest = |Document { text, root, .. }: &Document| Digest::of((context, text, root.span.start));
+        let digest = |document: &Document| Digest::of((context, document.digest()));
         let digests: Vec<_> = documents.valid.iter().map(digest).collect();
-        let was_clean: Vec<_> = digests.iter().map(|&digest| cache.has(digest)).collect();
+        // A reused file had no violation, and only the render's own definitions could give it one.
+        let is_unchanged = |document: &Document| document.file.is_reused && own_definitions.texts().next().is_none();
+        let was_clean = |(document, digest): (_, &Digest)| is_unchanged(document) || cache.has(*digest);
+        let was_clean: Vec<_> = documents.valid.iter().zip(&digests).map(was_clean).collect();
         let verdict = self.cluster.check_again(&documents.roots(), settings, &was_clean);
-        for (digest, _) in digests.into_iter().zip(&verdict.is_clean).filter(|(_, is_clean)| **is_clean) {
-            cache.add(digest);
+        for ((digest, was_clean), is_clean) in digests.into_iter().zip(was_clean).zip(&verdict.is_clean) {
+            if *is_clean && !was_clean {
+                cache.add(digest);
+            }
         }
         verdict
     }

@@ -67,7 +67,7 @@ impl<'a> Rechecker<'a> {
             return Some(false);
         };
         // The changed document goes last, since of two objects that conflict the later has the violation.
-        let roots: Vec<&Node> = others.iter().map(|document| &document.root).chain([&root]).collect();
+        let roots: Vec<&Node> = others.iter().map(|document| &**document.root).chain([&root]).collect();
         let (path, _) = root.entry_around(offset);
         let is_at_same_place =
             |other: &Violation| other.document == others.len() && root.entry_around(other.offset).0 == path;

@@ -69,7 +69,7 @@ fn folded_list(document: &Document, dash: usize) -> Option<Finding> {
     if !matches!(item.content, Content::Scalar { style: Style::Plain, .. }) || !above.contains(&item.span.start) {
         return None;
     }
-    let trail = document.file.trail(document.base + dash);
+    let trail = document.file.trail_of_text(document.base + dash);
     let action = &trail.writes.iter().find(|write| write.printed.is_some())?.span;
     let fix = Fix::new(action, "indent the list as far as the item above it").with_edits(edits::shift_action(
         action,

@@ -55,15 +55,22 @@ pub(crate) struct Installed<'a> {
     pub rendering: &'a Rendering,
     pub documents: &'a Documents<'a>,
     pub map: &'a SourceMap<'a>,
+    /// The paths of the files that failed or were reused, and so are not compared.
+    pub left_out: FxHashSet<&'a str>,
 }
 
 impl Installed<'_> {
+    /// Renders the same values with other options. The files that come out the same are left out.
+    pub fn render_again(&self, options: &Options) -> Result<Rendering, rutter_engine::Error> {
+        let mut is_compared = |path: &str| !self.left_out.contains(path);
+        self.renderer.render_changes(self.rendering, &mut is_compared, self.map.values.as_map(), options)
+    }
+
     pub fn check_upgrade(&self, settings: &Settings) -> Vec<Finding> {
-        let upgraded =
-            match self.renderer.render_changes(self.rendering, self.map.values.as_map(), &self.next_options()) {
-                Ok(rendering) => rendering,
-                Err(error) => return vec![self.not_checked(&error)],
-            };
+        let upgraded = match self.render_again(&self.next_options()) {
+            Ok(rendering) => rendering,
+            Err(error) => return vec![self.not_checked(&error)],
+        };
         let unchanged: FxHashSet<_> = self.rendering.manifests.documents.iter().map(|each| &each.text).collect();
         let changed = upgraded.manifests.documents.iter().filter(|each| !unchanged.contains(&each.text));
         let after: Vec<Node> =
@@ -90,8 +97,9 @@ impl Installed<'_> {
         options.now = Some(options.now.unwrap_or_else(SystemTime::now) + TIME_UNTIL_UPGRADE);
         if self.map.trace.has_called("lookup") {
             let mut objects = options.saved_objects.as_deref().cloned().unwrap_or_default();
-            let installed =
-                self.rendering.manifests.documents.iter().filter(|each| each.kind != "CustomResourceDefinition");
+            let is_definition =
+                |root: &Node| root.get("kind").is_some_and(|it| it.spelling() == "CustomResourceDefinition");
+            let installed = self.documents.valid.iter().filter(|each| !is_definition(&each.root));
             for object in installed.filter_map(|each| as_stored(&each.text)) {
                 objects.add(object);
             }

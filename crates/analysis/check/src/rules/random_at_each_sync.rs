@@ -25,8 +25,7 @@ A chart makes `password: {{ randAlphaNum 24 }}` unless `existingSecret` is set. 
 pub(crate) fn find(installed: &Installed, declaration: &Declaration) -> Vec<Finding> {
     let mut options = installed.options.clone();
     options.seed = options.seed.map(|seed| seed + " again");
-    let values = installed.map.values.as_map();
-    let Ok(again) = installed.renderer.render_changes(installed.rendering, values, &options) else { return Vec::new() };
+    let Ok(again) = installed.render_again(&options) else { return Vec::new() };
     let first = FxHashSet::from_iter(installed.rendering.manifests.documents.iter().map(|each| &each.text));
     let changed = again.manifests.documents.iter().filter(|each| !first.contains(&each.text));
     let is_watched = |each: &&rutter_engine::Document| {

@@ -90,7 +90,7 @@ pub(crate) fn find(installed: &[Document], upgraded: &[Node]) -> Vec<Finding> {
 }
 
 /// The Secret and the key of each password that a pod with a persistent volume takes.
-fn stored_passwords(root: &Node) -> Vec<(String, String)> {
+pub(crate) fn stored_passwords(root: &Node) -> Vec<(String, String)> {
     let pod = at(root, "spec.template").unwrap_or(root);
     let has_claim = items(pod, "spec.volumes").iter().any(|volume| volume.get("persistentVolumeClaim").is_some());
     if !has_claim && items(root, "spec.volumeClaimTemplates").is_empty() {

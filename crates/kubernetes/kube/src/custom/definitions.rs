@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use memchr::memmem;
 use rustc_hash::FxHashMap;
 use rutter_value::{Data, Text};
+use rutter_yaml::Skim;
 
 use super::json_schema;
 use super::schema::text;
@@ -69,7 +70,13 @@ impl Definitions {
     /// What the definitions add to `.Capabilities.APIVersions`.
     pub fn api_versions(&self) -> Vec<String> {
         let mut names = Vec::new();
-        for spec in self.specs(|_| true) {
+        // The schemas are most of a definition, and lie below this depth even in a list.
+        const DEPTH_OF_VERSIONS: usize = 6;
+        let outline = |(text, _): &(Text, _)| match Skim::new(text, Default::default()) {
+            Some(skim) => skim.read_to_depth(Skim::ROOT, DEPTH_OF_VERSIONS),
+            None => rutter_yaml::read(text).unwrap_or_default(),
+        };
+        for spec in Vec::from_iter(self.documents.iter().map(outline)).iter().flat_map(specs_in) {
             let kind = spec.get("names").map_or("", |names| text(names, "kind"));
             for version in served(spec) {
                 let api_version = format!("{}/{}", text(spec, "group"), text(version, "name"));
@@ -90,8 +97,7 @@ impl Definitions {
     fn specs(&self, is_wanted: impl Fn(&Text) -> bool) -> impl Iterator<Item = &Data> {
         let documents = self.documents.iter().filter(move |(text, parsed)| parsed.get().is_some() || is_wanted(text));
         let parsed = documents.map(|(text, parsed)| parsed.get_or_init(|| rutter_yaml::read(text).unwrap_or_default()));
-        let objects = parsed.flat_map(|each| each.get_list("items").iter().chain([each]));
-        objects.filter(|each| text(each, "kind") == "CustomResourceDefinition").filter_map(|each| each.get("spec"))
+        parsed.flat_map(specs_in)
     }
 
     /// The schema that the server applies to an object.
@@ -128,6 +134,11 @@ impl Definitions {
         let file = files.find(|file| file.folder == group || !is_of_a_group(&file.folder))?;
         file.converted.get_or_init(|| (file.load)().map(json_schema::to_structural)).as_ref()
     }
+}
+
+fn specs_in(document: &Data) -> impl Iterator<Item = &Data> {
+    let objects = document.get_list("items").iter().chain([document]);
+    objects.filter(|each| text(each, "kind") == "CustomResourceDefinition").filter_map(|each| each.get("spec"))
 }
 
 fn served(spec: &Data) -> impl Iterator<Item = &Data> {

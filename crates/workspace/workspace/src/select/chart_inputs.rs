@@ -10,7 +10,8 @@ use crate::stale::{dependencies_of, local_folder};
 
 /// The changes to a chart's own files, or to any other file or folder.
 pub(crate) struct ChartInputs {
-    pub has_changed: bool,
+    /// The absolute paths of the files that differ.
+    pub changed: Vec<PathBuf>,
     /// The folders of the chart's `file://` dependencies, and of its subcharts'.
     pub dependencies: Vec<PathBuf>,
 }
@@ -18,15 +19,15 @@ pub(crate) struct ChartInputs {
 impl ChartInputs {
     /// What a link leads to counts as standing in the link's place.
     pub fn of(start: &Path, files: &Files, revision: &Revision) -> ChartInputs {
-        let mut inputs = ChartInputs { has_changed: false, dependencies: Vec::new() };
+        let mut inputs = ChartInputs { changed: Vec::new(), dependencies: Vec::new() };
         let mut pending = vec![start.to_owned()];
         let mut seen = HashSet::new();
         while let Some(root) = pending.pop() {
             if !revision.is_in_work_tree(&root) || !seen.insert(files.absolute(&root)) {
                 continue;
             }
-            let is_source = |(file, is_untracked): (PathBuf, bool)| !(is_untracked && is_built(files, &file));
-            inputs.has_changed |= revision.changes_at(&root).any(is_source);
+            let is_source = |(file, is_untracked): &(PathBuf, bool)| !(*is_untracked && is_built(files, file));
+            inputs.changed.extend(revision.changes_at(&root).filter(is_source).map(|(file, _)| file));
             let target_of =
                 |link: &Path| Some(files.resolve(native::folder_of(link)).ok()?.join(files.read_link(link)?));
             // A link may be on the way to it.
@@ -45,6 +46,10 @@ impl ChartInputs {
             });
         }
         inputs
+    }
+
+    pub fn has_changed(&self) -> bool {
+        !self.changed.is_empty()
     }
 }
 

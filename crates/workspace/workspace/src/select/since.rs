@@ -7,8 +7,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rutter_chart::find;
+use rutter_files::{Files, native};
 use rutter_git::Revision;
-use rutter_release::{Named, ValueLayer};
+use rutter_release::{Named, Release, ValueLayer};
 use rutter_semver::Version;
 use rutter_settings::{Entry, ReleaseList};
 
@@ -50,6 +51,40 @@ impl<'a> Since<'a> {
 
     /// A chart's folder or archive, with what the settings say of it.
     pub fn of_chart(&self, chart: &Path) -> Option<Reason> {
+        self.of_files(chart).or_else(|| self.of_settings_for(chart))
+    }
+
+    /// The names of the files that differ in a chart's folder, unless something else differs too that the release reads.
+    /// `Chart.yaml` is left out if only its versions differ.
+    pub fn changed_files_of(&self, release: &Release, is_listed: bool) -> Option<Vec<String>> {
+        let (files, chart) = (&self.workspace.files, &release.chart.path()?);
+        let is_alike = !is_listed
+            || self.earlier.as_ref()?.settings.releases.entries.iter().map(Entry::contents).eq(self
+                .workspace
+                .settings
+                .releases
+                .entries
+                .iter()
+                .map(Entry::contents));
+        let other = self.of_dependencies(chart).or_else(|| self.of_settings_for(chart));
+        if !is_alike || other.or_else(|| self.of_inputs(release.input_paths())).is_some() {
+            return None;
+        }
+        let without_versions = |files: &Files| {
+            let text = files.read(&chart.join("Chart.yaml")).ok()?;
+            let mut fields = rutter_yaml::read(&text).ok()?.into_map()?;
+            fields.retain(|key, _| key != "version" && key != "appVersion");
+            Some(fields)
+        };
+        let folder = files.resolve(chart).ok()?;
+        let changed = &self.inputs(chart).changed;
+        let names = changed.iter().map(|file| Some(native::slashed(file.strip_prefix(&folder).ok()?)));
+        let mut names: Vec<String> = names.collect::<Option<_>>()?;
+        names.retain(|name| name != "Chart.yaml" || without_versions(files) != without_versions(&self.moved.old_files));
+        Some(names)
+    }
+
+    fn of_settings_for(&self, chart: &Path) -> Option<Reason> {
         let settings = &self.workspace.settings;
         let values = settings.chart_at(chart).values;
         let of_entry = |Workspace { settings: earlier, .. }: &Workspace| {
@@ -57,15 +92,14 @@ impl<'a> Since<'a> {
                 || earlier.excludes(chart) && !settings.excludes(chart);
             (is_newly_listed || earlier.chart_at(chart).values != values).then_some(Reason::Entry)
         };
-        self.of_files(chart)
-            .or_else(|| self.earlier.as_ref().and_then(of_entry))
+        (self.earlier.as_ref().and_then(of_entry))
             .or_else(|| self.of_inputs(values.iter().flat_map(ValueLayer::reads).map(|file| file.path())))
     }
 
     /// Returns a test for whether the revision's list lacked an entry, or said something else of it.
     pub fn newness_in(&self, list: &ReleaseList) -> Box<dyn Fn(&Entry) -> bool> {
         let file = &list.file.name;
-        if !list.is_in_settings && !self.inputs(file.as_ref()).has_changed {
+        if !list.is_in_settings && !self.inputs(file.as_ref()).has_changed() {
             return Box::new(|_| false);
         }
         let contents = |list: &ReleaseList| HashSet::<_>::from_iter(list.entries.iter().map(Entry::contents));
@@ -81,7 +115,7 @@ impl<'a> Since<'a> {
     /// The first of some files or folders that differs, or else what differs for everything.
     pub fn of_inputs(&self, inputs: impl IntoIterator<Item = PathBuf>) -> Option<Reason> {
         let changed =
-            inputs.into_iter().find(|input| self.inputs(input).has_changed || self.of_dependencies(input).is_some());
+            inputs.into_iter().find(|input| self.inputs(input).has_changed() || self.of_dependencies(input).is_some());
         changed.map(|input| Reason::Input(self.workspace.files.relative(&input))).or_else(|| self.common_reason.clone())
     }
 
@@ -90,7 +124,7 @@ impl<'a> Since<'a> {
         if !self.revision.is_in_work_tree(chart) {
             return Some(Reason::Outside);
         }
-        if self.inputs(chart).has_changed { Some(Reason::Files) } else { self.of_dependencies(chart) }
+        if self.inputs(chart).has_changed() { Some(Reason::Files) } else { self.of_dependencies(chart) }
     }
 
     fn of_dependencies(&self, chart: &Path) -> Option<Reason> {
@@ -100,7 +134,7 @@ impl<'a> Since<'a> {
         while let Some(folder) = pending.pop() {
             if seen.insert(files.resolve(&folder).unwrap_or_else(|_| folder.clone())) {
                 let dependency = self.inputs(&folder);
-                if dependency.has_changed {
+                if dependency.has_changed() {
                     return Some(Reason::Dependency(files.relative(&folder)));
                 }
                 pending.extend(dependency.dependencies.iter().cloned());

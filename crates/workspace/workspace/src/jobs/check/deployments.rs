@@ -39,7 +39,13 @@ impl Run<'_> {
         let mut charts = Vec::from_iter(root.iter().filter(|_| site.reach == Reach::Everything).map(|release| {
             let title = deployment.entry_point.title(&self.workspace.files);
             Chart {
-                uses: vec![Use { title, release: release.clone(), stands_alone: false, declaration: None }],
+                uses: vec![Use {
+                    title,
+                    release: release.clone(),
+                    stands_alone: false,
+                    declaration: None,
+                    changed_files: None,
+                }],
                 target: None,
             }
         }));
@@ -57,6 +63,7 @@ impl Run<'_> {
                 release,
                 stands_alone: false,
                 declaration,
+                changed_files: None,
             });
         }
         let mut report = run.check_charts_and_manifests(Targets { charts, are_listed: true, ..Targets::default() })?;

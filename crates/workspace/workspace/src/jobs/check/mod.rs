@@ -189,7 +189,7 @@ impl Run<'_> {
 
     fn check_uses(&self, target: &LintTarget, uses: &[Use], adjust: impl Fn(&mut Options)) -> Result<Report, Error> {
         let workspace = self.workspace;
-        let prepare = |(index, Use { title, release, stands_alone, declaration }): (usize, &Use)| {
+        let prepare = |(index, Use { title, release, stands_alone, declaration, changed_files }): (usize, &Use)| {
             let read = &workspace.reader(release);
             let mut options = release.render_options(read)?;
             adjust(&mut options);
@@ -203,6 +203,7 @@ impl Run<'_> {
             // Exploring takes hundreds of renders, so it is done once for each chart.
             let explores = index == 0 && declaration.is_none();
             let mut checker = checker::of_release(self, release, options, explores.then_some(*stands_alone))?;
+            checker.exploration.iter_mut().for_each(|it| it.changed_files.clone_from(changed_files));
             checker.declaration.clone_from(declaration);
             checker.applies_server_side = declaration.as_ref().and_then(|it| it.applies_server_side);
             Ok((checker, values, (!stands_alone).then(|| release.title())))

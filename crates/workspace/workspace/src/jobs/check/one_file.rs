@@ -30,8 +30,13 @@ impl Workspace {
                 }
                 target => target?,
             };
-            let own =
-                Use { title: each.title, release: each.release, stands_alone: each.stands_alone, declaration: None };
+            let own = Use {
+                title: each.title,
+                release: each.release,
+                stands_alone: each.stands_alone,
+                declaration: None,
+                changed_files: None,
+            };
             match charts.iter_mut().find(|chart| chart.uses[0].release.chart.key() == own.release.chart.key()) {
                 Some(chart) => chart.uses.push(own),
                 None => charts.push(Chart { uses: vec![own], target }),

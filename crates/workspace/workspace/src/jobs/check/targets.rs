@@ -41,6 +41,8 @@ pub(super) struct Use {
     /// The chart is checked by itself, and not as a listed release.
     pub stands_alone: bool,
     pub declaration: Option<Declaration>,
+    /// The chart's files that differ from the revision of `--since`, if nothing else does.
+    pub changed_files: Option<Vec<String>>,
 }
 
 /// Whether a name could be that of a chart elsewhere. A missing path below a folder that exists is only a typo.
@@ -56,13 +58,19 @@ impl Targets {
         let common_files = &options.common_files(&workspace.release(".", options.release.clone())?);
         let everything = [settings.chart_at(settings.folder()).chart.shown(&workspace.files)];
         let paths = if options.paths.is_empty() && settings.lists_nothing() { &everything[..] } else { &options.paths };
-        let (targets, selector) = if let Some(first) = paths.first() {
+        let (mut targets, selector) = if let Some(first) = paths.first() {
             let selector = Selector::of_paths(workspace, &options.selection, first.as_ref(), common_files)?;
             (Targets::at_paths(workspace, options, paths, &selector)?, selector)
         } else {
             let selector = Selector::of_list(workspace, &options.selection, &settings.releases, common_files)?;
             (Targets::listed(workspace, options, &selector)?, selector)
         };
+        // A new baseline must hold all findings.
+        if let Some(since) = selector.since.as_ref().filter(|_| options.new_baseline.is_none()) {
+            for each in targets.charts.iter_mut().filter_map(|chart| chart.uses.first_mut()) {
+                each.changed_files = since.changed_files_of(&each.release, !each.stands_alone);
+            }
+        }
         selector.tell();
         Ok((targets, selector))
     }
@@ -141,13 +149,13 @@ impl Targets {
         for title in charts.into_iter().filter(|chart| selector.takes_chart(chart)) {
             let release = workspace.release_with_listed_values(&title, options.release.clone())?;
             targets.charts.push(Chart {
-                uses: vec![Use { title, release, stands_alone: true, declaration: None }],
+                uses: vec![Use { title, release, stands_alone: true, declaration: None, changed_files: None }],
                 target: None,
             });
         }
         for (title, file) in with_values.into_iter().filter(|(chart, _)| selector.takes_chart(chart)) {
             let release = workspace.release_with_values_file(&title, file, &options.release)?;
-            let own = Use { title, release, stands_alone: false, declaration: None };
+            let own = Use { title, release, stands_alone: false, declaration: None, changed_files: None };
             match targets.charts.iter_mut().find(|chart| chart.uses[0].title == own.title) {
                 Some(chart) => chart.uses.push(own),
                 None => targets.charts.push(Chart { uses: vec![own], target: None }),
@@ -184,6 +192,7 @@ impl Targets {
                 release,
                 stands_alone: entry.line.is_none(),
                 declaration: None,
+                changed_files: None,
             });
         }
         let environments = workspace.listed_entry_points(&options.selection.environments);

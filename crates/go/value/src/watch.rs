@@ -1,0 +1,317 @@
+//! Records what some work read of the values that existed before it, so that a later render can tell whether the same work
+//! would read the same.
+
+use std::cell::{Cell, RefCell};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::changes::{self, Serial};
+use crate::{Blob, ListType, Map, MapType, Text, Value, limits};
+
+/// Work that read more than this is cheaper to do again than to compare.
+const MAX_INPUTS: usize = 1 << 16;
+
+thread_local! {
+    /// Reads of the maps that are older than this are recorded.
+    static WATCHED_BELOW: Cell<Serial> = const { Cell::new(Serial::FIRST) };
+    /// Each read, with the address of its map.
+    static READS: RefCell<FxHashSet<(usize, Read)>> = RefCell::default();
+}
+
+/// One look at a map.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Read {
+    All,
+    Length,
+    /// A key that is there, by its position among the entries.
+    Entry(usize),
+    AbsentKey(Text),
+}
+
+#[inline]
+pub(crate) fn note(map: &Map, serial: Serial, read: impl FnOnce() -> Read) {
+    #[cold]
+    fn record(address: usize, read: impl FnOnce() -> Read) {
+        let read = limits::unmetered(read);
+        READS.with_borrow_mut(|reads| reads.insert((address, read)));
+    }
+    if serial < WATCHED_BELOW.get() {
+        record(map.address(), read);
+    }
+}
+
+/// Runs a tracer's own work, whose reads are no input of the template.
+pub fn unwatched<T>(work: impl FnOnce() -> T) -> T {
+    let below = WATCHED_BELOW.replace(Serial::FIRST);
+    let result = work();
+    WATCHED_BELOW.set(below);
+    result
+}
+
+/// Records the reads on this thread while it lives. There may be only one at a time, and no other user of
+/// [`changes::take_oldest_written`].
+pub struct Watch {
+    began: Serial,
+}
+
+/// The work cannot be replaced by its result: it wrote to a value that existed before it, or its inputs cannot be compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unrepeatable;
+
+/// What was read, as steps from the root. Threads can share it.
+pub struct Inputs(Vec<Input>);
+
+struct Input {
+    /// The number of a map or a list, in the order in which the steps found them. The root is 0.
+    container: usize,
+    member: Member,
+    found: Found,
+}
+
+enum Member {
+    Length,
+    Key(Text),
+    Index(usize),
+}
+
+enum Found {
+    Nothing,
+    Nil,
+    Bool(bool),
+    Int(i64),
+    Int64(i64),
+    Float(f64),
+    Str(Text),
+    Bytes(Blob),
+    Length(usize),
+    /// A map that gets the next number. Later steps have what was read of it.
+    Map {
+        ty: &'static MapType,
+        is_nil: bool,
+    },
+    List {
+        ty: &'static ListType,
+        is_nil: bool,
+    },
+    /// A map that has a number already.
+    SameMap {
+        ty: &'static MapType,
+        container: usize,
+    },
+    /// An object, by its position among the constants.
+    Constant(usize),
+}
+
+impl Watch {
+    pub fn begin() -> Watch {
+        changes::take_oldest_written();
+        READS.with_borrow_mut(FxHashSet::clear);
+        WATCHED_BELOW.set(Serial::now());
+        Watch { began: Serial::now() }
+    }
+
+    /// `root` must lead to all that the work could read. `constants` are the objects that it may have found, which the
+    /// caller knows to be equal wherever these inputs are compared.
+    pub fn finish(self, root: &Map, constants: &[Value]) -> Result<Inputs, Unrepeatable> {
+        let has_written = changes::take_oldest_written() < self.began;
+        drop(self);
+        if has_written {
+            return Err(Unrepeatable);
+        }
+        let mut reads: Vec<_> = READS.with_borrow_mut(|reads| reads.drain().collect());
+        reads.sort_unstable();
+        limits::unmetered(|| Inputs::of(root, &reads, constants))
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        WATCHED_BELOW.set(Serial::FIRST);
+    }
+}
+
+impl Inputs {
+    fn of(root: &Map, sorted_reads: &[(usize, Read)], constants: &[Value]) -> Result<Inputs, Unrepeatable> {
+        let mut inputs = Vec::new();
+        let mut containers = vec![Value::Map(root.clone())];
+        let mut numbers = FxHashMap::from_iter([(root.address(), 0)]);
+        let mut container = 0;
+        while let Some(current) = containers.get(container).cloned() {
+            let (length, members) = members_read(&current, sorted_reads);
+            inputs.extend(length.map(|length| Input {
+                container,
+                member: Member::Length,
+                found: Found::Length(length),
+            }));
+            for (member, value) in members {
+                let found = match &value {
+                    Some(Value::Map(map)) if let Some(&container) = numbers.get(&map.address()) => {
+                        Found::SameMap { ty: map.ty(), container }
+                    }
+                    Some(value) => Found::of(value, constants)?,
+                    None => Found::Nothing,
+                };
+                if let (Found::Map { .. } | Found::List { .. }, Some(value)) = (&found, value) {
+                    numbers.extend(value.as_map().map(|map| (map.address(), containers.len())));
+                    containers.push(value);
+                }
+                inputs.push(Input { container, member, found });
+            }
+            if inputs.len() > MAX_INPUTS {
+                return Err(Unrepeatable);
+            }
+            container += 1;
+        }
+        Ok(Inputs(inputs))
+    }
+
+    /// Whether each read would find the same from this root.
+    pub fn hold_in(&self, root: &Map, constants: &[Value]) -> bool {
+        let mut containers = vec![Value::Map(root.clone())];
+        self.0.iter().all(|Input { container, member, found }| {
+            let mut inner = None;
+            let mut look = |value: &Value| {
+                inner = matches!(found, Found::Map { .. } | Found::List { .. }).then(|| value.clone());
+                found.is(value, &containers, constants)
+            };
+            let is_equal = match (&containers[*container], member, found) {
+                (Value::Map(map), Member::Length, Found::Length(length)) => map.len() == *length,
+                (Value::List(list), Member::Length, Found::Length(length)) => list.len() == *length,
+                (Value::Map(map), Member::Key(key), _) => {
+                    map.inspect(key, look).unwrap_or(matches!(found, Found::Nothing))
+                }
+                (Value::List(list), Member::Index(index), _) => list.get(*index).is_some_and(|item| look(&item)),
+                _ => false,
+            };
+            containers.extend(inner);
+            is_equal
+        })
+    }
+
+    /// Whether the work found any of the constants.
+    pub fn has_constant(&self) -> bool {
+        self.0.iter().any(|input| matches!(input.found, Found::Constant(_)))
+    }
+
+    /// About how much memory they take.
+    pub fn size(&self) -> usize {
+        size_of_val(&self.0[..])
+    }
+}
+
+/// The length of a container if that was read, and the members that were. A list counts as read whole.
+fn members_read(container: &Value, sorted_reads: &[(usize, Read)]) -> (Option<usize>, Vec<(Member, Option<Value>)>) {
+    let Value::Map(map) = container else {
+        let items = container.as_list().into_iter().flat_map(|list| list.iter().enumerate());
+        let members: Vec<_> = items.map(|(index, item)| (Member::Index(index), Some(item))).collect();
+        return (Some(members.len()), members);
+    };
+    let from = &sorted_reads[sorted_reads.partition_point(|(address, _)| *address < map.address())..];
+    let mut length = None;
+    let mut members = Vec::new();
+    let present = |(key, value)| (Member::Key(key), Some(value));
+    for (_, read) in from.iter().take_while(|(address, _)| *address == map.address()) {
+        match read {
+            Read::All => return (Some(map.len()), map.entries().into_iter().map(present).collect()),
+            Read::Length => length = Some(map.len()),
+            Read::Entry(position) => members.extend(map.entry_at(*position).map(present)),
+            Read::AbsentKey(key) => members.push((Member::Key(key.clone()), None)),
+        }
+    }
+    (length, members)
+}
+
+fn is_same_object(a: &Value, b: &Value) -> bool {
+    matches!((a, b), (Value::Object(a), Value::Object(b)) if std::rc::Rc::ptr_eq(a, b))
+}
+
+impl Found {
+    fn of(value: &Value, constants: &[Value]) -> Result<Found, Unrepeatable> {
+        Ok(match value {
+            Value::Nil => Found::Nil,
+            Value::Bool(flag) => Found::Bool(*flag),
+            Value::Int(number) => Found::Int(*number),
+            Value::Int64(number) => Found::Int64(*number),
+            Value::Float(number) => Found::Float(*number),
+            Value::Str(text) => Found::Str(text.clone()),
+            Value::Bytes(blob) => Found::Bytes(blob.clone()),
+            Value::Map(map) => Found::Map { ty: map.ty(), is_nil: map.is_nil() },
+            Value::List(list) => Found::List { ty: list.ty(), is_nil: list.is_nil() },
+            _ => Found::Constant(constants.iter().position(|each| is_same_object(each, value)).ok_or(Unrepeatable)?),
+        })
+    }
+
+    fn is(&self, value: &Value, containers: &[Value], constants: &[Value]) -> bool {
+        match (self, value) {
+            (Found::Nil, Value::Nil) => true,
+            (Found::Bool(a), Value::Bool(b)) => a == b,
+            (Found::Int(a), Value::Int(b)) | (Found::Int64(a), Value::Int64(b)) => a == b,
+            (Found::Float(a), Value::Float(b)) => a.to_bits() == b.to_bits(),
+            (Found::Str(a), Value::Str(b)) => std::ptr::eq(a.as_bytes(), b.as_bytes()) || a == b,
+            (Found::Bytes(a), Value::Bytes(b)) => a.is_same(b),
+            (Found::Map { ty, is_nil }, Value::Map(map)) => *ty == map.ty() && *is_nil == map.is_nil(),
+            (Found::List { ty, is_nil }, Value::List(list)) => *ty == list.ty() && *is_nil == list.is_nil(),
+            (Found::SameMap { ty, container }, Value::Map(map)) => {
+                *ty == map.ty() && containers[*container].as_map().is_some_and(|same| same.address() == map.address())
+            }
+            (Found::Constant(index), _) => constants.get(*index).is_some_and(|each| is_same_object(each, value)),
+            _ => false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn map(json: &str) -> Map {
+        crate::json::decode(&json.into()).unwrap().to_value().as_map().unwrap().clone()
+    }
+
+    fn inner(root: &Map) -> Map {
+        root.get("a").unwrap().as_map().unwrap().clone()
+    }
+
+    #[test]
+    fn inputs_hold_until_something_that_was_read_differs() {
+        type Work = fn(&Map);
+        let table: [(Work, &str, &str); 6] = [
+            (|root| _ = inner(root).get("b"), r#"{"a":{"b":1,"c":[3]},"d":2}"#, r#"{"a":{"b":2,"c":[2]}}"#),
+            (|root| _ = inner(root).contains("x"), r#"{"a":{}}"#, r#"{"a":{"x":null}}"#),
+            (|root| _ = inner(root).is_empty(), r#"{"a":{"x":1,"y":2}}"#, r#"{"a":{}}"#),
+            (|root| _ = inner(root).sorted(), r#"{"a":{"c":[2],"b":1}}"#, r#"{"a":{"b":1,"c":[2],"d":3}}"#),
+            (|root| _ = inner(root).get("c"), r#"{"a":{"c":[2]}}"#, r#"{"a":{"c":[2,2]}}"#),
+            (|root| _ = inner(root), r#"{"a":{"x":1}}"#, r#"{"a":[]}"#),
+        ];
+        for (work, equal, other) in table {
+            let root = map(r#"{"a":{"b":1,"c":[2]}}"#);
+            let watch = Watch::begin();
+            work(&root);
+            let inputs = watch.finish(&root, &[]).unwrap();
+            assert!(inputs.hold_in(&map(equal), &[]), "{equal}");
+            assert!(!inputs.hold_in(&map(other), &[]), "{other}");
+        }
+    }
+
+    #[test]
+    fn only_a_write_to_an_earlier_map_makes_work_unrepeatable() {
+        let root = map(r#"{"a":{"b":1}}"#);
+        let watch = Watch::begin();
+        inner(&root).shallow_copy().insert("b", true);
+        assert!(watch.finish(&root, &[]).is_ok());
+        let watch = Watch::begin();
+        inner(&root).insert("b", true);
+        assert!(watch.finish(&root, &[]).is_err());
+    }
+
+    #[test]
+    fn a_map_that_contains_itself_is_followed_once() {
+        let _sweep = crate::CycleSweep::begin();
+        let root = Map::new();
+        root.insert("a", root.clone());
+        let watch = Watch::begin();
+        inner(&inner(&root));
+        let inputs = watch.finish(&root, &[]).unwrap();
+        assert!(inputs.hold_in(&root, &[]) && !inputs.hold_in(&map(r#"{"a":{"a":1}}"#), &[]));
+    }
+}

@@ -1,0 +1,28 @@
+use rutter_value::{Map, Value};
+
+/// Lets a caller leave out the template files whose output it knows or does not need. The rendering then lacks them.
+///
+/// A file that is left out writes nothing to the values either, so the caller must know that it would not.
+#[allow(unused_variables)]
+pub trait FileFilter {
+    /// Called before any file, with the paths of the enabled charts. `objects` are the structs in their dots, such as
+    /// `.Capabilities`, which only those charts and the options decide.
+    fn begin(&mut self, charts: &[&str], objects: Vec<Value>) {}
+
+    /// Whether to execute a file, which would get this dot.
+    fn executes(&mut self, path: &str, dot: &Map) -> bool;
+
+    /// Called when that file has run to its end, or has failed.
+    fn executed(&mut self, path: &str, dot: &Map) {}
+}
+
+impl<F: Fn(&str) -> bool> FileFilter for F {
+    fn executes(&mut self, path: &str, _: &Map) -> bool {
+        self(path)
+    }
+}
+
+/// The filter that leaves nothing out.
+pub(crate) fn all_files(_: &str) -> bool {
+    true
+}
