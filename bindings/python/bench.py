@@ -1,4 +1,7 @@
-"""Times `rutter_helm` beside a subprocess of Helm with PyYAML. Both turn a dict of values into manifests as dicts."""
+"""Times `rutter_helm` beside a subprocess of Helm with PyYAML. Both turn a dict of values into manifests as dicts.
+
+With --calls, it times each of the package's other calls instead.
+"""
 
 import argparse
 import json
@@ -29,7 +32,7 @@ def with_rutter(chart: rutter_helm.Chart) -> Manifests:
     return chart.render(VALUES, name="r", skip_schema_validation=True).manifests
 
 
-def milliseconds(work: Callable[[], Manifests], runs: int) -> float:
+def milliseconds(work: Callable[[], object], runs: int) -> float:
     times = []
     for _ in range(runs):
         start = time.perf_counter()
@@ -38,12 +41,30 @@ def milliseconds(work: Callable[[], Manifests], runs: int) -> float:
     return statistics.median(times)
 
 
+def time_calls(path: Path, runs: int) -> None:
+    workspace = partial(rutter_helm.Workspace, path.parent)
+    calls: dict[str, Callable[[], object]] = {
+        "template": lambda: bytes(rutter_helm.Chart(path).render()),
+        "images": lambda: rutter_helm.Chart(path).render().images(),
+        "check": partial(rutter_helm.check, path),
+        "check --explore": partial(rutter_helm.check, path, explore=True),
+        "diff": lambda: workspace().diff_charts(path.name, path.name, VALUES),
+    }
+    for name, call in calls.items():
+        print(f"{path.name:40}{name:20}{milliseconds(call, runs):9.1f} ms", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("charts", nargs="+", type=Path)
     parser.add_argument("--helm", default="helm")
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--calls", action="store_true")
     options = parser.parse_args()
+    if options.calls:
+        for path in options.charts:
+            time_calls(path, options.runs)
+        return
     ratios = []
     print(f"{'':40}{'Helm ms':>9}{'rutter':>9}{'ratio':>7}")
     for path in options.charts:

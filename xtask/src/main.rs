@@ -11,6 +11,7 @@ mod kubernetes_data;
 mod lsp;
 mod programs;
 mod record;
+mod workload;
 
 use clap::Parser;
 
@@ -35,7 +36,7 @@ enum Task {
     RulesPage,
     /// Fuzz the parsers
     Fuzz(fuzz::Args),
-    /// Compare the output, time and memory of rutter and Helm on any charts
+    /// Compare the output, time and memory of rutter and Helm on any charts, or count instructions
     Bench(bench::Args),
     /// Build the tuned binary, and write what users install to dist/
     Dist(dist::Args),

@@ -5,7 +5,6 @@ mod image;
 mod licences;
 mod manual;
 mod platform;
-mod training;
 mod tuned;
 pub mod verify;
 mod vscode;

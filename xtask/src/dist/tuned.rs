@@ -6,8 +6,8 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::platform::Platform;
-use super::training;
 use crate::programs::{self, repository};
+use crate::workload::{COMMANDS, Workload};
 
 /// The tools must read the compiler's profile format, so this is the LLVM version that `rustc -vV` names.
 const LLVM_TOOLS: &str = "llvm-tools=22.1.2";
@@ -22,11 +22,22 @@ pub fn build(platform: &Platform) -> Result<PathBuf> {
     let counting = compile(platform, &folder.join("counting"), "-Cprofile-generate")?;
     eprintln!("Running it on the project's charts.");
     programs::empty_folder(&counts)?;
-    training::run(&counting, &counts)?;
+    train(&counting, &counts)?;
     programs::run(Command::new(profdata).arg("merge").arg(&counts).arg("-o").arg(&profile))?;
 
     eprintln!("Building the tuned binary.");
     compile(platform, &tuned, &format!("-Cprofile-use={}", profile.display()))
+}
+
+/// Runs the workload with a binary that writes its counts into the folder `counts`.
+fn train(binary: &Path, counts: &Path) -> Result<()> {
+    let rutter = || {
+        let mut rutter = Command::new(binary);
+        rutter.env("LLVM_PROFILE_FILE", counts.join("%m.profraw"));
+        rutter
+    };
+    let workload = Workload::write(rutter)?;
+    COMMANDS.iter().try_for_each(|(times, line)| (0..*times).try_for_each(|_| workload.run(rutter(), line)))
 }
 
 /// `profiling` is a flag for every crate.
