@@ -25,6 +25,7 @@ pub struct Checker {
     loader: Loader,
     ignored: Vec<String>,
     definitions: Vec<PathBuf>,
+    policies: Vec<PathBuf>,
     explores: bool,
 }
 
@@ -60,6 +61,12 @@ impl Checker {
         self
     }
 
+    /// Applies the ValidatingAdmissionPolicies in this file or folder, as `--policies` does.
+    pub fn policies(mut self, path: impl Into<PathBuf>) -> Checker {
+        self.policies.push(path.into());
+        self
+    }
+
     /// Also derives values that reach the rest of the templates, and checks those, as `--explore` does.
     pub fn explore(mut self, explores: bool) -> Checker {
         self.explores = explores;
@@ -79,6 +86,9 @@ impl Checker {
         }
         for path in &self.definitions {
             checker.add_definitions(&self.loader.options.files, path).map_err(wrong_setting)?;
+        }
+        for path in &self.policies {
+            checker.add_policies(&self.loader.options.files, path).map_err(wrong_setting)?;
         }
         Ok(Report(checker.check_chart(&chart.open(&self.loader)?, &request.values)))
     }

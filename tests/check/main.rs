@@ -1,5 +1,6 @@
 //! `rutter check`, run on copies of `fixtures/mistakes/clean`.
 
+mod cluster;
 mod command;
 mod explore;
 mod fix;

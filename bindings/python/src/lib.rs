@@ -84,21 +84,23 @@ impl Output {
     }
 }
 
-/// The report as JSON.
+/// The report as JSON. `cluster` has the paths of definitions, and those of policies.
 #[pyfunction]
 fn check(
     path: PathBuf,
     loading: Loading,
     explore: bool,
     ignore: Vec<String>,
-    crds: Vec<PathBuf>,
+    cluster: (Vec<PathBuf>, Vec<PathBuf>),
     values: Option<String>,
     options: &Bound<PyDict>,
 ) -> PyResult<String> {
     let release = release::read(values, options)?;
     run(options.py(), || {
         let checker = Checker::new().explore(explore).loader(loader(loading)?);
-        let checker = crds.into_iter().fold(ignore.into_iter().fold(checker, Checker::ignore), Checker::crds);
+        let checker = ignore.into_iter().fold(checker, Checker::ignore);
+        let checker = cluster.0.into_iter().fold(checker, Checker::crds);
+        let checker = cluster.1.into_iter().fold(checker, Checker::policies);
         Ok(checker.check(&Source::path(path), &release)?.to_json())
     })
 }

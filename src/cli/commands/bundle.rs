@@ -27,6 +27,9 @@ pub struct Args {
     /// A list of releases, as for `batch`
     #[arg(long, value_name = "FILE")]
     releases: Vec<String>,
+    /// Add what `check --crds` downloads for this chart, URL or location template
+    #[arg(long, value_name = "URL")]
+    crds: Vec<String>,
     #[command(flatten)]
     listing: ListingFlags,
     #[command(flatten)]
@@ -48,6 +51,7 @@ pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
         args.charts.is_empty() && args.releases.is_empty(),
         &given,
         &args.listing.listing(),
+        &args.crds,
     )?;
     describe(&bundle, &args.destination)
 }

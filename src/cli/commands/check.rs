@@ -48,9 +48,12 @@ pub struct Args {
     /// Print a rule's page, and check nothing
     #[arg(long, value_name = "RULE")]
     explain: Option<String>,
-    /// The cluster has the CRDs of this chart, or the CRDs and JSON schemas in this folder or file
+    /// The cluster has the CRDs or JSON schemas of this chart, folder, file, URL or location template
     #[arg(long, value_name = "PATH")]
     crds: Vec<String>,
+    /// The cluster has the ValidatingAdmissionPolicies, bindings and parameters in this folder or file
+    #[arg(long, value_name = "PATH")]
+    policies: Vec<String>,
     /// Fail on any kind that has no schema
     #[arg(long)]
     require_schemas: Option<bool>,
@@ -206,6 +209,7 @@ impl Args {
             selection: self.selection.selection(),
             ignored_rules: self.ignore.iter().flat_map(|list| split_list(list)).collect(),
             crds: self.crds.clone(),
+            policies: self.policies.clone(),
             requires_schemas: self.require_schemas,
             pod_security: self.pod_security.map(|level| match level {
                 PodSecurityFlag::Baseline => PodSecurity::Baseline,

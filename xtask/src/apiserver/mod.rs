@@ -3,6 +3,7 @@
 //! `objects` sends single objects as dry runs. `install` has the real Helm install and upgrade whole releases, from a
 //! copy of each chart that has no webhooks (`copy`), while `kubelet` lets the pods of hooks end. `upgrades` confirms a
 //! table of changes that are refused, and `generated_upgrades` holds `diff` to the server on random `edits`.
+//! `policies` compares the verdicts of admission policies.
 
 mod copy;
 mod edits;
@@ -11,6 +12,7 @@ mod install;
 mod kubelet;
 mod mutate;
 mod objects;
+mod policies;
 mod server;
 mod upgrades;
 
@@ -52,6 +54,9 @@ pub struct Args {
     /// How many of those edits to judge
     #[arg(long, requires = "upgrades", default_value_t = 2000)]
     changes: usize,
+    /// Judge the admission policies in fixtures/policies on the charts' objects, and confirm the table of expressions
+    #[arg(long, conflicts_with_all = ["install", "upgrades"])]
+    policies: bool,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -61,6 +66,9 @@ pub fn run(args: &Args) -> Result<()> {
         server.discover()?;
         upgrades::run(&server)?;
         return if args.folders.is_empty() { Ok(()) } else { generated_upgrades::run(args, server) };
+    }
+    if args.policies {
+        return policies::run(args);
     }
     if args.install { install::run(args) } else { objects::run(args) }
 }

@@ -19,9 +19,9 @@ use super::{Args, DEFINITION, KUBERNETES, Object, mutate};
 const LEAST_CAUGHT: f64 = 0.95;
 const LEVELS: [(&str, PodSecurity); 2] = [("baseline", PodSecurity::Baseline), ("restricted", PodSecurity::Restricted)];
 
-struct Judges {
-    server: Server,
-    checker: Checker,
+pub struct Judges {
+    pub server: Server,
+    pub checker: Checker,
 }
 
 /// Why each judge refuses an object, if it does.
@@ -66,7 +66,7 @@ pub fn run(args: &Args) -> Result<()> {
 
 impl Judges {
     /// Both get the first definition of each custom kind that is in use.
-    fn start(objects: &[Object], scratch: &Path) -> Result<Judges> {
+    pub fn start(objects: &[Object], scratch: &Path) -> Result<Judges> {
         let mut server = Server::start(scratch, Purpose::DryRuns)?;
         let mut options = Options::default();
         options.kube_version = Some(KubeVersion::parse(KUBERNETES).map_err(|error| anyhow!(error))?);

@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use rutter_chart::HelmVersion;
 use rutter_value::Data;
 use serde_json::{Value, json};
@@ -35,7 +35,7 @@ pub enum Purpose {
 pub struct Answer {
     pub status: u16,
     pub body: Value,
-    warnings: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 struct Process(Child);
@@ -234,6 +234,26 @@ impl Server {
         let (plural, has_namespace) = self.resources.get(&(version.clone(), object.at("kind")))?;
         let scope = if *has_namespace { format!("/namespaces/{}", escaped(namespace)) } else { String::new() };
         Some(format!("{}{scope}/{plural}", root(&version)))
+    }
+
+    /// Asks to create an object of a kind that is served.
+    pub fn create(&self, object: &Object, is_dry_run: bool) -> Result<Answer> {
+        self.request(
+            "POST",
+            &format!("{}?{}", self.collection_of(object)?, if is_dry_run { "dryRun=All" } else { "" }),
+            &object.text,
+        )
+    }
+
+    /// Asks to replace an object, as a dry run.
+    pub fn update(&self, object: &Object) -> Result<Answer> {
+        let path = format!("{}/{}?dryRun=All", self.collection_of(object)?, escaped(&object.at("metadata.name")));
+        self.request("PUT", &path, &object.text)
+    }
+
+    fn collection_of(&self, object: &Object) -> Result<String> {
+        let namespace = Some(object.at("metadata.namespace")).filter(|name| !name.is_empty());
+        self.collection(object, namespace.as_deref().unwrap_or("default")).with_context(|| object.title())
     }
 
     /// Why a strict dry run of creating the object fails.

@@ -88,11 +88,12 @@ def check(
     explore: bool = False,
     ignore: Sequence[str] = (),
     crds: Sequence[StrPath] = (),
+    policies: Sequence[StrPath] = (),
     **options: Unpack[Options],
 ) -> Report:
     """Finds the mistakes in a chart, which need not load. Without values, its defaults and `ci/` files are checked."""
     loading = (helm_version, follow_symlinks, allow_read)
-    text = _native.check(path, loading, explore, ignore, crds, _as_file(values), _for_native(options))
+    text = _native.check(path, loading, explore, ignore, (crds, policies), _as_file(values), _for_native(options))
     report: Report = json.loads(text)
     return report
 

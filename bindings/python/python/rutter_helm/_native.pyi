@@ -39,7 +39,7 @@ def check(
     loading: _Loading,
     explore: bool,
     ignore: Sequence[str],
-    crds: Sequence[StrPath],
+    cluster: tuple[Sequence[StrPath], Sequence[StrPath]],
     values: str | None,
     options: Mapping[str, object],
 ) -> str: ...

@@ -162,6 +162,10 @@ impl ChartCheck<'_> {
     }
 
     fn check_crd_file(&self, file: &SourceFile, checker: &ObjectChecker) -> Report {
+        // Releases in different environments have different policies.
+        if self.chart.environment.policies.has_bindings() {
+            return self.chart.environment.check_files(&[file], checker);
+        }
         let known = || self.crd_reports.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (file.name.clone(), checker.cluster.minor());
         if let Some(report) = known().get(&key) {

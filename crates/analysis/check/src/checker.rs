@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rutter_chart::values::UserValues;
 use rutter_chart::{Error, LoadOptions, native, path};
 use rutter_engine::{KubeVersion, Options, ProgramCache, Renderer};
-use rutter_kube::{Definitions, PodSecurity};
+use rutter_kube::{Definitions, Loaded, PodSecurity, Policies, SchemaLocation};
 use rutter_lint::{LintTarget, Linter};
 use rutter_report::{Severity, SourceFile};
 use rutter_value::Text;
@@ -27,7 +27,7 @@ use crate::rules::unknown_rule;
 use crate::source;
 use crate::tree::ChartTree;
 use crate::values::set::ValueSet;
-use crate::{chart_check, definitions, discover, ignore};
+use crate::{chart_check, definitions, discover, ignore, policies};
 
 /// The settings of one run. Threads can share it.
 pub struct Checker {
@@ -38,6 +38,7 @@ pub struct Checker {
     options: Options,
     load: LoadOptions,
     definitions: Arc<Definitions>,
+    policies: Arc<Policies>,
     ignored: Vec<Rule>,
     severities: Vec<(Rule, Option<Severity>)>,
     /// A baseline names a file outside its chart from this folder, and without one as the file was given.
@@ -84,6 +85,7 @@ impl Checker {
             options,
             load,
             definitions: Arc::default(),
+            policies: Arc::default(),
             ignored: Vec::new(),
             severities: Vec::new(),
             baseline_folder: None,
@@ -104,6 +106,7 @@ impl Checker {
         options.api_versions.extend(self.definitions.api_versions());
         Ok(Checker {
             definitions: self.definitions.clone(),
+            policies: self.policies.clone(),
             ignored: self.ignored.clone(),
             severities: self.severities.clone(),
             baseline_folder: self.baseline_folder.clone(),
@@ -139,7 +142,7 @@ impl Checker {
         if rutter_chart::find::is_archive(location) || rutter_chart::find::is_chart_folder(files, location) {
             return self.add_definitions_of(&LintTarget::open(&name, load, &ProgramCache::default())?);
         }
-        if !definitions::add_files(unshared(&mut self.definitions)?, location, load)? {
+        if !definitions::add_files(Arc::make_mut(&mut self.definitions), location, load)? {
             return Err(Error::invalid(format!("{name} holds no CustomResourceDefinition")));
         }
         self.serve_definitions();
@@ -149,7 +152,7 @@ impl Checker {
     /// Adds the CustomResourceDefinitions that a chart installs with its defaults.
     pub fn add_definitions_of(&mut self, chart: &LintTarget) -> Result<(), Error> {
         let renderer = chart.renderer().map_err(Error::clone);
-        let known = unshared(&mut self.definitions)?;
+        let known = Arc::make_mut(&mut self.definitions);
         let added = renderer.and_then(|it| definitions::add_chart(known, it, &self.platforms[0].options));
         let advice = "render it with the values that it needs, and give that output to --crds";
         if !added.map_err(|error| error.context(chart.name()).explained(advice))? {
@@ -162,11 +165,51 @@ impl Checker {
     }
 
     /// Adds the CustomResourceDefinitions among some documents.
-    pub fn add_definition_documents(&mut self, documents: impl IntoIterator<Item = Text>) -> Result<(), Error> {
-        let known = unshared(&mut self.definitions)?;
+    pub fn add_definition_documents(&mut self, documents: impl IntoIterator<Item = Text>) {
+        let known = Arc::make_mut(&mut self.definitions);
         documents.into_iter().for_each(|document| _ = known.add(document));
         self.serve_definitions();
+    }
+
+    /// Adds a file that was downloaded: CustomResourceDefinitions, or one JSON schema that is named for its kind.
+    pub fn add_downloaded_definitions(&mut self, url: &str, bytes: &[u8]) -> Result<(), Error> {
+        let mut segments = url.split(['?', '#']).next().unwrap_or_default().rsplit('/');
+        let (file, folder) = (segments.next().unwrap_or_default(), segments.next().filter(|_| segments.count() > 2));
+        let known = Arc::make_mut(&mut self.definitions);
+        if Definitions::is_json_schema_name(file) {
+            let schema = definitions::read_json_schema(url, bytes)?;
+            known.add_json_schema(folder.unwrap_or_default(), file, move || Ok(schema.clone()));
+        } else if !definitions::add_file(known, source::decoded(url, bytes)?, self.load.helm).unwrap_or(false) {
+            // The cause could quote what a repository's file is not allowed to read.
+            return Err(Error::invalid(format!("{url} is not valid YAML, or holds no CustomResourceDefinition")));
+        }
+        self.serve_definitions();
         Ok(())
+    }
+
+    /// Adds JSON schemas that are loaded by their path or URL, when a kind has no other schema.
+    pub fn add_catalogue(&mut self, location: SchemaLocation, load: impl Fn(&str) -> Loaded + Send + Sync + 'static) {
+        Arc::make_mut(&mut self.definitions).add_catalogue(location, load);
+    }
+
+    /// Adds the ValidatingAdmissionPolicies in a file or below a folder, with their bindings, parameters and namespaces.
+    pub fn add_policies(&mut self, files: &rutter_files::Files, location: &Path) -> Result<(), Error> {
+        let load = &self.load.with_files(files.clone());
+        policies::add_files(Arc::make_mut(&mut self.policies), location, &self.options.namespace, load)
+    }
+
+    /// The cluster's policies, to add those to them that are deployed.
+    pub fn policies_mut(&mut self) -> &mut Policies {
+        Arc::make_mut(&mut self.policies)
+    }
+
+    /// A checker like this one, to which the definitions and the policies of one environment can be added.
+    pub fn for_environment(&self) -> Result<Checker, Error> {
+        let mut checker = self.for_release(self.options.clone(), self.load.clone())?;
+        for platform in &self.platforms[1..] {
+            checker.platforms.push(checker.environment().platform(platform.options.kube_version.clone())?);
+        }
+        Ok(checker)
     }
 
     /// A cluster that has the definitions serves their APIs.
@@ -257,6 +300,7 @@ impl Checker {
                 let environment = Environment { inputs, ..checker.environment() };
                 report.absorb(chart_check::run(environment, checker.exploration.as_ref(), prepared, &sets));
                 report.values_of_releases.extend(release.map(|title| (title.to_owned(), sets[0].files.clone())));
+                release.iter().for_each(|title| report.set_owner_of_references(title));
                 checker.declaration.iter().for_each(|declaration| declaration.adopt(&mut report, &tree));
                 for finding in &mut report.findings {
                     finding.origin.releases.extend(release.map(str::to_owned));
@@ -345,6 +389,7 @@ impl Checker {
             helm: self.load.helm,
             linter: &self.linter,
             definitions: &self.definitions,
+            policies: &self.policies,
             pod_security: self.pod_security,
             requires_schemas: self.requires_schemas,
             declaration: self.declaration.as_ref(),
@@ -376,8 +421,4 @@ impl Checker {
         let names = discover::ci_values(subject.files()).inspect_err(&mut add_finding).unwrap_or_default();
         names.iter().filter_map(|name| read(name).inspect_err(&mut add_finding).ok()).collect()
     }
-}
-
-fn unshared(definitions: &mut Arc<Definitions>) -> Result<&mut Definitions, Error> {
-    Arc::get_mut(definitions).ok_or_else(|| Error::invalid("definitions cannot be added once releases share them"))
 }

@@ -6,11 +6,11 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use rustc_hash::FxHashMap;
 use rutter_chart::{Chart, Error, HelmVersion, Resolved, native};
 use rutter_engine::{Options, Renderer, split_documents};
-use rutter_kube::Definitions;
+use rutter_kube::{Definitions, Loaded};
 use rutter_report::SourceFile;
 use rutter_value::Data;
 use rutter_value::limits::{Budget, Limits};
-use rutter_value::{CycleSweep, DataMap, Text};
+use rutter_value::{CycleSweep, DataMap, Text, json};
 use rutter_yaml::Step;
 
 use crate::finding::Finding;
@@ -41,20 +41,46 @@ pub(crate) fn add_files(
         let folder = name_of(file.parent());
         let name = name_of(Some(&file));
         let read = move || source::decoded(&native::slashed(&file), &files.read(&file)?);
-        // A catalogue has thousands. One that cannot be read leaves its kind without a schema, which the summary says.
+        // A catalogue has thousands, so each is read only when an object needs it.
         if Definitions::is_json_schema_name(&name) {
-            let load = move || rutter_yaml::read(&read().ok()?.text).ok().filter(|data| data.as_map().is_some());
+            let load =
+                move || read().map_err(|error| error.to_string()).and_then(|it| read_json_schema(&it.name, &it.text));
             definitions.add_json_schema(&folder, &name, load);
             has_any = true;
             continue;
         }
-        let source = read()?;
-        if let Some(Finding { location, message, fix, .. }) = invalid_yaml::first_error(&source, helm) {
-            return Err(Error::invalid(format!("{}:{}: {message}", location.file, location.line)).explained(fix));
-        }
-        has_any |= add_text(definitions, &source.text, helm);
+        has_any |= add_file(definitions, read()?, helm)?;
     }
     Ok(has_any)
+}
+
+/// Adds the CustomResourceDefinitions in a file of YAML or JSON. Returns whether there was any.
+pub(crate) fn add_file(definitions: &mut Definitions, source: SourceFile, helm: &HelmVersion) -> Result<bool, Error> {
+    // JSON has escapes that YAML lacks.
+    if let Ok(data) = json::decode(&source.text) {
+        let text = rutter_yaml::write(&data.to_value()).map_err(|error| format!("{}: {error}", source.name))?;
+        return Ok(definitions.add(text.into()));
+    }
+    Ok(add_text(definitions, &valid_yaml(source, helm)?.text, helm))
+}
+
+pub(crate) fn valid_yaml(source: SourceFile, helm: &HelmVersion) -> Result<SourceFile, Error> {
+    match invalid_yaml::first_error(&source, helm) {
+        Some(Finding { location, message, fix, .. }) => {
+            Err(Error::invalid(format!("{}:{}: {message}", location.file, location.line)).explained(fix))
+        }
+        None => Ok(source),
+    }
+}
+
+/// Reads a file that is a JSON schema. The error quotes nothing of the file, which may have come from any URL.
+pub fn read_json_schema(name: &str, bytes: &[u8]) -> Loaded {
+    let source = source::decoded(name, bytes).map_err(|error| error.to_string())?;
+    match json::decode(&source.text) {
+        Ok(schema) if schema.as_map().is_some() => Ok(Some(schema)),
+        Ok(_) => Err(format!("{name} is not a JSON object")),
+        Err(error) => Err(format!("{name}:{}: this is not valid JSON", source.at(error.offset()).location().line)),
+    }
 }
 
 /// Adds those that a chart installs with its defaults. Returns whether there was any.

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use rutter_kube::ObjectName;
 use rutter_report::{Edit, Location, Secrets, Severity, Span, line_at};
 use rutter_value::Data;
 use rutter_yaml::Step;
@@ -187,6 +188,8 @@ pub(crate) struct Evidence {
     pub value: Option<Vec<Step>>,
     /// The value that one release does not read.
     pub unused_value: Option<Vec<Step>>,
+    /// The objects that are named and absent, each with the listed or declared release that lacks it.
+    pub missing_objects: Vec<(ObjectName, String)>,
     /// An action printed the invalid text. It is not a template's own.
     pub is_printed: bool,
     /// The text is in the wrong place, whatever it says.

@@ -141,10 +141,12 @@ fn judge_output(
         let failed = rendering.failures.iter().map(|(path, _)| path.as_str());
         let left_out = reused.iter().map(|run| run.path.as_str()).chain(failed).collect();
         let installed = Installed { renderer: chart.renderer, options, rendering, documents, map, left_out };
-        findings.extend(match chart.environment.argo_cd() {
-            Some(declaration) => crate::rules::random_at_each_sync::find(&installed, declaration),
-            None => installed.check_upgrade(&checker.settings),
-        });
+        if let Some(declaration) = chart.environment.argo_cd() {
+            findings.extend(crate::rules::random_at_each_sync::find(&installed, declaration));
+            report.absorb(checker.check_updates(documents, &[]));
+        } else {
+            report.absorb(installed.check_upgrade(&checker));
+        }
     }
     report
 }

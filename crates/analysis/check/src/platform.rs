@@ -2,7 +2,7 @@
 
 use rutter_chart::{Error, HelmVersion};
 use rutter_engine::{KubeVersion, Options};
-use rutter_kube::{Cluster, Definitions, PodSecurity, Settings};
+use rutter_kube::{Cluster, Definitions, PodSecurity, Policies, Settings};
 use rutter_lint::Linter;
 use rutter_report::SourceFile;
 
@@ -31,6 +31,7 @@ pub(crate) struct Environment<'a> {
     pub helm: &'static HelmVersion,
     pub linter: &'a Linter,
     pub definitions: &'a Definitions,
+    pub policies: &'a Policies,
     pub pod_security: Option<PodSecurity>,
     pub requires_schemas: bool,
     pub declaration: Option<&'a Declaration>,
@@ -62,6 +63,7 @@ impl<'a> Environment<'a> {
             namespace: &platform.options.namespace,
             release_name: None,
             definitions: vec![self.definitions],
+            policies: vec![self.policies],
             pod_security: self.pod_security,
             requires_schemas: self.requires_schemas,
         };
@@ -91,6 +93,8 @@ impl<'a> Environment<'a> {
         let files: Vec<_> = sources.iter().map(|source| CheckedFile::plain(source)).collect();
         let raw = files.iter().flat_map(|file| RawDocument::all_of(file, self.helm.splitting));
         let documents = Documents::read(raw, &CleanDocumentCache::default());
-        Report { secrets: secrets::of_documents(&documents), ..checker.check(&documents, None) }
+        let mut report = checker.check(&documents, None);
+        report.absorb(checker.check_updates(&documents, &[]));
+        Report { secrets: secrets::of_documents(&documents), ..report }
     }
 }

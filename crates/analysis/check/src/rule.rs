@@ -72,6 +72,8 @@ pub enum Rule {
     BuildError,
     NotFollowed,
     RandomAtEachSync,
+    AdmissionPolicy,
+    InvalidPolicy,
 }
 
 /// The properties and the documentation of one rule.

@@ -115,6 +115,11 @@ impl Bundle {
         schemas::name_in_folder(url).into_iter().for_each(|name| self.put(&name, schema.to_vec()));
     }
 
+    /// Adds what [`crate::Client::fetch_definitions`] gave for a URL.
+    pub fn add_definitions(&mut self, url: &str, file: Option<&[u8]>) {
+        self.add_schema(url, file.unwrap_or(schemas::ABSENT));
+    }
+
     pub fn add_images(&mut self, lines: impl IntoIterator<Item = String>) {
         self.images.extend(lines);
     }

@@ -15,6 +15,8 @@ use crate::{Client, Error, ErrorKind, files, mirror, url};
 
 /// Where a bundle, or any folder that is a mirror, keeps its schemas, as `HOST/PATH`.
 pub(crate) const SCHEMAS_FOLDER: &str = "schemas";
+/// Stands in a bundle or the cache for a file that its server does not have.
+pub(crate) const ABSENT: &[u8] = b"null\n";
 const MAX_SCHEMA_SIZE: u64 = 32 << 20;
 
 impl Client {
@@ -24,10 +26,41 @@ impl Client {
             return Ok(schema);
         }
         let schema = self.download_file(url, MAX_SCHEMA_SIZE)?;
-        if let Some(Err(error)) = self.cache_file_of(url).map(|file| files::write(&file, &schema, files::PUBLIC)) {
+        self.cache_schema(url, &schema);
+        Ok(schema.into())
+    }
+
+    fn cache_schema(&self, url: &str, schema: &[u8]) {
+        if let Some(Err(error)) = self.cache_file_of(url).map(|file| files::write(&file, schema, files::PUBLIC)) {
             self.reporter.note(&format!("Warning: the schema {} is not cached: {error}", url::shown(url)));
         }
-        Ok(schema.into())
+    }
+
+    /// A file of definitions, from a folder that is a mirror, the cache or the network. `None` if the server has no such
+    /// file. That is remembered too, but believed only while the server cannot be reached.
+    pub fn fetch_definitions(&self, url: &str) -> Result<Option<Text>, Error> {
+        if let Some(file) = self.schema_in_folders(url)? {
+            return Ok(Some(file).filter(|file| **file != *ABSENT));
+        }
+        let cached = self.stored_schema(url)?;
+        if cached.as_ref().is_some_and(|file| **file != *ABSENT) {
+            return Ok(cached);
+        }
+        match self.download_file(url, MAX_SCHEMA_SIZE) {
+            Ok(file) => {
+                // A proxy's page of HTML, or half a file, must not outlive its cause.
+                if is_plausible(&file) {
+                    self.cache_schema(url, &file);
+                }
+                Ok(Some(file.into()))
+            }
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Status(404)) => {
+                self.cache_schema(url, ABSENT);
+                Ok(None)
+            }
+            Err(_) if cached.is_some() => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     /// The schema at a URL, if a folder that is a mirror or the cache has it. No socket is opened.
@@ -76,6 +109,13 @@ impl Client {
         let asked = mirror::redirect(&self.settings.mirrors, url).unwrap_or_else(|| url.to_owned());
         let name = format!("{}.json", sha256(asked.as_bytes()));
         self.keeps_indexes().then(|| self.settings.repository_cache.join(SCHEMAS_FOLDER).join(name))
+    }
+}
+
+fn is_plausible(definitions: &[u8]) -> bool {
+    match definitions.trim_ascii_start().first() {
+        Some(b'{') => serde_json::from_slice::<serde_json::Value>(definitions).is_ok(),
+        first => first != Some(&b'<') && String::from_utf8_lossy(definitions).contains("CustomResourceDefinition"),
     }
 }
 

@@ -85,7 +85,7 @@ pub(crate) fn split_login(url: &str) -> (String, Option<(String, String)>) {
 }
 
 /// The URL as messages show it: without a password.
-pub(crate) fn shown(url: &str) -> String {
+pub fn shown(url: &str) -> String {
     split_login(url).0
 }
 

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use rutter_yaml::Node;
 
+use crate::admission::Admission;
 use crate::custom::Schemas;
 use crate::object::Object;
 use crate::settings::Settings;
@@ -44,7 +45,7 @@ impl Cluster {
     }
 
     /// The `apiVersion` and the name of each kind that is served by default.
-    fn served_kinds(self) -> impl Iterator<Item = (&'static str, &'static str)> {
+    pub(crate) fn served_kinds(self) -> impl Iterator<Item = (&'static str, &'static str)> {
         // Since 1.24 a new beta is off unless asked for; these older ones stayed on until their removal.
         const BETAS: [&str; 3] = ["autoscaling/", "flowcontrol.", "storage.k8s.io/v1beta1"];
         let is_on = move |version: &str| {
@@ -76,6 +77,8 @@ impl Cluster {
         let mut verdict = Verdict { is_clean: vec![true; documents.len()], ..Verdict::default() };
         let mut schemas = Schemas::new(&settings.definitions);
         let mut objects = Object::all(documents, settings.namespace);
+        let mut admission = Admission::new(self, settings);
+        let mut to_admit = Vec::new();
         for object in objects.iter_mut().filter(|object| was_clean.get(object.document) != Some(&true)) {
             let mut walk = Walk::new(object.root, self.minor);
             let rules_before = schemas.rules_seen;
@@ -93,11 +96,25 @@ impl Cluster {
             if let Some(level) = settings.pod_security {
                 violations.extend(pod_security::check(object, level, self.minor));
             }
+            // The server cannot decode the others, so no policy sees them.
+            if is_understood && violations.iter().all(|violation| violation.problem != Problem::WrongType) {
+                to_admit.push(&*object);
+            }
             verdict.is_clean[object.document] &= is_judged_alone && is_understood && violations.is_empty();
             verdict.violations.extend(violations.into_iter().map(|violation| violation.in_document(object.document)));
         }
+        verdict.unevaluated = schemas.unevaluated;
+        admission.check_creations(&to_admit, &mut verdict);
         release::check(&objects, settings, &mut verdict);
-        Verdict { objects: objects.len(), unevaluated: schemas.unevaluated, ..verdict }
+        Verdict { objects: objects.len(), ..verdict }
+    }
+
+    /// What the policies say of the update of each object: to its form among `changed`, or else to itself. The violations
+    /// lie in `before`.
+    pub fn check_updates(self, before: &[&Node], changed: &[&Node], settings: &Settings) -> Verdict {
+        let mut verdict = Verdict { is_clean: vec![true; before.len()], ..Verdict::default() };
+        Admission::new(self, settings).check_updates(before, changed, &mut verdict);
+        verdict
     }
 
     /// Returns the kind, if it has no schema.

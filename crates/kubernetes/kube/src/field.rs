@@ -178,6 +178,23 @@ impl<'n> Field<'n> {
         })
     }
 
+    /// What the server gets of it as JSON, which has only UTF-8 and does not tell `1.0` from `1`.
+    pub fn to_data(self, depth: usize) -> Data {
+        match self.node.as_scalar() {
+            Some(Data::Float(number)) if self.is_integer() && number.abs() < 1e18 => Data::Int(*number as i64),
+            Some(Data::Str(text)) if str::from_utf8(text).is_err() => Data::Str(text.to_string().into()),
+            Some(scalar) => scalar.clone(),
+            None => with_stack(depth, || {
+                if self.is_list() {
+                    return Data::List(self.items().map(|item| item.to_data(depth + 1)).collect());
+                }
+                let name =
+                    |entry: Field| entry.key.as_text().cloned().unwrap_or_else(|| entry.name().into_owned().into());
+                Data::Map(self.entries().into_iter().map(|entry| (name(entry), entry.to_data(depth + 1))).collect())
+            }),
+        }
+    }
+
     /// A scalar as text, whatever its type.
     pub fn spelling(self) -> Cow<'n, str> {
         self.node.spelling()

@@ -3,10 +3,13 @@
 //! A [`Cluster`] stands for one release of Kubernetes. It walks each object beside its type (`walk`, or `custom` for a
 //! definition's schema), applies the rules for single fields (`constraints`) and for several (`relations`), and then
 //! compares the objects with each other (`release`). `upgrade` compares two revisions of a release, and `pod_security`
-//! has the Pod Security Standards. Types, kinds, rules and removals are text tables in `data/`, and only the lines that
+//! has the Pod Security Standards. `admission` applies a cluster's own policies, whose expressions `cel` evaluates.
+//! Types, kinds, rules and removals are text tables in `data/`, and only the lines that
 //! are needed are ever parsed.
 
+mod admission;
 mod applier;
+mod cel;
 mod cluster;
 mod constraints;
 mod custom;
@@ -35,9 +38,10 @@ mod verdict;
 mod violation;
 mod walk;
 
+pub use admission::Policies;
 pub use applier::Applier;
 pub use cluster::Cluster;
-pub use custom::Definitions;
+pub use custom::{Definitions, Loaded, SchemaLocation};
 pub use duplicates::duplicate_keys;
 pub use formats::parse_quantity;
 pub use json_path::JsonPath;
@@ -45,5 +49,5 @@ pub use lifecycle::Deprecation;
 pub use pod_security::PodSecurity;
 pub use settings::Settings;
 pub use upgrade::{ImmutableChange, immutable_changes, immutable_paths};
-pub use verdict::{Unresolved, Verdict};
+pub use verdict::{ObjectName, Unresolved, Verdict};
 pub use violation::{Blame, Correction, Problem, Violation};

@@ -1,3 +1,4 @@
+use crate::admission::Policies;
 use crate::custom::Definitions;
 use crate::pod_security::PodSecurity;
 
@@ -10,6 +11,8 @@ pub struct Settings<'a> {
     pub release_name: Option<&'a str>,
     /// The schemas of custom resources. An earlier entry wins.
     pub definitions: Vec<&'a Definitions>,
+    /// The admission policies, and what they refer to. An earlier entry wins.
+    pub policies: Vec<&'a Policies>,
     pub pod_security: Option<PodSecurity>,
     /// A kind without a schema is a violation.
     pub requires_schemas: bool,

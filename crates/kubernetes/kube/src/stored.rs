@@ -17,6 +17,8 @@ use crate::{Cluster, Definitions, kinds};
 
 const DEFAULTS: &str = include_str!("../data/defaults.txt");
 const PLAIN_FIELDS: &str = include_str!("../data/plain_fields.txt");
+const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const METADATA: &str = "meta.v1.ObjectMeta";
 
 /// When two quantities are equal.
@@ -30,15 +32,29 @@ pub enum Quantities {
 
 /// The stored form of an object. Quantities become strings that are only good for comparing.
 pub fn as_stored(object: &Data, definitions: &Definitions, quantities: Quantities) -> Data {
-    let (api_version, kind) = (object.get_string("apiVersion"), object.get_string("kind"));
-    let mut stored = object.clone();
-    let walk = Walk { quantities };
+    with_defaults(object.clone(), Form::Compared(quantities), |object| definitions.schema_of(object))
+}
+
+/// The object as the server has it once it is decoded: with every default, and each struct that is no pointer in Go.
+pub(crate) fn as_decoded(object: Data, schema: Option<&Data>) -> Data {
+    with_defaults(object, Form::Decoded, |_| schema)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Compared(Quantities),
+    Decoded,
+}
+
+fn with_defaults<'d>(mut stored: Data, form: Form, schema_of: impl Fn(&Data) -> Option<&'d Data>) -> Data {
+    let (api_version, kind) = (stored.get_string("apiVersion"), stored.get_string("kind"));
+    let walk = Walk { form };
     if let Some(ty) = Cluster::known_minors().rev().find_map(|minor| kinds::type_of(&api_version, &kind, minor)) {
         walk.value(&mut stored, ty);
     } else if let Data::Map(fields) = &mut stored {
         let mut metadata = fields.shift_remove(&b"metadata"[..]).unwrap_or_default();
         walk.value(&mut metadata, METADATA);
-        if let Some(schema) = definitions.schema_of(object) {
+        if let Some(schema) = schema_of(&stored) {
             apply_schema(&mut stored, schema, &mut { MAX_DEFAULTED_NODES }, 0);
         }
         if let Data::Map(fields) = &mut stored {
@@ -55,7 +71,7 @@ pub fn decode_bytes(encoded: &[u8]) -> Option<Text> {
 }
 
 struct Walk {
-    quantities: Quantities,
+    form: Form,
 }
 
 impl Walk {
@@ -71,7 +87,7 @@ impl Walk {
                 }
             }
             _ if ty == "quantity" => {
-                if let Some(canonical) = quantity(value, self.quantities) {
+                if let Some(canonical) = quantity(value, self.form) {
                     *value = Data::Str(canonical.into());
                 }
             }
@@ -84,7 +100,11 @@ impl Walk {
         let is_plain = |name: &Text| is_plain_field(full_name, &name.to_str());
         // The server's check of an immutable ConfigMap tells an empty map from none.
         let keeps_empty_maps = ty.name == "core.ConfigMap" && fields.get(&b"immutable"[..]) == Some(&Data::Bool(true));
+        let is_decoded = self.form == Form::Decoded;
+        let is_required = |name: &Text| ty.members.iter().any(|it| *name == it.name && !it.required.is_empty());
         fields.retain(|name, value| match type_of(name) {
+            // Go writes a required field even if it is empty.
+            Some(_) if is_decoded && *value != Data::Null && is_required(name) => true,
             Some(_) if keeps_empty_maps && value.as_map().is_some() => true,
             Some(field_type) => !is_unset(value, field_type, is_plain(name)),
             None => true,
@@ -93,23 +113,35 @@ impl Walk {
             fields.entry((*name).into()).or_insert_with(|| default.clone());
         }
         add_dependent_defaults(&ty.name, fields);
+        if is_decoded {
+            for name in plain_fields(full_name).map(Text::from) {
+                if type_of(&name).is_some_and(|ty| Struct::named(ty).is_some()) {
+                    fields.entry(name).or_insert_with(|| Data::Map(DataMap::default()));
+                }
+            }
+            add_uncompared_defaults(&ty.name, fields);
+        }
         fields.retain(|name, value| {
             let Some(field_type) = type_of(name) else { return true };
             self.value(value, field_type);
             // Go cannot tell a struct that is no pointer from its absence, once that struct is empty.
-            !(is_plain(name) && value.as_map().is_some_and(DataMap::is_empty) && field_type.contains('.'))
+            is_decoded || !(is_plain(name) && value.as_map().is_some_and(DataMap::is_empty) && field_type.contains('.'))
         });
     }
 }
 
 /// Whether the field is no pointer in Go, so that its zero value is the same as none.
 fn is_plain_field(ty: &str, field: &str) -> bool {
+    plain_fields(ty).any(|own| own == field)
+}
+
+fn plain_fields(ty: &str) -> impl Iterator<Item = &'static str> {
     static BY_TYPE: LazyLock<FxHashMap<&str, &str>> =
         LazyLock::new(|| PLAIN_FIELDS.lines().filter_map(|line| line.split_once(' ')).collect());
     // The table has only the types of k8s.io/api.
     let fields =
         if ty == METADATA { "generateName name namespace" } else { BY_TYPE.get(ty).copied().unwrap_or_default() };
-    fields.split(' ').any(|own| own == field)
+    fields.split(' ')
 }
 
 fn is_unset(value: &Data, ty: &str, is_plain: bool) -> bool {
@@ -189,6 +221,18 @@ fn add_dependent_defaults(ty: &str, fields: &mut DataMap) {
     }
 }
 
+/// The defaults that a comparison leaves out.
+fn add_uncompared_defaults(ty: &str, fields: &mut DataMap) {
+    let (name, default) = match ty {
+        "apps.DeploymentSpec" | "apps.StatefulSetSpec" | "apps.ReplicaSetSpec" | "core.ReplicationControllerSpec" => {
+            ("replicas", Data::Int(1))
+        }
+        "core.PodSpec" if let Some(name) = fields.get(&b"serviceAccountName"[..]) => ("serviceAccount", name.clone()),
+        _ => return,
+    };
+    fields.entry(name.into()).or_insert(default);
+}
+
 fn pull_policy(image: &str) -> &'static str {
     let (name, digest) = image.split_once('@').unwrap_or((image, ""));
     let tag = name.rsplit('/').next().and_then(|last| last.split_once(':')).map(|(_, tag)| tag);
@@ -232,8 +276,9 @@ pub fn merge_string_data(secret: &mut DataMap) {
     }
 }
 
-/// The amount in billionths, marked if it is stored with a binary suffix. `None` for a spelling that the server may keep.
-fn quantity(value: &Data, quantities: Quantities) -> Option<String> {
+/// The amount in billionths, marked if it is stored with a binary suffix; or when decoded, the server's own string. `None`
+/// for a spelling that the server may keep.
+fn quantity(value: &Data, form: Form) -> Option<String> {
     let written = match value {
         Data::Int(number) => number.to_string(),
         Data::Float(number) if (1e-6..1e15).contains(number) => number.to_string(),
@@ -243,21 +288,40 @@ fn quantity(value: &Data, quantities: Quantities) -> Option<String> {
     let (number, suffix) = written.split_at(written.find(char::is_alphabetic).unwrap_or(written.len()));
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     let position = |suffixes: &[&str]| suffixes.iter().position(|own| *own == suffix).map(|index| index as u32);
-    let binary = position(&["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]);
+    let binary = position(&BINARY_SUFFIXES[1..]);
     let unit = match binary {
         Some(index) => 1024u128.pow(index + 1) * 1_000_000_000,
-        None => 1000u128.pow(position(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"])?),
+        None => 1000u128.pow(position(&DECIMAL_SUFFIXES)?),
     };
     let scaled = format!("{whole}{fraction}").parse::<u128>().ok()?.checked_mul(unit)?;
     let divisor = 10u128.checked_pow(u32::try_from(fraction.len()).ok()?)?;
     let amount = scaled.is_multiple_of(divisor).then(|| scaled / divisor)?;
-    if quantities == Quantities::ByAmount {
+    if form == Form::Compared(Quantities::ByAmount) {
         return Some(format!("={amount}"));
     }
     let may_be_kept = whole.starts_with('+')
         || whole.len() > 1 && whole.starts_with('0')
         || number.contains('.') && fraction.len().is_multiple_of(3) && whole != "0";
-    (!may_be_kept).then(|| format!("={amount}{}", if binary.is_some() && amount > 0 { "i" } else { "" }))
+    (!may_be_kept).then(|| match form {
+        Form::Decoded => canonical_quantity(amount, binary.is_some()),
+        Form::Compared(_) => format!("={amount}{}", if binary.is_some() && amount > 0 { "i" } else { "" }),
+    })
+}
+
+/// Spells an amount in billionths with the largest suffix that leaves a whole number.
+fn canonical_quantity(amount: u128, is_binary: bool) -> String {
+    const ONE: u128 = 1_000_000_000;
+    let (mut number, base, mut suffixes) = match amount {
+        0 => return "0".into(),
+        _ if is_binary && amount >= 1024 * ONE && amount.is_multiple_of(ONE) => {
+            (amount / ONE, 1024, &BINARY_SUFFIXES[..])
+        }
+        _ => (amount, 1000, &DECIMAL_SUFFIXES[..]),
+    };
+    while number.is_multiple_of(base) && suffixes.len() > 1 {
+        (number, suffixes) = (number / base, &suffixes[1..]);
+    }
+    format!("{number}{}", suffixes[0])
 }
 
 /// Defaults within defaults can multiply an object. Past this many nodes, a field stays as it is written.
@@ -316,7 +380,7 @@ mod tests {
     #[test]
     fn quantities_are_equal_where_the_server_stores_one_string() {
         let are_equal = |a: &str, b: &str, rule| {
-            let [a, b] = [a, b].map(|each| quantity(&Data::Str(each.into()), rule).ok_or(each));
+            let [a, b] = [a, b].map(|each| quantity(&Data::Str(each.into()), Form::Compared(rule)).ok_or(each));
             a == b
         };
         for (a, b) in [("1000m", "1"), ("0.5", "500m"), ("1024Mi", "1Gi"), ("1.5Gi", "1536Mi"), ("1000k", "1M")] {

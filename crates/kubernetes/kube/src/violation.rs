@@ -1,3 +1,5 @@
+use crate::verdict::ObjectName;
+
 /// What is wrong with an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Problem {
@@ -25,6 +27,11 @@ pub enum Problem {
     /// A rule in CEL of the object's definition does not hold.
     CelRule,
     NoSchema,
+    UnreadableSchema,
+    /// A ValidatingAdmissionPolicy refuses the object, or warns of it.
+    AdmissionPolicy,
+    /// The object is a policy whose expressions do not compile.
+    InvalidPolicy,
     DanglingReference,
     HookOrder,
     ServiceSelectsJob,
@@ -99,6 +106,8 @@ pub struct Violation {
     pub correction: Option<Correction>,
     /// The install succeeds all the same, and loses the invalid part.
     pub is_tolerated: bool,
+    /// The object that is named, and that the release lacks.
+    pub missing: Option<ObjectName>,
 }
 
 impl Violation {
@@ -119,6 +128,7 @@ impl Violation {
             absent_fields: Vec::new(),
             correction: None,
             is_tolerated: false,
+            missing: None,
         }
     }
 

@@ -49,7 +49,7 @@ fn a_rule_that_cannot_be_evaluated_is_counted_and_not_passed() {
         ("self.all(", "does not parse"),
         ("unheard(self)", "`unheard`"),
         ("a.B{c: 1} == self", "builds a message"),
-        ("lists.range(1000000000).size() > 0", "cost is not known"),
+        ("lists.range(1000000000).size() > 0", "budget"),
     ];
     for (rule, reason) in table {
         let mut definitions = Definitions::default();

@@ -8,8 +8,8 @@ use crate::field::Field;
 use crate::read::{each, helm_version, kube_version};
 use crate::releases;
 
-pub(crate) const KEYS: [&str; 8] =
-    ["name", "path", "values", "namespace", "kubeVersion", "helmVersion", "argocdVersion", "objects"];
+pub(crate) const KEYS: [&str; 9] =
+    ["name", "path", "values", "namespace", "kubeVersion", "helmVersion", "argocdVersion", "objects", "policies"];
 
 /// One entry point, and what is known of its cluster.
 #[derive(Clone, Debug, Default)]
@@ -27,8 +27,9 @@ pub struct Environment {
     pub objects: Vec<Named>,
 }
 
-/// Reads a map by names, or a list whose items have a `name`.
-pub(crate) fn read(all: Field) -> Result<Vec<Environment>, Error> {
+/// Reads a map by names, or a list whose items have a `name`. An entry with only `policies` is for the listed releases of
+/// that environment, and is no entry point.
+pub(crate) fn read(all: Field, all_policies: &mut Vec<(Option<String>, Named)>) -> Result<Vec<Environment>, Error> {
     all.check_unique_keys()?;
     let named = match all.data.as_list() {
         Some(_) => Vec::from_iter(all.items().into_iter().map(|item| ("", item))),
@@ -36,7 +37,14 @@ pub(crate) fn read(all: Field) -> Result<Vec<Environment>, Error> {
     };
     let mut environments = Vec::<Environment>::new();
     for (name, field) in named {
-        let environment = one(name, field)?;
+        let mut policies = Vec::new();
+        let environment = one(name, field, &mut policies)?;
+        let has_only_policies =
+            !policies.is_empty() && field.entries()?.iter().all(|(_, it)| ["name", "policies"].contains(&it.key));
+        all_policies.extend(policies.into_iter().map(|path| (Some(environment.name.clone()), path)));
+        if has_only_policies && !environment.name.is_empty() {
+            continue;
+        }
         if environment.name.is_empty() || environment.path.written.is_empty() {
             return Err(field.error("an environment needs a name and a `path`"));
         }
@@ -48,7 +56,7 @@ pub(crate) fn read(all: Field) -> Result<Vec<Environment>, Error> {
     Ok(environments)
 }
 
-fn one(name: &str, map: Field) -> Result<Environment, Error> {
+fn one(name: &str, map: Field, policies: &mut Vec<Named>) -> Result<Environment, Error> {
     let mut environment = Environment { name: name.to_owned(), ..Environment::default() };
     if map.data.as_text().is_some() {
         return Ok(Environment { path: map.named()?, ..environment });
@@ -65,6 +73,7 @@ fn one(name: &str, map: Field) -> Result<Environment, Error> {
             "helmVersion" => environment.helm_version = Some(helm_version(field)?),
             "argocdVersion" => environment.argocd_version = Some(field.named()?),
             "objects" => environment.objects = each(field, |item| item.named())?,
+            "policies" => *policies = each(field, |item| item.named())?,
             _ => return Err(field.unknown_key(key_node, "an environment", &KEYS)),
         }
     }

@@ -49,6 +49,8 @@ pub struct General {
     pub test_files: Vec<String>,
     pub has_strict_tests: bool,
     pub crds: Vec<Named>,
+    /// Each with the environment that it is for, unless it is for all.
+    pub policies: Vec<(Option<String>, Named)>,
     /// The names have not been checked. A rule without a severity is off.
     pub rules: Vec<(Named, Option<Severity>)>,
     /// `Some(None)` is never.

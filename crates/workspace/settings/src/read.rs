@@ -13,7 +13,7 @@ use crate::pattern::PathPattern;
 use crate::{Keys, Settings, releases};
 
 const KEYS_OF_HELM: [&str; 2] = ["helmVersion", "mirrors"];
-const KEYS: [&str; 24] = [
+const KEYS: [&str; 25] = [
     "version",
     "helmVersion",
     "kubeVersions",
@@ -23,6 +23,7 @@ const KEYS: [&str; 24] = [
     "testFiles",
     "strictTests",
     "crds",
+    "policies",
     "rules",
     "failOn",
     "requireSchemas",
@@ -85,6 +86,7 @@ fn add(settings: &mut Settings, key_node: &Node, field: Field) -> Result<(), Err
         "testFiles" => general.test_files = each(field, suite_glob)?,
         "strictTests" => general.has_strict_tests = field.switch()?,
         "crds" => general.crds = each(field, |item| item.named())?,
+        "policies" => general.policies.extend(each(field, |item| Ok((None, item.named()?)))?),
         "rules" => general.rules = each_entry(field, rule)?,
         "failOn" => general.fail_on = Some(severity_or("never", field)?),
         "requireSchemas" => general.requires_schemas = field.switch()?,
@@ -97,7 +99,7 @@ fn add(settings: &mut Settings, key_node: &Node, field: Field) -> Result<(), Err
             general.explore_renders = Some(field.word()?.parse().map_err(|_| field.must_be("a whole number"))?);
         }
         "invalidCombinations" => general.invalid_combinations = field.words()?,
-        "environments" => *environments = crate::environments::read(field)?,
+        "environments" => *environments = crate::environments::read(field, &mut general.policies)?,
         "argocdVersion" => general.argocd_version = Some(field.named()?),
         "acceptUnfollowed" => general.accepted_gaps = each(field, |item| item.choice(&GAP_KINDS.map(|it| (it, it))))?,
         "charts" => listing.charts = Some(each(field, PathPattern::read)?),

@@ -160,4 +160,12 @@ impl Workspace {
             }
         })
     }
+
+    /// As [`Workspace::lint_target`]. A chart that must be downloaded is kept for the rest of the job.
+    pub(crate) fn shared_lint_target(&self, chart: &ChartSource) -> Result<Arc<LintTarget>, Error> {
+        match chart.path().is_some_and(|path| chart.load.files.exists(&path)) {
+            true => self.lint_target(chart).map(Arc::new),
+            false => self.declared_charts.get_or_load((chart.key(), false), || self.lint_target(chart)),
+        }
+    }
 }

@@ -7,6 +7,7 @@
 //! `network` if need be, and `run` goes over them on all cores. [`jobs`] has a module for each thing that is done to them.
 
 mod charts;
+mod definitions;
 mod deployment;
 mod error;
 mod file_role;

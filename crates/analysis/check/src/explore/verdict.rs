@@ -164,6 +164,10 @@ pub(super) fn may_depend_on(finding: &Finding, choice: &Choice) -> bool {
         (_, Provenance::Usual(rules)) => {
             rules.contains(rule) && !(rule.info().relates_values && evidence.value.is_some())
         }
+        // A policy judges what a made-up block holds or lacks, which is the user's to choose.
+        (Rule::AdmissionPolicy, provenance) if provenance != Provenance::Offered => {
+            provenance != Provenance::Emptied && !is_container && !evidence.is_printed
+        }
         (_, Provenance::Sample) if evidence.is_about_kind => true,
         _ if rule.info().is_in_template_text => true,
         (Rule::UnknownKind, _) if finding.severity == Severity::Error && !evidence.is_printed => true,

@@ -7,6 +7,7 @@ use crate::report::Report;
 
 pub(super) fn render(report: &Report) -> String {
     let arms = report.coverage.tally();
+    let (policies_judged, other_policies) = report.counts_of_policies();
     let summary = json!({
         "arms": arms.all,
         "armsReached": arms.run,
@@ -14,6 +15,8 @@ pub(super) fn render(report: &Report) -> String {
         "failedRenders": report.failed_renders,
         "exploredRenders": report.explored_renders,
         "rulesNotEvaluated": report.unevaluated.values().sum::<usize>(),
+        "policiesJudged": policies_judged,
+        "policiesNotJudged": other_policies.values().sum::<usize>(),
         "charts": report.charts,
         "renders": report.renders,
         "objects": report.objects,

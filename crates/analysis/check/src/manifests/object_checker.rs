@@ -1,6 +1,6 @@
 //! Has `kube` judge the documents.
 
-use rutter_kube::{Cluster, Definitions, Problem, Settings, Verdict, Violation};
+use rutter_kube::{Cluster, Definitions, Policies, Problem, Settings, Verdict, Violation};
 use rutter_report::Severity;
 use rutter_yaml::Node;
 
@@ -9,6 +9,7 @@ use super::violations;
 use crate::clean_documents::{CleanDocumentCache, Digest};
 use crate::document::{Document, Documents};
 use crate::finding::Finding;
+use crate::policies::OwnPolicies;
 use crate::report::Report;
 use crate::rule::Rule;
 use crate::rules::dangling_reference::ObjectTemplates;
@@ -39,9 +40,13 @@ impl<'a> ObjectChecker<'a> {
     pub fn check(&self, documents: &Documents, templates: Option<&ObjectTemplates>) -> Report {
         let Documents { valid, invalid } = documents;
         let definitions = documents.definitions();
-        let settings = self.with(&definitions).settings;
+        let mut own = OwnPolicies::of(&documents.roots(), self.settings.namespace, &self.settings.policies);
+        let invalid_policies = std::mem::take(&mut own.violations);
+        let mut settings = self.with(&definitions).settings;
+        settings.policies.push(&own.policies);
         let judge = |roots: &[&Node]| self.cluster.check(roots, &settings);
-        let mut verdict = self.verdict(documents, &definitions, &settings);
+        let mut verdict = self.verdict(documents, (&definitions, &own), &settings);
+        verdict.violations.extend(invalid_policies);
         // What seems to be missing may be in a document that could not be read.
         if !invalid.is_empty() {
             let needs_all = |violation: &Violation| {
@@ -63,20 +68,40 @@ impl<'a> ObjectChecker<'a> {
         }
         report.unchecked = verdict.without_schema.len();
         report.unchecked_kinds.extend(verdict.without_schema);
-        for reason in verdict.unevaluated {
-            *report.unevaluated.entry(reason).or_default() += 1;
-        }
+        report.count_unevaluated(verdict.unevaluated);
+        report.policies = Policies::census(&settings.policies);
         report
     }
 
-    /// `own_definitions` are those among the documents.
-    fn verdict(&self, documents: &Documents, own_definitions: &Definitions, settings: &Settings) -> Verdict {
+    /// What the policies say of the next upgrade, in which the objects are as in `changed`, or else as they are now.
+    pub fn check_updates(&self, documents: &Documents, changed: &[&Node]) -> Report {
+        let roots = documents.roots();
+        let own = OwnPolicies::of(&roots, self.settings.namespace, &self.settings.policies);
+        if !own.has_bindings {
+            return Report::default();
+        }
+        let definitions = documents.definitions();
+        let mut settings = self.with(&definitions).settings;
+        settings.policies.push(&own.policies);
+        let verdict = self.cluster.check_updates(&roots, changed, &settings);
+        let judge = |roots: &[&Node]| self.cluster.check_updates(roots, changed, &settings);
+        let findings =
+            self.place_all(verdict.violations, &documents.valid, &mut Rechecker::new(&documents.valid, &judge));
+        let mut report = Report { findings, ..Report::default() };
+        report.count_unevaluated(verdict.unevaluated);
+        report
+    }
+
+    /// `own` are the definitions and the policies among the documents.
+    fn verdict(&self, documents: &Documents, own: (&Definitions, &OwnPolicies), settings: &Settings) -> Verdict {
         let Some(cache) = self.cache else { return self.cluster.check(&documents.roots(), settings) };
-        let context = Digest::of((self.cluster.minor(), Vec::from_iter(own_definitions.texts())));
+        let of_policies = documents.valid.iter().filter(|each| own.1.depend_on(&each.root)).map(|each| &each.text);
+        let context = Digest::of((self.cluster.minor(), Vec::from_iter(own.0.texts().chain(of_policies))));
         let digest = |document: &Document| Digest::of((context, document.digest()));
         let digests: Vec<_> = documents.valid.iter().map(digest).collect();
-        // A reused file had no violation, and only the render's own definitions could give it one.
-        let is_unchanged = |document: &Document| document.file.is_reused && own_definitions.texts().next().is_none();
+        // A reused file had no violation, and only the render's own definitions, or a policy, could give it one.
+        let is_judged_alone = own.0.texts().next().is_none() && !own.1.has_bindings;
+        let is_unchanged = |document: &Document| document.file.is_reused && is_judged_alone;
         let was_clean = |(document, digest): (_, &Digest)| is_unchanged(document) || cache.has(*digest);
         let was_clean: Vec<_> = documents.valid.iter().zip(&digests).map(was_clean).collect();
         let verdict = self.cluster.check_again(&documents.roots(), settings, &was_clean);

@@ -59,7 +59,9 @@ pub(super) fn place(violation: Violation, documents: &[Document], rechecker: &mu
         Problem::Conflict | Problem::RootUser => finding.evidence.is_printed,
         _ => false,
     };
-    finding.shares_line = !violation.absent_fields.is_empty();
+    finding.evidence.missing_objects.extend(violation.missing.map(|missing| (missing, String::new())));
+    finding.is_blocking = violation.problem == Problem::UnreadableSchema;
+    finding.shares_line = !violation.absent_fields.is_empty() || violation.problem == Problem::AdmissionPolicy;
     finding
 }
 

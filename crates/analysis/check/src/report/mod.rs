@@ -1,6 +1,7 @@
 //! What a run found.
 
 mod paths;
+mod references;
 mod secrets;
 mod shared_values;
 mod summary;
@@ -36,8 +37,10 @@ pub struct Report {
     /// How many of the objects have no schema, and their kinds.
     pub unchecked: usize,
     pub unchecked_kinds: BTreeSet<String>,
-    /// How often a rule of a CRD could not be evaluated, by the kind and the reason.
+    /// How often a rule of a CRD or a policy could not be evaluated, by the kind or the policy, and the reason.
     pub unevaluated: BTreeMap<String, usize>,
+    /// The admission policies that were seen, each by its name, and with why it was not judged if it was not.
+    pub policies: BTreeSet<(Option<&'static str>, String)>,
     /// Findings that were switched off, or are in the baseline.
     pub ignored: usize,
     pub coverage: Coverage,
@@ -81,6 +84,7 @@ impl Report {
     pub(crate) fn absorb(&mut self, mut other: Report) {
         self.findings.append(&mut other.findings);
         self.unchecked_kinds.append(&mut other.unchecked_kinds);
+        self.policies.append(&mut other.policies);
         for (reason, count) in other.unevaluated {
             *self.unevaluated.entry(reason).or_default() += count;
         }
@@ -99,6 +103,12 @@ impl Report {
         self.objects += other.objects;
         self.unchecked += other.unchecked;
         self.ignored += other.ignored;
+    }
+
+    pub(crate) fn count_unevaluated(&mut self, reasons: Vec<String>) {
+        for reason in reasons {
+            *self.unevaluated.entry(reason).or_default() += 1;
+        }
     }
 
     /// The different witnesses of the findings that need any values or flags.
@@ -181,6 +191,12 @@ impl Report {
 fn explain(kept: &mut Finding, mut lesser: Finding) {
     lesser.origin.releases.retain(|release| !kept.origin.releases.contains(release));
     kept.origin.releases.append(&mut lesser.origin.releases);
+    match lesser.evidence.missing_objects.is_empty() {
+        // The line has a further fault, which no other release can mend.
+        true => kept.evidence.missing_objects.clear(),
+        false if kept.evidence.missing_objects.is_empty() => {}
+        false => kept.evidence.missing_objects.append(&mut lesser.evidence.missing_objects),
+    }
     match lesser.rule {
         // A typo has an edit, and the blank that it prints has none.
         Rule::UndefinedValue if kept.rule == lesser.rule && lesser.edits.is_empty() => {}

@@ -1,5 +1,7 @@
 //! The lines below the findings, which say what was and was not checked.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rutter_coverage::{ArmCoverage, FileCoverage};
 use rutter_report::terminal::printable;
 use rutter_report::{Severity, counted};
@@ -22,7 +24,11 @@ impl Report {
             let objects =
                 if self.unchecked > 0 { counted(self.unchecked, "object") } else { "explored objects".into() };
             lines.push(format!("No schema for {objects}: {kinds}"));
+            lines.push(
+                "To check those, give their CRDs, an operator's chart or a catalogue of schemas to --crds".into(),
+            );
         }
+        lines.extend(self.census_of_policies());
         for (reason, count) in &self.unevaluated {
             lines.push(format!("Not evaluated, {}: {reason}", counted(*count, "time")));
         }
@@ -31,6 +37,23 @@ impl Report {
             lines.push(format!("Coverage: {} ran, and {silent} never gave output", self.coverage.tally()));
         }
         lines.iter().map(|line| printable(line) + "\n").collect()
+    }
+
+    /// How many policies were judged, and how many were not, by the reason.
+    pub(crate) fn counts_of_policies(&self) -> (usize, BTreeMap<&'static str, usize>) {
+        let judged = BTreeSet::from_iter(self.policies.iter().filter(|(why, _)| why.is_none()).map(|(_, name)| name));
+        let mut others = BTreeMap::new();
+        for why in self.policies.iter().filter(|(_, name)| !judged.contains(name)).filter_map(|(why, _)| *why) {
+            *others.entry(why).or_default() += 1;
+        }
+        (judged.len(), others)
+    }
+
+    fn census_of_policies(&self) -> Option<String> {
+        let (judged, others) = self.counts_of_policies();
+        let others = Vec::from_iter(others.iter().map(|(why, count)| format!("{count} {why}"))).join(", ");
+        let rest = if others.is_empty() { others } else { format!("; not judged: {others}") };
+        (!self.policies.is_empty()).then(|| format!("Admission policies: {judged} judged{rest}"))
     }
 
     fn extent(&self) -> String {

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
-use rutter_kube::Unresolved;
+use rutter_kube::{ObjectName, Unresolved};
 use rutter_report::{Severity, Span};
 use rutter_value::strconv::quote;
 
@@ -19,7 +19,8 @@ pub(super) const INFO: RuleInfo = RuleInfo {
     page: r"
 A warning. Pods, probes, Ingresses, routes, autoscalers, bindings and webhooks are followed. An object that the release
 lacks is reported only on evidence that the release meant its own: it has one that is nearly so named, of a similar kind
-or in another namespace, or the template that would make it is switched off.
+or in another namespace, or the template that would make it is switched off. One that another release of the environment
+makes is not reported.
 
 An autoscaler targets a Deployment where the chart has a StatefulSet, or a variable asks for a key that the release's
 Secret lacks. Correct the name, kind, key or port.
@@ -95,7 +96,7 @@ impl<'a> ObjectTemplates<'a> {
     }
 
     pub(crate) fn finding(&self, reference: &Unresolved, document: &Document) -> Option<Finding> {
-        let Unresolved { offset, kind, name, .. } = reference;
+        let Unresolved { offset, missing: missing @ ObjectName { kind, name, .. }, .. } = reference;
         let trail = document.file.trail(document.base + offset);
         // A name that the user gives is that of the user's own object.
         if trail.data.is_some() || document.file.trail(document.base + offset + name.len() - 1).data.is_some() {
@@ -111,6 +112,7 @@ impl<'a> ObjectTemplates<'a> {
         let mut finding =
             document.locate(Finding::traced(Rule::DanglingReference, message, Fix::new(span, fix), &trail), *offset);
         finding.relate(maker, Role::WouldCreate);
+        finding.evidence.missing_objects.push((missing.clone(), String::new()));
         finding.evidence.awaits_values = true;
         Some(finding)
     }

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use rustc_hash::FxHashSet;
 use rutter_engine::{Options, Renderer, Rendering};
-use rutter_kube::{Blame, ImmutableChange, Settings};
+use rutter_kube::{Blame, ImmutableChange};
 use rutter_report::Severity;
 use rutter_value::strconv::quote;
 use rutter_value::{Data, DataMap};
@@ -15,6 +15,8 @@ use rutter_yaml::Node;
 
 use crate::document::{Document, Documents};
 use crate::finding::{Finding, Fix};
+use crate::manifests::ObjectChecker;
+use crate::report::Report;
 use crate::rule::{Rule, RuleInfo};
 use crate::rules::{regenerated_secret, render_error};
 use crate::source_map::SourceMap;
@@ -66,24 +68,25 @@ impl Installed<'_> {
         self.renderer.render_changes(self.rendering, &mut is_compared, self.map.values.as_map(), options)
     }
 
-    pub fn check_upgrade(&self, settings: &Settings) -> Vec<Finding> {
+    pub fn check_upgrade(&self, checker: &ObjectChecker) -> Report {
         let upgraded = match self.render_again(&self.next_options()) {
             Ok(rendering) => rendering,
-            Err(error) => return vec![self.not_checked(&error)],
+            Err(error) => return Report { findings: vec![self.not_checked(&error)], ..Report::default() },
         };
         let unchanged: FxHashSet<_> = self.rendering.manifests.documents.iter().map(|each| &each.text).collect();
         let changed = upgraded.manifests.documents.iter().filter(|each| !unchanged.contains(&each.text));
         let after: Vec<Node> =
             changed.flat_map(|each| rutter_yaml::read_nodes(&each.text).unwrap_or_default()).collect();
+        let mut report = checker.check_updates(self.documents, &Vec::from_iter(&after));
         if after.is_empty() {
-            return Vec::new();
+            return report;
         }
         let definitions = self.documents.definitions();
-        let mut settings = settings.clone();
-        settings.definitions.insert(0, &definitions);
+        let settings = checker.with(&definitions).settings;
         let changes = rutter_kube::immutable_changes(&self.documents.roots(), &Vec::from_iter(&after), &settings);
         let findings = changes.into_iter().map(|change| place(&self.documents.valid[change.document], change));
-        findings.chain(regenerated_secret::find(&self.documents.valid, &after)).collect()
+        report.findings.extend(findings.chain(regenerated_secret::find(&self.documents.valid, &after)));
+        report
     }
 
     fn next_options(&self) -> Options {

@@ -4,6 +4,7 @@
 //! are detected and worded by `rutter_kube`, which `rutter test` uses too.
 
 pub(crate) mod absent_file;
+pub(crate) mod admission_policy;
 pub(crate) mod blocked_port;
 pub(crate) mod broken_action;
 pub(crate) mod build_error;
@@ -28,6 +29,7 @@ pub(crate) mod invalid_embedded_file;
 pub(crate) mod invalid_image;
 pub(crate) mod invalid_label;
 pub(crate) mod invalid_name;
+pub(crate) mod invalid_policy;
 pub(crate) mod invalid_value;
 pub(crate) mod invalid_yaml;
 pub(crate) mod large_number;
@@ -155,6 +157,8 @@ register! {
     BuildError => build_error,
     NotFollowed => not_followed,
     RandomAtEachSync => random_at_each_sync,
+    AdmissionPolicy => admission_policy,
+    InvalidPolicy => invalid_policy,
     NotChecked => not_checked,
 }
 
@@ -244,7 +248,9 @@ impl From<Problem> for Rule {
             Problem::UnknownTargetPort => Rule::UnknownTargetPort,
             Problem::ServerSideApply => Rule::ServerSideApply,
             Problem::CelRule => Rule::CelRule,
-            Problem::NoSchema => Rule::NoSchema,
+            Problem::NoSchema | Problem::UnreadableSchema => Rule::NoSchema,
+            Problem::AdmissionPolicy => Rule::AdmissionPolicy,
+            Problem::InvalidPolicy => Rule::InvalidPolicy,
             Problem::DanglingReference => Rule::DanglingReference,
             Problem::HookOrder => Rule::HookOrder,
             Problem::ServiceSelectsJob => Rule::ServiceSelectsJob,

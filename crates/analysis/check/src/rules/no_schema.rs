@@ -7,7 +7,7 @@ pub(super) const INFO: RuleInfo = RuleInfo {
     severity: Severity::Error,
     summary: "A kind has no schema, and --require-schemas asks for one.",
     page: r"
-An error, only with `--require-schemas`.
+An error with `--require-schemas`, and always where a schema of `--crds` is broken or cannot be downloaded.
 
 Give the kind's definition with `--crds`.
 ",

@@ -1,29 +1,34 @@
 //! The schemas that are known, each parsed only when an object may be of its kind.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use memchr::memmem;
 use rustc_hash::FxHashMap;
 use rutter_value::{Data, Text};
 use rutter_yaml::Skim;
 
-use super::json_schema;
+use super::json_schema::{self, Catalogue, SchemaLocation};
 use super::schema::text;
 
-type Load = Box<dyn Fn() -> Option<Data> + Send + Sync>;
+/// A JSON schema, `None` if there is no such file, or why the file cannot be used.
+pub type Loaded = Result<Option<Data>, String>;
+
+type Load = Box<dyn Fn() -> Loaded + Send + Sync>;
 
 /// CustomResourceDefinitions, and JSON schemas in the form that kubeconform reads.
-#[derive(Default)]
+/// A clone shares what has been parsed.
+#[derive(Clone, Default)]
 pub struct Definitions {
-    documents: Vec<(Text, OnceLock<Data>)>,
+    documents: Vec<(Text, Arc<OnceLock<Data>>)>,
+    catalogues: Vec<Arc<Catalogue>>,
     /// By the name of the file in lower case.
-    json_schemas: FxHashMap<String, Vec<JsonSchema>>,
+    json_schemas: FxHashMap<String, Vec<Arc<JsonSchema>>>,
 }
 
 struct JsonSchema {
     folder: String,
     load: Load,
-    converted: OnceLock<Option<Data>>,
+    converted: OnceLock<Loaded>,
 }
 
 /// What a definition says of one version of its kind.
@@ -31,6 +36,8 @@ pub(crate) enum Served<'d> {
     With(Option<&'d Data>),
     /// The definition serves only these other versions.
     OnlyAs(Vec<&'d str>),
+    /// Its schema cannot be used, for this reason.
+    Unreadable(&'d str),
 }
 
 impl Definitions {
@@ -38,7 +45,7 @@ impl Definitions {
     pub fn add(&mut self, document: Text) -> bool {
         let is_wanted = memmem::find(&document, b"CustomResourceDefinition").is_some();
         if is_wanted {
-            self.documents.push((document, OnceLock::new()));
+            self.documents.push((document, Arc::default()));
         }
         is_wanted
     }
@@ -57,14 +64,14 @@ impl Definitions {
     }
 
     /// Adds such a file, which is loaded on first use. A folder with a dot in its name is taken for the kind's group.
-    pub fn add_json_schema(
-        &mut self,
-        folder: &str,
-        file: &str,
-        load: impl Fn() -> Option<Data> + Send + Sync + 'static,
-    ) {
+    pub fn add_json_schema(&mut self, folder: &str, file: &str, load: impl Fn() -> Loaded + Send + Sync + 'static) {
         let schema = JsonSchema { folder: folder.to_owned(), load: Box::new(load), converted: OnceLock::new() };
-        self.json_schemas.entry(file.to_lowercase()).or_default().push(schema);
+        self.json_schemas.entry(file.to_lowercase()).or_default().push(Arc::new(schema));
+    }
+
+    /// Adds the JSON schemas at a location. `load` takes a path or a URL, when a kind has no other schema.
+    pub fn add_catalogue(&mut self, location: SchemaLocation, load: impl Fn(&str) -> Loaded + Send + Sync + 'static) {
+        self.catalogues.push(Arc::new(Catalogue::new(location, Box::new(load))));
     }
 
     /// What the definitions add to `.Capabilities.APIVersions`.
@@ -106,13 +113,22 @@ impl Definitions {
         if let Served::With(schema) = self.find(group, version, text(object, "kind"))? { schema } else { None }
     }
 
-    pub(crate) fn find(&self, group: &str, version: &str, kind: &str) -> Option<Served<'_>> {
+    /// The `spec` of a kind's CustomResourceDefinition.
+    pub(crate) fn spec_of(&self, group: &str, kind: &str) -> Option<&Data> {
         let mentions = |text: &Text| [group, kind].iter().all(|word| memmem::find(text, word.as_bytes()).is_some());
         let defines = |spec: &&Data| {
             text(spec, "group") == group && spec.get("names").is_some_and(|names| text(names, "kind") == kind)
         };
-        let Some(spec) = self.specs(mentions).find(defines).filter(|spec| spec.get("versions").is_some()) else {
-            return self.json_schema(group, version, kind).map(|schema| Served::With(Some(schema)));
+        self.specs(mentions).find(defines).filter(|spec| spec.get("versions").is_some())
+    }
+
+    pub(crate) fn find(&self, group: &str, version: &str, kind: &str) -> Option<Served<'_>> {
+        let Some(spec) = self.spec_of(group, kind) else {
+            let in_catalogues = self.catalogues.iter().filter_map(|each| each.schema(group, version, kind));
+            return self.json_schema(group, version, kind).into_iter().chain(in_catalogues).find_map(|it| match it {
+                Ok(schema) => schema.as_ref().map(|schema| Served::With(Some(schema))),
+                Err(cause) => Some(Served::Unreadable(cause)),
+            });
         };
         Some(match served(spec).find(|each| text(each, "name") == version) {
             Some(found) => Served::With(found.get("schema").and_then(|schema| schema.get("openAPIV3Schema"))),
@@ -120,7 +136,7 @@ impl Definitions {
         })
     }
 
-    fn json_schema(&self, group: &str, version: &str, kind: &str) -> Option<&Data> {
+    fn json_schema(&self, group: &str, version: &str, kind: &str) -> Option<&Loaded> {
         let short_group = group.split('.').next().unwrap_or_default();
         let names = [
             format!("{kind}_{version}"),
@@ -132,7 +148,7 @@ impl Definitions {
         let is_of_a_group =
             |folder: &str| folder.rsplit_once('.').is_some_and(|(_, last)| last.chars().all(char::is_alphabetic));
         let file = files.find(|file| file.folder == group || !is_of_a_group(&file.folder))?;
-        file.converted.get_or_init(|| (file.load)().map(json_schema::to_structural)).as_ref()
+        Some(file.converted.get_or_init(|| Ok((file.load)()?.map(json_schema::to_structural))))
     }
 }
 

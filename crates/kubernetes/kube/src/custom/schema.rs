@@ -12,7 +12,7 @@ pub(super) fn member<'d>(schema: &'d Data, name: &str) -> Option<&'d Data> {
     property(schema, name).or(schema.get("additionalProperties").filter(|other| other.as_map().is_some()))
 }
 
-pub(super) fn text<'d>(data: &'d Data, key: &str) -> &'d str {
+pub(crate) fn text<'d>(data: &'d Data, key: &str) -> &'d str {
     data.get(key).and_then(|value| str::from_utf8(value.as_text()?).ok()).unwrap_or_default()
 }
 

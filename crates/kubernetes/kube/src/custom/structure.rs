@@ -54,6 +54,12 @@ impl<'d> Schemas<'d> {
         match self.found.entry((spelling.to_string(), kind.to_owned())).or_insert_with(search) {
             None => Ok(None),
             Some(Served::With(schema)) => Ok(*schema),
+            Some(Served::Unreadable(cause)) => {
+                let message =
+                    format!("the schema for {} cannot be used: {cause}", quoted(&format!("{spelling} {kind}")));
+                let fix = "mend the schema, or give the kind's definition with --crds";
+                Err(Violation::new(Problem::UnreadableSchema, api_version.offset(), message, fix).into())
+            }
             Some(Served::OnlyAs(versions)) => {
                 let message = format!("the kind's definition does not serve {}", quoted(&spelling));
                 let fix = format!("use the version {}", versions.join(" or "));

@@ -13,7 +13,7 @@ use crate::field::Field;
 use crate::names::MAX_CANDIDATES;
 use crate::object::{Object, containers};
 use crate::settings::Settings;
-use crate::verdict::{Unresolved, Verdict};
+use crate::verdict::{ObjectName, Unresolved, Verdict};
 use crate::violation::{Problem, Violation, quoted};
 
 const WITHOUT_NAMESPACE: [&str; 2] = ["ClusterRole", "PriorityClass"];
@@ -66,7 +66,8 @@ pub(super) fn check(objects: &[Object], settings: &Settings, verdict: &mut Verdi
     let has_unnamed_object = objects.iter().any(|object| !object.is_understood && object.name.is_empty());
     let mut parts_by_identity = FxHashMap::default();
     for (object, reference) in references.iter().filter(|(object, _)| object.is_understood) {
-        let wanted @ (kind, name, _) = wanted_by(object, reference);
+        let wanted @ (kind, name, namespace) = wanted_by(object, reference);
+        let missing = || ObjectName { kind: kind.to_owned(), name: name.to_owned(), namespace: namespace.to_owned() };
         let mut violations = Vec::new();
         if let Some(targets) = release.by_identity.get(&wanted) {
             let parts = parts_by_identity.entry(wanted).or_insert_with(|| parts_of(targets));
@@ -79,11 +80,11 @@ pub(super) fn check(objects: &[Object], settings: &Settings, verdict: &mut Verdi
         } else if has_unnamed_object || !release.has_other_workload(wanted) && release.may_be_made_later(name) {
             continue;
         } else if let Some(violation) = release.meant_another(reference, wanted, object.namespace) {
-            violations.push(violation);
+            violations.push(Violation { missing: Some(missing()), ..violation });
         } else if !reference.is_optional && release.name.is_some_and(|own| name.contains(own)) {
             let document = object.document;
             let offset = reference.name.offset();
-            verdict.unresolved.push(Unresolved { document, offset, kind: kind.to_owned(), name: name.to_owned() });
+            verdict.unresolved.push(Unresolved { document, offset, missing: missing() });
         }
         verdict
             .violations

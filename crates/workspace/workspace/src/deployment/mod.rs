@@ -23,7 +23,7 @@ use crate::select::{Selector, Since};
 use crate::{Error, Workspace};
 pub(crate) use chart_cache::ChartCache;
 pub(crate) use entry_points::EntryPoint;
-pub(crate) use site::{Loaded, Site, may_declare};
+pub(crate) use site::{Loaded, Site, as_on_cluster, may_declare};
 
 /// How far a job follows what is declared.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,6 +43,8 @@ pub(crate) struct Deployment {
     pub root: Option<Release>,
     /// If a file is named, only what it has a part in is kept once the charts are loaded.
     pub only_file: Option<String>,
+    /// The objects that the settings say the cluster has from elsewhere.
+    pub supplied: Vec<Node>,
 }
 
 impl Workspace {
@@ -56,9 +58,12 @@ impl Workspace {
     ) -> Result<Deployment, Error> {
         let site = Site::new(self, &entry_point, given, reach, fixes_randomness)?;
         let mut follower = Follower::new(&site);
+        let mut supplied = Vec::new();
         for name in &entry_point.environment.objects {
             let objects = follower.read(&site.source_of(name), &self.files.absolute(&name.path()));
-            objects.map_err(|gap| name.origin.place(gap.to_string().into()))?.iter().for_each(|it| follower.supply(it));
+            let objects = objects.map_err(|gap| name.origin.place(gap.to_string().into()))?;
+            objects.iter().for_each(|it| follower.supply(it));
+            supplied.extend(objects);
         }
         let root = site.root_release(&entry_point, given)?;
         let path = &entry_point.environment.path;
@@ -81,7 +86,7 @@ impl Workspace {
             Ok(objects) if reach == Reach::Nothing => Inventory::of_objects(objects, &place),
             Ok(objects) => follower.follow(objects, &place, Some(&absolute)),
         };
-        let mut deployment = Deployment { entry_point, site, inventory, root, only_file: None };
+        let mut deployment = Deployment { entry_point, site, inventory, root, only_file: None, supplied };
         deployment.site.helm_of_flux = deployment.inventory.helm_of_flux;
         Ok(deployment)
     }

@@ -270,13 +270,7 @@ impl Site {
 
     /// The request of a release, with the APIs that a real cluster serves.
     pub fn request(&self, release: &Release) -> Result<Request, Error> {
-        let mut request = self.workspace.request(release)?;
-        let minor = request.options.kube_version.as_ref().map_or(release.helm().kube_minor.into(), |it| it.minor());
-        if let Some(cluster) = u32::try_from(minor).ok().and_then(Cluster::new) {
-            request.options.api_versions.extend(cluster.api_versions());
-            request.options.replaces_api_versions = true;
-        }
-        Ok(request)
+        Ok(as_on_cluster(self.workspace.request(release)?, release))
     }
 
     /// What the cluster gets of a release.
@@ -335,6 +329,16 @@ impl Site {
         }
         Ok(objects)
     }
+}
+
+/// Gives a release's request the APIs that a real cluster serves.
+pub(crate) fn as_on_cluster(mut request: Request, release: &Release) -> Request {
+    let minor = request.options.kube_version.as_ref().map_or(release.helm().kube_minor.into(), |it| it.minor());
+    if let Some(cluster) = u32::try_from(minor).ok().and_then(Cluster::new) {
+        request.options.api_versions.extend(cluster.api_versions());
+        request.options.replaces_api_versions = true;
+    }
+    request
 }
 
 fn kind_of(error: &Error) -> GapKind {

@@ -1,18 +1,24 @@
 //! `bundle`.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rutter_chart::load;
-use rutter_engine::{Options, Renderer};
+use rutter_chart::{Chart, LoadOptions, Splitting, load};
+use rutter_check::{Checker, read_json_schema};
+use rutter_engine::{Options, RemoteSchemas, Renderer, split_documents};
 use rutter_images::Images;
-use rutter_release::{ChartSource, Release, ReleaseOptions, ValueLayer};
+use rutter_kube::Cluster;
+use rutter_release::{ChartKey, ChartSource, Named, Release, ReleaseOptions, ValueLayer};
 use rutter_repo::{Bundle, Client, DependencyOptions, Mirror, Silent, Verify, Versions};
+use rutter_value::{Data, DataMap, Text};
 
 use super::images::{ImageListing, image_lines, with_further_file};
 use super::render::without_output;
+use crate::definitions::DefinitionSource;
+use crate::deployment::{Deployment, Loaded};
 use crate::remote_schemas::SchemaSource;
 use crate::run::MemoryShare;
 use crate::{Error, Location, Planned, Purpose, Workspace};
@@ -20,7 +26,7 @@ use crate::{Error, Location, Planned, Purpose, Workspace};
 impl Workspace {
     /// Adds to the bundle in a folder the archives, schemas and images that some releases need. Nothing is written unless each
     /// of them renders from the bundle alone. A planned path that declares releases stands for those, and with
-    /// `takes_environments` so do the environments. The charts of declared releases must only load from the bundle.
+    /// `takes_environments` so do the environments. What `crds` and the settings have `check` download is added too.
     pub fn bundle(
         &self,
         folder: &Path,
@@ -28,11 +34,24 @@ impl Workspace {
         takes_environments: bool,
         given: &ReleaseOptions,
         listing: &ImageListing,
+        crds: &[String],
     ) -> Result<Bundle, Error> {
         self.host.expect_many_renders();
         let bundle = Bundle::open(&self.files, folder)?;
-        let mut gatherer =
-            Gatherer { workspace: self, listing, bundle, images: Images::default(), built: HashSet::new() };
+        let mut gatherer = Gatherer {
+            workspace: self,
+            listing,
+            bundle,
+            images: Images::default(),
+            built: HashSet::new(),
+            kinds: None,
+        };
+        let mut definitions = Vec::new();
+        for name in crds.iter().map(Named::by_user).chain(self.settings.general.crds.iter().cloned()) {
+            definitions.push((self.definition_source(&name, given)?, name));
+        }
+        let has_catalogue = definitions.iter().any(|(source, _)| matches!(source, DefinitionSource::Catalogue(_)));
+        gatherer.kinds = has_catalogue.then(BTreeSet::new);
         let in_memory = &self.without_writes();
         let mut deployments =
             if takes_environments { in_memory.deployments_for(None, given, &[])? } else { Vec::new() };
@@ -46,7 +65,8 @@ impl Workspace {
             planned.extend(found.is_empty().then_some(each));
             deployments.extend(found);
         }
-        in_memory.add_deployed_images(&mut deployments, given, listing, &mut gatherer.images)?;
+        let deployed = in_memory.add_deployed_images(&mut deployments, given, listing, &mut gatherer.images)?;
+        gatherer.add_kinds(&deployed);
         let declared = deployments.iter().map(|each| &each.site);
         let declared =
             Vec::from_iter(declared.flat_map(|site| site.charts_used().into_iter().map(|it| (&site.workspace, it))));
@@ -61,12 +81,21 @@ impl Workspace {
             let release = release.and_then(|release| gatherer.add(release)).map_err(|error| error.context(&title))?;
             releases.push((title, release));
         }
+        for (source, name) in definitions {
+            let context = format!("the definitions of {}", rutter_repo::shown_url(&name.written));
+            gatherer.add_definitions(source, &name, given).map_err(|error| error.context(context))?;
+        }
         let Gatherer { mut bundle, images, .. } = gatherer;
         bundle.warnings().iter().for_each(|warning| self.host.warn(warning));
         self.judge_images(&images, given, listing)?;
         bundle.add_images(image_lines(&images, given.images.mirrors().as_ref()));
         let mirrors = bundle.as_mirrors()?;
-        for (workspace, chart) in declared {
+        let mut rendered = HashSet::new();
+        for deployment in &deployments {
+            self.render_declared_from_bundle(deployment, &mirrors, &mut rendered)?;
+        }
+        // These are the charts of `helmCharts`, and of releases whose failure the settings accept.
+        for (workspace, chart) in declared.into_iter().filter(|(_, chart)| !rendered.contains(&chart.key())) {
             let failed = |error: Error| {
                 error.context(format_args!("{} does not load from the bundle alone", chart.name.written))
             };
@@ -81,15 +110,54 @@ impl Workspace {
     }
 
     fn render_from_bundle(&self, release: Release, mirrors: &[Mirror]) -> Result<(), Error> {
-        let (renderer, schemas) = self.load_from_bundle(&release.chart, mirrors)?;
-        let mut release = without_output(release);
-        release.options.schema_dir = None;
-        release.options.remote_schemas = Some(Arc::new(schemas));
+        let (chart, schemas) = self.load_from_bundle(&release.chart, mirrors)?;
+        let renderer = Renderer::with_cache(chart, release.helm(), &self.programs);
+        let release = with_schemas(release, Arc::new(schemas));
         self.render(&release, &renderer, &self.request(&release)?).into_result().map(drop)
     }
 
+    /// Adds the charts that it has rendered to `rendered`.
+    fn render_declared_from_bundle(
+        &self,
+        deployment: &Deployment,
+        mirrors: &[Mirror],
+        rendered: &mut HashSet<ChartKey>,
+    ) -> Result<(), Error> {
+        let (site, mut charts) = (&deployment.site, HashMap::new());
+        for (unit, declared) in deployment.inventory.units.iter().filter_map(|unit| Some((unit, unit.release()?))) {
+            let Ok(Loaded { release, .. }) = site.load(unit) else { continue };
+            let key = release.chart.key();
+            let render = || {
+                let (renderer, schemas) = match charts.entry((key.clone(), declared.drops_chart_values)) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(place) => {
+                        let (mut chart, schemas) = site.workspace.load_from_bundle(&release.chart, mirrors)?;
+                        if declared.drops_chart_values {
+                            chart.values = Data::Map(DataMap::default());
+                        }
+                        place.insert((Renderer::with_cache(chart, release.helm(), &self.programs), Arc::new(schemas)))
+                    }
+                };
+                let mut request = site.request(&with_schemas(release, schemas.clone()))?;
+                request.options.quick_keys = true;
+                renderer.render(request.values.as_map(), &request.options, None)?;
+                Ok::<_, Error>(())
+            };
+            match render() {
+                Ok(()) => _ = rendered.insert(key),
+                // The release fails with the network too, and the settings have accepted that.
+                Err(_) if deployment.objects(unit).is_err() => {}
+                Err(error) => {
+                    let title = deployment.title_of(unit);
+                    return Err(error.context(format_args!("{title} does not render from the bundle alone")));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Builds and loads a chart in memory, with no socket, no cache and no other mirrors.
-    fn load_from_bundle(&self, chart: &ChartSource, mirrors: &[Mirror]) -> Result<(Renderer, SchemaSource), Error> {
+    fn load_from_bundle(&self, chart: &ChartSource, mirrors: &[Mirror]) -> Result<(Chart, SchemaSource), Error> {
         let chart = &ChartSource { load: chart.load.with_files(chart.load.files.with_memory()), ..chart.clone() };
         let mut settings = self.settings_for(&chart.network, chart.load.clone())?;
         (settings.mirrors, settings.is_offline) = (mirrors.to_vec(), true);
@@ -105,9 +173,7 @@ impl Workspace {
             let options = self.bundling_options(chart)?;
             client().fetch_dependency_tree(folder, Versions::Locked, &options, &mut HashSet::new())?;
         }
-        let renderer =
-            Renderer::with_cache(location.load(&chart.load, load::from_path)?, chart.load.helm, &self.programs);
-        Ok((renderer, SchemaSource::through(move || Ok(client()))))
+        Ok((location.load(&chart.load, load::from_path)?, SchemaSource::through(move || Ok(client()))))
     }
 
     fn folder_at<'a>(&self, location: &'a Location) -> Option<&'a Path> {
@@ -122,6 +188,13 @@ impl Workspace {
     }
 }
 
+/// The release with no other source of remote schemas.
+fn with_schemas(release: Release, schemas: Arc<dyn RemoteSchemas>) -> Release {
+    let mut release = without_output(release);
+    (release.options.schema_dir, release.options.remote_schemas) = (None, Some(schemas));
+    release
+}
+
 struct Gatherer<'a> {
     workspace: &'a Workspace,
     listing: &'a ImageListing,
@@ -129,6 +202,8 @@ struct Gatherer<'a> {
     images: Images,
     /// The folders whose dependencies have been built.
     built: HashSet<PathBuf>,
+    /// The group, version and kind of each custom resource. `None` unless a catalogue of schemas is to be asked for them.
+    kinds: Option<BTreeSet<[String; 3]>>,
 }
 
 impl Gatherer<'_> {
@@ -143,8 +218,52 @@ impl Gatherer<'_> {
         if !release.options.skip_schema_validation {
             self.add_schemas(&renderer, &release.options);
         }
-        workspace.documents(&release, &renderer, self.listing, &MemoryShare::among(1))?.add_to(&mut self.images)?;
+        let documents = workspace.documents(&release, &renderer, self.listing, &MemoryShare::among(1))?;
+        documents.add_to(&mut self.images)?;
+        self.add_kinds(&documents.texts);
         Ok(with_further_file(release, self.listing.each.first()))
+    }
+
+    fn add_kinds(&mut self, streams: &[Text]) {
+        let Some(kinds) = &mut self.kinds else { return };
+        for document in streams.iter().flat_map(|stream| split_documents(stream, Splitting::KeepEveryEnd)) {
+            let document = rutter_yaml::read_keys(&document, &["apiVersion", "kind", "items"]).unwrap_or_default();
+            for object in document.get_list("items").iter().chain([&document]) {
+                if let Some((group, version)) = object.get_string("apiVersion").split_once('/')
+                    && !Cluster::has_group(group)
+                {
+                    kinds.insert([group.to_owned(), version.to_owned(), object.get_string("kind")]);
+                }
+            }
+        }
+    }
+
+    /// Of a catalogue, only the schemas of the kinds that were rendered are added.
+    fn add_definitions(&mut self, source: DefinitionSource, name: &Named, given: &ReleaseOptions) -> Result<(), Error> {
+        let workspace = self.workspace;
+        match source {
+            DefinitionSource::RemoteChart(chart) => _ = self.add_chart(workspace, &chart)?,
+            DefinitionSource::Url => {
+                workspace.add_definitions(
+                    &mut Checker::new(Options::default(), LoadOptions::default())?,
+                    name,
+                    given,
+                )?;
+                self.bundle
+                    .add_definitions(&name.written, Some(&workspace.download_definitions(&name.written, given)?));
+            }
+            DefinitionSource::Catalogue(location) if rutter_repo::is_http(location.start()) => {
+                let client = workspace.client_for(given)?;
+                for [group, version, kind] in self.kinds.iter().flatten() {
+                    let Some(url) = location.of_kind(group, version, kind) else { continue };
+                    let file = client.fetch_definitions(&url)?;
+                    file.iter().try_for_each(|file| read_json_schema(&rutter_repo::shown_url(&url), file).map(drop))?;
+                    self.bundle.add_definitions(&url, file.as_ref().map(Text::as_bytes));
+                }
+            }
+            DefinitionSource::Path | DefinitionSource::Catalogue(_) => {}
+        }
+        Ok(())
     }
 
     fn add_chart(&mut self, workspace: &Workspace, chart: &ChartSource) -> Result<Renderer, Error> {

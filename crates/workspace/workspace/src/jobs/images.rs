@@ -118,19 +118,21 @@ impl Workspace {
         }
     }
 
+    /// Returns the manifests that are deployed.
     pub(super) fn add_deployed_images(
         &self,
         deployments: &mut [Deployment],
         given: &ReleaseOptions,
         listing: &ImageListing,
         images: &mut Images,
-    ) -> Result<(), Error> {
+    ) -> Result<Vec<Text>, Error> {
         if !listing.each.is_empty() || listing.explores {
             self.host.warn("--each and --explore do not apply to declared releases, which have their own values");
         }
-        self.objects_of_all(deployments)?
-            .iter()
-            .try_for_each(|built| Ok(images.add(&built.manifests()?, given.images.search())?))
+        let streams =
+            self.objects_of_all(deployments)?.iter().map(|built| built.manifests()).collect::<Result<Vec<_>, _>>()?;
+        streams.iter().try_for_each(|stream| images.add(stream, given.images.search()))?;
+        Ok(streams)
     }
 
     /// Follows a chart's own Applications and HelmReleases. The chart's own objects are left to its render.
@@ -266,7 +268,7 @@ pub(super) fn with_further_file(mut release: Release, file: Option<&String>) -> 
 
 /// The rendered text of one release, and how images are looked for in it.
 pub(super) struct Documents {
-    texts: Vec<Text>,
+    pub texts: Vec<Text>,
     search: Search,
     annotated: Images,
 }

@@ -40,7 +40,9 @@ impl<'a> Since<'a> {
         let is_alike = |earlier: &Workspace| {
             earlier.settings.file() == settings.file() && earlier.settings.general == settings.general
         };
-        let named = settings.general.crds.iter().chain(&settings.general.baseline).map(Named::path);
+        let policies = settings.general.policies.iter().map(|(_, path)| path);
+        let named = settings.general.crds.iter().chain(policies).chain(&settings.general.baseline).map(Named::path);
+        let named = named.map(|path| crate::definitions::fixed_part(&path));
         since.common_reason = if since.earlier.as_ref().is_some_and(is_alike) {
             since.of_inputs(named.chain(common_files.to_vec()))
         } else {

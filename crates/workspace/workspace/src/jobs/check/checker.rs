@@ -5,9 +5,8 @@ use std::path::Path;
 use rutter_chart::HelmVersion;
 use rutter_check::{Checker, Exploration, PodSecurity, Rule};
 use rutter_engine::Options;
-use rutter_release::{Named, Release, ReleaseOptions, SourceOptions, ValueLayer};
+use rutter_release::{Named, Release, ValueLayer};
 
-use super::targets::may_be_remote;
 use super::{CheckOptions, Run};
 use crate::{Error, SettingsFile, Workspace};
 
@@ -38,23 +37,42 @@ pub(super) fn shared(workspace: &Workspace, options: &CheckOptions) -> Result<Ch
         checker.ignore(name.parse::<Rule>()?);
     }
     for name in &options.crds {
-        add_definitions(&mut checker, workspace, &Named::by_user(name), options)?;
+        workspace.add_definitions(&mut checker, &Named::by_user(name), &options.release)?;
     }
     for name in &general.crds {
         let place = format!("{}: `crds` has {}", name.origin, name.written);
-        add_definitions(&mut checker, workspace, name, options).map_err(|error| error.context(place))?;
+        workspace.add_definitions(&mut checker, name, &options.release).map_err(|error| error.context(place))?;
     }
+    for path in &options.policies {
+        checker.add_policies(&workspace.files, path.as_ref())?;
+    }
+    add_listed_policies(&mut checker, workspace, None)?;
     Ok(checker)
+}
+
+/// Adds the policies that the settings have for one environment, or with `None` for all.
+pub(super) fn add_listed_policies(
+    checker: &mut Checker,
+    workspace: &Workspace,
+    environment: Option<&str>,
+) -> Result<(), Error> {
+    for (_, name) in workspace.settings.general.policies.iter().filter(|(own, _)| own.as_deref() == environment) {
+        let files = &name.origin.files(&workspace.files);
+        let place = format!("{}: `policies` has {}", name.origin, name.written);
+        checker.add_policies(files, name.shown(files).as_ref()).map_err(|error| error.context(place))?;
+    }
+    Ok(())
 }
 
 /// The checker of one use of a chart. With `stands_alone`, which says whether that use is the chart by itself, it explores.
 pub(super) fn of_release(
     run: &Run,
+    cluster: &Checker,
     release: &Release,
     options: Options,
     stands_alone: Option<bool>,
 ) -> Result<Checker, Error> {
-    let mut checker = run.shared.for_release(options, release.chart.load.clone())?;
+    let mut checker = cluster.for_release(options, release.chart.load.clone())?;
     add_further_kube_versions(&mut checker, release)?;
     if let Some(stands_alone) = stands_alone.filter(|_| explores(run.workspace, run.options)) {
         let mut exploration = Exploration::default();
@@ -79,22 +97,6 @@ fn add_further_kube_versions(checker: &mut Checker, release: &Release) -> Result
     release.further_kube_versions.iter().try_for_each(|version| checker.add_kube_version(version.clone()))
 }
 
-fn add_definitions(
-    checker: &mut Checker,
-    workspace: &Workspace,
-    name: &Named,
-    options: &CheckOptions,
-) -> Result<(), Error> {
-    let files = &name.origin.files(&workspace.files);
-    // `--repo` and `--version` are for the chart that is checked.
-    let source = SourceOptions::default();
-    if files.exists(&name.path()) || !may_be_remote(files, &name.written, &source) {
-        return Ok(checker.add_definitions(files, name.shown(files).as_ref())?);
-    }
-    let release = workspace.resolve(name.clone(), ReleaseOptions { source, ..options.release.clone() })?;
-    Ok(checker.add_definitions_of(&workspace.lint_target(&release.chart)?)?)
-}
-
 /// The flags that a user must repeat to see an explored finding. Values from `--set` and its like may be secret, and are
 /// left out.
 fn flags_of_witness(Run { workspace, options, .. }: &Run, release: &Release, stands_alone: bool) -> Vec<String> {
@@ -111,6 +113,7 @@ fn flags_of_witness(Run { workspace, options, .. }: &Run, release: &Release, sta
     let files = files.filter(|file| workspace.files.is_file(&file.path()));
     flags.extend(files.map(|file| format!("--values={}", file.shown(&workspace.files))));
     flags.extend(options.crds.iter().map(|name| format!("--crds={name}")));
+    flags.extend(options.policies.iter().map(|path| format!("--policies={path}")));
     let (own, usual, helm) = (&release.options, Options::default(), release.helm());
     flags.extend(own.api_versions.iter().map(|api| format!("--api-versions={api}")));
     let is_default_helm =

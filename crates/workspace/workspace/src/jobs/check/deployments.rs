@@ -12,6 +12,7 @@ use rutter_manifest::{Node, Place, to_source_file};
 use rutter_release::ReleaseOptions;
 use rutter_value::{Data, json};
 
+use super::cluster::{Cluster, drop_references_to_others, title_of};
 use super::targets::{Chart, Targets, Use};
 use super::{Run, checker};
 use crate::Error;
@@ -30,9 +31,10 @@ impl Run<'_> {
     }
 
     pub(super) fn check_deployment(&self, mut deployment: Deployment) -> Result<Report, Error> {
-        let mut shared = checker::shared(self.workspace, self.options)?;
-        shared.add_definition_documents(deployment.load_charts())?;
-        let (run, deployment) = (Run { shared, replays: None, ..*self }, &deployment);
+        let definitions = deployment.load_charts();
+        let deployment = &deployment;
+        let cluster = Cluster::of_deployment(self, deployment);
+        let run = Run { shared: cluster.checker(definitions)?, replays: None, ..*self };
         let Deployment { site, inventory, root, .. } = deployment;
         // The objects of an entry point that is a chart are checked with that chart.
         let units = &inventory.units[usize::from(root.is_some()).min(inventory.units.len())..];
@@ -45,6 +47,7 @@ impl Run<'_> {
                     stands_alone: false,
                     declaration: None,
                     changed_files: None,
+                    cluster: None,
                 }],
                 target: None,
             }
@@ -64,6 +67,7 @@ impl Run<'_> {
                 stands_alone: false,
                 declaration,
                 changed_files: None,
+                cluster: None,
             });
         }
         let mut report = run.check_charts_and_manifests(Targets { charts, are_listed: true, ..Targets::default() })?;
@@ -87,6 +91,7 @@ impl Run<'_> {
         gaps.retain(|gap| reported.insert(gap.to_string()));
         reports.push(run.shared.finished(Report::sum(gaps.iter().map(|gap| self.report_of(deployment, gap)))));
         let mut report = Report::merged(reports);
+        drop_references_to_others(&mut report, std::slice::from_ref(&cluster));
         report.mask_further_secrets(&inventory.secrets, self.workspace.shows_secrets);
         report.environments.extend(deployment.summary().into_iter().chain(inventory.notes.iter().cloned()));
         if checker::explores(self.workspace, self.options) && !places.is_empty() {
@@ -116,9 +121,10 @@ impl Run<'_> {
         };
         let given = ReleaseOptions { namespace: Some(unit.namespace.clone()), ..site.options.clone() };
         let release = self.workspace.release(".", given)?;
-        let mut checker = checker::of_release(self, &release, release.options.clone(), None)?;
+        let mut checker = checker::of_release(self, &self.shared, &release, release.options.clone(), None)?;
         checker.applies_server_side = unit.applies_server_side();
         let mut report = checker.check_manifests(&files);
+        report.set_owner_of_references(&title_of(deployment, unit));
         if unit.release().is_some() {
             (report.objects, report.unchecked) = (0, 0);
         }

@@ -1,7 +1,8 @@
 //! `check`. `targets` finds the charts, releases and manifests of a run, and `checker` turns the options and the settings
-//! into rules.
+//! into rules. `cluster` finds what the releases of one environment give each other.
 
 mod checker;
+mod cluster;
 mod deployments;
 mod new_only;
 mod one_file;
@@ -31,8 +32,10 @@ pub struct CheckOptions {
     pub release: ReleaseOptions,
     pub selection: Selection,
     pub ignored_rules: Vec<String>,
-    /// Charts, folders and files with the cluster's definitions.
+    /// Charts, folders, files, URLs and location templates with the cluster's definitions.
     pub crds: Vec<String>,
+    /// Folders and files with the cluster's admission policies.
+    pub policies: Vec<String>,
     pub requires_schemas: Option<bool>,
     pub pod_security: Option<PodSecurity>,
     pub explores: Option<bool>,
@@ -101,8 +104,8 @@ impl Workspace {
 impl CheckOptions {
     /// What these options name for every chart.
     fn common_files(&self, release: &rutter_release::Release) -> Vec<PathBuf> {
-        let named = self.crds.iter().chain(&self.baseline).filter(|name| !name.is_empty());
-        named.map(PathBuf::from).chain(release.input_paths()).collect()
+        let named = self.crds.iter().chain(&self.policies).chain(&self.baseline).filter(|name| !name.is_empty());
+        named.map(|name| crate::definitions::fixed_part(name.as_ref())).chain(release.input_paths()).collect()
     }
 }
 
@@ -124,7 +127,9 @@ impl Run<'_> {
 
     fn check_targets(&self, mut targets: Targets) -> Result<Report, Error> {
         let deployments = std::mem::take(&mut targets.deployments);
+        let clusters = self.assign_clusters(&mut targets.charts, cluster::Survey::AllReleases)?;
         let mut reports = vec![self.check_charts_and_manifests(targets)?];
+        cluster::drop_references_to_others(&mut reports[0], &clusters);
         if deployments.is_empty() {
             return Ok(reports.remove(0));
         }
@@ -168,8 +173,9 @@ impl Run<'_> {
 
     /// `None` if a render needs more than the share.
     fn check_chart(&self, Chart { uses, target }: &Chart, share: &MemoryShare) -> Result<Option<Report>, Error> {
-        let load = || self.workspace.lint_target(&uses[0].release.chart).map_err(|error| error.context(&uses[0].title));
-        let target = target.clone().map_or_else(|| load().map(Arc::new), Ok)?;
+        let load =
+            || self.workspace.shared_lint_target(&uses[0].release.chart).map_err(|error| error.context(&uses[0].title));
+        let target = target.clone().map_or_else(load, Ok)?;
         let met_limit = Arc::<AtomicBool>::default();
         let mut report = self.check_uses(&target, uses, |options| {
             (options.limits, options.met_limit) = (share.of(options.limits), Some(met_limit.clone()));
@@ -189,25 +195,30 @@ impl Run<'_> {
 
     fn check_uses(&self, target: &LintTarget, uses: &[Use], adjust: impl Fn(&mut Options)) -> Result<Report, Error> {
         let workspace = self.workspace;
-        let prepare = |(index, Use { title, release, stands_alone, declaration, changed_files }): (usize, &Use)| {
-            let read = &workspace.reader(release);
-            let mut options = release.render_options(read)?;
-            adjust(&mut options);
-            let layers = Vec::from_iter(release.values.iter().map(ValueLayer::with_positions));
-            let values =
-                read_values(&layers, release.helm(), &workspace.files, read).map_err(|error| match stands_alone {
-                    true if release.values.iter().all(|layer| layer.origin.is_user()) => error,
-                    true => error.context(format_args!("{}: the values of {title}", workspace.settings.file())),
-                    false => error.context(title),
-                })?;
-            // Exploring takes hundreds of renders, so it is done once for each chart.
-            let explores = index == 0 && declaration.is_none();
-            let mut checker = checker::of_release(self, release, options, explores.then_some(*stands_alone))?;
-            checker.exploration.iter_mut().for_each(|it| it.changed_files.clone_from(changed_files));
-            checker.declaration.clone_from(declaration);
-            checker.applies_server_side = declaration.as_ref().and_then(|it| it.applies_server_side);
-            Ok((checker, values, (!stands_alone).then(|| release.title())))
-        };
+        let prepare =
+            |(index, Use { title, release, stands_alone, declaration, changed_files, cluster }): (usize, &Use)| {
+                let read = &workspace.reader(release);
+                let mut options = release.render_options(read)?;
+                adjust(&mut options);
+                let layers = Vec::from_iter(release.values.iter().map(ValueLayer::with_positions));
+                let values =
+                    read_values(&layers, release.helm(), &workspace.files, read).map_err(
+                        |error| match stands_alone {
+                            true if release.values.iter().all(|layer| layer.origin.is_user()) => error,
+                            true => error.context(format_args!("{}: the values of {title}", workspace.settings.file())),
+                            false => error.context(title),
+                        },
+                    )?;
+                // Exploring takes hundreds of renders, so it is done once for each chart.
+                let explores = index == 0 && declaration.is_none();
+                let cluster = cluster.as_deref().unwrap_or(&self.shared);
+                let mut checker =
+                    checker::of_release(self, cluster, release, options, explores.then_some(*stands_alone))?;
+                checker.exploration.iter_mut().for_each(|it| it.changed_files.clone_from(changed_files));
+                checker.declaration.clone_from(declaration);
+                checker.applies_server_side = declaration.as_ref().and_then(|it| it.applies_server_side);
+                Ok((checker, values, (!stands_alone).then(|| release.title())))
+            };
         let prepared = uses.iter().enumerate().map(prepare).collect::<Result<Vec<_>, Error>>()?;
         let chart = target
             .renderer()

@@ -8,13 +8,15 @@ use std::sync::Arc;
 use rutter_check::{Baseline, Report};
 use rutter_git::Revision;
 
+use super::cluster::Survey;
 use super::targets::Targets;
 use super::{CheckOptions, Run, checker};
 use crate::{Error, Selection};
 
 impl Run<'_> {
     pub(super) fn check_what_is_new(&self, targets: Targets, revision: &Arc<Revision>) -> Result<Report, Error> {
-        let Targets { charts, manifests, are_listed, deployments, .. } = targets;
+        let Targets { mut charts, manifests, are_listed, deployments, .. } = targets;
+        self.assign_clusters(&mut charts, Survey::AllReleases)?;
         let earlier = &self.workspace.at_revision(revision)?;
         let selection = Selection { since: None, shard: None, ..self.options.selection.clone() };
         let options = CheckOptions { selection, ..self.options.clone() };

@@ -4,6 +4,7 @@ use rutter_check::Report;
 use rutter_gitops::{Gap, GapKind};
 use rutter_report::SourceFile;
 
+use super::cluster::Survey;
 use super::targets::{Chart, Targets, Use};
 use super::{CheckOptions, Run, checker};
 use crate::deployment::lines_in_file;
@@ -36,6 +37,7 @@ impl Workspace {
                 stands_alone: each.stands_alone,
                 declaration: None,
                 changed_files: None,
+                cluster: None,
             };
             match charts.iter_mut().find(|chart| chart.uses[0].release.chart.key() == own.release.chart.key()) {
                 Some(chart) => chart.uses.push(own),
@@ -56,6 +58,7 @@ impl Workspace {
             deployment.only_file = Some(file.to_owned());
         }
         let run = Run { workspace, options, shared: checker::shared(workspace, options)?, replays: None };
+        run.assign_clusters(&mut charts, Survey::Nothing)?;
         reports.push(run.check_targets(Targets { charts, deployments, are_listed: true, ..Targets::default() })?);
         let mut report = Report::sum(reports);
         run.baseline()?.into_iter().for_each(|baseline| baseline.apply(&mut report));

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rutter_chart::find;
-use rutter_check::Declaration;
+use rutter_check::{Checker, Declaration};
 use rutter_files::{Files, native};
 use rutter_lint::LintTarget;
-use rutter_release::{Release, ReleaseOptions, SourceOptions};
+use rutter_release::{Release, ReleaseOptions};
 use rutter_settings::Entry;
 
 use super::CheckOptions;
+use crate::definitions::may_be_remote;
 use crate::deployment::{Deployment, Reach};
 use crate::select::{Reason, Selector, Since};
 use crate::{Error, FileRole, Planned, Workspace, chart_of_file};
@@ -43,13 +44,8 @@ pub(super) struct Use {
     pub declaration: Option<Declaration>,
     /// The chart's files that differ from the revision of `--since`, if nothing else does.
     pub changed_files: Option<Vec<String>>,
-}
-
-/// Whether a name could be that of a chart elsewhere. A missing path below a folder that exists is only a typo.
-pub(super) fn may_be_remote(files: &Files, name: &str, source: &SourceOptions) -> bool {
-    let starts_in_a_folder =
-        name.split_once('/').is_none_or(|(first, _)| first.is_empty() || files.is_folder(first.as_ref()));
-    source.repository_url().is_some() || !starts_in_a_folder && !files.exists(name.as_ref())
+    /// For a listed release, the checker that knows what its environment deploys.
+    pub cluster: Option<Arc<Checker>>,
 }
 
 impl Targets {
@@ -149,13 +145,21 @@ impl Targets {
         for title in charts.into_iter().filter(|chart| selector.takes_chart(chart)) {
             let release = workspace.release_with_listed_values(&title, options.release.clone())?;
             targets.charts.push(Chart {
-                uses: vec![Use { title, release, stands_alone: true, declaration: None, changed_files: None }],
+                uses: vec![Use {
+                    title,
+                    release,
+                    stands_alone: true,
+                    declaration: None,
+                    changed_files: None,
+                    cluster: None,
+                }],
                 target: None,
             });
         }
         for (title, file) in with_values.into_iter().filter(|(chart, _)| selector.takes_chart(chart)) {
             let release = workspace.release_with_values_file(&title, file, &options.release)?;
-            let own = Use { title, release, stands_alone: false, declaration: None, changed_files: None };
+            let own =
+                Use { title, release, stands_alone: false, declaration: None, changed_files: None, cluster: None };
             match targets.charts.iter_mut().find(|chart| chart.uses[0].title == own.title) {
                 Some(chart) => chart.uses.push(own),
                 None => targets.charts.push(Chart { uses: vec![own], target: None }),
@@ -193,6 +197,7 @@ impl Targets {
                 stands_alone: entry.line.is_none(),
                 declaration: None,
                 changed_files: None,
+                cluster: None,
             });
         }
         let environments = workspace.listed_entry_points(&options.selection.environments);
