@@ -251,9 +251,11 @@ fn json_schemas_are_read_as_json_and_a_broken_one_is_an_error() {
     for location in ["schemas", "schemas/{{.Group}}/{{.ResourceKind}}_{{.ResourceAPIVersion}}.json"] {
         scratch.write("schemas/example.com/queue_v1.json", SCHEMA);
         assert_eq!(scratch.findings(&format!("--crds {location}")), ["wrong-type templates/a.yaml:4"]);
-        scratch.write("schemas/example.com/queue_v1.json", &SCHEMA[..30]);
-        let ran = scratch.run(&format!("check chart --crds {location}"));
-        assert!(ran.status == 1 && ran.stdout.contains("queue_v1.json:1: this is not valid JSON"), "{ran:?}");
+        for broken in [&SCHEMA[..30], "", "not found"] {
+            scratch.write("schemas/example.com/queue_v1.json", broken);
+            let ran = scratch.run(&format!("check chart --crds {location}"));
+            assert!(ran.status == 1 && ran.stdout.contains("queue_v1.json:1: this is not valid JSON"), "{ran:?}");
+        }
     }
     assert!(scratch.run("check chart --crds schemas/{{.Kind}}.json").stderr.contains("can only have {{.Group}}"));
     assert_eq!(scratch.run("check chart --crds shemas/{{.Group}}.json").status, 2);

@@ -53,15 +53,6 @@ fn definitions_come_from_files_charts_or_json_schemas_and_are_served() {
 }
 
 #[test]
-fn a_json_schema_that_cannot_be_read_leaves_its_kind_without_one() {
-    let scratch = Scratch::with_chart("", AGENT);
-    for text in ["", "{\"type\":", "not found"] {
-        scratch.write("catalogue/agent_v1.json", text);
-        assert_eq!(scratch.findings("--crds catalogue --require-schemas"), ["no-schema templates/a.yaml:2"], "{text}");
-    }
-}
-
-#[test]
 fn further_rules_are_asked_for() {
     let pod =
         "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  hostPID: true\n  containers: [{name: a, image: a}]\n";

@@ -26,6 +26,9 @@ const CREATE: &str = "CREATE";
 const UPDATE: &str = "UPDATE";
 static NULL: Data = Data::Null;
 
+/// The parameters of a binding, or why the server cannot find them.
+type Parameters = Result<Vec<Data>, &'static str>;
+
 /// Judges the objects of one release, and keeps what it has looked up for them.
 pub(crate) struct Admission<'s> {
     cluster: Cluster,
@@ -35,7 +38,7 @@ pub(crate) struct Admission<'s> {
     kinds: FxHashMap<(String, String, &'static str), Rc<Candidates<'s>>>,
     namespaces: FxHashMap<String, Rc<Namespace>>,
     /// By the index in `bound`, and the namespace of the request.
-    parameters: FxHashMap<(usize, String), Rc<Result<Vec<Data>, &'static str>>>,
+    parameters: FxHashMap<(usize, String), Rc<Parameters>>,
     exhausted_budgets: FxHashMap<&'s str, usize>,
 }
 
@@ -164,7 +167,7 @@ impl<'s> Admission<'s> {
     }
 
     /// The parameters of a binding for a request in a namespace. `None` if it takes none. Fails as the server does.
-    fn parameters(&mut self, index: usize, namespace: &str) -> Option<Rc<Result<Vec<Data>, &'static str>>> {
+    fn parameters(&mut self, index: usize, namespace: &str) -> Option<Rc<Parameters>> {
         let (policy, binding) = self.bound[index];
         let ((api_version, kind), reference) = policy.parameter_kind.as_ref().zip(binding.parameters.as_ref())?;
         let key = (index, if reference.namespace.is_empty() { namespace } else { &reference.namespace }.to_owned());
@@ -277,7 +280,7 @@ impl<'s> Admission<'s> {
         index: usize,
         request: &'a Request,
         namespace: Option<&'a Namespace>,
-        parameters: Option<&'a Result<Vec<Data>, &'static str>>,
+        parameters: Option<&'a Parameters>,
     ) -> Decision<'a>
     where
         's: 'a,

@@ -12,6 +12,7 @@ use crate::{Cluster, kinds};
 
 /// The order of the interpreter's inputs.
 const INPUTS: [&str; 6] = ["object", "oldObject", "request", "namespaceObject", "params", "authorizer"];
+const OBJECT: usize = 0;
 const OLD_OBJECT: usize = 1;
 const REQUEST: usize = 2;
 pub(super) const PARAMS: usize = 4;
@@ -82,9 +83,11 @@ pub(super) fn check_form(object: &Object) -> Result<(), Box<Violation>> {
 
 fn compile(field: Option<Field>, names: Names, is_condition: bool) -> Result<Option<Program>, Box<Violation>> {
     let Some((field, source)) = field.and_then(|field| Some((field, field.text()?))) else { return Ok(None) };
-    let program = Program::compile(source, names).and_then(|program| match program.may_be_boolean() || !is_condition {
-        true => Ok(program),
-        false => Err("gives neither true nor false".into()),
+    let program = Program::compile(source, names).and_then(|program| match program.selected_input() {
+        _ if !is_condition => Ok(program),
+        _ if !program.may_be_boolean() => Err("gives neither true nor false".into()),
+        Some(OBJECT | OLD_OBJECT | PARAMS) => Err("is a field of unknown type, which needs `== true`".into()),
+        _ => Ok(program),
     });
     program.map(Some).map_err(|cause| {
         let message = format!("`{}` does not compile, since it {cause}", field.name());

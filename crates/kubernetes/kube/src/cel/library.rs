@@ -11,6 +11,7 @@ use kube_cel::cel::objects::{Key, Map, OptionalValue};
 use kube_cel::cel::{self, Context, ExecutionError};
 use rutter_regex::Regex;
 
+use super::corrections;
 use super::interpreter::Interpreter;
 use super::operators::Arithmetic;
 use super::program::Node;
@@ -148,11 +149,14 @@ impl LibraryCall {
 
     fn run(&self, operands: Vec<cel::Value>) -> Result<cel::Value, ExecutionError> {
         static LIBRARY: LazyLock<Context<'static>> = LazyLock::new(|| Context::default().with_all());
+        if let Some(result) = corrections::result(self.name, &operands) {
+            return Ok(result);
+        }
         let mut scope = LIBRARY.new_inner_scope();
         for (index, operand) in operands.into_iter().enumerate() {
-            scope.add_variable_from_value(index.to_string(), operand);
+            scope.add_variable_from_value(index.to_string(), corrections::operand(self.name, operand));
         }
-        scope.resolve(&self.call)
+        scope.resolve(&self.call).map(|value| corrections::returned(self.name, value))
     }
 
     /// The value of a call such as `quantity('1Gi')`.

@@ -3,6 +3,7 @@
 //! The crate `cel` parses, and `kube-cel` has most of Kubernetes' functions (`library`). `program` resolves the names in
 //! an expression, and `interpreter` runs it within a budget of steps. Each `value` knows the field that decided it.
 
+mod corrections;
 mod interpreter;
 mod library;
 mod operators;

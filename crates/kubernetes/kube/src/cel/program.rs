@@ -107,6 +107,19 @@ impl Program {
         self.inputs_read & 1 << input != 0
     }
 
+    /// The input, if the whole expression is a path to one of its fields.
+    pub fn selected_input(&self) -> Option<usize> {
+        let mut node = &self.root;
+        loop {
+            node = match node {
+                Node::Select(operand, _) => operand,
+                Node::Index { operands, .. } => &operands[0],
+                Node::Input(index) => return Some(*index),
+                _ => return None,
+            };
+        }
+    }
+
     /// False where the result plainly has another type. There is no full check of types.
     pub fn may_be_boolean(&self) -> bool {
         match &self.root {
