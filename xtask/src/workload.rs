@@ -45,9 +45,10 @@ pub const COMMANDS: &[(usize, &str)] = &[
     (5, "check training"),
     (3, "check umbrella"),
     (1, "check bulky"),
-    (2, "check training shop web veteran --explore"),
-    (1, "check faults --explore --fail-on never"),
-    (1, "check faults --fix --diff --fail-on never"),
+    (1, "check umbrella --policies policies --fail-on never"),
+    (2, "check training shop web veteran --explore --fail-on never"),
+    (1, "check blog --explore --fail-on never"),
+    (1, "check blog --fix --diff --fail-on never"),
     (3, "test training web"),
     (1, "batch releases.yaml"),
     (2, "images umbrella"),
@@ -73,7 +74,7 @@ impl Workload {
         let workload = Workload(tempfile::tempdir()?);
         let folder = workload.0.path();
         copy(&repository().join("charts"), folder)?;
-        for name in ["training", "veteran", "overlay", "faults"] {
+        for name in ["training", "veteran", "overlay", "blog", "policies"] {
             copy(&repository().join("fixtures").join(name), &folder.join(name))?;
         }
         write_umbrella(folder)?;
