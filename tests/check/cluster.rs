@@ -306,3 +306,17 @@ fn definitions_come_from_a_version_of_a_chart_in_a_repository() {
     server.stop();
     assert_eq!(scratch.findings("--crds operators/o@1.0.0"), ["wrong-type templates/a.yaml:4"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_witness_leaves_out_the_login_in_a_url() {
+    use crate::support::server::{Server, files};
+    let scratch =
+        Scratch::with_chart("enabled: false", &format!("{{{{ if .Values.enabled }}}}\n{QUEUE}{{{{ end }}}}\n"));
+    scratch.write("site/crds.yaml", DEFINITION);
+    let server = Server::start(files(scratch.0.path("site")));
+    let url = server.url.replace("://", "://me:hunter2@");
+    let ran = scratch.run(&format!("check chart --explore --crds {url}/crds.yaml --allow-read {url}/"));
+    assert!(ran.stdout.contains(&format!("--crds={}/crds.yaml", server.url)), "{ran:?}");
+    assert!(!ran.stdout.contains("hunter2") && !ran.stderr.contains("hunter2"), "{ran:?}");
+}

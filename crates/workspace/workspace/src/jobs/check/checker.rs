@@ -6,6 +6,7 @@ use rutter_chart::HelmVersion;
 use rutter_check::{Checker, Exploration, PodSecurity, Rule};
 use rutter_engine::Options;
 use rutter_release::{Named, Release, ValueLayer};
+use rutter_repo::shown_url;
 
 use super::{CheckOptions, Run};
 use crate::{Error, SettingsFile, Workspace};
@@ -98,7 +99,7 @@ fn add_further_kube_versions(checker: &mut Checker, release: &Release) -> Result
 }
 
 /// The flags that a user must repeat to see an explored finding. Values from `--set` and its like may be secret, and are
-/// left out.
+/// left out, as is the login in a URL.
 fn flags_of_witness(Run { workspace, options, .. }: &Run, release: &Release, stands_alone: bool) -> Vec<String> {
     let mut flags = Vec::from_iter(match &workspace.settings_file {
         SettingsFile::Nearest => None,
@@ -106,13 +107,13 @@ fn flags_of_witness(Run { workspace, options, .. }: &Run, release: &Release, sta
         SettingsFile::None => Some("--no-config".to_owned()),
     });
     let permissions = workspace.files.permissions();
-    flags.extend(permissions.readable.iter().map(|name| format!("--allow-read={name}")));
+    flags.extend(permissions.readable.iter().map(|name| format!("--allow-read={}", shown_url(name))));
     // The settings will give a chart its `values` again.
     let files =
         release.values.iter().filter(|layer| !stands_alone || layer.origin.is_user()).filter_map(ValueLayer::file);
     let files = files.filter(|file| workspace.files.is_file(&file.path()));
     flags.extend(files.map(|file| format!("--values={}", file.shown(&workspace.files))));
-    flags.extend(options.crds.iter().map(|name| format!("--crds={name}")));
+    flags.extend(options.crds.iter().map(|name| format!("--crds={}", shown_url(name))));
     flags.extend(options.policies.iter().map(|path| format!("--policies={path}")));
     let (own, usual, helm) = (&release.options, Options::default(), release.helm());
     flags.extend(own.api_versions.iter().map(|api| format!("--api-versions={api}")));
