@@ -309,14 +309,55 @@ fn definitions_come_from_a_version_of_a_chart_in_a_repository() {
 
 #[cfg(unix)]
 #[test]
-fn a_witness_leaves_out_the_login_in_a_url() {
-    use crate::support::server::{Server, files};
+fn no_report_and_no_bundle_has_the_login_or_the_query_of_a_url() {
+    use crate::support::server::{Response, Server, files};
     let scratch =
         Scratch::with_chart("enabled: false", &format!("{{{{ if .Values.enabled }}}}\n{QUEUE}{{{{ end }}}}\n"));
+    add_chart(&scratch, "operator", DEFINITION);
+    scratch.run("package operator chart -d site --version 1.0.0").succeeds();
     scratch.write("site/crds.yaml", DEFINITION);
-    let server = Server::start(files(scratch.0.path("site")));
-    let url = server.url.replace("://", "://me:hunter2@");
-    let ran = scratch.run(&format!("check chart --explore --crds {url}/crds.yaml --allow-read {url}/"));
-    assert!(ran.stdout.contains(&format!("--crds={}/crds.yaml", server.url)), "{ran:?}");
-    assert!(!ran.stdout.contains("hunter2") && !ran.stderr.contains("hunter2"), "{ran:?}");
+    scratch.write("site/queue.json", SCHEMA);
+    scratch.write("site/page.yaml", "<html>");
+    let (server, refuser) = (Server::start(files(scratch.0.path("site"))), Server::start(|_| Response::new(403, "no")));
+    let secret =
+        |server: &Server, file: &str| format!("{}/{file}?token=hunter3", server.url.replace("://", "://me:hunter2@"));
+    let run = |command: String| {
+        let ran = scratch.run(&command);
+        assert!(!ran.stdout.contains("hunter") && !ran.stderr.contains("hunter"), "{command}: {ran:?}");
+        ran
+    };
+    for file in ["crds.yaml", "o-1.0.0.tgz", "{{.ResourceKind}}.json"] {
+        let url = secret(&server, file);
+        let ran = run(format!("check chart --explore --crds {url} --allow-read {url}"));
+        assert!(ran.stdout.contains(&format!("--crds={}/{file}?***", server.url)), "{ran:?}");
+        assert_ne!(run(format!("check chart --set enabled=true --crds {}", secret(&refuser, file))).status, 0);
+        run(format!("bundle chart --set enabled=true --crds {url}")).succeeds();
+    }
+    for file in ["absent.yaml", "page.yaml", "{{.Kind}}.json"] {
+        for command in ["check", "bundle"] {
+            assert_ne!(run(format!("{command} chart --crds {}", secret(&server, file))).status, 0);
+        }
+    }
+    let crds = format!("--crds {}", secret(&server, "crds.yaml"));
+    let ran = run(format!("check {} --explore {crds}", secret(&server, "c-1.0.0.tgz")));
+    assert!(ran.stdout.contains("to see it"), "{ran:?}");
+
+    server.stop();
+    let sums = std::fs::read_to_string(scratch.0.path("bundle/SHA256SUMS")).unwrap();
+    assert!(sums.contains("/crds.yaml") && !sums.contains("hunter"), "{sums}");
+    std::fs::remove_dir_all(scratch.0.path(".cache")).unwrap();
+    let inside = format!("--set enabled=true {crds} --mirror {}=bundle", server.url);
+    assert_eq!(scratch.findings(&inside), ["wrong-type templates/a.yaml:5"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_bundle_asks_once_for_a_file_of_definitions() {
+    use crate::support::server::{Response, Server};
+    let scratch = Scratch::with_chart("", QUEUE);
+    let server = Server::start(|_| Response::new(200, DEFINITION));
+    // With a file in the place of the cache, nothing is remembered between two requests.
+    scratch.write(".cache", "");
+    scratch.run(&format!("bundle chart --crds {}/crds.yaml", server.url)).succeeds();
+    assert_eq!(server.requests().len(), 1);
 }

@@ -117,7 +117,7 @@ impl Bundle {
 
     /// Adds what [`crate::Client::fetch_definitions`] gave for a URL.
     pub fn add_definitions(&mut self, url: &str, file: Option<&[u8]>) {
-        self.add_schema(url, file.unwrap_or(schemas::ABSENT));
+        self.add_schema(&schemas::without_secrets(url), file.unwrap_or(schemas::ABSENT));
     }
 
     pub fn add_images(&mut self, lines: impl IntoIterator<Item = String>) {

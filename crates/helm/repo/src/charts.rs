@@ -203,7 +203,7 @@ impl Client {
         let archive = self.get(source, url, "application/gzip,application/octet-stream", MAX_ARCHIVE_SIZE)?;
         let (file, query) = url::split_query(url);
         let absent =
-            Error::not_found(format!("failed to fetch provenance {}", quote(format!("{}.prov", url::shown(file)))));
+            Error::not_found(format!("failed to fetch provenance {}", quote(url::masked(&format!("{file}.prov")))));
         let provenance = if wanted.with_provenance {
             self.get(source, &format!("{file}.prov{query}"), "*/*", MAX_ARCHIVE_SIZE)
                 .map_err(|cause| absent.because(&cause))

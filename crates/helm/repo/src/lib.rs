@@ -37,7 +37,7 @@ pub use http::{Access, Proxies};
 pub use mirror::Mirror;
 pub use repositories::Repository;
 pub use search::{Found, Search};
-pub use url::{escape_file_name, is_http, shown as shown_url};
+pub use url::{escape_file_name, is_http, masked as masked_url};
 
 /// Where Helm's files are, and how the network is reached.
 #[derive(Clone, Debug, Default)]

@@ -32,15 +32,17 @@ impl Client {
 
     fn cache_schema(&self, url: &str, schema: &[u8]) {
         if let Some(Err(error)) = self.cache_file_of(url).map(|file| files::write(&file, schema, files::PUBLIC)) {
-            self.reporter.note(&format!("Warning: the schema {} is not cached: {error}", url::shown(url)));
+            self.reporter.note(&format!("Warning: the schema {} is not cached: {error}", url::masked(url)));
         }
     }
 
     /// A file of definitions, from a folder that is a mirror, the cache or the network. `None` if the server has no such
     /// file. That is remembered too, but believed only while the server cannot be reached.
     pub fn fetch_definitions(&self, url: &str) -> Result<Option<Text>, Error> {
-        if let Some(file) = self.schema_in_folders(url)? {
-            return Ok(Some(file).filter(|file| **file != *ABSENT));
+        for name in [&without_secrets(url), url] {
+            if let Some(file) = self.schema_in_folders(name)? {
+                return Ok(Some(file).filter(|file| **file != *ABSENT));
+            }
         }
         let cached = self.stored_schema(url)?;
         if cached.as_ref().is_some_and(|file| **file != *ABSENT) {
@@ -116,6 +118,14 @@ fn is_plausible(definitions: &[u8]) -> bool {
     match definitions.trim_ascii_start().first() {
         Some(b'{') => serde_json::from_slice::<serde_json::Value>(definitions).is_ok(),
         first => first != Some(&b'<') && String::from_utf8_lossy(definitions).contains("CustomResourceDefinition"),
+    }
+}
+
+/// The URL under which a bundle keeps a file of definitions. The query may choose the file, so its hash stays.
+pub(crate) fn without_secrets(url: &str) -> String {
+    match url::split_query(url) {
+        (address, "") => url::shown(address),
+        (address, query) => format!("{}@{}", url::shown(address), &sha256(query.as_bytes())[..16]),
     }
 }
 

@@ -89,6 +89,14 @@ pub fn shown(url: &str) -> String {
     split_login(url).0
 }
 
+/// A name as reports show it. A URL has no login, and `***` for its query, which may hold a token.
+pub fn masked(name: &str) -> String {
+    match split_query(name) {
+        (address, query) if name.contains("://") && !query.is_empty() => format!("{}?***", shown(address)),
+        _ => shown(name),
+    }
+}
+
 /// The URL as messages show one that a server chose: without its query either, which may hold a signature.
 pub(crate) fn shown_without_query(url: &str) -> String {
     shown(split_query(url).0)

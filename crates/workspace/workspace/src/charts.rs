@@ -156,7 +156,8 @@ impl Workspace {
                 LintTarget::open(&name.shown(&self.files), load, &self.programs)?
             }
             Location::Archive(download) => {
-                LintTarget::from_archive(&name.written, &download.archive[..], load, &self.programs)?
+                let shown = rutter_repo::masked_url(&name.written);
+                LintTarget::from_archive(&shown, &download.archive[..], load, &self.programs)?
             }
         })
     }

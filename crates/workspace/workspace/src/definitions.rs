@@ -36,7 +36,8 @@ impl Workspace {
         // `--repo` and `--version` are for the chart that is checked.
         let mut source = SourceOptions::default();
         if let Some(location) = SchemaLocation::parse(&name.written) {
-            return Ok(DefinitionSource::Catalogue(location?));
+            let failed = |cause| format!("{}: {cause}", rutter_repo::masked_url(&name.written));
+            return Ok(DefinitionSource::Catalogue(location.map_err(failed)?));
         }
         if files.exists(&name.path()) || !may_be_remote(files, &name.written, &source) {
             return Ok(DefinitionSource::Path);
@@ -59,7 +60,7 @@ impl Workspace {
     /// Fails if the URL has nothing.
     pub(crate) fn download_definitions(&self, url: &str, given: &ReleaseOptions) -> Result<Text, Error> {
         let file = self.client_for(given)?.fetch_definitions(url)?;
-        file.ok_or_else(|| format!("there is nothing at {}", rutter_repo::shown_url(url)).into())
+        file.ok_or_else(|| format!("there is nothing at {}", rutter_repo::masked_url(url)).into())
     }
 
     pub(crate) fn add_definitions(
@@ -78,14 +79,14 @@ impl Workspace {
             }
             DefinitionSource::Url => {
                 let file = self.download_definitions(&name.written, given)?;
-                checker.add_downloaded_definitions(&rutter_repo::shown_url(&name.written), &file)?;
+                checker.add_downloaded_definitions(&rutter_repo::masked_url(&name.written), &file)?;
             }
             DefinitionSource::Catalogue(location) if is_http(location.start()) => {
                 let (workspace, given) = (self.clone(), given.clone());
                 checker.add_catalogue(location, move |url| {
                     let fetch = || Ok::<_, Error>(workspace.client_for(&given)?.fetch_definitions(url)?);
                     let file = fetch().map_err(|error| error.headline())?;
-                    file.map_or(Ok(None), |file| read_json_schema(&rutter_repo::shown_url(url), &file))
+                    file.map_or(Ok(None), |file| read_json_schema(&rutter_repo::masked_url(url), &file))
                 });
             }
             DefinitionSource::Catalogue(location) => {

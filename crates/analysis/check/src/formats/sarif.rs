@@ -40,7 +40,6 @@ fn result((finding, fingerprint): (&Finding, String)) -> Value {
         "ruleId": finding.rule.name(),
         "level": finding.severity.name(),
         "message": message(&finding.description().replace("\nFix:", ". Fix:")),
-        // GitHub reads no other fingerprint than the one of this name.
         // upload-sarif computes `primaryLocationLineHash` itself, and warns of any that differs.
         "partialFingerprints": {"rutter/v1": fingerprint},
         "locations": [{"physicalLocation": physical(&finding.location)}],

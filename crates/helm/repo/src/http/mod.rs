@@ -243,7 +243,7 @@ impl<'a> Http<'a> {
         }
         let error = Error::new(
             ErrorKind::Status(status.as_u16()),
-            format!("failed to fetch {} : {status}", url::shown(request.url)),
+            format!("failed to fetch {} : {status}", url::masked(request.url)),
         );
         if error.is_refusal() && response.lost_authorization {
             let target = url::shown_without_query(&response.url);

@@ -29,7 +29,7 @@ impl SchemaLocation {
             Some((VARIABLES.iter().position(|known| *known == name)?, text.to_owned()))
         };
         let rest = rest.split("{{").map(part).collect::<Option<_>>();
-        let unknown = || format!("{template}: a location can only have {{{{.{}}}}}", VARIABLES.join("}}, {{."));
+        let unknown = || format!("a location can only have {{{{.{}}}}}", VARIABLES.join("}}, {{."));
         Some(rest.map(|rest| SchemaLocation { start: start.to_owned(), rest }).ok_or_else(unknown))
     }
 

@@ -82,7 +82,7 @@ impl Workspace {
             releases.push((title, release));
         }
         for (source, name) in definitions {
-            let context = format!("the definitions of {}", rutter_repo::shown_url(&name.written));
+            let context = format!("the definitions of {}", rutter_repo::masked_url(&name.written));
             gatherer.add_definitions(source, &name, given).map_err(|error| error.context(context))?;
         }
         let Gatherer { mut bundle, images, .. } = gatherer;
@@ -244,20 +244,19 @@ impl Gatherer<'_> {
         match source {
             DefinitionSource::RemoteChart(chart) => _ = self.add_chart(workspace, &chart)?,
             DefinitionSource::Url => {
-                workspace.add_definitions(
-                    &mut Checker::new(Options::default(), LoadOptions::default())?,
-                    name,
-                    given,
-                )?;
-                self.bundle
-                    .add_definitions(&name.written, Some(&workspace.download_definitions(&name.written, given)?));
+                let file = workspace.download_definitions(&name.written, given)?;
+                // What `check` would refuse inside is refused here.
+                Checker::new(Options::default(), LoadOptions::default())?
+                    .add_downloaded_definitions(&rutter_repo::masked_url(&name.written), &file)?;
+                self.bundle.add_definitions(&name.written, Some(&file));
             }
             DefinitionSource::Catalogue(location) if rutter_repo::is_http(location.start()) => {
                 let client = workspace.client_for(given)?;
                 for [group, version, kind] in self.kinds.iter().flatten() {
                     let Some(url) = location.of_kind(group, version, kind) else { continue };
                     let file = client.fetch_definitions(&url)?;
-                    file.iter().try_for_each(|file| read_json_schema(&rutter_repo::shown_url(&url), file).map(drop))?;
+                    file.iter()
+                        .try_for_each(|file| read_json_schema(&rutter_repo::masked_url(&url), file).map(drop))?;
                     self.bundle.add_definitions(&url, file.as_ref().map(Text::as_bytes));
                 }
             }

@@ -6,7 +6,7 @@ use rutter_chart::HelmVersion;
 use rutter_check::{Checker, Exploration, PodSecurity, Rule};
 use rutter_engine::Options;
 use rutter_release::{Named, Release, ValueLayer};
-use rutter_repo::shown_url;
+use rutter_repo::masked_url;
 
 use super::{CheckOptions, Run};
 use crate::{Error, SettingsFile, Workspace};
@@ -41,7 +41,7 @@ pub(super) fn shared(workspace: &Workspace, options: &CheckOptions) -> Result<Ch
         workspace.add_definitions(&mut checker, &Named::by_user(name), &options.release)?;
     }
     for name in &general.crds {
-        let place = format!("{}: `crds` has {}", name.origin, name.written);
+        let place = format!("{}: `crds` has {}", name.origin, masked_url(&name.written));
         workspace.add_definitions(&mut checker, name, &options.release).map_err(|error| error.context(place))?;
     }
     for path in &options.policies {
@@ -99,7 +99,7 @@ fn add_further_kube_versions(checker: &mut Checker, release: &Release) -> Result
 }
 
 /// The flags that a user must repeat to see an explored finding. Values from `--set` and its like may be secret, and are
-/// left out, as is the login in a URL.
+/// left out, as are the login and the query of a URL.
 fn flags_of_witness(Run { workspace, options, .. }: &Run, release: &Release, stands_alone: bool) -> Vec<String> {
     let mut flags = Vec::from_iter(match &workspace.settings_file {
         SettingsFile::Nearest => None,
@@ -107,13 +107,13 @@ fn flags_of_witness(Run { workspace, options, .. }: &Run, release: &Release, sta
         SettingsFile::None => Some("--no-config".to_owned()),
     });
     let permissions = workspace.files.permissions();
-    flags.extend(permissions.readable.iter().map(|name| format!("--allow-read={}", shown_url(name))));
+    flags.extend(permissions.readable.iter().map(|name| format!("--allow-read={}", masked_url(name))));
     // The settings will give a chart its `values` again.
     let files =
         release.values.iter().filter(|layer| !stands_alone || layer.origin.is_user()).filter_map(ValueLayer::file);
     let files = files.filter(|file| workspace.files.is_file(&file.path()));
     flags.extend(files.map(|file| format!("--values={}", file.shown(&workspace.files))));
-    flags.extend(options.crds.iter().map(|name| format!("--crds={}", shown_url(name))));
+    flags.extend(options.crds.iter().map(|name| format!("--crds={}", masked_url(name))));
     flags.extend(options.policies.iter().map(|path| format!("--policies={path}")));
     let (own, usual, helm) = (&release.options, Options::default(), release.helm());
     flags.extend(own.api_versions.iter().map(|api| format!("--api-versions={api}")));
