@@ -153,6 +153,23 @@ fn remote_schemas_are_fetched_with_their_chart_and_cross_the_gap() {
 }
 
 #[test]
+fn the_releases_of_one_chart_share_its_downloads() {
+    let sandbox = Sandbox::new();
+    sandbox.write("site/schema.json", r#"{"type": "object"}"#);
+    let site = Server::start(files(sandbox.path("site")));
+    sandbox.write("cache/values.schema.json", format!(r#"{{"$ref": "{}/schema.json"}}"#, site.url));
+    publish(&sandbox, "cache", "");
+    let release = |name| format!("{{name: {name}, chart: '{}/cache-1.0.0.tgz'}}", site.url);
+    sandbox.write("rutter.yaml", format!("releases: [{}]", ["a", "b", "c"].map(release).join(", ")));
+    for command in ["batch", "images", "bundle", "check --fail-on never"] {
+        let before = site.requests().len();
+        sandbox.run(command).succeeds();
+        let asked = |end| site.requests()[before..].iter().filter(|request| request.path.ends_with(end)).count();
+        assert_eq!([asked(".tgz"), asked(".json")], [1, 1], "{command}");
+    }
+}
+
+#[test]
 fn a_bundle_that_could_not_serve_its_release_is_not_written() {
     let sandbox = Sandbox::new();
     publish(&sandbox, "cache", "");

@@ -5,26 +5,29 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rutter_engine::RemoteSchemas;
-use rutter_release::ChartSource;
+use rutter_release::{ChartKey, ChartSource};
 use rutter_repo::Client;
 use rutter_value::Text;
 
 use crate::{Error, Workspace};
 
 type Answer = Option<Result<Text, String>>;
+type Answers = Arc<Mutex<HashMap<String, Answer>>>;
+/// The releases of one chart share its schemas, which can be dozens of downloads.
+pub(crate) type AnswersByChart = Mutex<HashMap<ChartKey, Answers>>;
 
 /// Asks a client for each schema once.
 pub(crate) struct SchemaSource {
     /// Most charts have no remote schema, so the client is made only when one is needed.
     client: Box<dyn Fn() -> Result<Client, Error> + Send + Sync>,
     may_download: Box<dyn Fn() -> bool + Send + Sync>,
-    answers: Mutex<HashMap<String, Answer>>,
+    answers: Answers,
 }
 
 impl SchemaSource {
     /// A source that downloads as far as the client may.
     pub fn through(client: impl Fn() -> Result<Client, Error> + Send + Sync + 'static) -> SchemaSource {
-        SchemaSource { client: Box::new(client), may_download: Box::new(|| true), answers: Mutex::default() }
+        SchemaSource { client: Box::new(client), may_download: Box::new(|| true), answers: Answers::default() }
     }
 
     fn ask(&self, url: &str) -> Result<Option<Text>, Error> {
@@ -51,7 +54,9 @@ impl Workspace {
     pub(crate) fn remote_schemas(&self, chart: &ChartSource) -> Arc<dyn RemoteSchemas> {
         let (path, files) = (chart.path(), chart.load.files.clone());
         let may_download = Box::new(move || !path.as_ref().is_some_and(|path| files.exists(path)));
-        Arc::new(SchemaSource { may_download, ..self.schema_source(chart) })
+        let mut shared = self.declared_charts.schemas.lock().unwrap_or_else(PoisonError::into_inner);
+        let answers = shared.entry(chart.key()).or_default().clone();
+        Arc::new(SchemaSource { may_download, answers, ..self.schema_source(chart) })
     }
 
     pub(crate) fn schema_source(&self, chart: &ChartSource) -> SchemaSource {

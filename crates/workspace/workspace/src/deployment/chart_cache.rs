@@ -18,6 +18,7 @@ type Charts = HashMap<Key, Result<Arc<LintTarget>, Error>>;
 pub(crate) struct ChartCache {
     charts: Mutex<Charts>,
     pub(crate) downloads: ContentCache,
+    pub(crate) schemas: crate::remote_schemas::AnswersByChart,
 }
 
 impl ChartCache {

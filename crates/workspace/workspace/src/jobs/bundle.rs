@@ -44,6 +44,7 @@ impl Workspace {
             bundle,
             images: Images::default(),
             built: HashSet::new(),
+            charts: HashMap::new(),
             kinds: None,
         };
         let mut definitions = Vec::new();
@@ -202,6 +203,8 @@ struct Gatherer<'a> {
     images: Images,
     /// The folders whose dependencies have been built.
     built: HashSet<PathBuf>,
+    /// The charts of the releases so far, with the sources of their schemas.
+    charts: HashMap<ChartKey, (Arc<Renderer>, Arc<SchemaSource>)>,
     /// The group, version and kind of each custom resource. `None` unless a catalogue of schemas is to be asked for them.
     kinds: Option<BTreeSet<[String; 3]>>,
 }
@@ -213,8 +216,13 @@ impl Gatherer<'_> {
         if release.values.iter().flat_map(ValueLayer::reads).any(|file| file.is_url()) {
             workspace.host.warn("a values file that is named by its URL is not put in the bundle");
         }
-        let renderer = self.add_chart(workspace, &release.chart)?;
-        release.options.remote_schemas = Some(Arc::new(workspace.schema_source(&release.chart)));
+        let key = release.chart.key();
+        if !self.charts.contains_key(&key) {
+            let renderer = Arc::new(self.add_chart(workspace, &release.chart)?);
+            self.charts.insert(key.clone(), (renderer, Arc::new(workspace.schema_source(&release.chart))));
+        }
+        let (renderer, schemas) = self.charts[&key].clone();
+        release.options.remote_schemas = Some(schemas);
         if !release.options.skip_schema_validation {
             self.add_schemas(&renderer, &release.options);
         }
