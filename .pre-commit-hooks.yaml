@@ -3,6 +3,6 @@
   description: Render every Helm chart in the repository, and check what it gives
   entry: rutter check
   args: [.]
-  language: rust
+  language: python
   files: \.(ya?ml|tpl|json|txt)$
   pass_filenames: false
