@@ -43,14 +43,12 @@ jobs:
         if: runner.os == 'Linux'
         run: RUTTER_UNDER_TEST=$(command -v rutter) cargo test --locked --test conformance
       - name: Add the source of the C library that the binary holds, as its licence asks
-        if: matrix.runner == 'ubuntu-24.04'
+        if: runner.os == 'Linux'
         run: |
           sudo sed -i 's/^Types: deb$/Types: deb deb-src/' /etc/apt/sources.list.d/ubuntu.sources
           sudo apt-get update -qq
-          mkdir "$RUNNER_TEMP/glibc"
-          (cd "$RUNNER_TEMP/glibc" && apt-get source --download-only "glibc=$(dpkg-query -W -f '${source:Version}' libc6-dev)")
-          tar -cf dist/glibc-source.tar -C "$RUNNER_TEMP" glibc
-          (cd dist && sha256sum glibc-source.tar >> SHA256SUMS)
+          mkdir dist/glibc
+          cd dist/glibc && apt-get source --download-only "glibc=$(dpkg-query -W -f '${source:Version}' libc6-dev)"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}
@@ -71,17 +69,24 @@ jobs:
           path: built
       - name: Gather the files, with one list of their sums
         run: |
-          mkdir dist
-          cp built/*/rutter* built/*/glibc-source.tar dist/
-          sort -k 2 built/*/SHA256SUMS > dist/SHA256SUMS
-          cd dist && sha256sum --check --quiet SHA256SUMS
+          mkdir dist glibc
+          cp built/*/rutter* dist/
+          # The two machines for Linux may have had different versions.
+          for source in built/*/glibc/*; do cp "$source" glibc/; done
+          tar -cf dist/glibc-source.tar glibc
+          cd dist
+          sha256sum glibc-source.tar | sort -k 2 - ../built/*/SHA256SUMS > SHA256SUMS
+          sha256sum --check --quiet SHA256SUMS
       - uses: actions/attest-build-provenance@v3
         with:
           subject-checksums: dist/SHA256SUMS
       - name: Make the release
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$GITHUB_REF_NAME" dist/* --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes
+          IS_PRE_RELEASE: ${{ contains(github.ref_name, '-') }}
+        run: >-
+          gh release create "$GITHUB_REF_NAME" dist/* --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes
+          --prerelease="$IS_PRE_RELEASE"
 
   # Each of the rest runs only where the owner has set it up. CONTRIBUTING.md has the steps.
   pypi:

@@ -22,3 +22,14 @@ jobs:
       - run: cargo clippy --workspace --lib --bins --locked -- -D clippy::disallowed_methods
       - run: cargo test --workspace --locked
       - run: .ci/python
+
+  licences:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: EmbarkStudios/cargo-deny-action@v2
+        with:
+          rust-version: 1.95.0
+          command: check licenses sources

@@ -115,6 +115,20 @@ fn cache() -> Result<PathBuf> {
     }
 }
 
+/// The program of a crate, given as `NAME@VERSION`, which is built into a folder of the cache on first use.
+pub fn built_with_cargo(package: &str, flags: &[&str]) -> Result<PathBuf> {
+    let (name, _) = package.split_once('@').context("a crate needs its version")?;
+    let root = std::path::absolute(cache()?.join(package))?;
+    let location = root.join("bin").join(name).with_extension(env::consts::EXE_EXTENSION);
+    if !location.exists() {
+        let mut install = cargo();
+        install.args(["install", "--locked", "--quiet", package]).args(flags).arg("--root").arg(root);
+        // It runs once, so a full optimisation would take longer than it saves.
+        run(install.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1").env("CARGO_PROFILE_RELEASE_LTO", "off"))?;
+    }
+    Ok(location)
+}
+
 /// A program of some conda-forge packages, which are installed in a folder of the cache on first use.
 pub fn installed(folder: &str, packages: &[&str], program: &str) -> Result<PathBuf> {
     let prefix = cache()?.join(folder);

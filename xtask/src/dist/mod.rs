@@ -23,12 +23,16 @@ use platform::Platform;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const SUMMARY: &str = "Renders and checks Helm charts, byte for byte as Helm does, with no Go and no cluster";
 const CHECKSUMS: &str = "SHA256SUMS";
+const TRIAL: &str = "These files are a trial, and lack the crates' licences. Do not hand them out.\n";
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Pack this binary, and build none
     #[arg(long, value_name = "FILE")]
     binary: Option<PathBuf>,
+    /// Make files only for verify-dist: they lack the crates' licences, which spares building cargo-about
+    #[arg(long, requires = "binary")]
+    trial: bool,
 }
 
 /// What every artefact holds.
@@ -46,7 +50,10 @@ fn folder() -> PathBuf {
 
 pub fn run(args: &Args) -> Result<()> {
     let platform = Platform::host()?;
-    let dependencies = licences::Dependencies::find(&platform)?;
+    let (dependencies, warning) = match args.trial {
+        true => (licences::Dependencies::without_crates(&platform)?, TRIAL),
+        false => (licences::Dependencies::find(&platform)?, ""),
+    };
     let binary = match &args.binary {
         Some(binary) => std::path::absolute(binary)?,
         None => tuned::build(&platform)?,
@@ -54,7 +61,7 @@ pub fn run(args: &Args) -> Result<()> {
     let contents = Contents {
         binary: fs::read(&binary).with_context(|| format!("cannot read {}", binary.display()))?,
         licence: fs::read(repository().join("LICENSE"))?,
-        third_party: dependencies.with_texts(),
+        third_party: warning.to_owned() + &dependencies.with_texts(),
         platform,
     };
     let platform = &contents.platform;
@@ -63,7 +70,7 @@ pub fn run(args: &Args) -> Result<()> {
         (platform.wheel_name(), wheel::build(&contents)?),
         (platform.plugin_name(), helm_plugin(&contents)?),
         (platform.file_name("vscode.vsix"), vscode::build(&contents)?),
-        (platform.file_name("licences.txt"), dependencies.table().into_bytes()),
+        (platform.file_name("licences.txt"), (warning.to_owned() + &dependencies.table()).into_bytes()),
     ];
     if platform.is_linux() {
         artefacts.push((platform.image_name(), image::build(&contents)?));
@@ -72,7 +79,7 @@ pub fn run(args: &Args) -> Result<()> {
     let sums: String = artefacts.iter().map(|(name, bytes)| format!("{}  {name}\n", sha256(bytes))).collect();
     artefacts.push((CHECKSUMS.to_owned(), sums.into_bytes()));
     write_folder(&artefacts)?;
-    println!("The binary in them is {}.", binary.display());
+    println!("{warning}The binary in them is {}.", binary.display());
     Ok(())
 }
 

@@ -11,7 +11,6 @@ use super::platform::Platform;
 use super::{CHECKSUMS, VERSION, image};
 use crate::programs::{self, output, repository, run as run_command};
 
-const HELMS: [&str; 3] = ["3.16.4", "3.19.0", "4.2.0"];
 /// A system's own programs, which have no Rust among them.
 const SYSTEM_PATH: &str = "/usr/bin:/bin";
 const ZONE_TEMPLATE: &str = r#"zone: {{ dateInZone "MST" 0 "Asia/Tokyo" }}"#;
@@ -21,6 +20,9 @@ pub struct Args {
     /// The chart to render with each
     #[arg(default_value = "charts/shop")]
     chart: PathBuf,
+    /// The releases of Helm to install the plugin in
+    #[arg(long, value_name = "X.Y.Z", value_delimiter = ',', default_value = "3.16.4,3.19.0,4.2.0")]
+    helm: Vec<String>,
 }
 
 struct Trial {
@@ -46,8 +48,11 @@ pub fn run(args: &Args) -> Result<()> {
     trial.action().context("the action's installer")?;
     trial.wheel().context("the wheel")?;
     trial.image().context("the image")?;
-    HELMS.iter().try_for_each(|helm| trial.plugin(helm).with_context(|| format!("the plugin in Helm {helm}")))?;
-    println!("The archive, the wheel, the image and the plugin (in Helm {}) render as Helm does.", HELMS.join(", "));
+    args.helm.iter().try_for_each(|helm| trial.plugin(helm).with_context(|| format!("the plugin in Helm {helm}")))?;
+    println!(
+        "The archive, the wheel, the image and the plugin (in Helm {}) render as Helm does.",
+        args.helm.join(", ")
+    );
     Ok(())
 }
 
