@@ -113,6 +113,44 @@ fn an_edit_that_cannot_be_proved_stays_advice() {
 }
 
 #[test]
+fn a_key_is_not_made_a_label_because_any_key_fits_there() {
+    let start = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  annotations: {a: b}\n  labels:\n    a: b\n";
+    let table = [
+        "  name: b\n",
+        "  labels:\n    c: d\n",
+        "  annotations: {{- toYaml .Values.map | nindent 4 }}\n",
+        "{{ dict `name` `b` | toYaml | indent 2 }}\n",
+        "  type: Opaque\n  owner: team\n",
+    ];
+    for rest in table {
+        let sandbox = chart(&format!("{start}{rest}"));
+        let ran = sandbox.run("check c --fix");
+        assert!(ran.stderr.contains("Fixed 0 findings") && ran.stdout.contains("a.yaml"), "{rest}{}", ran.stderr);
+    }
+    let sandbox = chart(&format!("{start}  example.com/team: shop\n"));
+    sandbox.run("check c --fix").succeeds().warns("Fixed 1 finding");
+}
+
+#[test]
+fn a_proof_renders_the_files_that_depend_on_the_edited_one() {
+    let uses = [
+        // The fix would change what these print.
+        "  a: {{ include (print .Template.BasePath `/b.yaml`) . | sha256sum }}\n",
+        "  a: '{{ tpl `{{ template \"c/templates/b.yaml\" . }}` . | len }}'\n",
+    ];
+    for line in uses {
+        let sandbox = chart(&format!("{CONFIG}{line}"));
+        let edited = format!("{}  a: {{{{ .Values.port }}}}\n", CONFIG.replace("name: a", "name: b"));
+        sandbox.write("c/templates/b.yaml", &edited);
+        sandbox.run("check c --fix").fails("Fixed 0 findings");
+    }
+    // The edited file gets its value from one that runs before it.
+    let sandbox = chart(&format!("{CONFIG}  a: {{{{ .Values.shared }}}}\n"));
+    sandbox.write("c/templates/b.yaml", "{{ $_ := set .Values `shared` 1 }}");
+    sandbox.run("check c --fix").succeeds().warns("Fixed 1 finding");
+}
+
+#[test]
 fn the_values_in_ci_can_refute_a_fix() {
     let sandbox = chart(&format!("{CONFIG}  a: b\n---\n{POD}      {{{{ .Values.field }}}}: {{{{ .Values.port }}}}\n"));
     sandbox.write("c/values.yaml", "field: workingDir\nport: 80\n");

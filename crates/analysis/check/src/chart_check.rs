@@ -204,6 +204,7 @@ impl ChartCheck<'_> {
         let options = self.chart.options(platform, set);
         self.chart.environment.inputs.iter().for_each(|log| log.add_own(index, set, &options, platform.cluster));
         let release = TracedRender::render(self.chart.renderer, set, &options);
+        self.chart.environment.inputs.iter().for_each(|log| log.add_render(&release));
         let rendering = release.rendering();
         let mut oversize = None;
         // A trace cannot leave its thread, so another measures the record meanwhile.

@@ -7,6 +7,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rustc_hash::FxHashSet;
 use sha2::{Digest as _, Sha256};
 
+use crate::document::LargeDocuments;
+
 /// Stands for a document, and for all else that the verdict on it depends on. The documents themselves would fill the
 /// memory. The hash is cryptographic, since a chart could otherwise make an invalid document collide with a valid one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,11 +36,14 @@ impl Digest {
 
 /// The renders of one chart share it. It only saves time: the findings are the same whatever it holds.
 #[derive(Default)]
-pub(crate) struct CleanDocumentCache(Mutex<FxHashSet<Digest>>);
+pub(crate) struct CleanDocumentCache {
+    digests: Mutex<FxHashSet<Digest>>,
+    pub parsed: LargeDocuments,
+}
 
 impl CleanDocumentCache {
     fn digests(&self) -> MutexGuard<'_, FxHashSet<Digest>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.digests.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn has(&self, digest: Digest) -> bool {

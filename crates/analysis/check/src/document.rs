@@ -1,8 +1,9 @@
 //! Documents, read with their positions.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use rutter_chart::Splitting;
 use rutter_kube::Definitions;
 use rutter_value::Text;
@@ -39,6 +40,7 @@ pub(crate) struct Document<'a> {
 pub(crate) struct Root {
     node: Node,
     digest: OnceLock<Digest>,
+    may_be_definition: bool,
 }
 
 impl std::ops::Deref for Root {
@@ -46,6 +48,33 @@ impl std::ops::Deref for Root {
 
     fn deref(&self) -> &Node {
         &self.node
+    }
+}
+
+/// The parsed form of the large documents, such as CRDs, which most renders of a chart repeat. Beside it stands the size of
+/// their texts.
+#[derive(Default)]
+pub(crate) struct LargeDocuments(Mutex<(FxHashMap<Text, Vec<Arc<Root>>>, usize)>);
+
+impl LargeDocuments {
+    const SMALLEST: usize = 16 << 10;
+    const MAX_BYTES: usize = 8 << 20;
+
+    fn read(&self, text: &Text) -> Result<Vec<Arc<Root>>, rutter_yaml::Error> {
+        let kept = || (text.len() >= Self::SMALLEST).then(|| self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(roots) = kept().and_then(|kept| kept.0.get(text).cloned()) {
+            return Ok(roots);
+        }
+        let nodes = rutter_yaml::read_valid_nodes(text)?;
+        let may_be_definition = Definitions::may_be_in(text);
+        let root = |node| Arc::new(Root { node, digest: OnceLock::new(), may_be_definition });
+        let roots = Vec::from_iter(nodes.into_iter().map(root));
+        if let Some((by_text, bytes)) = kept().as_deref_mut().filter(|(_, bytes)| bytes + text.len() <= Self::MAX_BYTES)
+            && by_text.insert(text.clone(), roots.clone()).is_none()
+        {
+            *bytes += text.len();
+        }
+        Ok(roots)
     }
 }
 
@@ -84,13 +113,12 @@ impl<'a> Documents<'a> {
         let texts: Vec<&Text> = parts.iter().map(|part| &part.text).collect();
         let is_large = texts.iter().map(|text| text.len()).sum::<usize>() >= PARALLEL_SIZE;
         let per_job = if is_large { 1 } else { usize::MAX };
-        let read: Vec<_> = texts.into_par_iter().with_min_len(per_job).map(rutter_yaml::read_valid_nodes).collect();
+        let read: Vec<_> = texts.into_par_iter().with_min_len(per_job).map(|text| cache.parsed.read(text)).collect();
         let mut documents = Documents::default();
         for (RawDocument { file, base, text }, roots) in parts.into_iter().zip(read) {
             match roots {
                 Ok(roots) => {
-                    let root = |node| Arc::new(Root { node, digest: OnceLock::new() });
-                    let document = |node| Document { file, base, text: text.clone(), root: root(node) };
+                    let document = |root| Document { file, base, text: text.clone(), root };
                     documents.valid.extend(roots.into_iter().map(document));
                 }
                 Err(error) => {
@@ -111,7 +139,7 @@ impl<'a> Documents<'a> {
     /// The CustomResourceDefinitions among them.
     pub fn definitions(&self) -> Definitions {
         let mut definitions = Definitions::default();
-        for document in &self.valid {
+        for document in self.valid.iter().filter(|document| document.may_be_definition()) {
             definitions.add(document.text.clone());
         }
         definitions
@@ -121,6 +149,10 @@ impl<'a> Documents<'a> {
 impl Document<'_> {
     pub fn kept(&self) -> KeptDocument {
         KeptDocument { base: self.base, text: self.text.clone(), root: self.root.clone() }
+    }
+
+    pub fn may_be_definition(&self) -> bool {
+        self.root.may_be_definition
     }
 
     pub fn digest(&self) -> Digest {

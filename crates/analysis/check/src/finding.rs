@@ -194,6 +194,8 @@ pub(crate) struct Evidence {
     pub is_printed: bool,
     /// The text is in the wrong place, whatever it says.
     pub is_layout: bool,
+    /// The key belongs to the map above it, and so only lacks its indent.
+    pub lacks_indent: bool,
     /// Other values may well supply what is missing.
     pub awaits_values: bool,
     /// The template mishandles any value of this kind, whatever the value holds.

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use rutter_chart::{Chart, File, path};
 use rutter_engine::{ReleaseTracer, Renderer, Request};
-use rutter_template::{Branch, Event, Origin, Tracer};
-use rutter_value::Text;
+use rutter_template::{Branch, DotOrigins, Event, Origin, Tracer};
 use rutter_value::limits::{Budget, Limits};
+use rutter_value::{Text, Value};
 
 use crate::sequence::hunks;
 
@@ -38,6 +38,15 @@ impl Tracer for Runs {
             _ => {}
         }
         Origin::UNKNOWN
+    }
+
+    /// A repeated call runs nothing new.
+    fn origins_of_dot(&mut self, _: &Value) -> Option<DotOrigins> {
+        Some(DotOrigins { bytes: Vec::new(), is_literal: false })
+    }
+
+    fn repeatable_run(&mut self) -> Option<usize> {
+        Some(0)
     }
 }
 

@@ -214,6 +214,15 @@ impl Graph {
         }
     }
 
+    /// Equal for the origins of values that came the same way, whatever keys they stood under.
+    pub fn identity(&self, origin: Origin) -> u64 {
+        match self.node(origin) {
+            Node::Entry { value, .. } => self.identity(*value),
+            Node::Constant(site) => (site.text as u64 + 1) << 32 | site.offset as u64,
+            _ => origin.0.into(),
+        }
+    }
+
     pub fn is_value(&self, origin: Origin) -> bool {
         let mut origin = self.chosen(origin);
         while let Node::Member(container, _) = self.node(origin) {

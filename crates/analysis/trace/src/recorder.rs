@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_engine::{ReleaseTracer, TPL_FILE};
-use rutter_template::{Call, Event, Operand, Origin, Tracer};
+use rutter_template::{Call, DotOrigins, Event, Operand, Origin, Tracer};
 use rutter_value::{Map, Text, Value, limits};
 use smallvec::SmallVec;
 
@@ -14,6 +14,8 @@ use crate::trace::{ArmRun, Failure, Frame, Piece, RunText, TextKind, Trace};
 /// Past this many bytes of records, the rest of a render goes unrecorded.
 const MOST_BYTES: usize = 256 << 20;
 const BYTES_PER_RECORD: usize = 100;
+/// A repeated run costs no steps but has its arms copied, so a run with more of them is executed again.
+const MOST_ARMS_REPEATED: usize = 1024;
 
 /// The tracer of one render. Give it to `Renderer::render`, then take the [`Trace`].
 #[derive(Default)]
@@ -27,6 +29,9 @@ pub struct Recorder {
     /// The frames that are running, innermost last, each with the length of its output so far.
     open_frames: Vec<(FrameId, usize)>,
     open_calls: Vec<OpenCall>,
+    /// The path of the file that is being written, and the index of its text once that has run.
+    open_file: Text,
+    text_of_open_file: Option<usize>,
     /// The arms that are running, innermost last, by their indexes.
     open_arms: Vec<usize>,
     /// The origins of the arguments of the function that is running, or else that of the latest value.
@@ -39,6 +44,8 @@ pub struct Recorder {
     seen_reads: FxHashSet<(u32, u32, Origin)>,
     /// The containers that were used whole.
     consumed: Vec<(Value, Origin)>,
+    /// The addresses of the maps whose keys may have gone anywhere, and not only been looked up.
+    handled_maps: FxHashSet<usize>,
     /// Bytes in the strings that are kept, and in the records that are no nodes or members.
     bytes: usize,
 }
@@ -49,6 +56,8 @@ struct OpenCall {
     /// The index of the source, if `tpl` ran it.
     text: Option<usize>,
     frame: Option<FrameId>,
+    /// The address of the dot, if `dict` made it.
+    literal: Option<usize>,
 }
 
 impl Recorder {
@@ -86,8 +95,7 @@ impl Recorder {
             Event::KeyOf(item) => return self.trace.graph.add(Node::KeyOf(item)),
             Event::Arm { site, branch, condition, .. } => {
                 let site = self.site(site);
-                let outer = self.open_arms.last().copied();
-                let file = self.open_frames.first().map_or(FrameId(0), |(id, _)| *id);
+                let (outer, file) = self.arm_and_file();
                 self.open_arms.push(self.trace.arms.len());
                 self.trace.arms.push(ArmRun { site, branch, outer, file, condition });
                 self.bytes += size_of::<ArmRun>();
@@ -95,6 +103,11 @@ impl Recorder {
             _ => {}
         }
         Origin::UNKNOWN
+    }
+
+    /// The innermost arm that is running, and the frame of the file that is being written.
+    fn arm_and_file(&self) -> (Option<usize>, FrameId) {
+        (self.open_arms.last().copied(), self.open_frames.first().map_or(FrameId(0), |(id, _)| *id))
     }
 
     fn site(&mut self, site: rutter_template::Site) -> Site {
@@ -105,7 +118,15 @@ impl Recorder {
             let found = running.find(|&text| is_same_text(&self.trace.texts[text].source, source));
             found.unwrap_or_else(|| self.add_text(source, TextKind::Evaluated(Origin::UNKNOWN)))
         } else {
-            self.text_of_file(site.file, source)
+            let text = self.text_of_file(site.file, source);
+            if !self.open_calls.is_empty() {
+                self.trace.texts[text].is_included = true;
+            } else if self.text_of_open_file != Some(text) {
+                let is_own = *site.file == self.open_file;
+                self.text_of_open_file = self.text_of_open_file.or(is_own.then_some(text));
+                self.trace.texts[text].is_included |= !is_own;
+            }
+            text
         };
         Site { text, offset: site.offset }
     }
@@ -125,7 +146,7 @@ impl Recorder {
     }
 
     fn add_text(&mut self, source: &Text, kind: TextKind) -> usize {
-        self.trace.texts.push(RunText { source: source.clone(), kind });
+        self.trace.texts.push(RunText { source: source.clone(), kind, is_included: false });
         self.trace.texts.len() - 1
     }
 
@@ -143,6 +164,7 @@ impl Recorder {
 
     /// A file's dot needs no origin, since `chart_prepared` has given its members theirs.
     fn begin_file(&mut self, path: &Text, frame: FrameId) -> Origin {
+        (self.open_file, self.text_of_open_file) = (path.clone(), None);
         self.trace.files.insert(path.clone(), frame);
         Origin::UNKNOWN
     }
@@ -211,6 +233,7 @@ impl Recorder {
     }
 
     fn consume(&mut self, operand: Operand) {
+        self.handled_maps.extend(operand.value.as_map().map(Map::address));
         if address(operand.value).is_some() {
             self.consumed.push((operand.value.clone(), operand.origin));
             self.bytes += size_of::<(Value, Origin)>();
@@ -224,11 +247,15 @@ impl Recorder {
     fn begin_call(&mut self, call: &Call) {
         self.in_hand.clear();
         self.in_hand.extend(call.origins);
-        match (self.traits(call.function).effect, call.arguments) {
+        let effect = self.traits(call.function).effect;
+        if !matches!(effect, Effect::Chooses | Effect::LooksUp | Effect::RunsTemplate) {
+            self.handled_maps.extend(call.arguments.iter().filter_map(Value::as_map).map(Map::address));
+        }
+        match (effect, call.arguments) {
             (Effect::RunsTemplate, [Value::Str(source), _]) => {
                 let text =
                     (call.function == "tpl").then(|| self.add_text(source, TextKind::Evaluated(call.origins[0])));
-                self.open_calls.push(OpenCall { dot: call.origins[1], text, frame: None });
+                self.open_calls.push(OpenCall { dot: call.origins[1], text, frame: None, literal: None });
             }
             // `merge` will report copies between the maps within these by their addresses, so those must be known.
             (Effect::Arranges, _) if functions::is_named(call.function, &["merge", "mergeOverwrite"]) => {
@@ -361,6 +388,45 @@ impl Tracer for Recorder {
         }
         // The render's budget is the chart's, and pays nothing for being watched.
         limits::unmetered(|| self.record(event))
+    }
+
+    fn origins_of_dot(&mut self, dot: &Value) -> Option<DotOrigins> {
+        let call = self.open_calls.last_mut().filter(|call| call.frame.is_none() && !self.trace.is_cut_short)?;
+        let (graph, dot) = (&mut self.trace.graph, Operand { value: dot, origin: call.dot });
+        let is_literal = matches!(graph.node(dot.origin), Node::Call(made) if made.function == "dict");
+        let mut bytes = Vec::new();
+        if is_literal {
+            call.literal = address(dot.value);
+            for (member, _) in limits::unmetered(|| members(dot.value)) {
+                let origin = self.containers.read(graph, dot, member.as_ref());
+                bytes.extend(graph.identity(origin).to_le_bytes());
+            }
+        } else {
+            bytes.extend(graph.identity(dot.origin).to_le_bytes());
+        }
+        Some(DotOrigins { bytes, is_literal })
+    }
+
+    fn repeatable_run(&mut self) -> Option<usize> {
+        let call = self.open_calls.last().filter(|_| !self.trace.is_cut_short)?;
+        // Another call's keys are written elsewhere, so they must not be in the output.
+        let may_print_keys = call.literal.is_some_and(|address| self.handled_maps.contains(&address));
+        let FrameId(run) = call.frame.filter(|_| !may_print_keys)?;
+        (self.trace.frames[run].arms.len() <= MOST_ARMS_REPEATED).then_some(run)
+    }
+
+    /// The call shares the earlier one's frame. Only the arms are recorded again, since they belong to another file and
+    /// lie within other arms.
+    fn repeated(&mut self, run: usize) {
+        self.open_calls.last_mut().into_iter().for_each(|call| call.frame = Some(FrameId(run)));
+        let (around, file) = self.arm_and_file();
+        let (earlier, start) = (self.trace.frames[run].arms.clone(), self.trace.arms.len());
+        self.trace.arms.extend_from_within(earlier.clone());
+        for arm in &mut self.trace.arms[start..] {
+            let inner = arm.outer.filter(|outer| earlier.contains(outer));
+            (arm.outer, arm.file) = (inner.map(|outer| outer - earlier.start + start).or(around), file);
+        }
+        self.bytes += earlier.len() * size_of::<ArmRun>();
     }
 }
 

@@ -39,6 +39,8 @@ pub struct Trace {
 pub(crate) struct RunText {
     pub source: Text,
     pub kind: TextKind,
+    /// The text ran through `include` or `template`, and not only as the file that was being written.
+    pub is_included: bool,
 }
 
 pub(crate) enum TextKind {
@@ -168,6 +170,11 @@ impl Trace {
     /// The path of each source that ran, if it is a file.
     pub fn sources(&self) -> impl Iterator<Item = Option<&Text>> {
         self.texts.iter().map(RunText::path)
+    }
+
+    /// The paths of the files whose text ran while another file was written. A few others may be among them.
+    pub fn included_files(&self) -> impl Iterator<Item = &Text> {
+        self.texts.iter().filter(|text| text.is_included).filter_map(RunText::path)
     }
 
     /// One for each template file that failed, in order.

@@ -9,7 +9,8 @@ use rutter_yaml::show_path;
 const FILE: &str = "c/templates/NOTES.txt";
 /// Every text is the same, so only a known origin can tell them apart.
 const VALUES: &str = "a: x\nb: x\nflag: false\nmap: {c: x, d: x}\nlist: [x, x]\n";
-const HELPERS: &str = "{{ define `get` }}{{ .it }}{{ end }}{{ define `flag` }}{{ if .Values.flag }}1{{ end }}{{ end }}";
+const HELPERS: &str = "{{ define `get` }}{{ .it }}{{ end }}{{ define `flag` }}{{ if .Values.flag }}1{{ end }}{{ end }}\
+    {{ define `all` }}{{ toYaml . }}{{ end }}";
 
 fn trace(template: &'static str) -> Trace {
     let files = [
@@ -37,6 +38,8 @@ fn the_last_x_is_followed_to_its_key() {
         ("{{ range reverse .Values.list }}{{ . }}{{ end }}", "list[0]"),
         ("{{ (.Values.map | toYaml | fromYaml).c }}", "map.c"),
         ("{{ tpl `{{ .Values.b }}` . }}", "b"),
+        ("{{ include `get` (dict `it` .Values.a) }}{{ include `get` (dict `it` .Values.b) }}", "b"),
+        ("{{ include `get` (dict `it` .Values.b) }}{{ include `get` (dict `it` .Values.b) }}", "b"),
     ];
     for (template, key) in table {
         let trace = trace(template);
@@ -45,6 +48,27 @@ fn the_last_x_is_followed_to_its_key() {
         let RootKind::Value(path) = trace.trail(frame, offset).root.unwrap().kind else { panic!("{template}") };
         assert_eq!(show_path(&path), key, "{template}");
     }
+}
+
+#[test]
+fn a_repeated_include_is_not_executed_but_has_its_arms() {
+    let once = trace("{{ include `flag` . }}{{ with .Values.map }}{{ end }}");
+    let twice = trace("{{ include `flag` . }}{{ with .Values.map }}{{ include `flag` $ }}{{ end }}");
+    let [first, _, second] = twice.arms() else { panic!("three arms are expected") };
+    assert_eq!((second.site, second.branch, second.outer), (first.site, first.branch, Some(1)));
+    assert_eq!(twice.values_in_condition(second), once.values_in_condition(&once.arms()[0]));
+    let with_other_dot = trace("{{ include `flag` . }}{{ with .Values.map }}{{ include `flag` (omit $) }}{{ end }}");
+    assert!(twice.steps() < with_other_dot.steps());
+}
+
+#[test]
+fn a_key_that_a_helper_prints_is_followed_to_its_own_call() {
+    let template = "{{ include `all` (dict `key` .Values.a) }} {{ include `all` (dict `key` .Values.a) }}";
+    let trace = trace(template);
+    let frame = trace.frame_of_file(FILE).unwrap();
+    let offset = trace.frame(frame).output.iter().rposition(|&byte| byte == b'k').unwrap();
+    let RootKind::Constant(site) = trace.trail(frame, offset).root.unwrap().kind else { panic!("no constant") };
+    assert_eq!(Some(site.offset), template.rfind("`key`"));
 }
 
 #[test]

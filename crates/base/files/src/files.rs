@@ -214,6 +214,10 @@ impl Files {
 impl Files {
     /// What a path leads to. This also answers for a path that may not be read, so that reading it gives the reason.
     pub fn kind(&self, path: &Path) -> io::Result<Kind> {
+        // To resolve a path takes a system call for each of its parts, and only a record of reads needs that.
+        if self.0.reads.is_none() && !path.as_os_str().is_empty() {
+            return Ok(self.0.store.status_of_target(&self.join(path))?.kind);
+        }
         Ok(self.0.store.status(&self.resolve(path)?)?.kind)
     }
 

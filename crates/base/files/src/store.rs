@@ -28,10 +28,14 @@ pub struct Status {
 
 pub type Reader = Box<dyn Read + Send>;
 
-/// A tree of files. Every path is absolute, and except in [`Store::resolve`] it leads through no link.
+/// A tree of files. Every path is absolute, and unless a method says otherwise it leads through no link.
 pub trait Store: Send + Sync + std::panic::RefUnwindSafe {
     /// Returns the path with every link followed. Fails if nothing is there.
     fn resolve(&self, path: &Path) -> io::Result<PathBuf>;
+    /// The status of what a path leads to. The path may go through links.
+    fn status_of_target(&self, path: &Path) -> io::Result<Status> {
+        self.status(&self.resolve(path)?)
+    }
     /// A link is not followed.
     fn status(&self, path: &Path) -> io::Result<Status>;
     fn read_link(&self, path: &Path) -> io::Result<PathBuf>;
@@ -88,6 +92,10 @@ impl Store for Disk {
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
         // On Windows the standard library would put `\\?\` in front, after which `/` does not separate.
         dunce::canonicalize(path)
+    }
+
+    fn status_of_target(&self, path: &Path) -> io::Result<Status> {
+        path.metadata().map(Status::from)
     }
 
     fn status(&self, path: &Path) -> io::Result<Status> {

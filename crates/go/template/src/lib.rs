@@ -44,4 +44,4 @@ pub use program::Program;
 /// The values that templates handle, and the limits on a run.
 pub use rutter_value as value;
 pub use set::TemplateSet;
-pub use trace::{Call, Event, Operand, Origin, Site, Tracer, pipeline_span};
+pub use trace::{Call, DotOrigins, Event, Operand, Origin, Site, Tracer, pipeline_span};

@@ -139,6 +139,15 @@ pub enum Event<'a> {
     ArmEnded,
 }
 
+/// What a tracer knows of the dot that a template is about to get. Two runs of one template with equal dots and equal
+/// origins have the same trace.
+#[doc(hidden)]
+pub struct DotOrigins {
+    pub bytes: Vec<u8>,
+    /// The dot is a map that `dict` made, so only its entries count, and not which map it is.
+    pub is_literal: bool,
+}
+
 /// Watches an execution. Without a tracer, each event costs one untaken branch.
 ///
 /// To follow values to their origins, or to see arms, implement [`Tracer::observe`]. For less, implement any of the
@@ -176,4 +185,20 @@ pub trait Tracer {
 
     /// A function or method returned. A method's receiver is its first argument.
     fn called(&mut self, site: Site, function: &'static str, arguments: &[Value], result: &Value) {}
+
+    /// A function is about to run a template. With an answer, the tracer agrees to [`Tracer::repeated`] in its place.
+    #[doc(hidden)]
+    fn origins_of_dot(&mut self, dot: &Value) -> Option<DotOrigins> {
+        None
+    }
+
+    /// Returns a number for the template run that has just ended, if that can stand for a later one.
+    #[doc(hidden)]
+    fn repeatable_run(&mut self) -> Option<usize> {
+        None
+    }
+
+    /// The running function takes the output of an earlier run, and executes nothing.
+    #[doc(hidden)]
+    fn repeated(&mut self, run: usize) {}
 }

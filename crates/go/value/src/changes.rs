@@ -5,7 +5,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use crate::{Object, Value};
+use crate::{Map, Object, Value};
 
 /// The number of a map or a list. Among those of one thread, an earlier one has a lower number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,6 +14,8 @@ pub struct Serial(u64);
 thread_local! {
     static NEXT: Cell<u64> = const { Cell::new(0) };
     static OLDEST_WRITTEN: Cell<Serial> = const { Cell::new(Serial::NONE) };
+    /// The same for a [`Watch`](crate::watch::Watch), which takes it at other times.
+    static OLDEST_WRITTEN_IN_WATCH: Cell<Serial> = const { Cell::new(Serial::NONE) };
     static UNREPEATABLE: Cell<u64> = const { Cell::new(0) };
 }
 
@@ -37,6 +39,7 @@ impl Serial {
     #[inline]
     pub(crate) fn note_write(self) {
         OLDEST_WRITTEN.set(OLDEST_WRITTEN.get().min(self));
+        OLDEST_WRITTEN_IN_WATCH.set(OLDEST_WRITTEN_IN_WATCH.get().min(self));
     }
 }
 
@@ -44,6 +47,10 @@ impl Serial {
 #[inline]
 pub fn take_oldest_written() -> Serial {
     OLDEST_WRITTEN.replace(Serial::NONE)
+}
+
+pub(crate) fn take_oldest_written_in_watch() -> Serial {
+    OLDEST_WRITTEN_IN_WATCH.replace(Serial::NONE)
 }
 
 /// Makes it seem as if every value had been written to.
@@ -85,6 +92,17 @@ impl Fingerprint {
         self.add(value)
     }
 
+    /// As [`Fingerprint::of`], but the map goes by its contents even if it has other owners.
+    pub fn of_contents(&mut self, name: &[u8], map: &Map) -> Option<()> {
+        self.of(name, &Value::Nil)?;
+        self.add_contents(map)
+    }
+
+    fn add_contents(&mut self, map: &Map) -> Option<()> {
+        self.add_word(b'{', map.len() as u64)?;
+        map.try_for_each(|key, inner| self.add_text(key).and_then(|()| self.add(inner)))
+    }
+
     #[inline]
     fn add_word(&mut self, tag: u8, word: u64) -> Option<()> {
         self.bytes.push(tag);
@@ -93,7 +111,7 @@ impl Fingerprint {
     }
 
     #[inline]
-    fn add_text(&mut self, text: &[u8]) -> Option<()> {
+    pub fn add_text(&mut self, text: &[u8]) -> Option<()> {
         self.add_word(b's', text.len() as u64)?;
         (text.len() <= Fingerprint::MAX_BYTES).then(|| self.bytes.extend_from_slice(text))
     }
@@ -114,8 +132,7 @@ impl Fingerprint {
                 if map.has_other_owners() {
                     return self.add_word(b'#', serial.0);
                 }
-                self.add_word(b'{', map.len() as u64)?;
-                map.try_for_each(|key, inner| self.add_text(key).and_then(|()| self.add(inner)))
+                self.add_contents(map)
             }
             Value::List(list) if list.is_sole_and_whole() => {
                 self.add_word(b'l', std::ptr::from_ref(list.ty()).addr() as u64)?;

@@ -10,12 +10,17 @@ use crate::{Blob, ListType, Map, MapType, Text, Value, limits};
 
 /// Work that read more than this is cheaper to do again than to compare.
 const MAX_INPUTS: usize = 1 << 16;
+/// The same for the parts that are open at one time.
+const MAX_READS_OF_PARTS: usize = 1 << 14;
 
 thread_local! {
     /// Reads of the maps that are older than this are recorded.
     static WATCHED_BELOW: Cell<Serial> = const { Cell::new(Serial::FIRST) };
     /// Each read, with the address of its map.
     static READS: RefCell<FxHashSet<(usize, Read)>> = RefCell::default();
+    static OPEN_PARTS: Cell<usize> = const { Cell::new(0) };
+    /// The reads since the outermost open [`Part`] began.
+    static READS_OF_PARTS: RefCell<Vec<(usize, Read)>> = const { RefCell::new(Vec::new()) };
 }
 
 /// One look at a map.
@@ -31,12 +36,65 @@ pub(crate) enum Read {
 #[inline]
 pub(crate) fn note(map: &Map, serial: Serial, read: impl FnOnce() -> Read) {
     #[cold]
-    fn record(address: usize, read: impl FnOnce() -> Read) {
-        let read = limits::unmetered(read);
-        READS.with_borrow_mut(|reads| reads.insert((address, read)));
+    fn make_and_record(address: usize, read: impl FnOnce() -> Read) {
+        record((address, limits::unmetered(read)));
     }
     if serial < WATCHED_BELOW.get() {
-        record(map.address(), read);
+        make_and_record(map.address(), read);
+    }
+}
+
+fn record(read: (usize, Read)) {
+    if OPEN_PARTS.get() > 0 {
+        READS_OF_PARTS.with_borrow_mut(|reads| reads.extend((reads.len() < MAX_READS_OF_PARTS).then(|| read.clone())));
+    }
+    READS.with_borrow_mut(|reads| reads.insert(read));
+}
+
+/// A part of the watched work, whose result may be used again in place of the part itself. Parts can be nested.
+pub struct Part {
+    start: usize,
+}
+
+/// What a [`Part`] read. This holds only until something that it read is written to.
+pub struct PartReads(Vec<(usize, Read)>);
+
+impl Part {
+    pub fn begin() -> Part {
+        OPEN_PARTS.set(OPEN_PARTS.get() + 1);
+        Part { start: READS_OF_PARTS.with_borrow(Vec::len) }
+    }
+
+    /// Returns `None` if the part read too much.
+    pub fn finish(self) -> Option<PartReads> {
+        READS_OF_PARTS.with_borrow_mut(|reads| {
+            let mut own = (reads.len() < MAX_READS_OF_PARTS).then(|| reads.split_off(self.start))?;
+            own.sort_unstable();
+            own.dedup();
+            reads.extend_from_slice(&own);
+            Some(PartReads(own))
+        })
+    }
+}
+
+impl Drop for Part {
+    fn drop(&mut self) {
+        OPEN_PARTS.set(OPEN_PARTS.get() - 1);
+        if OPEN_PARTS.get() == 0 {
+            READS_OF_PARTS.with_borrow_mut(Vec::clear);
+        }
+    }
+}
+
+impl PartReads {
+    /// Records the reads as if the part had run again.
+    pub fn repeat(&self) {
+        self.0.iter().cloned().for_each(record);
+    }
+
+    /// About how much memory they take.
+    pub fn size(&self) -> usize {
+        self.0.capacity() * size_of::<(usize, Read)>()
     }
 }
 
@@ -48,8 +106,7 @@ pub fn unwatched<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Records the reads on this thread while it lives. There may be only one at a time, and no other user of
-/// [`changes::take_oldest_written`].
+/// Records the reads on this thread while it lives. There may be only one at a time.
 pub struct Watch {
     began: Serial,
 }
@@ -104,7 +161,7 @@ enum Found {
 
 impl Watch {
     pub fn begin() -> Watch {
-        changes::take_oldest_written();
+        changes::take_oldest_written_in_watch();
         READS.with_borrow_mut(FxHashSet::clear);
         WATCHED_BELOW.set(Serial::now());
         Watch { began: Serial::now() }
@@ -113,7 +170,7 @@ impl Watch {
     /// `root` must lead to all that the work could read. `constants` are the objects that it may have found, which the
     /// caller knows to be equal wherever these inputs are compared.
     pub fn finish(self, root: &Map, constants: &[Value]) -> Result<Inputs, Unrepeatable> {
-        let has_written = changes::take_oldest_written() < self.began;
+        let has_written = changes::take_oldest_written_in_watch() < self.began;
         drop(self);
         if has_written {
             return Err(Unrepeatable);

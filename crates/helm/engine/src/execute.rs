@@ -158,13 +158,16 @@ impl Execution<'_, '_> {
             runtime.state::<State>().lookup = harness.lookup.clone();
             runtime.state::<Environment>().shared_secrets = Some(self.renderer.secrets.clone());
         }
-        match tracer {
-            Some(tracer) => runtime.set_tracer(tracer),
-            None => runtime.state::<State>().memo = Some(Memo::new()),
+        let is_traced = tracer.is_some();
+        if let Some(tracer) = tracer {
+            runtime.set_tracer(tracer);
+            // Whoever traces a chart renders it more than once.
+            self.renderer.yaml_cache.keep_from_first_reading();
         }
+        runtime.state::<State>().memo = Some(Memo::new());
         let mut template = Map::new();
         let mut files = Vec::new();
-        let mut failures = Vec::new();
+        let (mut failures, mut writers) = (Vec::new(), Vec::new());
         let mut output_size = 0;
         for TemplateFile { path, chart, .. } in templates.iter().filter(|template| !is_partial(&template.path)) {
             let (dot, base_path) = &dots.by_chart[*chart];
@@ -174,7 +177,11 @@ impl Execution<'_, '_> {
             if !filter.executes(path, dot) {
                 continue;
             }
+            runtime.state::<State>().memo.iter_mut().for_each(Memo::begin_file);
             let output = runtime.execute(path, dot.clone().with_type(objects::values_type(helm)).into());
+            if runtime.state::<State>().memo.as_mut().is_some_and(|memo| memo.end_file(is_traced)) {
+                writers.push(path.clone());
+            }
             filter.executed(path, dot);
             let text = match output {
                 Ok(text) => text,
@@ -191,7 +198,7 @@ impl Execution<'_, '_> {
             files.push(file);
         }
         let warnings = std::mem::take(&mut runtime.state::<State>().warnings);
-        Ok(Rendering { files, warnings, failures, ..Rendering::default() })
+        Ok(Rendering { files, warnings, failures, writers, ..Rendering::default() })
     }
 
     /// What `.Chart` holds for a chart that lies `depth` below the top one.

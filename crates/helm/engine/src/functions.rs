@@ -28,7 +28,6 @@ const NO_VALUE: &[u8; 10] = b"<no value>";
 #[derive(Default)]
 pub(crate) struct State {
     included: Vec<Text>,
-    /// A traced render has none, since the tracer must see every call.
     pub memo: Option<Memo>,
     mode: Mode,
     pub lookup: Option<Arc<dyn Lookup>>,
@@ -107,6 +106,7 @@ pub fn render_text(
 }
 
 fn include(runtime: &mut Runtime, name: Text, data: Value) -> Result<Text, Error> {
+    let origins = runtime.tracer().map(|tracer| tracer.origins_of_dot(&data));
     let State { included, memo, .. } = runtime.state();
     if included.len() > MAX_INCLUDE_RECURSION {
         limits::spend(included.len());
@@ -119,18 +119,23 @@ fn include(runtime: &mut Runtime, name: Text, data: Value) -> Result<Text, Error
     if included.len() > MAX_DEPTH_FOR_MEMO {
         changes::note_unrepeatable();
     }
-    let running = match memo.as_mut().filter(|_| included.len() <= MAX_DEPTH_FOR_MEMO).map(|it| it.begin(&name, &data))
-    {
-        Some(Ok(known)) => return Ok(known),
+    // A tracer that does not know the dot's origins must see the whole call.
+    let memo = memo.as_mut().filter(|_| included.len() <= MAX_DEPTH_FOR_MEMO && !matches!(origins, Some(None)));
+    let running = match memo.map(|memo| memo.begin(&name, &data, origins.flatten())) {
+        Some(Ok((output, run))) => {
+            run.zip(runtime.tracer()).into_iter().for_each(|(run, tracer)| tracer.repeated(run));
+            return Ok(output);
+        }
         Some(Err(running)) => Some(running),
         None => None,
     };
     included.push(name.clone());
     let output = runtime.execute(name, data);
+    let run = runtime.tracer().and_then(|tracer| tracer.repeatable_run());
     let State { included, memo, .. } = runtime.state();
     included.pop();
     if let (Some(memo), Some(running)) = (memo, running) {
-        memo.end(running, output.as_ref().ok());
+        memo.end(running, output.as_ref().ok(), run);
     }
     output
 }

@@ -1,5 +1,6 @@
 //! Answers `lookup` from saved objects.
 
+use std::panic::UnwindSafe;
 use std::sync::{Arc, LazyLock};
 
 use rutter_chart::Error;
@@ -17,10 +18,14 @@ pub trait Lookup: Send + Sync {
 #[derive(Clone, Debug, Default)]
 pub struct SavedObjects {
     objects: Vec<Data>,
-    fallback: Option<Arc<LazyLock<Vec<Data>, MakeObjects>>>,
+    fallback: Option<LazyObjects>,
+    /// Each with the kind of its objects.
+    deferred: Vec<(Text, LazyObjects)>,
 }
 
-type MakeObjects = Box<dyn FnOnce() -> Vec<Data> + Send + std::panic::UnwindSafe>;
+type LazyObjects = Arc<LazyLock<Vec<Data>, MakeObjects>>;
+
+type MakeObjects = Box<dyn FnOnce() -> Vec<Data> + Send + UnwindSafe>;
 
 impl SavedObjects {
     /// Adds the objects of a YAML or JSON file: single ones, lists, or several documents.
@@ -49,19 +54,30 @@ impl SavedObjects {
         self.objects.push(object);
     }
 
-    /// Sets further objects, which are made at the first `lookup`. An added object hides one of these with its name.
-    pub fn add_fallback(&mut self, make: impl FnOnce() -> Vec<Data> + Send + std::panic::UnwindSafe + 'static) {
-        self.fallback = Some(Arc::new(LazyLock::new(Box::new(|| rutter_value::limits::measure(make).0))));
+    /// Adds objects of one kind, which are made at the first `lookup` of that kind. They hide the others with their names.
+    pub fn add_deferred(&mut self, kind: Text, make: impl FnOnce() -> Vec<Data> + Send + UnwindSafe + 'static) {
+        self.deferred.push((kind, lazily(make)));
     }
+
+    /// Sets further objects, which are made at the first `lookup`. An added object hides one of these with its name.
+    pub fn add_fallback(&mut self, make: impl FnOnce() -> Vec<Data> + Send + UnwindSafe + 'static) {
+        self.fallback = Some(lazily(make));
+    }
+}
+
+/// The render that asks first does not pay for the objects.
+fn lazily(make: impl FnOnce() -> Vec<Data> + Send + UnwindSafe + 'static) -> LazyObjects {
+    Arc::new(LazyLock::new(Box::new(|| rutter_value::limits::measure(make).0)))
 }
 
 impl Lookup for SavedObjects {
     fn find(&self, api_version: &Text, kind: &Text, namespace: &Text, name: &Text) -> Result<Value, String> {
         let fallback: &[Data] = self.fallback.as_ref().map_or(&[], |objects| objects);
-        rutter_value::limits::spend(4 * (fallback.len() + self.objects.len()));
+        rutter_value::limits::spend(4 * (fallback.len() + self.objects.len() + self.deferred.len()));
         let of_kind = fallback
             .iter()
             .chain(&self.objects)
+            .chain(self.deferred.iter().filter(|(own, _)| own == kind).flat_map(|(_, objects)| objects.iter()))
             .filter(|object| api_version == field(object, &["apiVersion"]) && kind == field(object, &["kind"]));
         let mut found = of_kind.filter(|object| match field(object, &["metadata", "namespace"]) {
             b"" => true,

@@ -2,11 +2,16 @@
 //!
 //! An output is kept if the call wrote to no map or list that existed before it, and used nothing unrepeatable, such as
 //! randomness, the clock or `.Template`. It is forgotten at the first write to anything that the call could have read.
+//!
+//! In a traced render, the origins of the argument must be equal too. The tracer and the [watch](rutter_value::watch) then
+//! take their records of the first call for the second.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use rutter_template::DotOrigins;
 use rutter_value::changes::{self, Fingerprint, Serial};
+use rutter_value::watch::{Part, PartReads};
 use rutter_value::{Object, Text, Value, limits};
 
 /// Past this, all is forgotten.
@@ -15,13 +20,20 @@ const BYTES_PER_ENTRY: usize = 128;
 const STEPS_PER_LOOKUP: usize = 4;
 
 pub(crate) struct Memo {
-    outputs: FxHashMap<Text, Text>,
+    outputs: FxHashMap<Text, Output>,
     /// The keys of the outputs, oldest first.
     kept: Vec<Kept>,
     bytes: usize,
-    /// Since the innermost running call began.
+    /// Since the innermost running call began, or else the file.
     oldest_written: Serial,
     fingerprint: Fingerprint,
+    file_began: Serial,
+}
+
+struct Output {
+    text: Text,
+    /// In a traced render, the tracer's number for the call, and what the call read.
+    trace: Option<(usize, PartReads)>,
 }
 
 struct Kept {
@@ -43,6 +55,8 @@ pub(crate) struct Running {
     began: Serial,
     unrepeatable_before: u64,
     oldest_written_before: Serial,
+    /// Present in a traced render.
+    reads: Option<Part>,
 }
 
 impl Memo {
@@ -53,45 +67,84 @@ impl Memo {
             bytes: 0,
             oldest_written: Serial::NONE,
             fingerprint: Fingerprint::default(),
+            file_began: Serial::now(),
         }
     }
 
-    /// The output of an equal call, or else what [`Memo::end`] needs once this one has run.
-    pub fn begin(&mut self, name: &[u8], data: &Value) -> Result<Text, Running> {
+    /// Returns the output of an equal call with the tracer's number for that, or else what [`Memo::end`] needs once this
+    /// one has run.
+    pub fn begin(
+        &mut self,
+        name: &[u8],
+        data: &Value,
+        origins: Option<DotOrigins>,
+    ) -> Result<(Text, Option<usize>), Running> {
         self.forget_outdated();
-        let has_key = self.fingerprint.of(name, data).is_some();
+        let of_data = match (&origins, data) {
+            (Some(DotOrigins { is_literal: true, .. }), Value::Map(map)) => self.fingerprint.of_contents(name, map),
+            _ => self.fingerprint.of(name, data),
+        };
+        let has_key =
+            of_data.is_some() && origins.as_ref().is_none_or(|it| self.fingerprint.add_text(&it.bytes).is_some());
         let Fingerprint { bytes, objects } = &mut self.fingerprint;
         limits::spend(STEPS_PER_LOOKUP + bytes.len() / 16);
-        if has_key && let Some(output) = self.outputs.get(&bytes[..]) {
-            return Ok(output.clone());
+        if has_key && let Some(Output { text, trace }) = self.outputs.get(&bytes[..]) {
+            trace.iter().for_each(|(_, reads)| reads.repeat());
+            return Ok((text.clone(), trace.as_ref().map(|(run, _)| *run)));
         }
         Err(Running {
             key: has_key.then(|| Key { bytes: bytes[..].into(), _objects: std::mem::take(objects) }),
             began: Serial::now(),
             unrepeatable_before: changes::unrepeatable_count(),
             oldest_written_before: std::mem::replace(&mut self.oldest_written, Serial::NONE),
+            reads: origins.map(|_| Part::begin()),
         })
     }
 
-    /// A call that failed has no output.
-    pub fn end(&mut self, call: Running, output: Option<&Text>) {
+    /// A call that failed has no output. `run` is the tracer's number for the call.
+    pub fn end(&mut self, call: Running, output: Option<&Text>, run: Option<usize>) {
         self.forget_outdated();
         let is_repeatable =
             self.oldest_written >= call.began && changes::unrepeatable_count() == call.unrepeatable_before;
         self.oldest_written = self.oldest_written.min(call.oldest_written_before);
         let (true, Some(key), Some(output)) = (is_repeatable, call.key, output) else { return };
-        let bytes = BYTES_PER_ENTRY + key.bytes.len() + output.len();
+        let trace = match call.reads.map(|reads| run.zip(reads.finish())) {
+            Some(None) => return,
+            trace => trace.flatten(),
+        };
+        let bytes =
+            BYTES_PER_ENTRY + key.bytes.len() + output.len() + trace.as_ref().map_or(0, |(_, reads)| reads.size());
         if bytes > MAX_BYTES / 16 {
             return;
         }
         if self.bytes + bytes > MAX_BYTES {
-            self.outputs.clear();
-            self.kept.clear();
-            self.bytes = 0;
+            self.clear();
         }
-        self.outputs.insert(key.bytes.clone(), output.clone());
+        self.outputs.insert(key.bytes.clone(), Output { text: output.clone(), trace });
         self.kept.push(Kept { key, ended: Serial::now(), bytes });
         self.bytes += bytes;
+    }
+
+    pub fn begin_file(&mut self) {
+        self.forget_outdated();
+        (self.oldest_written, self.file_began) = (Serial::NONE, Serial::now());
+    }
+
+    /// Returns whether the file wrote to a value that existed before it.
+    pub fn end_file(&mut self, is_traced: bool) -> bool {
+        self.forget_outdated();
+        let has_written = self.oldest_written < self.file_began;
+        // A watch records no read of a map that its own file made, but later files may now reach such a map.
+        if has_written && is_traced {
+            self.clear();
+        }
+        has_written
+    }
+
+    fn clear(&mut self) {
+        self.outputs.clear();
+        self.kept.clear();
+        self.bytes = 0;
     }
 
     /// Makes a write that no kept output can depend on.

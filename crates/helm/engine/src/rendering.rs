@@ -21,4 +21,7 @@ pub struct Rendering {
     /// The paths and the errors of the templates that failed, in the order in which they ran. Only a render that
     /// [keeps going](crate::Options::keeps_going) has any.
     pub failures: Vec<(String, rutter_template::Error)>,
+    /// The paths of the templates that wrote to a value which later ones can see.
+    #[doc(hidden)]
+    pub writers: Vec<String>,
 }

@@ -21,6 +21,7 @@ struct Documents {
     readings: FxHashMap<u64, u64>,
     kept: FxHashMap<u64, Arc<Document>>,
     bytes: usize,
+    keeps_first_reading: bool,
 }
 
 struct Document {
@@ -34,6 +35,11 @@ struct Document {
 impl YamlCache {
     fn documents(&self) -> MutexGuard<'_, Documents> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Says that further renders will follow.
+    pub fn keep_from_first_reading(&self) {
+        self.documents().keeps_first_reading = true;
     }
 
     /// Gives `look` what [`rutter_yaml::read`] makes of the text.
@@ -60,10 +66,10 @@ impl YamlCache {
 }
 
 impl Documents {
-    /// Counts a reading, and makes room for the text if this is its second.
+    /// Counts a reading, and makes room for the text if this is the one to keep.
     fn admit(&mut self, hash: u64, size: usize) -> bool {
         let readings = self.readings.entry(hash).or_default();
-        *readings += 1;
+        *readings += if *readings == 0 && self.keeps_first_reading { 2 } else { 1 };
         let is_admitted = *readings == 2 && self.bytes + size <= MAX_BYTES;
         self.bytes += if is_admitted { size } else { 0 };
         is_admitted

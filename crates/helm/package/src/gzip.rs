@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 const BLOCK: usize = 256 << 10;
 const WINDOW: usize = 32 << 10;
-/// Level 6 takes a quarter longer, for a hundredth of the size.
-const LEVEL: u32 = 5;
+/// Level 5 takes a third longer, for a tenth of the size.
+const LEVEL: u32 = 3;
 
 /// A gzip file with an extra field and a comment, and with no name or time.
 pub(crate) fn compress(bytes: &[u8], extra: &[u8], comment: &str) -> Result<Vec<u8>, CompressError> {
@@ -22,7 +22,9 @@ pub(crate) fn compress(bytes: &[u8], extra: &[u8], comment: &str) -> Result<Vec<
         rutter_value::helpers::wanted();
     }
     let blocks = (0..count).into_par_iter().with_max_len(1).map(|index| deflate(bytes, index * BLOCK));
-    file.extend(blocks.collect::<Result<Vec<_>, _>>()?.concat());
+    let blocks = blocks.collect::<Result<Vec<_>, _>>()?;
+    file.reserve(blocks.iter().map(Vec::len).sum::<usize>() + 8);
+    blocks.iter().for_each(|block| file.extend_from_slice(block));
     let mut crc = Crc::new();
     crc.update(bytes);
     file.extend([crc.sum(), crc.amount()].into_iter().flat_map(u32::to_le_bytes));
@@ -39,7 +41,8 @@ fn deflate(bytes: &[u8], start: usize) -> Result<Vec<u8>, CompressError> {
     let mut block = Vec::with_capacity((end - start) * 5 / 4 + 1024);
     let flush = if end == bytes.len() { FlushCompress::Finish } else { FlushCompress::Sync };
     deflater.compress_vec(&bytes[start..end], &mut block, flush)?;
-    Ok(block)
+    // A copy takes only the room that it needs, and the next block gets this buffer's memory.
+    Ok(block.as_slice().into())
 }
 
 #[cfg(test)]

@@ -164,6 +164,7 @@ impl<'a, 'c> Explorer<'a, 'c> {
         loop {
             let mut reuse = Reuse::new(earlier, &traced, is_search && self.settings.reuses_runs, &options);
             let release = TracedRender::reusing(self.chart.renderer, &set, &options, &mut reuse);
+            self.chart.environment.inputs.iter().for_each(|log| log.add_render(&release));
             let arms = if is_search { ArmsByFile::of(&release.trace, &self.templates) } else { ArmsByFile::default() };
             let mut files = JudgedFiles::default();
             let report = self.judge(&release, purpose, platform, &arms, &mut files);

@@ -15,7 +15,7 @@ use crate::testing::Example;
 const SWITCHES: usize = 6;
 
 /// Lines below a ConfigMap's `data`, each of which reads or writes the values in another way. `@` becomes a switch.
-const LINES: [&str; 18] = [
+const LINES: [&str; 22] = [
     "a: {{ .Values.@.name | quote }}",
     "b: {{ .Values.@.count }}",
     "c: {{ hasKey .Values.@ `extra` | quote }}",
@@ -34,6 +34,10 @@ const LINES: [&str; 18] = [
     "p: {{ .Release.IsUpgrade | quote }}",
     "q: {{ .Template.Name }}",
     "r: {{ dig `labels` `example` `none` .Values.@ | quote }}",
+    "s: {{ include `of` (dict `it` .Values.@ `root` $) | quote }}",
+    "t: {{ include `root` . | quote }}",
+    "u: '{{ $_ := set . `made` (dict `enabled` true `name` .Values.@.name) }}{{ include `name` .made }}'",
+    "v: {{ include `name` (.made | default dict) | quote }}",
 ];
 
 /// Whole objects that refer to one another.
@@ -56,6 +60,8 @@ fn chart(random: &mut Rng) -> Example {
         text += &format!(" s{index}: {{enabled: {}, name: web, count: 1, labels: {{}}, items: []}}\n", random.bool());
     }
     text += "# templates/_name.tpl\n {{ define `name` }}{{ if .enabled }}{{ .name }}{{ end }}{{ end }}\n";
+    text += " {{ define `root` }}{{ .Values.s0.name }}{{ include `name` .Values.s1 }}{{ end }}\n";
+    text += " {{ define `of` }}{{ include `name` .it }}{{ include `root` .root }}{{ end }}\n";
     for file in 0..6 {
         text += &format!("# templates/{file}.yaml\n");
         if random.bool() {

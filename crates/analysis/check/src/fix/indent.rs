@@ -3,15 +3,17 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use rutter_engine::{Options, Renderer};
 use rutter_kube::Cluster;
 use rutter_report::{Edit, Location, SourceFile};
 use rutter_value::DataMap;
 
-use super::log::{CheckedChart, RenderLog};
+use super::log::{CheckedChart, OwnInput, RenderLog};
 use super::outputs::{self, Judged, Output};
 use crate::clean_documents::Digest;
 use crate::finding::Finding;
+use crate::rule::Rule;
 use crate::source::indent_of;
 use crate::tree::ChartTree;
 use crate::{advice, edits};
@@ -63,8 +65,15 @@ fn settle_in(finding: &Finding, chart: &CheckedChart) -> Verdict {
         return Verdict::Unrelated;
     }
     let inputs = inputs(finding, chart, tree);
+    let edited = |edits: &[Edit]| advice::edited(chart.renderer.chart(), &tree.root().folder, edits);
+    // One edit in each of the files stands for all that are tried.
+    let by_file = FxHashMap::from_iter(widths.iter().map(|width| (&width.file.name, width.edit(width.now + 1))));
+    let all_edited = edited(&Vec::from_iter(by_file.into_values()));
+    let edited_tree = ChartTree::new(&all_edited, &chart.folder);
+    let reaches = Vec::from_iter(chart.inputs.iter().map(|it| it.links.reach(tree, &edited_tree, &chart.renderer)));
     let render = |renderer: &Renderer| {
-        Vec::from_iter(inputs.iter().map(|(values, options, _)| outputs::render(renderer, values, options)))
+        let render = |it: &Input| outputs::render(renderer, &it.values, it.options, reaches[it.of_use].as_ref()).0;
+        Vec::from_iter(inputs.iter().map(render))
     };
     let before = render(&chart.renderer);
 
@@ -74,7 +83,7 @@ fn settle_in(finding: &Finding, chart: &CheckedChart) -> Verdict {
     });
     let try_one = |(width, wanted): (&Width, usize)| {
         let edit = width.edit(wanted);
-        let edited = advice::edited(chart.renderer.chart(), &tree.root().folder, std::slice::from_ref(&edit));
+        let edited = edited(std::slice::from_ref(&edit));
         (edit, width.hint == Some(wanted), render(&Renderer::new(edited, chart.renderer.helm())))
     };
     let tried: Vec<_> = Vec::from_iter(tries).into_par_iter().map(try_one).collect();
@@ -88,7 +97,7 @@ fn settle_in(finding: &Finding, chart: &CheckedChart) -> Verdict {
     files.retain(|&(index, path)| differs(index, path));
     let score = |outputs: &[Output]| {
         let written = Vec::from_iter(
-            files.iter().filter_map(|&(index, path)| Some((outputs[index].get(path)?, inputs[index].2))),
+            files.iter().filter_map(|&(index, path)| Some((outputs[index].get(path)?, inputs[index].cluster))),
         );
         let documents =
             written.iter().flat_map(|&(documents, cluster)| documents.iter().map(move |it| Judged::of(it, cluster)));
@@ -107,20 +116,31 @@ fn settle_in(finding: &Finding, chart: &CheckedChart) -> Verdict {
     match hinted.first() {
         Some(only) if hinted.iter().all(|other| other.0 == only.0) => Verdict::Settled(only.1.clone()),
         _ if best.iter().any(|other| other.0 != first.0) => Verdict::Ambiguous,
-        // Without any sign of a wrong indent, a field that merely fits elsewhere may as well be a stray one.
-        _ if !finding.evidence.is_layout => Verdict::Unrelated,
+        // Without any sign of a wrong indent, a field that merely fits elsewhere may as well be a stray or a repeated one.
+        _ if !finding.evidence.is_layout || finding.rule == Rule::DuplicateKey => Verdict::Unrelated,
         _ => Verdict::Settled(advised.unwrap_or(first).1.clone()),
     }
 }
 
+struct Input<'c> {
+    values: DataMap,
+    options: &'c Options,
+    cluster: Cluster,
+    /// The index of the chart's use that has it.
+    of_use: usize,
+}
+
 /// The chart's own values, and those of the finding's witness.
-fn inputs<'c>(finding: &Finding, chart: &'c CheckedChart, tree: &ChartTree) -> Vec<(DataMap, &'c Options, Cluster)> {
+fn inputs<'c>(finding: &Finding, chart: &'c CheckedChart, tree: &ChartTree) -> Vec<Input<'c>> {
     let witness = finding.witness.as_ref().map(|witness| &witness.scenario.0);
     let mut all = Vec::new();
-    for inputs in &chart.inputs {
-        all.extend(inputs.own.iter().map(|own| (own.set.as_map().clone(), &own.options, own.cluster)));
+    for (of_use, inputs) in chart.inputs.iter().enumerate() {
+        for OwnInput { set, options, cluster, .. } in &inputs.own {
+            all.push(Input { values: set.as_map().clone(), options, cluster: *cluster, of_use });
+        }
         if let Some((scenario, options)) = inputs.explored.iter().find(|(scenario, _)| Some(scenario) == witness) {
-            all.push((outputs::values_of(scenario, &inputs.own[0], tree), options, inputs.own[0].cluster));
+            let values = outputs::values_of(scenario, &inputs.own[0], tree);
+            all.push(Input { values, options, cluster: inputs.own[0].cluster, of_use });
         }
     }
     all
@@ -136,7 +156,9 @@ fn width_at(location: &Location, finding: &Finding, tree: &ChartTree) -> Option<
     }
     let bytes = location.line_start..location.line_start + margin;
     let moves_line = finding.edits.iter().any(|edit| edit.range == bytes);
-    let is_placed_wrongly = finding.edits.is_empty() && finding.evidence.is_layout && span.offset == bytes.end;
+    // Any key fits among labels, so in valid YAML it is no sign of a wrong indent that a line would fit elsewhere.
+    let has_wrong_indent = finding.rule == Rule::InvalidYaml || finding.evidence.lacks_indent;
+    let is_placed_wrongly = finding.edits.is_empty() && has_wrong_indent && span.offset == bytes.end;
     (*location == finding.location && (moves_line || is_placed_wrongly)).then_some(Width {
         file,
         bytes,

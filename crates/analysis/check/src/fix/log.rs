@@ -11,10 +11,12 @@ use rutter_lint::LintTarget;
 use rutter_report::SourceFile;
 use rutter_value::Text;
 
+use super::reach::Links;
 use crate::checker::ChartUse;
 use crate::clean_documents::Digest;
 use crate::report::Report;
 use crate::scenario::Scenario;
+use crate::traced::TracedRender;
 use crate::values::set::ValueSet;
 use crate::{advice, discover};
 
@@ -49,6 +51,7 @@ pub(super) struct Inputs {
     pub own: Vec<OwnInput>,
     /// Each applies over the first set.
     pub explored: Vec<(Scenario, Arc<Options>)>,
+    pub links: Links,
 }
 
 pub(super) struct OwnInput {
@@ -74,6 +77,10 @@ impl InputLog {
     pub fn add_own(&self, index: usize, set: &ValueSet, options: &Options, cluster: Cluster) {
         let set = set.replaced_by(rutter_value::Data::Map(set.as_map().clone()));
         locked(&self.0).own.push(OwnInput { index, set, options: comparable(options), cluster });
+    }
+
+    pub fn add_render(&self, render: &TracedRender) {
+        locked(&self.0).links.add(render);
     }
 
     pub fn add_explored(&self, scenario: &Scenario, options: &Options) {

@@ -1,13 +1,15 @@
 //! Applies the edits that can be proved right.
 //!
 //! Edits are applied in memory, and the whole check runs again. They are kept if their findings are gone, if no finding is
-//! new, and if no other field has changed under any values that were checked (`outputs`). The `log` has those values. All
-//! edits of one kind are tried together, and are halved only if that fails. `indent` chooses among the widths of a block.
+//! new, and if no other field has changed under any values that were checked (`outputs`). The `log` has those values, and
+//! `reach` the files to render under them. All edits of one kind are tried together, and are halved only if that fails.
+//! `indent` chooses among the widths of a block.
 
 mod files;
 mod indent;
 mod log;
 mod outputs;
+mod reach;
 
 use std::sync::Arc;
 
@@ -75,13 +77,15 @@ pub fn fix<E>(files: &Files, check: Check<E>) -> Result<Fixes, E> {
     let log = Arc::default();
     let mut state = State { texts: Texts::new(), report: check(&Texts::new(), &log)?, log };
     let (before, mut fixed) = (state.report.clone(), Vec::new());
-    // One fix may let another be proved, so the last pass is one that changes nothing.
+    // One fix may let another be proved, so what was refused before the last fix is tried again.
+    let mut refused = FxHashMap::default();
     loop {
         let count = fixed.len();
-        state = prover.pass(state, &mut fixed);
+        state = prover.pass(state, &mut fixed, &mut refused);
         if fixed.len() == count {
             break;
         }
+        refused.retain(|_, fixes_before| *fixes_before == fixed.len());
     }
     let file = |(name, after): (String, _)| Some(FixedFile { before: files.read(name.as_ref()).ok()?, name, after });
     Ok(Fixes { files: state.texts.into_iter().filter_map(file).collect(), fixed, before, after: state.report })
@@ -110,11 +114,10 @@ impl Fixes {
 }
 
 impl<E> Prover<'_, E> {
-    /// Tries each finding's fix once.
-    fn pass(&self, mut state: State, fixed: &mut Vec<Finding>) -> State {
-        let mut refused = FxHashSet::default();
+    /// Tries each finding's fix once. `refused` has the findings to leave out, each with the number of fixes before it.
+    fn pass(&self, mut state: State, fixed: &mut Vec<Finding>, refused: &mut FxHashMap<[String; 3], usize>) -> State {
         'changed: loop {
-            let open = state.report.findings.iter().filter(|finding| !refused.contains(&finding.identity()));
+            let open = state.report.findings.iter().filter(|finding| !refused.contains_key(&finding.identity()));
             let mut candidates = Vec::from_iter(open.filter_map(|finding| Candidate::of(finding, &state.log)));
             candidates.sort_by_key(|candidate| candidate.kind);
             let mut pending = Vec::from_iter(candidates.chunk_by(|a, b| a.kind == b.kind).rev());
@@ -125,7 +128,7 @@ impl<E> Prover<'_, E> {
                         state = next;
                         continue 'changed;
                     }
-                    None if group.len() == 1 => _ = refused.insert(group[0].finding.identity()),
+                    None if group.len() == 1 => _ = refused.insert(group[0].finding.identity(), fixed.len()),
                     None => pending.extend([&group[group.len() / 2..], &group[..group.len() / 2]]),
                 }
             }

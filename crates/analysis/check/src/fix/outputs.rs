@@ -11,6 +11,7 @@ use rutter_yaml::{Content, Node, Step};
 
 use super::Kind;
 use super::log::{CheckedChart, OwnInput, RenderLog};
+use super::reach::Reach;
 use crate::clean_documents::Digest;
 use crate::finding::Finding;
 use crate::scenario::Scenario;
@@ -19,16 +20,23 @@ use crate::tree::ChartTree;
 /// The documents that each template wrote. A template that failed has no entry.
 pub(super) type Output = FxHashMap<String, Vec<Text>>;
 
-pub(super) fn render(renderer: &Renderer, values: &DataMap, options: &Options) -> Output {
-    let rendering = match renderer.render(values, options, None) {
+/// With a reach, only the files that it needs are rendered. Also returns whether an edited file then wrote to the values.
+pub(super) fn render(
+    renderer: &Renderer,
+    values: &DataMap,
+    options: &Options,
+    reach: Option<&Reach>,
+) -> (Output, bool) {
+    let mut is_needed = |path: &str| reach.is_none_or(|reach| reach.needs(path));
+    let rendering = match renderer.render_some(&mut is_needed, values, options, None) {
         Ok(rendering) => rendering,
         Err(Error::Manifest(rendering)) => *rendering,
-        Err(_) => return Output::default(),
+        Err(_) => return Default::default(),
     };
     let files = rendering.files.iter().filter(|file| !file.is_notes());
     let mut output = Output::from_iter(files.map(|file| (file.path.clone(), documents(&file.text, renderer.helm()))));
     rendering.failures.iter().for_each(|(path, _)| _ = output.remove(path));
-    output
+    (output, reach.is_some_and(|reach| rendering.writers.iter().any(|path| reach.may_be_edited(path))))
 }
 
 fn documents(text: &Text, helm: &HelmVersion) -> Vec<Text> {
@@ -76,9 +84,15 @@ impl Allowance<'_> {
 
     fn covers_chart(&self, old: &CheckedChart, new: &CheckedChart) -> bool {
         let trees = [old, new].map(|chart| ChartTree::new(chart.renderer.chart(), &chart.folder));
-        let covers_render = |values: [&DataMap; 2], options: &Options, kind, cluster| {
-            let (before, after) =
-                (render(&old.renderer, values[0], options), render(&new.renderer, values[1], options));
+        let covers_render = |values: [&DataMap; 2], options: &Options, kind, cluster, reach: Option<&Reach>| {
+            let both = |reach| {
+                [render(&old.renderer, values[0], options, reach), render(&new.renderer, values[1], options, reach)]
+            };
+            let mut outputs = both(reach.filter(|_| values[0] == values[1]));
+            if outputs.iter().any(|(_, has_written)| *has_written) {
+                outputs = both(None);
+            }
+            let [(before, _), (after, _)] = outputs;
             let adds_objects = || after.iter().any(|(path, written)| !written.is_empty() && !before.contains_key(path));
             let covers = |(path, old): (&String, &Vec<Text>)| {
                 after.get(path).is_some_and(|new| self.covers_file(old, new, kind, cluster))
@@ -88,13 +102,20 @@ impl Allowance<'_> {
         // Exploration may have made up the very value that a failing action lacked, and the fix no longer reads.
         let kind_if_explored = if self.kind == Kind::Failure { Kind::Value } else { self.kind };
         old.inputs.iter().zip(&new.inputs).all(|(before, after)| {
+            let reach = before.links.reach(&trees[0], &trees[1], &new.renderer);
             let covers_own = |(a, b): (&OwnInput, &OwnInput)| {
-                covers_render([a.set.as_map(), b.set.as_map()], &a.options, self.kind, a.cluster)
+                covers_render([a.set.as_map(), b.set.as_map()], &a.options, self.kind, a.cluster, reach.as_ref())
             };
             let covers_explored = |scenario, options| {
                 let values =
                     [values_of(scenario, &before.own[0], &trees[0]), values_of(scenario, &after.own[0], &trees[1])];
-                covers_render([&values[0], &values[1]], options, kind_if_explored, before.own[0].cluster)
+                covers_render(
+                    [&values[0], &values[1]],
+                    options,
+                    kind_if_explored,
+                    before.own[0].cluster,
+                    reach.as_ref(),
+                )
             };
             before.own.len() == after.own.len()
                 && before.own.par_iter().zip(&after.own).all(covers_own)
@@ -125,8 +146,15 @@ impl Allowance<'_> {
         let Some(old) = Judged::of(before, cluster) else { return true };
         let Ok(new) = rutter_yaml::read_valid_nodes(after) else { return false };
         let changed = ChangedLines::between(before, after);
-        let (old_leaves, new_leaves) = (leaves(&old.roots, &changed), leaves(&new, &ChangedLines::default()));
+        let (old_leaves, new_leaves) =
+            (leaves(&old.roots, &changed), leaves(&new, &ChangedLines::between(after, before)));
         let (lost, added) = (difference(&old_leaves, &new_leaves), difference(&new_leaves, &old_leaves));
+        // A key that was moved away from its value.
+        let is_null = |leaf: &&&Leaf| leaf.value.is_empty();
+        if added.iter().filter(is_null).filter(|it| it.is_on_changed_line).count() > lost.iter().filter(is_null).count()
+        {
+            return false;
+        }
         let added_paths = FxHashSet::from_iter(added.iter().map(|leaf| &leaf.path[..]));
         let added_below =
             FxHashSet::from_iter(added_paths.iter().flat_map(|path| (0..path.len()).map(|end| &path[..end])));

@@ -95,8 +95,9 @@ impl<'a> ObjectChecker<'a> {
     /// `own` are the definitions and the policies among the documents.
     fn verdict(&self, documents: &Documents, own: (&Definitions, &OwnPolicies), settings: &Settings) -> Verdict {
         let Some(cache) = self.cache else { return self.cluster.check(&documents.roots(), settings) };
-        let of_policies = documents.valid.iter().filter(|each| own.1.depend_on(&each.root)).map(|each| &each.text);
-        let context = Digest::of((self.cluster.minor(), Vec::from_iter(own.0.texts().chain(of_policies))));
+        let is_context = |each: &&Document| each.may_be_definition() || own.1.depend_on(&each.root);
+        let context = Vec::from_iter(documents.valid.iter().filter(is_context).map(Document::digest));
+        let context = Digest::of((self.cluster.minor(), context));
         let digest = |document: &Document| Digest::of((context, document.digest()));
         let digests: Vec<_> = documents.valid.iter().map(digest).collect();
         // A reused file had no violation, and only the render's own definitions, or a policy, could give it one.

@@ -53,6 +53,7 @@ pub(super) fn place(violation: Violation, documents: &[Document], rechecker: &mu
         finding.relate(&other.file.author(other.base + offset), Role::Other);
     }
     finding.evidence.is_layout = is_layout;
+    finding.evidence.lacks_indent = matches!(violation.blame, Blame::Placement(_));
     finding.evidence.is_about_kind = is_about_kind;
     finding.evidence.awaits_values = match violation.problem {
         Problem::MissingField => violation.absent_fields.is_empty() || may_print_any(&span, &violation.absent_fields),

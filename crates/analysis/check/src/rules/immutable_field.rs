@@ -100,11 +100,12 @@ impl Installed<'_> {
         options.now = Some(options.now.unwrap_or_else(SystemTime::now) + TIME_UNTIL_UPGRADE);
         if self.map.trace.has_called("lookup") {
             let mut objects = options.saved_objects.as_deref().cloned().unwrap_or_default();
-            let is_definition =
-                |root: &Node| root.get("kind").is_some_and(|it| it.spelling() == "CustomResourceDefinition");
-            let installed = self.documents.valid.iter().filter(|each| !is_definition(&each.root));
-            for object in installed.filter_map(|each| as_stored(&each.text)) {
-                objects.add(object);
+            for Document { text, root, .. } in &self.documents.valid {
+                let kind = root.get("kind").and_then(Node::as_text).filter(|kind| *kind != "CustomResourceDefinition");
+                if let Some(kind) = kind {
+                    let text = text.clone();
+                    objects.add_deferred(kind.clone(), move || Vec::from_iter(as_stored(&text)));
+                }
             }
             options.saved_objects = Some(Arc::new(objects));
         }

@@ -129,6 +129,12 @@ impl<'a> Runtime<'a> {
         self.tracer = Some(tracer);
     }
 
+    #[doc(hidden)]
+    #[inline]
+    pub fn tracer(&mut self) -> Option<&mut (dyn Tracer + 'a)> {
+        self.tracer.as_deref_mut()
+    }
+
     /// This runtime's one value of type `T`, made on first use.
     pub fn state<T: Any + Default>(&mut self) -> &mut T {
         let index = self.state.iter().position(|(ty, _)| *ty == TypeId::of::<T>()).unwrap_or_else(|| {

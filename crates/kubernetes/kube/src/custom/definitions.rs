@@ -41,9 +41,14 @@ pub(crate) enum Served<'d> {
 }
 
 impl Definitions {
+    /// Whether a YAML document may be a definition or a list of them.
+    pub fn may_be_in(document: &[u8]) -> bool {
+        memmem::find(document, b"CustomResourceDefinition").is_some()
+    }
+
     /// Adds one YAML document, if it may be a definition or a list of them, and says whether it did.
     pub fn add(&mut self, document: Text) -> bool {
-        let is_wanted = memmem::find(&document, b"CustomResourceDefinition").is_some();
+        let is_wanted = Definitions::may_be_in(&document);
         if is_wanted {
             self.documents.push((document, Arc::default()));
         }

@@ -4,7 +4,7 @@
 //! release meant one of its own.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -30,8 +30,8 @@ struct Inventory<'a, 'n> {
     /// A hook may have the name of another object.
     by_identity: BTreeMap<Identity<'n>, Vec<&'a Object<'n>>>,
     referenced: FxHashSet<Identity<'n>>,
-    /// The length of the shortest name that is referenced and absent. Most words of a large ConfigMap are shorter.
-    shortest_absent: usize,
+    /// The lengths of the names that are referenced and absent. Few words of a large ConfigMap have one of them.
+    absent_lengths: BTreeSet<usize>,
     made_later: OnceCell<FxHashSet<&'n [u8]>>,
 }
 
@@ -53,13 +53,13 @@ pub(super) fn check(objects: &[Object], settings: &Settings, verdict: &mut Verdi
     }
     let referenced: FxHashSet<_> = references.iter().map(|(object, reference)| wanted_by(object, reference)).collect();
     let absent = referenced.iter().filter(|wanted| !by_identity.contains_key(wanted));
-    let shortest_absent = absent.map(|(_, name, _)| name.len()).min().unwrap_or(0);
+    let absent_lengths = absent.map(|(_, name, _)| name.len()).collect();
     let release = Inventory {
         objects,
         name: settings.release_name,
         by_identity,
         referenced,
-        shortest_absent,
+        absent_lengths,
         made_later: OnceCell::new(),
     };
     // An object whose name is lost under a wrong indent may be the one that is wanted.
@@ -189,7 +189,9 @@ impl<'a, 'n> Inventory<'a, 'n> {
                     texts.extend(object.root.get("spec").into_iter().flat_map(Field::texts).chain([object.name]));
                 }
             }
-            texts.into_iter().flat_map(|text| long_words(text.as_bytes(), self.shortest_absent)).collect()
+            let shortest = self.absent_lengths.first().copied().unwrap_or(0);
+            let words = texts.into_iter().flat_map(|text| long_words(text.as_bytes(), shortest));
+            words.filter(|word| self.absent_lengths.contains(&word.len())).collect()
         });
         words.contains(name.as_bytes())
     }
