@@ -162,11 +162,11 @@ impl Bench<'_> {
         for error in errors {
             counts.errors += 1;
             let title = text(&error["object"]).split(", at").next().unwrap_or_default();
-            let object = objects.iter().find(|object| object.title().trim() == title);
+            let object = objects.iter().flat_map(Object::unlisted).find(|object| object.title().trim() == title);
             if (is_refused || error["rule"] == "unknown-field") && is_named(error, title, &said) {
                 counts.named += 1;
             } else if object
-                .map(|object| self.server.applied(object, true).map(Result::err))
+                .map(|object| self.server.applied(&object, true).map(Result::err))
                 .transpose()?
                 .flatten()
                 .is_some()

@@ -95,6 +95,15 @@ impl Object {
         format!("{} {}", self.at("kind"), self.at("metadata.name"))
     }
 
+    /// The items of a `List`, or else the object itself.
+    fn unlisted(&self) -> Vec<Object> {
+        if self.at("kind") != "List" {
+            return vec![Object { text: self.text.clone(), data: self.data.clone() }];
+        }
+        let object = |item: &Data| Object::read(rutter_yaml::write(&item.to_value()).ok()?.into());
+        self.data.get_list("items").iter().filter_map(object).collect()
+    }
+
     /// Whether the server would send requests somewhere once it had this.
     fn calls_out(&self) -> bool {
         let kind = self.at("kind");
