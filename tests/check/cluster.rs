@@ -6,7 +6,7 @@ const DEPLOYMENT: &str = "apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: web
-  labels: {version: '{{ .Chart.Version }}'}
+  labels: {version: '{{ .Chart.Version | replace `+` `_` }}'}
 spec:
   selector: {matchLabels: {app: web}}
   template:

@@ -279,3 +279,54 @@ fn images_are_listed_behind_switches_and_none_is_made_up() {
     assert_eq!(explored.stdout, "a\nb:1\nc:1\n");
     assert!(explored.stderr.contains("--explore reached 6 of 8 branches"), "{}", explored.stderr);
 }
+
+/// A chart with a bug behind a switch, and a baseline from an exploration that stopped before that switch.
+fn with_bug_that_the_baseline_lacks() -> Scratch {
+    let lines =
+        "{{- if .Values.a }}\n  hostname: {{ include `host` . }}\n  hostname2: {{ .Values.dns.zone }}\n{{- end }}";
+    let scratch = pod_with("a: false\ndns: {host: a, zone: b}\ntag: v1\n", lines);
+    let helpers =
+        "{{ define \"host\" }}{{ .Values.dns.host }}{{ end }}\n{{ define \"tag\" }}{{ .Values.tag }}{{ end }}\n";
+    scratch.write("chart/templates/_a.tpl", helpers);
+    assert_eq!(scratch.run("check chart --explore --explore-renders 1 --write-baseline known.json").status, 0);
+    scratch
+}
+
+#[test]
+fn a_baseline_survives_an_old_bug_that_exploration_reaches_later() {
+    for (file, old, new) in [
+        ("values.yaml", "tag: v1", "tag: v2"),
+        ("Chart.yaml", "1.0.0", "1.1.0"),
+        ("templates/_a.tpl", ".Values.tag", ".Values.tag | quote"),
+        ("templates/_a.tpl", "", "{{/* The port. */}}\n{{ define \"port\" }}80{{ end }}"),
+        ("templates/b.yaml", "", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: b}"),
+    ] {
+        let scratch = with_bug_that_the_baseline_lacks();
+        scratch.edit(file, old, new);
+        assert_eq!(scratch.run("check chart --explore").status, 1, "{new}");
+        let outcome = scratch.run("check chart --explore --baseline known.json");
+        assert!(outcome.status == 0 && outcome.stdout.contains("older than the baseline"), "{new}: {}", outcome.stdout);
+    }
+}
+
+#[test]
+fn a_baseline_excuses_no_explored_bug_that_a_change_may_have_caused() {
+    for (file, old, new, flags) in [
+        ("templates/a.yaml", "hostname2", "hostname3", ""),
+        ("templates/_a.tpl", ".Values.dns.host", ".Values.dns.host | lower", ""),
+        ("values.yaml", "zone: b", "zone: c", ""),
+        ("values.yaml", "\ndns: {host: a, zone: b}", "", ""),
+        ("ci/on-values.yaml", "", "a: true", ""),
+        ("values.yaml", "", "", "--set a=true"),
+        ("values.yaml", "", "", "--kube-version 1.30"),
+    ] {
+        let scratch = with_bug_that_the_baseline_lacks();
+        scratch.edit(file, old, new);
+        let outcome = scratch.run(&format!("check chart --explore --baseline known.json --fail-on error {flags}"));
+        assert_eq!(outcome.status, 1, "{file} {new} {flags}: {}", outcome.stdout);
+    }
+    // A baseline from a check without exploration knows nothing of what lies behind the switches.
+    let scratch = with_bug_that_the_baseline_lacks();
+    scratch.run("check chart --write-baseline known.json");
+    assert_eq!(scratch.run("check chart --explore --baseline known.json").status, 1);
+}

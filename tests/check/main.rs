@@ -7,6 +7,7 @@ mod fix;
 mod inputs;
 mod installs;
 mod mistakes;
+mod noise;
 #[path = "../support/mod.rs"]
 mod support;
 mod with_template;

@@ -42,6 +42,7 @@ use crate::values::usage::{Mentions, Reads};
 struct ChartCheck<'a> {
     chart: &'a ChartContext<'a>,
     exploration: Option<&'a Exploration>,
+    templates: &'a [Template<'a>],
     mentions: &'a Mentions<'a>,
     record: &'a ReleaseRecord<'a>,
     crd_reports: &'a CrdReports,
@@ -113,7 +114,7 @@ pub(crate) fn run(
         is_for_author: exploration.is_some_and(|settings| settings.seeks_bugs()) && tree.root().is_own(tree),
         cache: &CleanDocumentCache::default(),
     };
-    let check = ChartCheck { chart, exploration, mentions: &mentions, record, crd_reports };
+    let check = ChartCheck { chart, exploration, templates, mentions: &mentions, record, crd_reports };
     let check_sources = || {
         findings.extend(chart.undefined.in_sources());
         findings.extend(lost_value::ignored_nulls(renderer, tree));
@@ -191,7 +192,7 @@ impl ChartCheck<'_> {
             coverages.into_iter().for_each(|each| coverage.merge(each));
             let mut on_platform = Report::sum(reports);
             if let Some(exploration) = self.exploration {
-                explore::run(exploration, self.chart, platform, &mut on_platform, &mut coverage);
+                explore::run(exploration, self.chart, self.templates, platform, &mut on_platform, &mut coverage);
             }
             report.absorb(self.chart.environment.on_platform(platform, on_platform));
         }

@@ -291,7 +291,7 @@ impl Checker {
              inputs,
              ChartUse { checker, values, takes_ci_files, release, stale_copies }: &ChartUse| {
                 let mut report = Report::default();
-                report.findings.extend(stale_copies.iter().map(|copy| stale_dependency::finding(tree.root(), copy)));
+                report.findings.extend(stale_dependency::finding(tree.root(), stale_copies));
                 let sources = checker.declaration.as_ref().map_or(&[][..], |declaration| &declaration.values_files);
                 let mut sets = vec![ValueSet::new(values).with_sources(sources)];
                 if *takes_ci_files {

@@ -8,6 +8,7 @@ use rutter_report::{Edit, Location, Secrets, Severity, Span, line_at};
 use rutter_value::Data;
 use rutter_yaml::Step;
 
+use crate::chart_digests::Digests;
 use crate::rule::Rule;
 use crate::scenario::Scenario;
 use crate::source::FLAGS;
@@ -55,6 +56,8 @@ pub struct Finding {
     /// The rule is for the chart's author, so a check without `--explore` does not give this finding.
     pub(crate) needs_exploration: bool,
     pub(crate) evidence: Evidence,
+    /// The parts of the chart that the finding depends on, if only exploration shows it and a baseline needs them.
+    pub(crate) depends_on: Option<Digests>,
     /// The chart's name, and the file's path within the chart.
     pub(crate) stable_file: String,
     /// The text of the line with secrets masked, whether or not the report masks them. Empty until the check ends.
@@ -190,6 +193,8 @@ pub(crate) struct Evidence {
     pub unused_value: Option<Vec<Step>>,
     /// The objects that are named and absent, each with the listed or declared release that lacks it.
     pub missing_objects: Vec<(ObjectName, String)>,
+    /// The key that is asked of a Secret which lacks it.
+    pub missing_key: Option<String>,
     /// An action printed the invalid text. It is not a template's own.
     pub is_printed: bool,
     /// The text is in the wrong place, whatever it says.
@@ -242,6 +247,7 @@ impl Finding {
             needs_exploration: false,
             count: 1,
             evidence: Evidence::default(),
+            depends_on: None,
             shares_line: rule.info().shares_lines,
             secrets: None,
         }

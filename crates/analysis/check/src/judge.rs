@@ -20,8 +20,8 @@ use crate::reuse::KeptRun;
 use crate::rule::Rule;
 use crate::rules::immutable_field::Installed;
 use crate::rules::{
-    helm_warning, inconsistent_namespace, invalid_embedded_file, regenerated_secret, render_error, unknown_hook,
-    version_as_number,
+    helm_warning, inconsistent_namespace, invalid_embedded_file, invalid_label, regenerated_secret, render_error,
+    unknown_hook, version_as_number,
 };
 use crate::source_map::SourceMap;
 use crate::traced::TracedRender;
@@ -124,6 +124,9 @@ fn judge_output(
         &options.namespace,
         chart.is_for_author,
     ));
+    if chart.is_for_author && !map.values.is_explored {
+        findings.extend(invalid_label::with_plus_in_version(&documents.valid, chart.tree));
+    }
     let own_templates = native::join(&chart.tree.root().folder, "templates");
     for file in rendering.files.iter().filter_map(|file| files.by_path.get(file.path.as_str())) {
         if file.source.name.starts_with(&own_templates) {

@@ -16,6 +16,7 @@ mod advice;
 mod baseline;
 mod branch_coverage;
 mod chart_check;
+mod chart_digests;
 mod chart_files;
 mod checked_file;
 mod checker;

@@ -74,6 +74,7 @@ pub enum Rule {
     RandomAtEachSync,
     AdmissionPolicy,
     InvalidPolicy,
+    UnreadInMode,
 }
 
 /// The properties and the documentation of one rule.

@@ -10,7 +10,7 @@ use crate::flow::{self, Flow, syntax};
 use crate::outline::Template;
 use crate::rule::Rule;
 use crate::rules::wrong_condition::Conditions;
-use crate::rules::{broken_action, lost_value, unread_default, values_schema};
+use crate::rules::{broken_action, lost_value, unread_default, unread_in_mode, values_schema};
 
 /// The mistakes that only a chart's author can fix. `known` has the findings of the renders.
 pub(crate) fn for_author(chart: &ChartContext, templates: &[Template], known: &[Finding]) -> Vec<Finding> {
@@ -33,6 +33,7 @@ pub(crate) fn for_author(chart: &ChartContext, templates: &[Template], known: &[
     findings.extend(Conditions { flow: &flow, tree, keys }.find());
     findings.extend(values_schema::too_closed(&flow, tree, chart.schemas));
     findings.extend(unread_default::find(&flow, tree, templates));
+    findings.extend(unread_in_mode::find(&flow, tree));
     findings
 }
 

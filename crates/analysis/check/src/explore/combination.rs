@@ -1,9 +1,9 @@
 //! Values that nobody may use together, such as the switches of two platforms that exclude each other.
 
 use memchr::memmem;
-use rutter_report::line_at;
+use rutter_report::{json, line_at};
 use rutter_value::Data;
-use rutter_yaml::Step;
+use rutter_yaml::{Step, show_path};
 
 use crate::finding::Finding;
 use crate::rule::Rule;
@@ -31,6 +31,16 @@ impl std::str::FromStr for Combination {
             Ok((key.trim().split('.').map(Step::key).collect(), value.transpose()?))
         };
         text.split(',').map(condition).collect::<Result<_, _>>().map(Combination)
+    }
+}
+
+impl std::fmt::Display for Combination {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let condition = |(path, value): &(Path, Option<Data>)| match value {
+            Some(value) => format!("{}={}", show_path(path), json::compact(&json::from_data(value))),
+            None => show_path(path),
+        };
+        f.write_str(&Vec::from_iter(self.0.iter().map(condition)).join(", "))
     }
 }
 

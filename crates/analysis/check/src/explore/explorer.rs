@@ -14,6 +14,7 @@ use super::settings::{Exploration, ExploredInput};
 use super::worklist::Worklist;
 use crate::advice;
 use crate::context::ChartContext;
+use crate::finding::Finding;
 use crate::judge::{self, JudgedFiles, Upgrade};
 use crate::platform::Platform;
 use crate::report::Report;
@@ -207,7 +208,24 @@ impl<'a, 'c> Explorer<'a, 'c> {
         if matches!(purpose, Purpose::Confirm(Confirm::Advice)) {
             advice::verify(&mut report.findings, release, self.chart, platform);
         }
+        if matches!(purpose, Purpose::Confirm(_)) {
+            count_places(&mut report.findings);
+        }
         report
+    }
+}
+
+/// Only one finding of each cause leaves a search, so each gets the count of the fields that its cause breaks in this render.
+fn count_places(findings: &mut [Finding]) {
+    let mut places = FxHashMap::<_, FxHashSet<_>>::default();
+    for finding in findings.iter().filter(|finding| finding.object.is_some()) {
+        places
+            .entry((finding.rule, finding.cause()))
+            .or_default()
+            .insert((finding.object.clone(), finding.field.clone()));
+    }
+    for finding in findings {
+        finding.count = finding.count.max(places.get(&(finding.rule, finding.cause())).map_or(1, FxHashSet::len));
     }
 }
 

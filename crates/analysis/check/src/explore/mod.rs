@@ -37,8 +37,10 @@ use rutter_report::Severity;
 use rutter_value::{Data, DataMap};
 
 use crate::branch_coverage::BranchCoverage;
+use crate::chart_digests::ChartParts;
 use crate::context::ChartContext;
 use crate::finding::{Finding, Unprinted, Witness};
+use crate::outline::Template;
 use crate::platform::Platform;
 use crate::report::Report;
 use crate::rule::Rule;
@@ -52,6 +54,7 @@ pub use settings::{Exploration, ExploredInput};
 pub(crate) fn run(
     settings: &Exploration,
     chart: &ChartContext,
+    templates: &[Template],
     platform: &Platform,
     report: &mut Report,
     coverage: &mut BranchCoverage,
@@ -74,10 +77,21 @@ pub(crate) fn run(
     let Search { mut found, renders, steps, is_cut_short, unchecked_kinds, .. } =
         Search::run(&explorer, known, coverage);
     report.unchecked_kinds.extend(unchecked_kinds);
-    // A warning in a copy of somebody else's chart is not the user's to fix.
-    found
-        .retain(|finding| finding.severity == Severity::Error || !chart.tree.is_in_third_party(&finding.location.file));
+    // In a copy of somebody else's chart, only a feature that cannot be installed concerns the user.
+    found.retain(|finding| {
+        let is_varied = finding.witness.as_ref().is_some_and(|it| it.scenario.0.0.values().any(Choice::is_varied));
+        finding.severity == Severity::Error && !is_varied || !chart.tree.is_in_third_party(&finding.location.file)
+    });
     merge_long_names(&mut found);
+    if settings.has_baseline {
+        let parts = ChartParts::new(chart, templates, &explorer.invalid_combinations);
+        found.par_iter_mut().for_each(|finding| {
+            let Some(Witness { scenario: Unprinted(scenario), .. }) = &finding.witness else { return };
+            finding.depends_on =
+                explorer.render(scenario, Purpose::Reads, &[], |release, _| parts.behind(finding, &release.trace));
+        });
+        report.explored_charts.push((chart.renderer.chart().metadata.name.clone(), parts.digests));
+    }
     if explorer.focus.is_some() {
         let span = chart.tree.root().descriptor("Chart.yaml").at(0);
         let message = "only the changed templates were explored, beside the objects of the others";

@@ -17,6 +17,8 @@ pub struct Exploration {
     pub changed_files: Option<Vec<String>>,
     /// No finding is reported that needs one of these.
     pub invalid_combinations: Vec<Combination>,
+    /// A baseline is read or written, so the report must say what each finding depends on.
+    pub has_baseline: bool,
     /// Hears of each render.
     pub progress: Box<dyn Fn() + Send + Sync>,
     /// If set, the search is for the chart's images and not for bugs. The finder sees each rendering, and no value is
@@ -44,6 +46,7 @@ impl Default for Exploration {
             most_renders: Exploration::DEFAULT_RENDERS,
             flags: Vec::new(),
             invalid_combinations: Vec::new(),
+            has_baseline: false,
             replays: None,
             changed_files: None,
             progress: Box::new(|| ()),

@@ -2,6 +2,7 @@
 //!
 //! A branch that works with its default can still break with two items, with a number from `--set`, or with another name.
 //! Each [`Variation`] changes all the values of one sort at once, on top of the few scenarios that together reach the most.
+//! A variation without a group has no render of its own, and goes along with one that is made anyway.
 //! Equal values change alike, so two that a user keeps in step stay in step.
 
 use std::collections::BTreeMap;
@@ -16,13 +17,21 @@ use rutter_yaml::Step;
 use super::batch::Batch;
 use super::explorer::{Explorer, Purpose};
 use super::observation::Base;
+use super::usage_site::{UsageSite, Use};
 use crate::reuse::ArmKey;
 use crate::rule::Rule;
 use crate::scenario::{Choice, Path, Provenance, Scenario, Setting, overlap};
 
 const MAX_BASES: usize = 16;
 const MAX_MODES: usize = 10;
+/// While a chart has fewer renders of variations than this, one that found none to go along with gets its own.
+const FEW_RENDERS: usize = 3;
+/// Breaks plain YAML, and double quotes that are written by hand.
+const TEXT_WITH_SIGNS: &str = "Shop: the \"new\" one";
 const DIGEST: &str = "@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
+
+/// What one variation sets.
+type Changes = Vec<(Setting, Choice)>;
 
 /// One of the values, and where a render read it.
 struct Read {
@@ -31,6 +40,10 @@ struct Read {
     sites: Vec<(usize, usize)>,
     /// An action prints the value as the text of a block scalar.
     is_block_text: bool,
+    /// The value holds free text, and a `range` prints its entries one by one.
+    is_ranged_text: bool,
+    /// A key that the template writes after the value's own entries, into the same map.
+    key_after: Option<String>,
 }
 
 /// What a variation knows of a value that a render read.
@@ -42,8 +55,7 @@ struct Seen<'a> {
     default: Option<&'a Data>,
     /// The map around the value, in the defaults.
     siblings: Option<&'a Data>,
-    /// An action prints the value as the text of a block scalar.
-    is_block_text: bool,
+    read: &'a Read,
 }
 
 struct Variation {
@@ -51,7 +63,7 @@ struct Variation {
     /// The rules whose findings are the chart's bug. Without any, the values count as made up.
     trusted_for: &'static [Rule],
     /// The variations of one group change different values, and share a render.
-    group: usize,
+    group: Option<usize>,
 }
 
 #[rustfmt::skip]
@@ -62,26 +74,39 @@ const REFERENCES: [Rule; 7] = [
 
 const GROUPS: usize = 4;
 
-const VARIATIONS: [Variation; 10] = [
-    Variation { vary: second_item, trusted_for: &[], group: 0 },
+const VARIATIONS: [Variation; 14] = [
+    Variation { vary: second_item, trusted_for: &[], group: Some(0) },
     // Two numbers that are compared differ in type only if one of them comes from `--set`.
     Variation {
         vary: |seen| integer_from_set(seen).filter(|_| seen.path[0] < Step::key("m")),
         trusted_for: &[Rule::RenderError],
-        group: 1,
+        group: Some(1),
     },
     Variation {
         vary: |seen| integer_from_set(seen).filter(|_| seen.path[0] >= Step::key("m")),
         trusted_for: &[Rule::RenderError],
-        group: 2,
+        group: Some(2),
     },
-    Variation { vary: number_by_name, trusted_for: &[Rule::WrongType], group: 1 },
-    Variation { vary: existing_claim, trusted_for: &[Rule::UnusedStorage], group: 2 },
-    Variation { vary: other_name, trusted_for: &REFERENCES, group: 3 },
-    Variation { vary: other_port, trusted_for: &[Rule::UndeclaredPort, Rule::BlockedPort], group: 0 },
-    Variation { vary: tag_with_digest, trusted_for: &[Rule::InvalidLabel], group: 1 },
-    Variation { vary: several_lines, trusted_for: &[Rule::InvalidYaml], group: 2 },
-    Variation { vary: password_with_signs, trusted_for: &[Rule::InvalidYaml], group: 1 },
+    Variation { vary: number_by_name, trusted_for: &[Rule::WrongType], group: Some(1) },
+    Variation { vary: existing_claim, trusted_for: &[Rule::UnusedStorage], group: Some(2) },
+    Variation { vary: other_name, trusted_for: &REFERENCES, group: Some(3) },
+    Variation {
+        vary: |seen| other_port(seen).filter(|_| seen.key != "targetport"),
+        trusted_for: &[Rule::UndeclaredPort, Rule::BlockedPort],
+        group: Some(0),
+    },
+    // A user who changes `targetPort` knows where the program listens, whatever the container declares.
+    Variation {
+        vary: |seen| other_port(seen).filter(|_| seen.key == "targetport"),
+        trusted_for: &[Rule::BlockedPort],
+        group: Some(0),
+    },
+    Variation { vary: tag_with_digest, trusted_for: &[Rule::InvalidLabel], group: Some(1) },
+    Variation { vary: several_lines, trusted_for: &[Rule::InvalidYaml], group: Some(2) },
+    Variation { vary: password_with_signs, trusted_for: &[Rule::InvalidYaml], group: Some(1) },
+    Variation { vary: text_with_signs, trusted_for: &[Rule::InvalidYaml], group: None },
+    Variation { vary: without_optional_keys, trusted_for: &[Rule::RenderError, Rule::InvalidYaml], group: None },
+    Variation { vary: colliding_key, trusted_for: &[Rule::DuplicateKey], group: None },
 ];
 
 fn second_item(seen: &Seen) -> Option<Data> {
@@ -103,6 +128,7 @@ fn second_item(seen: &Seen) -> Option<Data> {
 fn sibling_of(item: &Data) -> Data {
     match item {
         Data::Str(mode) if mode == "ReadWriteOnce" => Data::Str("ReadOnlyMany".into()),
+        Data::Str(family) if family == "IPv4" => Data::Str("IPv6".into()),
         Data::Str(text) if text.last().is_some_and(u8::is_ascii_lowercase) => Data::Str(format!("{text}2").into()),
         Data::Float(number) => Data::Float(number + 1.0),
         Data::Map(entries) => {
@@ -196,7 +222,7 @@ fn tag_with_digest(seen: &Seen) -> Option<Data> {
 }
 
 fn several_lines(seen: &Seen) -> Option<Data> {
-    (seen.is_block_text && seen.default.is_none_or(|default| matches!(default, Data::Str(_) | Data::Null)))
+    (seen.read.is_block_text && seen.default.is_none_or(|default| matches!(default, Data::Str(_) | Data::Null)))
         .then(|| Data::Str("first line\nsecond line".into()))
 }
 
@@ -205,6 +231,79 @@ fn password_with_signs(seen: &Seen) -> Option<Data> {
     let is_text = seen.default.is_some_and(|default| matches!(default, Data::Str(_) | Data::Null));
     let is_name_of_secret = ["existing", "secret"].iter().any(|word| seen.key.contains(word));
     (seen.key.ends_with("password") && is_text && !is_name_of_secret).then(|| Data::Str("a\": b".into()))
+}
+
+/// Whether a key is for a map or a list of annotations or of environment variables, whose values are any text.
+fn holds_free_text(key: &str) -> bool {
+    ["annotations", "env", "envs", "envvars", "environment"].iter().any(|end| key.ends_with(end))
+}
+
+/// Prose, JSON and patterns have `"` and `: ` in them. Names, addresses and the like do not.
+fn text_with_signs(seen: &Seen) -> Option<Data> {
+    const PROSE: [&str; 8] = ["description", "message", "title", "subject", "comment", "banner", "motd", "displayname"];
+    let text = || Data::Str(TEXT_WITH_SIGNS.into());
+    match seen.now? {
+        Data::Str(now) if PROSE.iter().any(|end| seen.key.ends_with(end)) && !now.contains(&b'\n') => Some(text()),
+        Data::Map(entries) if seen.read.is_ranged_text && entries.values().all(|value| value.as_text().is_some()) => {
+            Some(Data::Map(entries.clone().into_iter().chain([("example".into(), text())]).collect()))
+                .filter(|_| !entries.is_empty())
+        }
+        Data::List(items) if seen.read.is_ranged_text => {
+            let mut item = items.first().filter(|item| item.get("name").is_some())?.as_map()?.clone();
+            *item.get_mut("value".as_bytes())? = text();
+            Some(Data::List(vec![Data::Map(item)]))
+        }
+        _ => None,
+    }
+}
+
+/// Whether Kubernetes lets an item of this list do without a key, so that users leave it out.
+pub(super) fn is_optional_in_item(list: &[Step], key: &str) -> bool {
+    let Some(Step::Key(name)) = list.last() else { return false };
+    let is_list_of = |end| name.to_lowercase().ends_with(end);
+    match key {
+        "annotations" | "labels" | "resources" | "env" => true,
+        "protocol" | "nodePort" | "hostPort" => is_list_of("ports"),
+        "subPath" | "readOnly" => is_list_of("mounts"),
+        "secretName" => is_list_of("tls"),
+        _ => false,
+    }
+}
+
+fn without_optional_keys(seen: &Seen) -> Option<Data> {
+    let items = seen.now?.as_list()?;
+    let bare = |item: &Data| {
+        let mut entries = item.as_map()?.clone();
+        entries.retain(|key, _| !is_optional_in_item(seen.path, &key.to_str()));
+        (!entries.is_empty()).then_some(Data::Map(entries))
+    };
+    items.iter().map(bare).collect::<Option<Vec<_>>>().filter(|bare| bare != items).map(Data::List)
+}
+
+/// A user sets an annotation that the chart sets too, in order to change it.
+fn colliding_key(seen: &Seen) -> Option<Data> {
+    let mut entries = seen.now?.as_map().filter(|entries| !entries.is_empty())?.clone();
+    let key = seen.read.key_after.as_deref()?;
+    entries.insert(key.into(), Data::Str(if key.ends_with("/port") { "9090" } else { "example" }.into()));
+    Some(Data::Map(entries))
+}
+
+/// The first key that follows the block which prints a map, at the same indent, and that users set for some other tool.
+/// Any other key there is the chart's own business. `offset` is that of the condition around the block.
+fn key_after(source: &[u8], offset: usize) -> Option<String> {
+    #[rustfmt::skip]
+    const FOR_TOOLS: [&str; 9] = [
+        "prometheus.io/scrape", "prometheus.io/port", "prometheus.io/path", "kubernetes.io/ingress.", "ingress.kubernetes.io/",
+        "service.beta.kubernetes.io/", "cert-manager.io/cluster-issuer", "sidecar.istio.io/", "linkerd.io/inject",
+    ];
+    let lines = source[line_at(source, offset).start..].split(|byte| *byte == b'\n');
+    let mut lines = lines.map(|line| str::from_utf8(line).unwrap_or_default().trim_end());
+    let block = lines.by_ref().take(3).find(|line| line.contains("indent "))?;
+    let indent: usize = block.rsplit_once("indent ")?.1.trim_end_matches(['}', '-', ' ']).parse().ok()?;
+    let own = lines.filter(|line| !line.is_empty() && !line.trim_start().starts_with("{{"));
+    let keys = own.map_while(|line| Some(line.strip_prefix(&" ".repeat(indent))?.split_once(':')?.0.trim_matches('"')));
+    let is_plain = |key: &&str| key.chars().all(|c| c.is_ascii_alphanumeric() || "./-_".contains(c));
+    keys.take_while(is_plain).find(|key| FOR_TOOLS.iter().any(|word| key.contains(word))).map(str::to_owned)
 }
 
 impl Explorer<'_, '_> {
@@ -218,7 +317,7 @@ impl Explorer<'_, '_> {
         };
         let (changes, reads): (Vec<_>, Vec<_>) = bases.par_iter().with_max_len(1).map(vary).unzip();
         for ((base @ Base { arms, .. }, changes), reads) in bases.into_iter().zip(changes).zip(&reads) {
-            let mut groups: [Vec<Vec<(Setting, Choice)>>; GROUPS] = Default::default();
+            let mut groups: [Vec<Changes>; GROUPS] = Default::default();
             for (index, (changes, variation)) in changes.into_iter().zip(&VARIATIONS).enumerate() {
                 // A name is read once in a helper, and matters in every file.
                 let in_each_file = arms.iter().filter(|_| variation.trusted_for == REFERENCES);
@@ -228,7 +327,11 @@ impl Explorer<'_, '_> {
                 let places = in_each_file.map(|arm| (None, arm.template, 0)).chain(sites);
                 if places.filter(|place| tried.insert((index, *place))).count() > 0 && !changes.is_empty() {
                     let setting = |(read, choice): (usize, _)| (Setting::Value(reads[read].path.clone()), choice);
-                    groups[variation.group].push(changes.into_iter().map(setting).collect());
+                    let changes = changes.into_iter().map(setting).collect();
+                    match variation.group {
+                        Some(group) => groups[group].push(changes),
+                        None => go_along(changes, &mut groups, batches.len() < FEW_RENDERS),
+                    }
                 }
             }
             batches.extend(groups.iter().filter(|group| !group.is_empty()).map(|group| joined(base, group)));
@@ -253,14 +356,14 @@ impl Explorer<'_, '_> {
         let (tree, given) = (self.chart.tree, &self.chart.sets[0]);
         let set = given.replaced_by(scenario.applied_to(given.as_map().clone(), given, tree));
         let mut changes = [const { Vec::new() }; _];
-        for (index, Read { path, is_block_text, .. }) in reads.iter().enumerate() {
+        for (index, read @ Read { path, .. }) in reads.iter().enumerate() {
             let Some((Step::Key(key), parent)) = path.split_last() else { continue };
             let (default, siblings) = (tree.defaults(path).next(), tree.defaults(parent).next());
             if given.get(path).is_some() || siblings.is_none() {
                 continue;
             }
             let now = set.effective(tree, path);
-            let seen = Seen { path, key: key.to_lowercase(), now, default, siblings, is_block_text: *is_block_text };
+            let seen = Seen { path, key: key.to_lowercase(), now, default, siblings, read };
             for (Variation { vary, trusted_for, .. }, changes) in VARIATIONS.iter().zip(&mut changes) {
                 let Some(data) = vary(&seen) else { continue };
                 let overlapping = scenario.values().filter(|(own, _)| overlap(own, path));
@@ -316,7 +419,17 @@ impl Explorer<'_, '_> {
                 path: path.clone(),
                 sites: Vec::new(),
                 is_block_text: false,
+                is_ranged_text: false,
+                key_after: None,
             });
+            let key = read.key().map(|key| key.to_str().to_lowercase()).unwrap_or_default();
+            if holds_free_text(&key) && !known.is_ranged_text {
+                let usage = UsageSite::new(source, read.site.offset, &known.path).usage();
+                known.is_ranged_text = matches!(usage, Use::Loop { .. });
+            }
+            if key.ends_with("annotations") && known.key_after.is_none() {
+                known.key_after = key_after(source, read.site.offset);
+            }
             known.is_block_text |= is_bare_action && follows_bar();
             known.sites.push((numbers[read.site.source()].unwrap_or(usize::MAX), read.site.offset));
         }
@@ -324,9 +437,24 @@ impl Explorer<'_, '_> {
     }
 }
 
+/// Puts each change into the first render that leaves its value alone. With `may_add`, that can be a new render.
+fn go_along(mut changes: Changes, groups: &mut [Vec<Changes>], may_add: bool) {
+    let mut groups = Vec::from_iter(groups.iter_mut().filter(|group| may_add || !group.is_empty()));
+    groups.sort_by_key(|group| group.is_empty());
+    for group in groups {
+        let is_free = |(setting, _): &mut (Setting, Choice)| {
+            let mut taken = group.iter().flatten();
+            !taken
+                .any(|(other, _)| matches!((&*setting, other), (Setting::Value(a), Setting::Value(b)) if overlap(a, b)))
+        };
+        let fitting = Vec::from_iter(changes.extract_if(.., is_free));
+        group.extend((!fitting.is_empty()).then_some(fitting));
+    }
+}
+
 /// One render for several variations of a base.
-fn joined(base: &Base, variations: &[Vec<(Setting, Choice)>]) -> Batch {
-    let varied = |variations: &[Vec<(Setting, Choice)>]| {
+fn joined(base: &Base, variations: &[Changes]) -> Batch {
+    let varied = |variations: &[Changes]| {
         let mut scenario = base.scenario.clone();
         variations.iter().flatten().cloned().for_each(|(setting, choice)| scenario.set(setting, choice));
         scenario
@@ -388,6 +516,68 @@ mod tests {
                 "args: []",
                 "# templates/b.yaml\napiVersion: v1\nkind: Pod\nmetadata:\n  name: b\n  labels: {app: b}\nspec:\n  containers:\n    - name: b\n      image: \"b:1\"\n      args:\n      - run\n        {{- with .Values.args }}{{ toYaml . | nindent 8 }}{{ end }}",
             ),
+        ]);
+    }
+
+    #[test]
+    fn a_changed_target_port_need_not_be_declared() {
+        let objects = "---\napiVersion: v1\nkind: Service\nmetadata: {name: b}\nspec:\n  selector: {app: b}\n  ports:\n    \
+            - {port: 80, targetPort: {{ .Values.targetPort }} }\n---\napiVersion: v1\nkind: Pod\n\
+            metadata: {name: b, labels: {app: b}}\nspec:\n  containers: [{name: b, image: b, ports: [{containerPort: 80}]}]";
+        crate::testing::assert_explored(&[
+            ("", "targetPort: 80", objects),
+            ("undeclared-port", "targetPort: 81", objects),
+            (
+                "",
+                "targetPort: 80\nport: 80",
+                &objects.replace("containerPort: 80", "containerPort: {{ .Values.port }} "),
+            ),
+        ]);
+    }
+
+    #[test]
+    fn only_free_text_gets_quotes_and_colons() {
+        let ranged = |key, value| {
+            format!("  {{{{- range $k, $v := .Values.{key} }}}}\n  {{{{ $k }}}}: {value}\n  {{{{- end }}}}")
+        };
+        crate::testing::assert_explored(&[
+            ("invalid-yaml", "title: Shop", "  a: {{ .Values.title }}"),
+            ("", "title: Shop", "  a: {{ quote .Values.title }}"),
+            ("", "host: shop", "  a: {{ .Values.host }}"),
+            ("invalid-yaml", "annotations: {}", &ranged("annotations", "\"{{ $v }}\"")),
+            ("", "annotations: {}", &ranged("annotations", "{{ quote $v }}")),
+            ("", "labels: {}", &ranged("labels", "\"{{ $v }}\"")),
+            (
+                "invalid-yaml",
+                "env: [{name: A, value: b}]",
+                "  {{- range .Values.env }}\n  {{ .name }}: {{ .value }}\n  {{- end }}",
+            ),
+        ]);
+    }
+
+    #[test]
+    fn an_item_may_lack_the_keys_that_kubernetes_does_not_need() {
+        let each = |value| format!("  {{{{- range .Values.tls }}}}\n  {{{{ .host }}}}: {value}\n  {{{{- end }}}}");
+        let values = "tls: [{host: a, secretName: b}]";
+        crate::testing::assert_explored(&[
+            ("render-error", values, &each("{{ tpl .secretName $ }}")),
+            ("", values, &each("a{{ with .secretName }}{{ tpl . $ }}{{ end }}")),
+            ("", values, &each("{{ required `a name` .secretName }}")),
+            ("", "tls: [{host: a, key: b}]", &each("{{ tpl .key $ }}")),
+        ]);
+    }
+
+    #[test]
+    fn a_users_key_must_not_lose_to_the_charts_own() {
+        let before = |key| {
+            let head = "---\napiVersion: v1\nkind: Secret\nmetadata:\n  name: b\n  annotations:";
+            format!(
+                "{head}\n    {{{{- with .Values.annotations }}}}\n    {{{{- toYaml . | nindent 4 }}}}\n    {{{{- end }}}}\n    {key}: a"
+            )
+        };
+        crate::testing::assert_explored(&[
+            ("duplicate-key", "annotations: {}", &before("prometheus.io/path")),
+            ("", "annotations: {}", &before("checksum/config")),
         ]);
     }
 }

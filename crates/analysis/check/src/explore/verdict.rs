@@ -8,11 +8,14 @@ use rutter_yaml::Step;
 
 use super::explorer::Explorer;
 use super::samples::{is_container, is_named_as_switch};
-use crate::finding::Finding;
+use super::variations::is_optional_in_item;
+use crate::finding::{Finding, Role};
 use crate::rule::Rule;
 use crate::rules::render_error;
 use crate::scenario::{Choice, Provenance, Scenario, Setting, is_true, overlap};
 use crate::traced::TracedRender;
+use crate::values::keys::with_key;
+use crate::values::usage::after_values;
 
 fn made_up_at(scenario: &Scenario, path: &[Step]) -> Option<Provenance> {
     let touching = scenario.values().filter(|(own, _)| overlap(own, path)).map(|(_, choice)| choice.provenance);
@@ -59,9 +62,20 @@ impl Explorer<'_, '_> {
         let stands_for_text = |path: &[Step]| {
             is_switched_on(scenario, path) && matches!(path.last(), Some(Step::Key(key)) if !is_named_as_switch(key))
         };
+        // A variation has left out a key that an item does not need.
+        let is_left_out = |path: &[Step]| {
+            scenario.values().any(|(own, choice)| match path.strip_prefix(&own[..]) {
+                Some([Step::Index(_), Step::Key(key), ..]) => {
+                    let item = release.set.get(&path[..=own.len()]);
+                    choice.is_varied() && is_optional_in_item(own, key) && item.is_some_and(is_true)
+                }
+                _ => false,
+            })
+        };
         let mut paths = failure.values.iter().map(|path| tree.unscoped(path)).filter(|path| !path.is_empty());
         match (error.cause(), error.kind()) {
             (Cause::Raised(_), _) => true,
+            _ if paths.clone().any(is_left_out) => false,
             (_, ErrorKind::NilReceiver) => {
                 paths.any(|path| made_up_at(scenario, path).is_some() || is_left_to_user(path))
             }
@@ -88,6 +102,7 @@ impl Explorer<'_, '_> {
             || evidence.awaits_values
             || is_of_values
             || is_switch_taken_for_text(finding, scenario)
+            || self.lacks_users_secret(finding, release)
         {
             return false;
         }
@@ -122,6 +137,26 @@ impl Explorer<'_, '_> {
                 is_misplaced || *rule == Rule::UndefinedValue || !self.prints_users_part(finding, release, scenario)
             }
         }
+    }
+
+    /// Whether a Secret lacks a key that its template writes as soon as the user gives the value for it.
+    fn lacks_users_secret(&self, finding: &Finding, release: &TracedRender) -> bool {
+        let tree = self.chart.tree;
+        let other = finding.related.iter().find(|(_, role)| *role == Role::Other);
+        let (Some(key), Some((other, _))) = (&finding.evidence.missing_key, other) else { return false };
+        let Some(template) = tree.template_named(&other.file) else { return false };
+        let Some(chart) = tree.charts.iter().rfind(|chart| other.file.starts_with(&chart.folder)) else { return false };
+        let text = template.text.to_str();
+        let Some(start) = text.find(&format!(" {key}: ")) else { return false };
+        let condition = text[..start].lines().rfind(|line| line.trim_start().starts_with("{{")).unwrap_or_default();
+        let line = text[start..].lines().next().unwrap_or_default();
+        let is_unset = |keys: Vec<&str>| {
+            let path = keys.into_iter().fold(chart.scope.clone(), |path, key| with_key(&path, key));
+            let value = release.set.effective(tree, tree.unscoped(&path));
+            value.is_none_or(|value| value.as_text().is_some_and(|text| text.is_empty()))
+        };
+        let chains = |line| str::split(line, [' ', '(', ')', '}']).filter_map(after_values);
+        chains(line).any(|printed| chains(condition).any(|tested| tested == printed)) && chains(condition).any(is_unset)
     }
 
     /// Whether an invalid line has a value in it that the user has yet to give, or that was made up in its place.
@@ -161,6 +196,7 @@ pub(super) fn may_depend_on(finding: &Finding, choice: &Choice) -> bool {
     match (rule, choice.provenance) {
         (_, Provenance::Demanded) => true,
         // Where the other side of a reference is a value too, the user has that to change as well.
+        (Rule::UndeclaredPort, Provenance::Usual(_)) if has_values_on_both_sides(finding) => false,
         (_, Provenance::Usual(rules)) => {
             rules.contains(rule) && !(rule.info().relates_values && evidence.value.is_some())
         }
@@ -188,6 +224,11 @@ pub(super) fn may_depend_on(finding: &Finding, choice: &Choice) -> bool {
     }
 }
 
+fn has_values_on_both_sides(finding: &Finding) -> bool {
+    let mut others = finding.related.iter().filter(|(_, role)| *role == Role::Other);
+    finding.location.text.contains(".Values.") && others.any(|(other, _)| other.text.contains(".Values."))
+}
+
 /// A default of `false` may stand for "none" where a string is wanted, so `true` there is not what the chart offers.
 fn is_switch_taken_for_text(finding: &Finding, scenario: &Scenario) -> bool {
     const FREE_FORM: [&str; 8] =
@@ -196,4 +237,24 @@ fn is_switch_taken_for_text(finding: &Finding, scenario: &Scenario) -> bool {
     finding.rule == Rule::WrongType
         && finding.evidence.value.as_ref().is_some_and(|path| is_switched_on(scenario, path))
         && !finding.field.iter().any(is_free_form)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_secrets_key_may_wait_for_the_users_value() {
+        let chart = |condition| {
+            format!(
+                "---\napiVersion: v1\nkind: Secret\nmetadata: {{name: b}}\nstringData:\n  user: b\n  {{{{- if {condition} }}}}\n  \
+                token: {{{{ quote .Values.token }}}}\n  {{{{- end }}}}\n---\napiVersion: v1\nkind: Pod\nmetadata: {{name: b}}\n\
+                spec:\n  containers:\n    - name: b\n      image: b\n      {{{{- if .Values.mail }}}}\n      \
+                env: [{{name: A, valueFrom: {{secretKeyRef: {{name: b, key: token}} }} }}]\n      {{{{- end }}}}"
+            )
+        };
+        crate::testing::assert_explored(&[
+            ("", "mail: false\ntoken: ''", &chart(".Values.token")),
+            ("dangling-reference", "mail: true\ntoken: ''", &chart(".Values.token")),
+            ("dangling-reference", "mail: false\nchat: false\ntoken: abc", &chart("and .Values.chat .Values.token")),
+        ]);
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use rutter_report::Span;
+use rutter_report::{SourceFile, Span};
 use rutter_value::{Data, Text};
 
 use super::paths::{PathId, Paths};
@@ -36,6 +36,20 @@ pub(crate) struct Flow {
     pub printed: FxHashSet<PathId>,
     /// The values that an action of the chart's own prints by themselves, each with the first such action.
     pub own_printed: BTreeMap<PathId, Span>,
+    /// One for each of the chart's own templates that gives output.
+    pub files: Vec<FileReads>,
+}
+
+/// The values that one template file reads, by itself and through its helpers.
+pub(crate) struct FileReads {
+    pub source: SourceFile,
+    /// The `.Values` of its chart.
+    pub scope: PathId,
+    pub named: FxHashSet<PathId>,
+    /// The values that it uses with all that is in them.
+    pub used: FxHashSet<PathId>,
+    /// The offset of each of the file's own actions, with each value that it prints.
+    pub prints: Vec<(usize, PathId)>,
 }
 
 /// A read of `.Values`, `.Release` or the like from something that is not the dot of a template file.

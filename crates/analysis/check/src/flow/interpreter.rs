@@ -9,7 +9,7 @@ use rutter_value::limits::with_stack;
 use rutter_value::{Data, Text};
 use rutter_yaml::Step;
 
-use super::facts::{DefaultCall, Flow, Guard, UnreadArgument, WrongDot};
+use super::facts::{DefaultCall, FileReads, Flow, Guard, UnreadArgument, WrongDot};
 use super::paths::{PathId, Paths};
 use super::shape::Shape;
 use super::state::State;
@@ -49,6 +49,8 @@ struct Interpreter<'a> {
     /// The `.Values` of the chart whose file is being walked.
     scope: PathId,
     nesting: usize,
+    /// What the actions of that file have printed so far.
+    prints: Vec<(usize, PathId)>,
 }
 
 pub(crate) fn analyse<'a>(files: &'a [Parsed<'a>], tree: &'a ChartTree<'a>) -> Flow {
@@ -70,6 +72,7 @@ fn analyse_into<'a>(flow: Flow, files: &'a [Parsed<'a>], tree: &'a ChartTree<'a>
         frames: Vec::new(),
         scope: Paths::ROOT,
         nesting: 0,
+        prints: Vec::new(),
     };
     let mut by_folder = FxHashMap::<&str, Vec<&Parsed>>::default();
     for file in files {
@@ -136,8 +139,14 @@ impl<'a> Interpreter<'a> {
         self.frames.pop();
         self.state.depth = self.frames.len().saturating_sub(1);
         if self.frames.is_empty() {
-            self.state.named.clear();
-            self.state.used.clear();
+            let reads = FileReads {
+                source: file.template.source.clone(),
+                scope: self.scope,
+                named: self.state.named.drain(..).collect(),
+                used: self.state.used.drain(..).collect(),
+                prints: std::mem::take(&mut self.prints),
+            };
+            self.state.flow.files.extend((name.is_none() && file.template.chart.is_own(self.tree)).then_some(reads));
         }
     }
 
@@ -160,6 +169,9 @@ impl<'a> Interpreter<'a> {
                 let shape = self.pipeline(pipeline);
                 if pipeline.variables.is_empty() {
                     self.state.use_whole(&shape);
+                    if self.frames.len() == 1 {
+                        self.prints.extend(self.state.used[used_before..].iter().map(|path| (pipeline.offset, *path)));
+                    }
                     if let (&[path], true) = (
                         &self.state.used[used_before..],
                         self.frames.len() == 1 && self.frames[0].file.template.chart.is_own(self.tree),

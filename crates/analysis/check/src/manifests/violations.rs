@@ -51,6 +51,12 @@ pub(super) fn place(violation: Violation, documents: &[Document], rechecker: &mu
     if let Some((index, offset)) = violation.other {
         let other = &documents[index];
         finding.relate(&other.file.author(other.base + offset), Role::Other);
+        if violation.problem == Problem::DanglingReference
+            && other.root.get("kind").is_some_and(|kind| kind.spelling() == "Secret")
+        {
+            finding.evidence.missing_key =
+                Some(document.root.entry_around(violation.offset).1.value.spelling().into_owned());
+        }
     }
     finding.evidence.is_layout = is_layout;
     finding.evidence.lacks_indent = matches!(violation.blame, Blame::Placement(_));

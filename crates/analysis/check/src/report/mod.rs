@@ -16,6 +16,7 @@ use rutter_report::Secrets;
 use rutter_report::Severity;
 use sha2::{Digest, Sha256};
 
+use crate::chart_digests::Digests;
 use crate::finding::{Finding, Witness};
 use crate::rule::Rule;
 
@@ -51,6 +52,8 @@ pub struct Report {
     pub is_exploration_cut_short: bool,
     /// The values of the Secrets that were rendered.
     pub(crate) secrets: Secrets,
+    /// The name and the parts of each chart that was explored, if a baseline needs them.
+    pub(crate) explored_charts: Vec<(String, Digests)>,
     /// Of the listed and the declared releases.
     pub(crate) values_of_releases: Vec<shared_values::ValuesOfRelease>,
 }
@@ -95,6 +98,7 @@ impl Report {
         self.secrets.merge(other.secrets);
         self.environments.append(&mut other.environments);
         self.values_of_releases.append(&mut other.values_of_releases);
+        self.explored_charts.append(&mut other.explored_charts);
         self.charts += other.charts;
         self.renders += other.renders;
         self.failed_renders += other.failed_renders;
@@ -153,9 +157,9 @@ impl Report {
                 }
                 Entry::Occupied(first) => {
                     let first = &mut kept[*first.get()];
-                    first.count += usize::from(
-                        is_new && first.rule == finding.rule && first.object.is_some() && finding.object.is_some(),
-                    );
+                    let are_alike = first.rule == finding.rule && first.object.is_some() && finding.object.is_some();
+                    // Exploration has counted the places of its own findings.
+                    first.count += usize::from(is_new && are_alike && !first.is_explored());
                     explain(first, finding);
                 }
             }
@@ -191,6 +195,10 @@ impl Report {
 fn explain(kept: &mut Finding, mut lesser: Finding) {
     lesser.origin.releases.retain(|release| !kept.origin.releases.contains(release));
     kept.origin.releases.append(&mut lesser.origin.releases);
+    // A bug that somebody's own values show is not one that exploration happened to reach.
+    if lesser.depends_on.is_none() && lesser.severity > Severity::Note {
+        kept.depends_on = None;
+    }
     match lesser.evidence.missing_objects.is_empty() {
         // The line has a further fault, which no other release can mend.
         true => kept.evidence.missing_objects.clear(),

@@ -25,7 +25,7 @@ impl Report {
             let mut masked = finding.clone();
             masked.mask(&self.secrets);
             // These messages come from the templates' text, and have no value in them.
-            if matches!(finding.rule, Rule::UnreadDefault | Rule::WrongCondition) {
+            if matches!(finding.rule, Rule::UnreadDefault | Rule::UnreadInMode | Rule::WrongCondition) {
                 masked.message.clone_from(&finding.message);
             }
             let (stable_line, unmasked_line) = (masked.location.text.clone(), Unprinted(finding.location.text.clone()));

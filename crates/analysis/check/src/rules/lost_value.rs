@@ -141,6 +141,7 @@ fn swallowed(call: &DefaultCall, path: &[Step], given: &Data, tree: &ChartTree) 
         COUNTS.iter().any(|end| key.to_lowercase().ends_with(end))
             && !key.starts_with("min")
             && !key.starts_with("maxRep")
+            && allows_zero(key, &call.span.source.text)
             && matches!(default, Some(Data::Float(number)) if *number > 0.0)
     };
     let lost = match given {
@@ -153,6 +154,13 @@ fn swallowed(call: &DefaultCall, path: &[Step], given: &Data, tree: &ChartTree) 
     let is_handled =
         call.is_guarded || ["hasKey", "kindIs", "ternary"].iter().any(|word| contains(call.span.line(), word));
     (!is_handled).then(|| Finding::new(Rule::LostValue, &call.span, message, advice))
+}
+
+/// Kubernetes refuses a rolling update in which no pod may be unavailable, unless one may be added.
+fn allows_zero(key: &str, template: &[u8]) -> bool {
+    !key.to_lowercase().ends_with("maxunavailable")
+        || contains(template, "maxSurge")
+        || !contains(template, "rollingUpdate:")
 }
 
 fn misnamed_argument(UnreadArgument { span, helper, key, missing }: &UnreadArgument) -> Option<Finding> {
@@ -233,6 +241,8 @@ mod tests {
         crate::testing::assert_explored(&[
             ("lost-value", "replicas: 1", "  a: {{ .Values.replicas | default 1 | quote }}"),
             ("", "replicas: 0", "  a: {{ .Values.replicas | default 1 | quote }}"),
+            ("lost-value", "maxUnavailable: 1", "  a: {{ .Values.maxUnavailable | default 1 | quote }}"),
+            ("", "maxUnavailable: 1", "  rollingUpdate: {{ .Values.maxUnavailable | default 1 | quote }}"),
             ("", "port: 80", "  a: {{ .Values.port | default 80 | quote }}"),
             ("", "debug: false", "  a: {{ .Values.debug | default false | quote }}"),
             ("lost-value", "key: \"\"", "  a: {{ default .Values.key \"key\" }}"),

@@ -64,6 +64,7 @@ pub(crate) mod unknown_rule;
 pub(crate) mod unknown_target_port;
 pub(crate) mod unmatched_selector;
 pub(crate) mod unread_default;
+pub(crate) mod unread_in_mode;
 pub(crate) mod unused_storage;
 pub(crate) mod unused_value;
 pub(crate) mod values_schema;
@@ -143,6 +144,7 @@ register! {
     UnknownRule => unknown_rule,
     BrokenAction => broken_action,
     UnreadDefault => unread_default,
+    UnreadInMode => unread_in_mode,
     LostValue => lost_value,
     WrongCondition => wrong_condition,
     UnmatchedSelector => unmatched_selector,

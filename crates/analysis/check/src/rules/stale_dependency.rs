@@ -16,12 +16,14 @@ an older copy of a `file://` dependency. Run `rutter dependency update`.
     ..RuleInfo::DEFAULTS
 };
 
-/// `description` is the end of a sentence about the chart.
-pub(crate) fn finding(chart: &ChartInTree, description: &str) -> Finding {
-    Finding::new(
-        Rule::StaleDependency,
-        &chart.dependency_list(),
-        format!("the chart {description}"),
-        "run `rutter dependency update`",
-    )
+/// One command renews all copies, so they are one finding. Each description is the end of a sentence about the chart.
+pub(crate) fn finding(chart: &ChartInTree, descriptions: &[String]) -> Option<Finding> {
+    (!descriptions.is_empty()).then(|| {
+        let message = format!("the chart {}", descriptions.join("; it "));
+        let advice = "run `rutter dependency update`";
+        Finding {
+            count: descriptions.len(),
+            ..Finding::new(Rule::StaleDependency, &chart.dependency_list(), message, advice)
+        }
+    })
 }

@@ -8,7 +8,9 @@ pub(super) const INFO: RuleInfo = RuleInfo {
     summary: "A Service sends to another number than the container's port.",
     page: r"
 A warning, where the pod declares no port with the Service's number, and has one that no Service uses, with the same name
-or with none. One of the two numbers is then usually fixed in the template while the other follows a value.
+or with none. One of the two numbers is then usually fixed in the template while the other follows a value. Exploration
+does not report it for a changed `targetPort`, which says where the program listens, nor where the user has a value
+for each side.
 ",
     example: r"
 # templates/pod.yaml

@@ -194,6 +194,10 @@ impl<'a> UndefinedValues<'a> {
         if !is_charts_own || self.is_defined(path) || map.values.get(path).is_some() {
             return None;
         }
+        let real = self.keys.below(parent).likely_typo_of(key);
+        if real.is_some_and(|real| self.is_fallback(span, key, real)) {
+            return None;
+        }
         let message = format!("nothing defines the value `{}`, so nothing is printed", show_path(path));
         let fix = match self.keys.below(parent).nearest(key) {
             Some(near) => format!("did you mean `{}`?", show_path(&with_key(parent, near))),
@@ -206,4 +210,20 @@ impl<'a> UndefinedValues<'a> {
 fn is_followed_by_text(action: &Span) -> bool {
     let line = action.line().trim_ascii_end();
     !line.ends_with(b"}}") || memchr::memmem::find_iter(line, "{{").count() > 1
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_old_spelling_may_be_the_fallback_of_the_new_one() {
+        let template = |old| {
+            format!(
+                "  {{{{- if .Values.modes }}}}\n  a: {{{{ first .Values.modes }}}}\n  {{{{- else }}}}\n  a: x{{{{ .Values.{old} }}}}\n  {{{{- end }}}}"
+            )
+        };
+        crate::testing::assert_explored(&[
+            ("", "modes: [a]", &template("mode")),
+            ("undefined-value", "modes: [a]", &template("access")),
+        ]);
+    }
 }

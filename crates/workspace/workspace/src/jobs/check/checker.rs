@@ -79,6 +79,9 @@ pub(super) fn of_release(
         let mut exploration = Exploration::default();
         let most_renders = run.options.explore_renders.or(run.workspace.settings.general.explore_renders);
         exploration.most_renders = most_renders.unwrap_or(exploration.most_renders);
+        let named = run.options.baseline.as_ref().map(|name| !name.is_empty());
+        exploration.has_baseline =
+            run.options.new_baseline.is_some() || named.unwrap_or(run.workspace.settings.general.baseline.is_some());
         exploration.replays.clone_from(&run.replays);
         for text in &run.workspace.settings.general.invalid_combinations {
             exploration.invalid_combinations.push(
