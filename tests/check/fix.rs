@@ -43,6 +43,7 @@ fn certain_mistakes_are_fixed_once_and_no_other_byte_changes() {
         (POD, "      resources:\n        {{- toYaml .Values.resources | nindent «4»8« }}\n"),
         (POD, "      env:\n        - name: B\n{{ toYaml .Values.env | indent «4»8« }}\n"),
         (POD, "« »«      tty: true\n"),
+        (POD, "      envFrom:\n        - configMapRef:\n          «»  «name: a\n"),
     ];
     for (start, marked) in table {
         for (mark, line_end) in [("", "\n"), ("\u{feff}", "\r\n")] {
@@ -113,6 +114,25 @@ fn an_edit_that_cannot_be_proved_stays_advice() {
 }
 
 #[test]
+fn an_edit_that_renders_well_but_may_not_be_meant_stays_advice() {
+    let table = [
+        // Users may have set this key.
+        "  a: b\n  {{- if .Values.prot }}\n  b: x{{ .Values.prot }}\n  {{- end }}\n",
+        "  a: x{{ .Values.ports }}\n",
+        // The value is a map.
+        "  a: x{{ .Values.resource }}\n",
+        // With a deeper indent, the braces would become part of the line above.
+        "  a: b\n  {{- toYaml dict | nindent 2 }}\n",
+        // Without the dash, only the first line of a longer map would be indented.
+        "  a: b\n  {{- toYaml .Values.image }}\n",
+    ];
+    for rest in table {
+        let ran = chart(&format!("{CONFIG}{rest}")).run("check c --fix");
+        assert!(ran.stderr.contains("Fixed 0 findings") && ran.stdout.contains("a.yaml"), "{rest}{}", ran.stderr);
+    }
+}
+
+#[test]
 fn a_key_is_not_made_a_label_because_any_key_fits_there() {
     let start = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  annotations: {a: b}\n  labels:\n    a: b\n";
     let table = [
@@ -135,8 +155,8 @@ fn a_key_is_not_made_a_label_because_any_key_fits_there() {
 fn a_proof_renders_the_files_that_depend_on_the_edited_one() {
     let uses = [
         // The fix would change what these print.
-        "  a: {{ include (print .Template.BasePath `/b.yaml`) . | sha256sum }}\n",
-        "  a: '{{ tpl `{{ template \"c/templates/b.yaml\" . }}` . | len }}'\n",
+        "  sum: {{ include (print .Template.BasePath `/b.yaml`) . | sha256sum }}\n",
+        "  size: '{{ tpl `{{ template \"c/templates/b.yaml\" . }}` . | len }}'\n",
     ];
     for line in uses {
         let sandbox = chart(&format!("{CONFIG}{line}"));

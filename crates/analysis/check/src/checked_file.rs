@@ -106,7 +106,15 @@ impl CheckedFile<'_> {
         } else {
             ("this `-}}` takes the line break after it, and joins two lines: write `}}`", span.offset)
         };
-        let edit = (span.source.text.get(dash) == Some(&b'-')).then(|| span.source.edit(dash..dash + 1, ""));
+        // The spaces before the action would then indent only the first line of its block.
+        let line = span.line();
+        let would_be_ragged = marker.starts_with(b"{{-")
+            && indent_of(line) > 0
+            && line_at(&span.source.text, span.offset).start + indent_of(line) == span.offset
+            && ["toYaml", "tpl "].iter().any(|function| contains(line, function))
+            && !contains(line, "indent");
+        let edit = (span.source.text.get(dash) == Some(&b'-') && !would_be_ragged)
+            .then(|| span.source.edit(dash..dash + 1, ""));
         Some(Fix::new(&span, advice).with_edits(edit))
     }
 

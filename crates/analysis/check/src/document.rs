@@ -51,10 +51,15 @@ impl std::ops::Deref for Root {
     }
 }
 
-/// The parsed form of the large documents, such as CRDs, which most renders of a chart repeat. Beside it stands the size of
-/// their texts.
+/// The parsed form of the large documents, such as CRDs, which most renders of a chart repeat.
 #[derive(Default)]
-pub(crate) struct LargeDocuments(Mutex<(FxHashMap<Text, Vec<Arc<Root>>>, usize)>);
+pub(crate) struct LargeDocuments(Mutex<ParsedTexts>);
+
+#[derive(Default)]
+struct ParsedTexts {
+    by_text: FxHashMap<Text, Vec<Arc<Root>>>,
+    bytes: usize,
+}
 
 impl LargeDocuments {
     const SMALLEST: usize = 16 << 10;
@@ -62,17 +67,17 @@ impl LargeDocuments {
 
     fn read(&self, text: &Text) -> Result<Vec<Arc<Root>>, rutter_yaml::Error> {
         let kept = || (text.len() >= Self::SMALLEST).then(|| self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        if let Some(roots) = kept().and_then(|kept| kept.0.get(text).cloned()) {
+        if let Some(roots) = kept().and_then(|kept| kept.by_text.get(text).cloned()) {
             return Ok(roots);
         }
         let nodes = rutter_yaml::read_valid_nodes(text)?;
         let may_be_definition = Definitions::may_be_in(text);
         let root = |node| Arc::new(Root { node, digest: OnceLock::new(), may_be_definition });
         let roots = Vec::from_iter(nodes.into_iter().map(root));
-        if let Some((by_text, bytes)) = kept().as_deref_mut().filter(|(_, bytes)| bytes + text.len() <= Self::MAX_BYTES)
-            && by_text.insert(text.clone(), roots.clone()).is_none()
+        if let Some(mut kept) = kept().filter(|kept| kept.bytes + text.len() <= Self::MAX_BYTES)
+            && kept.by_text.insert(text.clone(), roots.clone()).is_none()
         {
-            *bytes += text.len();
+            kept.bytes += text.len();
         }
         Ok(roots)
     }

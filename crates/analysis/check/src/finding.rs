@@ -199,6 +199,8 @@ pub(crate) struct Evidence {
     pub is_printed: bool,
     /// The text is in the wrong place, whatever it says.
     pub is_layout: bool,
+    /// The edits are worth offering, but no render could show that they are what was meant.
+    pub has_doubtful_edits: bool,
     /// The key belongs to the map above it, and so only lacks its indent.
     pub lacks_indent: bool,
     /// Other values may well supply what is missing.

@@ -124,7 +124,7 @@ fn a_reused_file_has_the_output_that_it_would_get() {
 #[test]
 fn exploration_finds_the_same_with_and_without_reuse() {
     let mut explored = 0;
-    for seed in 0..40 {
+    for seed in 0..50 {
         let chart = chart(&mut Rng::with_seed(seed));
         let [with, without] = [true, false].map(|reuses_runs| {
             let findings = chart.check_with(Some(Exploration { reuses_runs, ..Exploration::default() })).into_iter();

@@ -44,6 +44,10 @@ impl Width {
     }
 }
 
+fn width_of(edit: &Edit) -> usize {
+    edit.replacement.parse().unwrap_or(edit.replacement.len())
+}
+
 /// How wrong some documents are, and a digest of their fields.
 #[derive(PartialEq, Eq)]
 struct Score {
@@ -110,6 +114,8 @@ fn settle_in(finding: &Finding, chart: &CheckedChart) -> Verdict {
     let least = best.iter().map(|(score, ..)| score.errors).min().filter(|least| *least < score(&before).errors);
     best.retain(|(score, ..)| Some(score.errors) == least);
 
+    // Of the widths that give the same objects, an even one looks like the rest of a chart.
+    best.sort_by_key(|(_, edit, _)| width_of(edit) % 2);
     let Some(first) = best.first() else { return Verdict::Unrelated };
     let hinted = Vec::from_iter(best.iter().filter(|(.., is_hinted)| *is_hinted));
     let advised = best.iter().find(|(_, edit, _)| finding.edits.contains(edit));

@@ -208,7 +208,7 @@ impl Candidate {
     /// `None` where an edit would be a guess at what is meant, as another API version or another object's name is.
     fn of(finding: &Finding, log: &RenderLog) -> Option<Candidate> {
         let kind = match finding.rule {
-            _ if finding.severity == Severity::Note => return None,
+            _ if finding.severity == Severity::Note || finding.evidence.has_doubtful_edits => return None,
             Rule::RenderError | Rule::UndefinedTemplate | Rule::BrokenAction => Kind::Failure,
             Rule::UndefinedValue | Rule::UnusedValue | Rule::VersionAsNumber | Rule::LargeNumber => Kind::Value,
             Rule::InvalidYaml | Rule::UnknownField | Rule::WrongType | Rule::MissingField | Rule::DuplicateKey => {

@@ -7,7 +7,7 @@ use rutter_engine::{Error, Options, Renderer};
 use rutter_kube::{Cluster, Settings};
 use rutter_report::SourceFile;
 use rutter_value::{DataMap, Text};
-use rutter_yaml::{Content, Node, Step};
+use rutter_yaml::{Content, Node, Step, Style};
 
 use super::Kind;
 use super::log::{CheckedChart, OwnInput, RenderLog};
@@ -143,7 +143,7 @@ impl Allowance<'_> {
 
     /// A field may differ if its own line does, and if it was wrong or was part of a block that was.
     fn covers_document(&self, before: &Text, after: &Text, cluster: Cluster) -> bool {
-        let Some(old) = Judged::of(before, cluster) else { return true };
+        let Some(old) = Judged::of(before, cluster) else { return !continues_a_scalar(before, after) };
         let Ok(new) = rutter_yaml::read_valid_nodes(after) else { return false };
         let changed = ChangedLines::between(before, after);
         let (old_leaves, new_leaves) =
@@ -172,6 +172,21 @@ impl Allowance<'_> {
             is_filled || *is_on_changed_line && (was_wrong || is_block_wrong && !added_paths.contains(&path[..]))
         })
     }
+}
+
+/// Whether a changed line parses only because it has become the rest of the plain scalar on the line above.
+fn continues_a_scalar(before: &Text, after: &Text) -> bool {
+    let (roots, changed) =
+        (rutter_yaml::read_valid_nodes(after).unwrap_or_default(), ChangedLines::between(after, before));
+    let mut pending = Vec::from_iter(&roots);
+    while let Some(node) = pending.pop() {
+        pending.extend(node.items().iter().chain(node.entries().iter().map(|(_, value)| value)));
+        let is_plain = matches!(node.content, Content::Scalar { style: Style::Plain, .. }) && !node.span.is_empty();
+        if is_plain && !changed.has(node.span.start) && changed.has(node.span.end - 1) {
+            return true;
+        }
+    }
+    false
 }
 
 /// A document that is YAML, with what Kubernetes refuses in it.

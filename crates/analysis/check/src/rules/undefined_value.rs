@@ -118,14 +118,28 @@ impl<'a> UndefinedValues<'a> {
         }
         let message = format!("nothing defines the value `{}`", show_path(&path));
         let fix = format!("did you mean `{}`?", show_path(&with_key(parent, real)));
-        Some(Finding::with_fix(Rule::UndefinedValue, message, Fix::new(&span, fix).replacing(key, real)))
+        let mut finding = Finding::with_fix(Rule::UndefinedValue, message, Fix::new(&span, fix).replacing(key, real));
+        finding.evidence.has_doubtful_edits = self.may_be_meant(&span, key, real, parent);
+        Some(finding)
+    }
+
+    /// Whether a key that nothing defines may be more than a slip of the finger.
+    fn may_be_meant(&self, span: &Span, key: &str, real: &str, parent: &[Step]) -> bool {
+        const TAKE_CONTAINERS: [&str; 7] = ["toYaml", "toJson", "include", "template", "tpl", "join", "index"];
+        let text = &span.source.text;
+        // A condition makes it an optional setting, which users may have found and set.
+        let is_tested = self.arms_of(&span.source.name).iter().any(|arm| has(&text[arm.condition.clone()], key));
+        // `https` is not a slip for `http`, but `portt` is one for `port`.
+        let is_longer_word = key.strip_prefix(real).is_some_and(|rest| !real.ends_with(rest));
+        let is_container = |data: &rutter_value::Data| data.as_map().is_some() || data.as_list().is_some();
+        let would_print_container = self.tree.defaults(&with_key(parent, real)).any(is_container)
+            && text.get(span.offset + key.len()) != Some(&b'.')
+            && !TAKE_CONTAINERS.iter().any(|function| has(span.line(), function));
+        is_tested || is_longer_word || would_print_container
     }
 
     /// To choose between both spellings, on one line or in the two branches of a condition, is to accept the old one.
     fn is_fallback(&self, span: &Span, key: &str, real: &str) -> bool {
-        let has = |text: &[u8], word: &str| {
-            text.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_').any(|each| each == word.as_bytes())
-        };
         if has(span.line(), real) && ["coalesce", "default", "or"].into_iter().any(|word| has(span.line(), word)) {
             return true;
         }
@@ -205,6 +219,10 @@ impl<'a> UndefinedValues<'a> {
         };
         Some(Finding::new(Rule::UndefinedValue, span, message, fix))
     }
+}
+
+fn has(text: &[u8], word: &str) -> bool {
+    text.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_').any(|each| each == word.as_bytes())
 }
 
 fn is_followed_by_text(action: &Span) -> bool {
