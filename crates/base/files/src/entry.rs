@@ -17,6 +17,8 @@ pub struct Entry {
     pub(crate) path: PathBuf,
     pub(crate) resolved: PathBuf,
     pub(crate) kind: Kind,
+    /// Present if it came with the entry.
+    pub(crate) status: Option<Status>,
 }
 
 impl Entry {
@@ -44,7 +46,7 @@ impl Entry {
     }
 
     pub fn status(&self) -> io::Result<Status> {
-        self.files.store().status(&self.resolved)
+        self.status.map_or_else(|| self.files.store().status(&self.resolved), Ok)
     }
 
     /// Returns what a link leads to, under the link's own path.
@@ -54,14 +56,19 @@ impl Entry {
 
     /// The entries of a folder, sorted by name. Files that another run is staging are left out.
     pub fn list(&self) -> io::Result<Vec<Entry>> {
+        self.list_with_status(&|_| false)
+    }
+
+    /// As [`Entry::list`], for a caller that will ask for the status of the files with some names.
+    pub fn list_with_status(&self, is_wanted: &dyn Fn(&OsStr) -> bool) -> io::Result<Vec<Entry>> {
         self.check_is_open()?;
-        let mut names = self.files.store().list(&self.resolved)?;
-        names.retain(|(name, _)| !name.to_str().is_some_and(staged::is_staged_name));
+        let mut names = self.files.store().list_with_status(&self.resolved, is_wanted)?;
+        names.retain(|(name, ..)| !name.to_str().is_some_and(staged::is_staged_name));
         names.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        let entry = |(name, kind)| {
+        let entry = |(name, kind, status)| {
             let resolved = self.resolved.join::<&std::ffi::OsString>(&name);
             self.files.record(&resolved);
-            Entry { files: self.files.clone(), path: self.path.join(name), resolved, kind }
+            Entry { files: self.files.clone(), path: self.path.join(name), resolved, kind, status }
         };
         Ok(names.into_iter().map(entry).collect())
     }
@@ -69,6 +76,12 @@ impl Entry {
     pub fn open(&self) -> io::Result<(Reader, Status)> {
         self.check_is_open()?;
         self.files.store().open(&self.resolved)
+    }
+
+    /// As [`Entry::open`], for a caller that has the status.
+    pub fn reader(&self) -> io::Result<Reader> {
+        self.check_is_open()?;
+        self.files.store().reader(&self.resolved)
     }
 
     /// Reads a regular file of at most `limit` bytes. Anything else, such as a pipe, might never end.

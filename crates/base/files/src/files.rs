@@ -251,8 +251,8 @@ impl Files {
         let resolved = self.resolve(path)?;
         let files = self.within(path);
         files.check_read(&resolved)?;
-        let kind = self.0.store.status(&resolved)?.kind;
-        Ok(Entry { files, path: path.to_owned(), resolved, kind })
+        let status = self.0.store.status(&resolved)?;
+        Ok(Entry { files, path: path.to_owned(), resolved, kind: status.kind, status: Some(status) })
     }
 
     /// Reads a file of at most [`MAX_INPUT_SIZE`]. One that the user names may be a pipe.

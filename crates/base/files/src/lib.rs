@@ -26,4 +26,4 @@ pub use files::{Files, MAX_INPUT_SIZE, read_stream};
 pub use interrupt::clean_up_on_interrupt;
 pub use reads::Reads;
 pub use staged::{Staged, is_staged_name};
-pub use store::{Disk, Kind, Reader, Status, Store, not_found, resolve_below};
+pub use store::{Disk, Kind, Listed, Reader, Status, Store, not_found, resolve_below};

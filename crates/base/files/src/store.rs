@@ -1,6 +1,6 @@
 //! Where files come from.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -27,6 +27,7 @@ pub struct Status {
 }
 
 pub type Reader = Box<dyn Read + Send>;
+pub type Listed = (OsString, Kind, Option<Status>);
 
 /// A tree of files. Every path is absolute, and unless a method says otherwise it leads through no link.
 pub trait Store: Send + Sync + std::panic::RefUnwindSafe {
@@ -41,7 +42,15 @@ pub trait Store: Send + Sync + std::panic::RefUnwindSafe {
     fn read_link(&self, path: &Path) -> io::Result<PathBuf>;
     /// The entries of a folder, in any order.
     fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Kind)>>;
+    /// As [`Store::list`]. A store that gets a status faster from the open folder gives those of the files that are wanted.
+    fn list_with_status(&self, folder: &Path, _is_wanted: &dyn Fn(&OsStr) -> bool) -> io::Result<Vec<Listed>> {
+        Ok(self.list(folder)?.into_iter().map(|(name, kind)| (name, kind, None)).collect())
+    }
     fn open(&self, path: &Path) -> io::Result<(Reader, Status)>;
+    /// As [`Store::open`], for a caller that has the status.
+    fn reader(&self, path: &Path) -> io::Result<Reader> {
+        Ok(self.open(path)?.0)
+    }
 }
 
 impl Status {
@@ -107,8 +116,21 @@ impl Store for Disk {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Kind)>> {
-        let named = |entry: fs::DirEntry| Ok((entry.file_name(), entry.file_type()?.into()));
-        folder.read_dir()?.map(|entry| named(entry?)).collect()
+        Ok(self.list_with_status(folder, &|_| false)?.into_iter().map(|(name, kind, _)| (name, kind)).collect())
+    }
+
+    fn list_with_status(&self, folder: &Path, is_wanted: &dyn Fn(&OsStr) -> bool) -> io::Result<Vec<Listed>> {
+        let listed = |entry: fs::DirEntry| {
+            let (name, kind) = (entry.file_name(), entry.file_type()?.into());
+            // On Windows, the size in a listing may be stale.
+            let status = (cfg!(unix) && kind == Kind::File && is_wanted(&name)).then(|| entry.metadata().ok());
+            Ok((name, kind, status.flatten().map(Status::from)))
+        };
+        folder.read_dir()?.map(|entry| listed(entry?)).collect()
+    }
+
+    fn reader(&self, path: &Path) -> io::Result<Reader> {
+        Ok(Box::new(fs::File::open(path)?))
     }
 
     fn open(&self, path: &Path) -> io::Result<(Reader, Status)> {

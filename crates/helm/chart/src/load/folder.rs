@@ -1,5 +1,6 @@
 //! Walks a chart's folder.
 
+use std::ffi::OsStr;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -54,10 +55,12 @@ impl Walk<'_> {
 
     /// What the rules leave of a folder, and all its links, each with its name from the chart's root.
     fn list(&self, folder: &Entry, prefix: &str) -> Result<Vec<(Entry, String)>, Error> {
-        let listed = folder.list().map_err(|error| Error::io("open", folder.path(), &error))?;
+        let name_of = |own: &OsStr| [prefix, &own.to_string_lossy()].concat();
+        let listed = folder.list_with_status(&|own| !assemble::is_needed_to_load(&name_of(own)));
+        let listed = listed.map_err(|error| Error::io("open", folder.path(), &error))?;
         self.loading.count(listed.len() as u64 * ENTRY_OVERHEAD)?;
         let named = |entry: Entry| {
-            let name = [prefix, &entry.name().to_string_lossy()].concat();
+            let name = name_of(entry.name());
             let is_ignored = entry.kind() != Kind::Link && self.rules.ignores(&name, entry.kind() == Kind::Folder);
             (!is_ignored && !entry.is_git_folder()).then_some((entry, name))
         };
@@ -110,7 +113,7 @@ impl Walk<'_> {
         if size >= LARGE_ARCHIVE_SIZE && name.ends_with(".tgz") {
             rutter_value::helpers::wanted();
         }
-        let read = move |entry: &Entry| read_checked(entry.open()?.0, size);
+        let read = move |entry: &Entry| read_checked(entry.reader()?, size);
         let contents = match opened {
             Some(reader) => Blob::new(read_checked(reader, size).map_err(unreadable)?),
             // Helm fails on any file that it may not read.

@@ -1,13 +1,14 @@
 //! Aliases, tags and conditions.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use rutter_value::limits::Exceeded;
 use rutter_value::{Map, Text, Value, limits};
 use rutter_yaml::Step;
 
 use super::graph::{ChartId, ChartInGraph, Graph};
-use crate::values::coalesce::{Coalescer, GivenNull, KeyPath, copy_value};
+use crate::values::coalesce::{Coalescer, Defaults, GivenNull, KeyPath, copy_value};
 use crate::values::path_value;
-use crate::{Concern, Dependency, Error};
+use crate::{Chart, Concern, Dependency, Error};
 
 /// The values that conditions are read from.
 ///
@@ -17,11 +18,55 @@ pub(super) struct Layer<'a> {
     values: Map,
     changed: FxHashSet<Text>,
     outer: Option<&'a Layer<'a>>,
+    keys_of_conditions: &'a Keys<'a>,
 }
 
-impl Layer<'_> {
-    pub fn root(values: Map) -> Layer<'static> {
-        Layer { values, changed: FxHashSet::default(), outer: None }
+type Keys<'c> = FxHashSet<&'c [u8]>;
+
+/// A chart with only those defaults that can decide a condition, or can clash with a value and so give a warning. They are
+/// few, and copying the others for each render would be wasted.
+struct Pruned<'a, 'c> {
+    chart: ChartInGraph<'a, 'c>,
+    keys_of_conditions: &'a Keys<'a>,
+}
+
+impl Defaults for Pruned<'_, '_> {
+    fn name(&self) -> &str {
+        self.chart.name()
+    }
+
+    fn defaults(&self, values: &Map) -> Result<Map, Exceeded> {
+        let all = self.chart.graph.charts[self.chart.id].chart.values.as_map().into_iter().flatten();
+        let needed = all.filter(|(key, _)| self.keys_of_conditions.contains(key.as_bytes()) || values.contains(key));
+        Ok(Map::of_distinct(needed.map(|(key, value)| (key.clone(), value.to_value())).collect()))
+    }
+
+    fn subcharts(&self) -> impl Iterator<Item = Self> {
+        self.chart.subcharts().map(|chart| Pruned { chart, ..*self })
+    }
+}
+
+/// Every key that can be on the way to a tag or a condition, or that a later [`Layer`] takes from an earlier one.
+pub(super) fn keys_of_conditions(root: &Chart) -> Keys<'_> {
+    let (mut keys, mut paths) = (Keys::default(), vec!["global", "tags"]);
+    let mut pending = vec![root];
+    while let Some(chart) = pending.pop() {
+        paths.push(&chart.metadata.name);
+        for dependency in chart.metadata.dependencies.iter().flatten() {
+            paths.extend(dependency.condition.trim().split(',').chain([dependency.local_name()]));
+        }
+        if chart.metadata.dependencies.is_some() && !std::ptr::eq(chart, root) {
+            keys.extend(chart.values.as_map().into_iter().flatten().map(|(key, _)| key.as_bytes()));
+        }
+        pending.extend(&chart.subcharts);
+    }
+    keys.extend(paths.into_iter().flat_map(|path| path.split('.').chain([path])).map(str::as_bytes));
+    keys
+}
+
+impl<'a> Layer<'a> {
+    pub fn root(values: Map, keys_of_conditions: &'a Keys) -> Layer<'a> {
+        Layer { values, changed: FxHashSet::default(), outer: None, keys_of_conditions }
     }
 
     /// The values of the innermost layer that could have changed `key`.
@@ -106,8 +151,10 @@ impl Graph<'_> {
                 values.insert(key.clone(), copy_value(value, 0)?);
             }
         }
-        coalescer.chart(&ChartInGraph { graph: self, id }, &values, &KeyPath::ROOT, GivenNull::Removes)?;
-        Ok(Layer { values, changed, outer: Some(outer) })
+        let Layer { keys_of_conditions, .. } = *outer;
+        let chart = Pruned { chart: ChartInGraph { graph: self, id }, keys_of_conditions };
+        coalescer.chart(&chart, &values, &KeyPath::ROOT, GivenNull::Removes)?;
+        Ok(Layer { values, changed, outer: Some(outer), keys_of_conditions })
     }
 }
 

@@ -140,7 +140,7 @@ impl Defaults for ChartInGraph<'_, '_> {
         self.graph.name(self.id)
     }
 
-    fn defaults(&self) -> Result<Map, Exceeded> {
+    fn defaults(&self, _: &Map) -> Result<Map, Exceeded> {
         let node = &self.graph.charts[self.id];
         fresh_defaults(node.chart, node.defaults.as_ref())
     }

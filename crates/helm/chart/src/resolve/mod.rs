@@ -41,7 +41,10 @@ impl<'c> Resolved<'c> {
     ) -> Result<Resolved<'c>, Error> {
         let mut graph = Graph::new(chart, helm);
         let mut coalescer = Coalescer { helm, warnings };
-        graph.enable(Graph::ROOT, &enable::Layer::root(thaw(values)), "", &mut coalescer)?;
+        if chart.metadata.dependencies.is_some() {
+            let keys = enable::keys_of_conditions(chart);
+            graph.enable(Graph::ROOT, &enable::Layer::root(thaw(values), &keys), "", &mut coalescer)?;
+        }
         graph.import(Graph::ROOT, 0, &mut coalescer)?;
         Ok(Resolved::from_graph(&graph, Graph::ROOT, 0)?)
     }
@@ -93,7 +96,7 @@ impl Defaults for &Resolved<'_> {
         &self.name
     }
 
-    fn defaults(&self) -> Result<Map, Exceeded> {
+    fn defaults(&self, _: &Map) -> Result<Map, Exceeded> {
         fresh_defaults(self.chart, self.defaults.as_ref())
     }
 

@@ -15,8 +15,8 @@ const GLOBAL: &str = "global";
 /// A chart as coalescing sees it.
 pub(crate) trait Defaults: Sized {
     fn name(&self) -> &str;
-    /// A fresh copy.
-    fn defaults(&self) -> Result<Map, Exceeded>;
+    /// A fresh copy, to fill `values` with.
+    fn defaults(&self, values: &Map) -> Result<Map, Exceeded>;
     fn subcharts(&self) -> impl Iterator<Item = Self>;
 }
 
@@ -82,7 +82,7 @@ impl Coalescer<'_> {
         let path = outer.down(chart.name().as_bytes());
         let subcharts: Vec<_> = chart.subcharts().collect();
         let names: FxHashSet<&[u8]> = subcharts.iter().map(|subchart| subchart.name().as_bytes()).collect();
-        for (key, default) in chart.defaults()?.entries() {
+        for (key, default) in chart.defaults(values)?.entries() {
             match (values.get(&key), &default) {
                 (None, _) => self.add_default(values, key, default, null)?,
                 (Some(Value::Nil), _) if null == GivenNull::Removes => _ = values.remove(&key),
