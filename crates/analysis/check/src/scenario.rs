@@ -102,7 +102,10 @@ impl Scenario {
                 let path = [&parent[..], &[Step::key(key.to_str())]].concat();
                 match value {
                     Data::Map(inner) if !inner.is_empty() && path.len() < MAX_DEPTH => pending.push((path, inner)),
-                    _ => scenario.set(Setting::Value(path), Choice::offered(value.clone())),
+                    _ => {
+                        let choice = Choice { is_example: value.as_text().is_some(), ..Choice::offered(value.clone()) };
+                        scenario.set(Setting::Value(path), choice);
+                    }
                 }
             }
         }

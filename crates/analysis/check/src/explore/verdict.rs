@@ -195,6 +195,8 @@ pub(super) fn may_depend_on(finding: &Finding, choice: &Choice) -> bool {
     let is_container = is_container(&choice.data);
     match (rule, choice.provenance) {
         (_, Provenance::Demanded) => true,
+        // A password or a name in ci/ goes with other values there, which decide the keys of a Secret too.
+        (_, Provenance::Offered) if evidence.missing_key.is_some() && choice.is_example => false,
         // Where the other side of a reference is a value too, the user has that to change as well.
         (Rule::UndeclaredPort, Provenance::Usual(_)) if has_values_on_both_sides(finding) => false,
         (_, Provenance::Usual(rules)) => {
@@ -253,6 +255,11 @@ mod tests {
         };
         crate::testing::assert_explored(&[
             ("", "mail: false\ntoken: ''", &chart(".Values.token")),
+            (
+                "",
+                "mail: true\nlocal: true\ntoken: abc\nserver: ''\n# ci/a-values.yaml\nserver: a\nmail: false",
+                &chart("not .Values.server").replace("if .Values.mail", "if and .Values.mail .Values.local"),
+            ),
             ("dangling-reference", "mail: true\ntoken: ''", &chart(".Values.token")),
             ("dangling-reference", "mail: false\nchat: false\ntoken: abc", &chart("and .Values.chat .Values.token")),
         ]);

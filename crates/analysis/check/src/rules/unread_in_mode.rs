@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use memchr::memmem;
-use rutter_report::{Severity, line_at};
+use rutter_report::{Severity, Span, line_at};
 use rutter_yaml::{Step, show_path};
 
 use crate::finding::{Finding, Role};
@@ -20,7 +20,7 @@ pub(super) const INFO: RuleInfo = RuleInfo {
     page: r"
 A warning, with `--explore`, and only for your own charts. Two templates are modes if they make a Deployment, a DaemonSet
 or a StatefulSet of the same name or under opposite conditions, and their pods take mostly the same values. A key that is named
-for a mode, for storage or for the node is exempt, as is one of which the other mode has its own.
+for a mode, for storage or for the node is exempt, as is one of which the other mode has its own, or whose comment says that it is for one mode.
 
 A user who changes the mode loses the setting. Use it in both templates.
 ",
@@ -123,6 +123,18 @@ impl<'f> Workload<'f> {
         words.filter(|word| !["not", "eq", "ne"].contains(word) && !KINDS.contains(word)).collect()
     }
 
+    /// Whether the comment above a key says that it is for this mode: it has the mode's own switch, or its kind and "only".
+    fn is_named_above(&self, key: &Span) -> bool {
+        let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "");
+        let above = String::from_utf8_lossy(&key.source.text[..line_at(&key.source.text, key.offset).start]);
+        let comment =
+            String::from_iter(above.lines().rev().take_while(|line| line.trim_start().starts_with('#')).map(letters));
+        let switch = letters(self.condition.rsplit('.').next().unwrap_or_default());
+        // A shorter switch is a word such as `enabled`, which any comment may have.
+        switch.len() > "enabled".len() && comment.contains(&switch)
+            || comment.contains("only") && comment.contains(&letters(self.kind))
+    }
+
     /// The shortest start of a path that this template never names.
     fn lacks(&self, path: PathId, flow: &Flow) -> Option<PathId> {
         let FileReads { named, used, .. } = self.file;
@@ -179,6 +191,9 @@ fn compare(one: &Workload, other: &Workload, flow: &Flow, tree: &ChartTree) -> V
             flow.paths.steps(id).filter(|path| !is_of_a_mode(path) && !other.file.named.iter().any(is_its_own))?;
         let key =
             tree.owners(&path).find_map(|(chart, inner)| Some(chart.values.key_of(chart.values.entry(inner)?)))?;
+        if one.is_named_above(&key) {
+            return None;
+        }
         let message = format!(
             "`{}` reaches the pod of the {}, but not that of the {} which takes its place",
             show_path(&path),
@@ -206,6 +221,8 @@ mod tests {
         assert!(is_found(INFO.example) && is_found(&renamed));
         assert!(!is_found(&renamed.replace("eq .Values.kind `DaemonSet`", ".Values.agent")));
         assert!(!is_found(&INFO.example.replace("priority", "deploymentPriority")));
+        let with_comment = |text| INFO.example.replace(" priority: high", &format!(" # {text}\n priority: high"));
+        assert!(is_found(&with_comment("The class.")) && !is_found(&with_comment("Only for a Deployment.")));
         let own_key = "       priorityClassName: {{ (.Values.daemonset).priority }}";
         assert!(!is_found(&INFO.example.replace("+      priorityClassName: {{ .Values.priority }}", own_key)));
     }

@@ -1,8 +1,9 @@
 //! Finds objects by their labels, without looking at each of them for each selector.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::field::Field;
 use crate::object::Object;
@@ -58,6 +59,30 @@ impl<'a, 'n> LabelIndex<'a, 'n> {
             let mut lacking = unmet(wanted, holder);
             lacking.next().filter(|_| lacking.next().is_none()).map(|label| (holder, label))
         })
+    }
+}
+
+/// The files in ConfigMaps that describe a pod, which a program of the release starts by itself.
+pub(super) struct PodFiles<'a, 'n> {
+    objects: &'a [Object<'n>],
+    /// The key and the value of each of their lines.
+    entries: OnceCell<FxHashSet<(&'n str, &'n str)>>,
+}
+
+impl<'a, 'n> PodFiles<'a, 'n> {
+    pub fn new(objects: &'a [Object<'n>]) -> PodFiles<'a, 'n> {
+        PodFiles { objects, entries: OnceCell::new() }
+    }
+
+    pub fn has(&self, label: Field) -> bool {
+        let entries = self.entries.get_or_init(|| {
+            let data = self.objects.iter().filter(|object| object.is("ConfigMap")).filter_map(|it| it.root.get("data"));
+            let files = data.flat_map(Field::texts).filter(|text| text.lines().any(|line| line.trim() == "kind: Pod"));
+            let bare = |text: &'n str| text.trim().trim_matches(['"', '\'']);
+            let entries = files.flat_map(str::lines).filter_map(|line| line.split_once(": "));
+            entries.map(|(key, value)| (bare(key), bare(value))).collect()
+        });
+        entries.contains(&(&*label.name(), &*label.spelling()))
     }
 }
 

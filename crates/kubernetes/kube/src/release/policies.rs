@@ -1,6 +1,6 @@
 //! Disruption budgets, network policies and monitors whose selectors just miss what they are meant for.
 
-use super::labels::LabelIndex;
+use super::labels::{LabelIndex, PodFiles};
 use super::services::{ADDED_LABELS, lets_pods_be_patched};
 use crate::object::Object;
 use crate::relations::label_of;
@@ -18,6 +18,7 @@ pub(super) fn unmatched_selectors<'a, 'n>(
     if objects.iter().any(|object| is_operated(object) || lets_pods_be_patched(object)) {
         return;
     }
+    let pod_files = PodFiles::new(objects);
     for object in objects.iter().filter(|object| object.is_understood) {
         let (path, index, noun) = match (object.group, object.kind) {
             ("policy", "PodDisruptionBudget") | ("monitoring.coreos.com", "PodMonitor") => {
@@ -37,6 +38,9 @@ pub(super) fn unmatched_selectors<'a, 'n>(
             continue;
         }
         let Some((nearest, label)) = index.near_miss(namespace, &wanted) else { continue };
+        if noun == "pod" && pod_files.has(label) {
+            continue;
+        }
         let (key, value) = (label.name(), label.spelling());
         let message = format!(
             "the {} selects no {noun}: none with its other labels has {} set to {}",

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::labels::{LabelIndex, Labelled};
+use super::labels::{LabelIndex, Labelled, PodFiles};
 use crate::field::Field;
 use crate::formats::is_port_name;
 use crate::object::{Object, containers};
@@ -33,6 +33,7 @@ struct Selection<'a, 'n> {
 pub(super) fn check<'a, 'n>(objects: &'a [Object<'n>], pods: &LabelIndex<'a, 'n>, violations: &mut Vec<Violation>) {
     let services = || objects.iter().filter(|object| object.is_understood && object.is("Service"));
     let may_relabel = objects.iter().any(lets_pods_be_patched);
+    let pod_files = PodFiles::new(objects);
     let mut selections = FxHashMap::default();
     for service in services().filter(|service| service.root.text_at("spec.type") != "ExternalName") {
         let Some(selector) = service.root.get("spec.selector") else { continue };
@@ -44,6 +45,7 @@ pub(super) fn check<'a, 'n>(objects: &'a [Object<'n>], pods: &LabelIndex<'a, 'n>
             .or_insert_with(|| Selection::new(&pods.matching(service.namespace, &wanted)));
         if selection.is_empty {
             let miss = pods.near_miss(service.namespace, &wanted).filter(|_| !may_relabel);
+            let miss = miss.filter(|(_, label)| !pod_files.has(*label));
             let violation = miss.and_then(|(pod, label)| without_pods(selector, label, pod));
             violations.extend(violation.map(|violation| violation.in_document(service.document)));
             continue;
