@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use rutter_release::flags::group;
 use rutter_report::counted;
-use rutter_workspace::jobs::build::BuildOptions;
+use rutter_workspace::jobs::build::{BuildOptions, Built};
 
 use crate::cli::flags::Flags;
 use crate::cli::{Context, Failure, output};
@@ -34,7 +34,7 @@ pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
     let options = BuildOptions { path, release: context.options(&args.flags)?, is_shallow: args.shallow, environments };
     let built = context.workspace.build(&options)?;
     let Some(folder) = &args.output_dir else {
-        let texts = built.iter().map(|each| each.manifests()).collect::<Result<Vec<_>, _>>()?;
+        let texts = Built::manifests_of_all(&built)?;
         return texts.iter().try_for_each(|text| output::print(text));
     };
     let (written, removed) = context.workspace.write_built(&built, folder)?;

@@ -38,6 +38,7 @@ enum Setting {
 
 pub(crate) struct Explorer<'a> {
     pub sides: [Side<'a>; 2],
+    pub apis_of_crds: [Vec<String>; 2],
     pub secrets: Secrets,
     pub now: std::time::SystemTime,
     /// For the search of each chart, and again for all the shrinking.
@@ -184,7 +185,7 @@ impl Explorer<'_> {
 
     /// `None` if the old chart does not take the settings at all.
     fn compare(&self, settings: &[Setting]) -> Option<Trial> {
-        let mut requests = self.sides.map(|side| self.request(side, settings));
+        let mut requests = [0, 1].map(|index| self.request(index, settings));
         let mut runs = <[Runs; 2]>::default();
         let mut old = render(self.sides[0], &requests[0], &mut runs[0]);
         // One made-up value that the schema refuses would hide what all the others show.
@@ -238,7 +239,8 @@ impl Explorer<'_> {
         Some(Trial { diff, requests, runs, mask })
     }
 
-    fn request(&self, side: Side, settings: &[Setting]) -> Request {
+    fn request(&self, index: usize, settings: &[Setting]) -> Request {
+        let side = self.sides[index];
         let mut request = side.request.clone();
         for setting in settings {
             match setting {
@@ -253,7 +255,7 @@ impl Explorer<'_> {
             }
         }
         upgrade::fix_randomness(&mut request.options, self.now);
-        upgrade::add_cluster_apis(&mut request.options, side.renderer);
+        upgrade::add_cluster_apis(&mut request.options, side.renderer, &self.apis_of_crds[index]);
         request.options.keeps_going = true;
         request.options.post_renderer = None;
         request

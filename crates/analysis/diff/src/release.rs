@@ -25,6 +25,7 @@ pub fn compare(old: Option<Side>, new: Option<Side>, settings: &Settings) -> Res
         sides: [old, new],
         latest,
         settings,
+        apis_of_crds: [old, new].map(|side| side.map(|side| upgrade::apis_of_crds(side.chart())).unwrap_or_default()),
         changed_lines: ChangedLines::between([old, new].map(|side| side.map(|side| side.renderer))),
     };
     let requests = comparison.sides.map(|side| side.map(|side| side.request.clone()));
@@ -59,7 +60,13 @@ pub fn compare(old: Option<Side>, new: Option<Side>, settings: &Settings) -> Res
         return Err(error);
     }
     if let (Some(old), Some(new), Some(max_renders)) = (old, new, settings.explored_renders) {
-        let explorer = Explorer { sides: [old, new], secrets: settings.secrets, now: settings.now, max_renders };
+        let explorer = Explorer {
+            sides: [old, new],
+            apis_of_crds: comparison.apis_of_crds,
+            secrets: settings.secrets,
+            now: settings.now,
+            max_renders,
+        };
         explorer.run(&mut diff, &mut known, &mut comparison.changed_lines)?;
     }
     diff.unrun = comparison.changed_lines.into_unrun();
@@ -75,6 +82,7 @@ struct Comparison<'a> {
     /// The new side, or else the old.
     latest: Side<'a>,
     settings: &'a Settings,
+    apis_of_crds: [Vec<String>; 2],
     changed_lines: ChangedLines<'a>,
 }
 
@@ -111,9 +119,10 @@ impl<'a> Comparison<'a> {
     }
 
     fn compare(&mut self, mut requests: [Option<Request>; 2]) -> Result<Diff, Failure> {
-        for (side, request) in self.sides.iter().flatten().zip(requests.iter_mut().flatten()) {
+        for ((side, request), of_crds) in self.sides.iter().zip(&mut requests).zip(&self.apis_of_crds) {
+            let Some((side, request)) = side.zip(request.as_mut()) else { continue };
             upgrade::fix_randomness(&mut request.options, self.settings.now);
-            upgrade::add_cluster_apis(&mut request.options, side.renderer);
+            upgrade::add_cluster_apis(&mut request.options, side.renderer, of_crds);
         }
         let mut diff = self.empty_diff();
         let mut mask = Mask::knowing(self.settings.secrets, &self.settings.known_secrets);

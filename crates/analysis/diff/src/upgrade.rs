@@ -29,20 +29,24 @@ pub(crate) fn with_other_randomness(options: &Options) -> Option<Options> {
 }
 
 /// Gives templates the APIs that a real cluster of the version serves, and those of the chart's `crds/`, as `check` does.
-/// For a version without tables, Helm's own list stays.
-pub(crate) fn add_cluster_apis(options: &mut Options, renderer: &Renderer) {
+/// For a version without tables, Helm's own list stays. `of_crds` is what [`apis_of_crds`] gave.
+pub(crate) fn add_cluster_apis(options: &mut Options, renderer: &Renderer, of_crds: &[String]) {
     let version = options.kube_version.as_ref();
     let (major, minor) = version.map_or((1, renderer.helm().kube_minor.into()), |own| (own.major(), own.minor()));
     if let Some(cluster) = u32::try_from(minor).ok().filter(|_| major == 1).and_then(Cluster::new) {
         options.api_versions.extend(cluster.api_versions());
         options.replaces_api_versions = true;
     }
+    options.api_versions.extend_from_slice(of_crds);
+}
+
+pub(crate) fn apis_of_crds(chart: &rutter_chart::Chart) -> Vec<String> {
+    let mut definitions = Definitions::default();
     // Parsing large definitions costs more than a render, and most charts never ask.
-    if mentions_capabilities(renderer.chart()) {
-        let mut definitions = Definitions::default();
-        object::add_crds(renderer.chart(), &mut definitions);
-        options.api_versions.extend(definitions.api_versions());
+    if mentions_capabilities(chart) {
+        object::add_crds(chart, &mut definitions);
     }
+    definitions.api_versions()
 }
 
 fn mentions_capabilities(chart: &rutter_chart::Chart) -> bool {

@@ -151,6 +151,13 @@ impl Workspace {
 }
 
 impl Built {
+    /// [`Built::manifests`] of each, written on all cores.
+    pub fn manifests_of_all(built: &[Built]) -> Result<Vec<Text>, Error> {
+        let mut texts = Vec::new();
+        run::in_order(built.iter().collect(), run::cores(), Built::manifests, |_| 0, |text| texts.push(text));
+        texts.into_iter().collect()
+    }
+
     /// The objects as YAML documents, each below a line that names the declaration.
     pub fn manifests(&self) -> Result<Text, Error> {
         let head = format!("---\n# Source: {}\n", printable(&self.title));

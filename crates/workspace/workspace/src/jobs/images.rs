@@ -11,6 +11,7 @@ use rutter_images::{Images, Mirrors, Route, Search};
 use rutter_release::{Release, ReleaseOptions, ValueLayer};
 use rutter_value::Text;
 
+use super::build::Built;
 use super::render::{into_tasks, without_output};
 use crate::charts::Task;
 use crate::deployment::{Deployment, may_declare};
@@ -129,8 +130,7 @@ impl Workspace {
         if !listing.each.is_empty() || listing.explores {
             self.host.warn("--each and --explore do not apply to declared releases, which have their own values");
         }
-        let streams =
-            self.objects_of_all(deployments)?.iter().map(|built| built.manifests()).collect::<Result<Vec<_>, _>>()?;
+        let streams = Built::manifests_of_all(&self.objects_of_all(deployments)?)?;
         streams.iter().try_for_each(|stream| images.add(stream, given.images.search()))?;
         Ok(streams)
     }
@@ -141,7 +141,7 @@ impl Workspace {
         deployments
             .iter_mut()
             .for_each(|deployment| deployment.inventory.units.retain(|unit| !unit.title().is_empty()));
-        self.objects_of_all(&mut deployments)?.iter().map(|built| built.manifests()).collect()
+        Built::manifests_of_all(&self.objects_of_all(&mut deployments)?)
     }
 
     fn plan_images(
