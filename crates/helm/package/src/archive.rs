@@ -19,11 +19,19 @@ pub fn file_name(chart: &Metadata) -> String {
 /// The bytes of the `.tgz`. With a `fixed_time`, they depend only on the names and contents of the files.
 pub fn pack(chart: &Chart, helm: &HelmVersion, fixed_time: Option<SystemTime>) -> Result<Vec<u8>, Error> {
     let extra = if helm.valid_gzip_extra { GZIP_SUBFIELD } else { GZIP_EXTRA };
-    let mut packer = Packer { tar: tar::Builder::new(Vec::new()), helm, fixed_time };
+    let mut packer = Packer { tar: tar::Builder::new(Vec::with_capacity(size_in_tar(chart))), helm, fixed_time };
     packer.add_chart(chart, "")?;
     chart.check_reads()?;
     let tar = packer.tar.into_inner().map_err(|error| Error::invalid(error.to_string()))?;
     gzip::compress(&tar, extra, "Helm").map_err(|error| Error::invalid(error.to_string()))
+}
+
+/// About the size of the tar file, so that its buffer is not copied as it grows.
+fn size_in_tar(chart: &Chart) -> usize {
+    const HEADERS_AND_PADDING: usize = 2048;
+    let files = chart.descriptors.iter().chain(&chart.templates).chain(&chart.files);
+    let own = files.map(|file| file.text().len() + HEADERS_AND_PADDING);
+    own.chain(chart.subcharts.iter().map(size_in_tar)).sum()
 }
 
 struct Packer<'a> {

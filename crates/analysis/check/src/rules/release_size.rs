@@ -118,8 +118,10 @@ impl<'a> ReleaseRecord<'a> {
         };
         // Quick compression of the parts gives more than the best of the whole, and is mostly small enough.
         let (large, small): (Vec<_>, Vec<_>) = written().partition(|text| text.len() >= LARGE_OUTPUT);
-        let large_size: usize = large.into_iter().map(|text| self.large_output_size(text)).sum();
-        if large_size + own_size(small, QUICK) + chart_size(0, QUICK) < MAX_GZIPPED - DOUBT {
+        let of_outputs =
+            || large.iter().map(|text| self.large_output_size(text)).sum::<usize>() + own_size(small, QUICK);
+        let (of_chart, of_outputs) = rayon::join(|| chart_size(0, QUICK), of_outputs);
+        if of_chart + of_outputs < MAX_GZIPPED - DOUBT {
             return None;
         }
         let size = chart_size(1, Compression::best()) + own_size(written().collect(), Compression::best());
