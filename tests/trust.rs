@@ -109,7 +109,7 @@ const TRAPS: &[&str] = &[
     "flux ../decoy; flux link; ln -s $D link",
 ];
 
-/// Those that write come last, since they may defuse a trap.
+/// The commands that write come last, since they may defuse a trap.
 const COMMANDS: &str = r#"
 rutter check; rutter check c -f env.yaml; rutter check --since main --require-version-bump; rutter check c --since main
 rutter diff --base main -o markdown; rutter diff c -f env.yaml --base main; rutter diff --releases list.yaml --base main

@@ -42,7 +42,7 @@ fn repository(settings: &str) -> Sandbox {
 }
 
 impl Ran {
-    /// It ends with the status 1, and prints each of these.
+    /// Asserts that the command ends with the status 1, and prints each of these.
     #[track_caller]
     fn finds(self, parts: &[&str]) -> Ran {
         assert!(self.status == 1 && parts.iter().all(|part| self.stdout.contains(part)), "{parts:?}: {self:#?}");

@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long, default_value = "target/release/rutter")]
     rutter: PathBuf,
     /// How many mistakes of each kind to seed into branches that the defaults and the ci/ files do not reach
-    #[arg(long, alias = "faults", default_value_t = 0)]
+    #[arg(long, default_value_t = 0)]
     mistakes: usize,
     /// Also run `check --fix` on each seeded mistake, and compare the result with the original
     #[arg(long)]

@@ -1,4 +1,4 @@
-//! Picks the place to edit from the trail of a invalid byte.
+//! Picks the place to edit from the trail of an invalid byte.
 
 use std::cell::Cell;
 

@@ -1,6 +1,6 @@
 //! The language server, as a client of the [`Workspace`](rutter_workspace::Workspace).
 //!
-//! It is two processes of one binary. The `supervisor` talks to the editor and keeps the open `documents`. The `worker` does
+//! The server is two processes of one binary. The `supervisor` talks to the editor and keeps the open `documents`. The `worker` does
 //! all the work, and is started again if it dies, so that a panic or a lack of memory costs one answer.
 //!
 //! The worker keeps no model of a chart. Each check and each request opens a `project` on a `snapshot` of the documents, and

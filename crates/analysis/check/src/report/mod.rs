@@ -200,7 +200,7 @@ fn explain(kept: &mut Finding, mut lesser: Finding) {
         kept.depends_on = None;
     }
     match lesser.evidence.missing_objects.is_empty() {
-        // The line has a further fault, which no other release can mend.
+        // The line has a further error, which no other release can mend.
         true => kept.evidence.missing_objects.clear(),
         false if kept.evidence.missing_objects.is_empty() => {}
         false => kept.evidence.missing_objects.append(&mut lesser.evidence.missing_objects),
