@@ -257,7 +257,9 @@ impl Files {
 
     /// Reads a file of at most [`MAX_INPUT_SIZE`]. One that the user names may be a pipe.
     pub fn read(&self, path: &Path) -> Result<Text, Error> {
-        if self.is_confined() || self.is_file(path) || self.within(path).has_work_tree() {
+        // A shell's here-document can be a deleted file: /dev/fd/3 leads to it, but it has no path.
+        let is_file_with_path = || self.is_file(path) && self.resolve(path).is_ok();
+        if self.is_confined() || is_file_with_path() || self.within(path).has_work_tree() {
             return self.read_at_most(path, MAX_INPUT_SIZE).map(Text::from);
         }
         let absolute = self.join(path);
