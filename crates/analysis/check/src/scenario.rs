@@ -74,6 +74,10 @@ impl Choice {
     }
 }
 
+pub(crate) fn is_container(data: &Data) -> bool {
+    matches!(data, Data::List(_) | Data::Map(_))
+}
+
 /// As `if` takes it.
 pub(crate) fn is_true(data: &Data) -> bool {
     match data {

@@ -40,10 +40,12 @@ pub(crate) fn dotted(path: &str) -> Vec<Step> {
 /// The keys whose values end up at a key, the weakest first. For a subchart's global those are its own, and then that of
 /// each chart above it. For any other there is only the key itself.
 pub(crate) fn with_outer_globals(root: &Chart, key: &[Step]) -> Vec<Vec<Step>> {
-    let mut chart = root;
     // Most keys have no global, and finding a subchart takes long.
-    let has_global = key.iter().any(|step| matches!(step, Step::Key(name) if name == GLOBAL));
-    for (depth, step) in key.iter().enumerate().take_while(|_| has_global) {
+    if !key.iter().any(|step| matches!(step, Step::Key(name) if name == GLOBAL)) {
+        return vec![key.to_vec()];
+    }
+    let mut chart = root;
+    for (depth, step) in key.iter().enumerate() {
         let Step::Key(name) = step else { break };
         if name == GLOBAL {
             return (0..=depth).rev().map(|scope| [&key[..scope], &key[depth..]].concat()).collect();

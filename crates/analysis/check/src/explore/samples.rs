@@ -7,14 +7,10 @@ use rutter_yaml::Step;
 use super::comments;
 use super::explorer::Explorer;
 use super::usage_site::{UsageSite, Use};
-use crate::scenario::{Choice, Provenance, is_true, kind_of};
+use crate::scenario::{Choice, Provenance, is_container, is_true, kind_of};
 
 fn example() -> Data {
     Data::Str("example".into())
-}
-
-pub(super) fn is_container(data: &Data) -> bool {
-    matches!(data, Data::List(_) | Data::Map(_))
 }
 
 /// Whether a value can stand where this empty one does. Charts write `""` or nothing for a scalar of any type.

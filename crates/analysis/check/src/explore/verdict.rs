@@ -7,12 +7,12 @@ use rutter_value::Data;
 use rutter_yaml::Step;
 
 use super::explorer::Explorer;
-use super::samples::{is_container, is_named_as_switch};
+use super::samples::is_named_as_switch;
 use super::variations::is_optional_in_item;
 use crate::finding::{Finding, Role};
 use crate::rule::Rule;
 use crate::rules::render_error;
-use crate::scenario::{Choice, Provenance, Scenario, Setting, is_true, overlap};
+use crate::scenario::{Choice, Provenance, Scenario, Setting, is_container, is_true, overlap};
 use crate::traced::TracedRender;
 use crate::values::keys::with_key;
 use crate::values::usage::after_values;
@@ -152,20 +152,23 @@ impl Explorer<'_, '_> {
         let line = text[start..].lines().next().unwrap_or_default();
         let is_unset = |keys: Vec<&str>| {
             let path = keys.into_iter().fold(chart.scope.clone(), |path, key| with_key(&path, key));
-            let value = release.set.effective(tree, tree.unscoped(&path));
-            value.is_none_or(|value| value.as_text().is_some_and(|text| text.is_empty()))
+            self.is_blank(release, &path)
         };
         let chains = |line| str::split(line, [' ', '(', ')', '}']).filter_map(after_values);
         chains(line).any(|printed| chains(condition).any(|tested| tested == printed)) && chains(condition).any(is_unset)
     }
 
+    /// Whether a value is absent from a release, or an empty string.
+    fn is_blank(&self, release: &TracedRender, path: &[Step]) -> bool {
+        let tree = self.chart.tree;
+        let value = release.set.effective(tree, tree.unscoped(path));
+        value.is_none_or(|value| value.as_text().is_some_and(|text| text.is_empty()))
+    }
+
     /// Whether an invalid line has a value in it that the user has yet to give, or that was made up in its place.
     fn prints_users_part(&self, finding: &Finding, release: &TracedRender, scenario: &Scenario) -> bool {
         let tree = self.chart.tree;
-        let is_blank = |path: &[Step]| {
-            let value = release.set.effective(tree, tree.unscoped(path));
-            value.is_none_or(|value| value.as_text().is_some_and(|text| text.is_empty()))
-        };
+        let is_blank = |path: &[Step]| self.is_blank(release, path);
         if finding.evidence.value.as_deref().is_some_and(is_blank) {
             return true;
         }

@@ -13,6 +13,7 @@ use crate::names::Names;
 use crate::outline::Template;
 use crate::rule::{Rule, RuleInfo};
 use crate::rules::absent_file;
+use crate::scenario::is_container;
 use crate::source::contains;
 use crate::source_map::SourceMap;
 use crate::tree::ChartTree;
@@ -131,7 +132,6 @@ impl<'a> UndefinedValues<'a> {
         let is_tested = self.arms_of(&span.source.name).iter().any(|arm| has(&text[arm.condition.clone()], key));
         // `https` is not a slip for `http`, but `portt` is one for `port`.
         let is_longer_word = key.strip_prefix(real).is_some_and(|rest| !real.ends_with(rest));
-        let is_container = |data: &rutter_value::Data| data.as_map().is_some() || data.as_list().is_some();
         let would_print_container = self.tree.defaults(&with_key(parent, real)).any(is_container)
             && text.get(span.offset + key.len()) != Some(&b'.')
             && !TAKE_CONTAINERS.iter().any(|function| has(span.line(), function));
