@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rustc_hash::FxHashSet;
 use sha2::{Digest as _, Sha256};
 
-use crate::document::LargeDocuments;
+use crate::document::ParsedDocuments;
 
 /// Stands for a document, and for all else that the verdict on it depends on. The documents themselves would fill the
 /// memory. The hash is cryptographic, since a chart could otherwise make an invalid document collide with a valid one.
@@ -38,7 +38,7 @@ impl Digest {
 #[derive(Default)]
 pub(crate) struct CleanDocumentCache {
     digests: Mutex<FxHashSet<Digest>>,
-    pub parsed: LargeDocuments,
+    pub parsed: ParsedDocuments,
 }
 
 impl CleanDocumentCache {

@@ -1,9 +1,10 @@
 //! Documents, read with their positions.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use rutter_chart::Splitting;
 use rutter_kube::Definitions;
 use rutter_value::Text;
@@ -39,6 +40,7 @@ pub(crate) struct Document<'a> {
 /// The root node of a document, which later renders with the same output share.
 pub(crate) struct Root {
     node: Node,
+    text: Text,
     digest: OnceLock<Digest>,
     may_be_definition: bool,
 }
@@ -51,33 +53,49 @@ impl std::ops::Deref for Root {
     }
 }
 
-/// The parsed form of the large documents, such as CRDs, which most renders of a chart repeat.
+/// Finds the parsed form of a document that an earlier render of the chart had too, as most of them do.
+///
+/// The large ones, such as CRDs, are kept here. The others are found for as long as a kept run of their file holds them.
 #[derive(Default)]
-pub(crate) struct LargeDocuments(Mutex<ParsedTexts>);
+pub(crate) struct ParsedDocuments(Mutex<ParsedTexts>);
 
 #[derive(Default)]
 struct ParsedTexts {
-    by_text: FxHashMap<Text, Vec<Arc<Root>>>,
-    bytes: usize,
+    by_hash: FxHashMap<u64, Weak<Root>>,
+    large: Vec<Arc<Root>>,
+    bytes_of_large: usize,
 }
 
-impl LargeDocuments {
-    const SMALLEST: usize = 16 << 10;
+impl ParsedDocuments {
+    const SMALLEST_LARGE: usize = 16 << 10;
     const MAX_BYTES: usize = 8 << 20;
 
+    fn known(&self) -> MutexGuard<'_, ParsedTexts> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn read(&self, text: &Text) -> Result<Vec<Arc<Root>>, rutter_yaml::Error> {
-        let kept = || (text.len() >= Self::SMALLEST).then(|| self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        if let Some(roots) = kept().and_then(|kept| kept.by_text.get(text).cloned()) {
-            return Ok(roots);
+        let hash = FxBuildHasher.hash_one(text);
+        let earlier = self.known().by_hash.get(&hash).and_then(Weak::upgrade);
+        if let Some(root) = earlier.filter(|root| root.text == *text) {
+            return Ok(vec![root]);
         }
         let nodes = rutter_yaml::read_valid_nodes(text)?;
         let may_be_definition = Definitions::may_be_in(text);
-        let root = |node| Arc::new(Root { node, digest: OnceLock::new(), may_be_definition });
+        let root = |node| Arc::new(Root { node, text: text.clone(), digest: OnceLock::new(), may_be_definition });
         let roots = Vec::from_iter(nodes.into_iter().map(root));
-        if let Some(mut kept) = kept().filter(|kept| kept.bytes + text.len() <= Self::MAX_BYTES)
-            && kept.by_text.insert(text.clone(), roots.clone()).is_none()
-        {
-            kept.bytes += text.len();
+        if let [root] = &roots[..] {
+            let mut known = self.known();
+            if known.by_hash.len() == known.by_hash.capacity() {
+                known.by_hash.retain(|_, root| root.strong_count() > 0);
+                let alive = known.by_hash.len();
+                known.by_hash.reserve(alive);
+            }
+            known.by_hash.insert(hash, Arc::downgrade(root));
+            if text.len() >= Self::SMALLEST_LARGE && known.bytes_of_large + text.len() <= Self::MAX_BYTES {
+                known.bytes_of_large += text.len();
+                known.large.push(root.clone());
+            }
         }
         Ok(roots)
     }
@@ -86,13 +104,12 @@ impl LargeDocuments {
 /// A [`Document`] that outlives its render.
 pub(crate) struct KeptDocument {
     base: usize,
-    text: Text,
     root: Arc<Root>,
 }
 
 impl KeptDocument {
     pub fn in_file<'a>(&self, file: &'a CheckedFile<'a>) -> Document<'a> {
-        Document { file, base: self.base, text: self.text.clone(), root: self.root.clone() }
+        Document { file, base: self.base, text: self.root.text.clone(), root: self.root.clone() }
     }
 }
 
@@ -153,7 +170,7 @@ impl<'a> Documents<'a> {
 
 impl Document<'_> {
     pub fn kept(&self) -> KeptDocument {
-        KeptDocument { base: self.base, text: self.text.clone(), root: self.root.clone() }
+        KeptDocument { base: self.base, root: self.root.clone() }
     }
 
     pub fn may_be_definition(&self) -> bool {

@@ -219,7 +219,7 @@ impl Finding {
 
     /// Whether only a check with `--explore` gives this finding.
     pub fn is_explored(&self) -> bool {
-        let has_settings = |witness: &Witness| !witness.scenario.0.0.is_empty();
+        let has_settings = |witness: &Witness| !witness.scenario.0.is_empty();
         self.needs_exploration || self.origin.value_set == 0 && self.witness.as_ref().is_some_and(has_settings)
     }
 

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_engine::{FileFilter, Options};
 use rutter_template::Branch;
 use rutter_value::watch::{Inputs, Watch};
-use rutter_value::{Map, Text, Value};
+use rutter_value::{List, Map, Text};
 
 use crate::clean_documents::Digest;
 use crate::document::KeptDocument;
@@ -26,8 +26,8 @@ const BYTES_PER_OUTPUT_BYTE: usize = 6;
 /// A branch, by the number of its template and the start of its condition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ArmKey {
-    pub template: usize,
-    pub offset: usize,
+    pub template: u32,
+    pub offset: u32,
     pub branch: Branch,
 }
 
@@ -41,8 +41,8 @@ impl ArmKey {
 pub(crate) struct RunInputs {
     /// The enabled charts, which decide the helpers.
     charts: Digest,
-    /// The options behind `.Capabilities`, if the run found such an object.
-    cluster: Option<Digest>,
+    /// `.Capabilities.APIVersions`, if the run read that list.
+    api_versions: Option<Digest>,
     values: Inputs,
 }
 
@@ -51,7 +51,7 @@ pub(crate) struct KeptRun {
     pub inputs: RunInputs,
     pub text: Text,
     pub documents: Vec<KeptDocument>,
-    pub arms: Vec<ArmKey>,
+    pub arms: Arc<[ArmKey]>,
 }
 
 /// The runs that renders can reuse, by their paths. Each file has its first run, and then those that were used last.
@@ -106,8 +106,8 @@ pub(crate) struct Reuse<'a> {
     /// Whether the files that execute are watched, so that they can be kept.
     is_recording: bool,
     charts: Digest,
-    cluster: Digest,
-    objects: Vec<Value>,
+    api_versions: Digest,
+    api_list: Option<List>,
     watch: Option<Watch>,
     pub reused: Vec<Arc<KeptRun>>,
     pub watched: FxHashMap<String, RunInputs>,
@@ -115,14 +115,14 @@ pub(crate) struct Reuse<'a> {
 
 impl<'a> Reuse<'a> {
     pub fn new(earlier: &'a [&'a KeptRuns], traced: &'a [String], is_recording: bool, options: &Options) -> Reuse<'a> {
-        let cluster = Digest::of((format!("{:?}", options.kube_version), options.api_versions.join("\n")));
+        let api_versions = Digest::of(options.api_versions.join("\n"));
         Reuse {
             earlier,
             traced,
             is_recording,
-            charts: cluster,
-            cluster,
-            objects: Vec::new(),
+            charts: api_versions,
+            api_versions,
+            api_list: None,
             watch: None,
             reused: Vec::new(),
             watched: FxHashMap::default(),
@@ -131,14 +131,16 @@ impl<'a> Reuse<'a> {
 }
 
 impl FileFilter for Reuse<'_> {
-    fn begin(&mut self, charts: &[&str], objects: Vec<Value>) {
-        (self.charts, self.objects) = (Digest::of(charts), objects);
+    fn begin(&mut self, charts: &[&str], api_versions: &List) {
+        (self.charts, self.api_list) = (Digest::of(charts), Some(api_versions.clone()));
     }
 
     fn executes(&mut self, path: &str, dot: &Map) -> bool {
         let holds = |run: &&Arc<KeptRun>| {
-            let RunInputs { charts, cluster, values } = &run.inputs;
-            *charts == self.charts && cluster.is_none_or(|it| it == self.cluster) && values.hold_in(dot, &self.objects)
+            let RunInputs { charts, api_versions, values } = &run.inputs;
+            *charts == self.charts
+                && api_versions.is_none_or(|it| it == self.api_versions)
+                && values.hold_in(dot, self.api_list.as_ref())
         };
         if !self.traced.iter().any(|traced| traced == path)
             && !self.earlier.iter().any(|runs| runs.always_traced.contains(path))
@@ -152,9 +154,9 @@ impl FileFilter for Reuse<'_> {
     }
 
     fn executed(&mut self, path: &str, dot: &Map) {
-        if let Some(Ok(values)) = self.watch.take().map(|watch| watch.finish(dot, &self.objects)) {
-            let cluster = values.has_constant().then_some(self.cluster);
-            self.watched.insert(path.to_owned(), RunInputs { charts: self.charts, cluster, values });
+        if let Some(Ok(values)) = self.watch.take().map(|watch| watch.finish(dot, self.api_list.as_ref())) {
+            let api_versions = values.has_constant().then_some(self.api_versions);
+            self.watched.insert(path.to_owned(), RunInputs { charts: self.charts, api_versions, values });
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Values and flags to apply over those that the user gave.
 
-use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
 
 use rutter_value::{Data, DataMap};
 use rutter_yaml::Step;
@@ -56,8 +57,18 @@ pub(crate) struct Choice {
     pub is_example: bool,
 }
 
+/// A search makes very many scenarios out of the parts of others, so they share their entries.
+pub(crate) type Entry = Arc<(Setting, Choice)>;
+
+/// The entries are in the order of their settings, and so the values come first.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Scenario(pub BTreeMap<Setting, Choice>);
+pub(crate) struct Scenario(Vec<Entry>);
+
+impl Setting {
+    pub fn path(&self) -> Option<&Path> {
+        if let Setting::Value(path) = self { Some(path) } else { None }
+    }
+}
 
 impl Choice {
     pub fn new(data: Data, provenance: Provenance) -> Choice {
@@ -99,7 +110,7 @@ pub(crate) fn overlap(a: &[Step], b: &[Step]) -> bool {
 impl Scenario {
     /// Makes a setting of each leaf of the set, so that they can be kept or left out one by one.
     pub fn of_set(set: &ValueSet) -> Scenario {
-        let mut scenario = Scenario::default();
+        let mut leaves = Vec::new();
         let mut pending = vec![(Path::new(), set.as_map())];
         while let Some((parent, map)) = pending.pop() {
             for (key, value) in map {
@@ -108,61 +119,120 @@ impl Scenario {
                     Data::Map(inner) if !inner.is_empty() && path.len() < MAX_DEPTH => pending.push((path, inner)),
                     _ => {
                         let choice = Choice { is_example: value.as_text().is_some(), ..Choice::offered(value.clone()) };
-                        scenario.set(Setting::Value(path), choice);
+                        leaves.push((Setting::Value(path), choice));
                     }
                 }
             }
         }
-        scenario
+        Scenario::from_iter(leaves)
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.0
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn position(&self, setting: &Setting) -> Result<usize, usize> {
+        self.0.binary_search_by(|entry| entry.0.cmp(setting))
+    }
+
+    pub fn get(&self, setting: &Setting) -> Option<&Choice> {
+        Some(&self.0[self.position(setting).ok()?].1)
+    }
+
+    /// The positions of the values at a path and within it. That at the path itself comes first.
+    fn within(&self, path: &[Step]) -> Range<usize> {
+        let start = self.0.partition_point(|entry| entry.0.path().is_some_and(|own| own[..] < *path));
+        let is_within = |entry: &Entry| entry.0.path().is_some_and(|own| own.starts_with(path));
+        start..start + self.0[start..].iter().take_while(|entry| is_within(entry)).count()
+    }
+
+    fn position_of_value(&self, path: &[Step]) -> Option<usize> {
+        let compare = |entry: &Entry| entry.0.path().map_or(std::cmp::Ordering::Greater, |own| own[..].cmp(path));
+        self.0.binary_search_by(compare).ok()
+    }
+
+    /// Adds an entry, or replaces that of the same setting.
+    pub fn insert(&mut self, entry: Entry) {
+        match self.position(&entry.0) {
+            Ok(index) => self.0[index] = entry,
+            Err(index) => self.0.insert(index, entry),
+        }
+    }
+
+    pub fn without(&self, part: &[Entry]) -> Scenario {
+        let is_left = |entry: &&Entry| part.binary_search_by(|other| other.0.cmp(&entry.0)).is_err();
+        Scenario(self.0.iter().filter(is_left).cloned().collect())
+    }
+
+    /// The flags, and the values that give the wanted ones what they have. Those within a wanted one count if
+    /// `is_filled_by_them` says so of it.
+    pub fn giving<'p>(
+        &self,
+        wanted: impl Iterator<Item = &'p Path>,
+        is_filled_by_them: impl Fn(&Path) -> bool,
+    ) -> Scenario {
+        let mut positions = Vec::from_iter(self.0.partition_point(|entry| entry.0.path().is_some())..self.0.len());
+        for path in wanted {
+            positions.extend((1..=path.len()).filter_map(|len| self.position_of_value(&path[..len])));
+            let within = self.within(path);
+            if self.0[within.clone()].last().is_some_and(|last| last.0.path() != Some(path)) && is_filled_by_them(path)
+            {
+                positions.extend(within);
+            }
+        }
+        positions.sort_unstable();
+        positions.dedup();
+        Scenario(positions.into_iter().map(|index| self.0[index].clone()).collect())
     }
 
     /// A value replaces those within it.
     pub fn set(&mut self, setting: Setting, choice: Choice) {
         if let Setting::Value(path) = &setting {
-            let within = self.0.range(&setting..).map(|(other, _)| other);
-            let within = within.take_while(|other| matches!(other, Setting::Value(inner) if inner.starts_with(path)));
-            for other in within.cloned().collect::<Vec<_>>() {
-                self.0.remove(&other);
-            }
+            self.0.drain(self.within(path));
         }
-        self.0.insert(setting, choice);
+        self.insert(Arc::new((setting, choice)));
     }
 
     pub fn values(&self) -> impl Iterator<Item = (&Path, &Choice)> {
-        self.0.iter().filter_map(
-            |(setting, choice)| if let Setting::Value(path) = setting { Some((path, choice)) } else { None },
-        )
+        self.0.iter().map_while(|entry| Some((entry.0.path()?, &entry.1)))
+    }
+
+    /// Whether a variation chose any of the settings.
+    pub fn is_varied(&self) -> bool {
+        self.0.iter().any(|entry| entry.1.is_varied())
     }
 
     pub fn value(&self, path: &[Step]) -> Option<&Data> {
-        self.0.get(&Setting::Value(path.to_vec())).map(|choice| &choice.data)
+        Some(&self.0[self.position_of_value(path)?].1.data)
     }
 
     /// The flags, and the values that pass a test.
     pub fn keeping(&self, is_kept: impl Fn(&Path, &Choice) -> bool) -> Scenario {
-        let kept = self.0.iter().filter(|(setting, choice)| match setting {
-            Setting::Value(path) => is_kept(path, choice),
-            _ => true,
-        });
-        Scenario(kept.map(|(setting, choice)| (setting.clone(), choice.clone())).collect())
+        Scenario(
+            self.0.iter().filter(|entry| entry.0.path().is_none_or(|path| is_kept(path, &entry.1))).cloned().collect(),
+        )
     }
 
     pub fn turns_upgrade(&self) -> bool {
-        self.0.contains_key(&Setting::Upgrade)
+        self.get(&Setting::Upgrade).is_some()
     }
 
     pub fn has_long_name(&self) -> bool {
-        self.0.contains_key(&Setting::LongName)
+        self.get(&Setting::LongName).is_some()
     }
 
     pub fn kube_minor(&self) -> Option<u32> {
-        if let Data::Float(minor) = self.0.get(&Setting::KubeVersion)?.data { Some(minor as u32) } else { None }
+        if let Data::Float(minor) = self.get(&Setting::KubeVersion)?.data { Some(minor as u32) } else { None }
     }
 
     pub fn api_versions(&self) -> impl Iterator<Item = &str> {
         self.0
-            .keys()
-            .filter_map(|setting| if let Setting::ApiVersion(api) = setting { Some(api.as_str()) } else { None })
+            .iter()
+            .filter_map(|entry| if let Setting::ApiVersion(api) = &entry.0 { Some(api.as_str()) } else { None })
     }
 
     /// Sets the scenario's values in a map. Helm replaces a list whole, so one with a changed item is first copied from `base`.
@@ -174,6 +244,21 @@ impl Scenario {
             }
         }
         root
+    }
+}
+
+impl Extend<(Setting, Choice)> for Scenario {
+    fn extend<I: IntoIterator<Item = (Setting, Choice)>>(&mut self, entries: I) {
+        entries.into_iter().for_each(|entry| self.insert(Arc::new(entry)));
+    }
+}
+
+/// No setting may come twice.
+impl FromIterator<(Setting, Choice)> for Scenario {
+    fn from_iter<I: IntoIterator<Item = (Setting, Choice)>>(entries: I) -> Scenario {
+        let mut entries = Vec::from_iter(entries.into_iter().map(Arc::new));
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        Scenario(entries)
     }
 }
 

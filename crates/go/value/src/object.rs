@@ -40,6 +40,13 @@ pub trait Object: Any {
         None
     }
 
+    /// The map that holds its fields, if all that it gives follows from that. A [watch](crate::watch) then sees which
+    /// fields were read.
+    #[doc(hidden)]
+    fn fields_as_map(&self) -> Option<&Map> {
+        None
+    }
+
     /// What its `String` method returns, if it has one.
     fn string(&self) -> Option<Text> {
         None

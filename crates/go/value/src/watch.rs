@@ -6,7 +6,7 @@ use std::cell::{Cell, RefCell};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::changes::{self, Serial};
-use crate::{Blob, ListType, Map, MapType, Text, Value, limits};
+use crate::{Blob, List, ListType, Map, MapType, Text, Value, limits};
 
 /// Work that read more than this is cheaper to do again than to compare.
 const MAX_INPUTS: usize = 1 << 16;
@@ -155,8 +155,12 @@ enum Found {
         ty: &'static MapType,
         container: usize,
     },
-    /// An object, by its position among the constants.
-    Constant(usize),
+    /// An object of this type, whose map of fields gets the next number.
+    Struct {
+        type_name: &'static str,
+        method_set: &'static str,
+    },
+    Constant,
 }
 
 impl Watch {
@@ -167,9 +171,9 @@ impl Watch {
         Watch { began: Serial::now() }
     }
 
-    /// `root` must lead to all that the work could read. `constants` are the objects that it may have found, which the
-    /// caller knows to be equal wherever these inputs are compared.
-    pub fn finish(self, root: &Map, constants: &[Value]) -> Result<Inputs, Unrepeatable> {
+    /// `root` must lead to all that the work could read. The items of `constant` are not recorded: the caller
+    /// compares that list in a quicker way, if [`Inputs::has_constant`].
+    pub fn finish(self, root: &Map, constant: Option<&List>) -> Result<Inputs, Unrepeatable> {
         let has_written = changes::take_oldest_written_in_watch() < self.began;
         drop(self);
         if has_written {
@@ -177,7 +181,7 @@ impl Watch {
         }
         let mut reads: Vec<_> = READS.with_borrow_mut(|reads| reads.drain().collect());
         reads.sort_unstable();
-        limits::unmetered(|| Inputs::of(root, &reads, constants))
+        limits::unmetered(|| Inputs::of(root, &reads, constant))
     }
 }
 
@@ -188,7 +192,7 @@ impl Drop for Watch {
 }
 
 impl Inputs {
-    fn of(root: &Map, sorted_reads: &[(usize, Read)], constants: &[Value]) -> Result<Inputs, Unrepeatable> {
+    fn of(root: &Map, sorted_reads: &[(usize, Read)], constant: Option<&List>) -> Result<Inputs, Unrepeatable> {
         let mut inputs = Vec::new();
         let mut containers = vec![Value::Map(root.clone())];
         let mut numbers = FxHashMap::from_iter([(root.address(), 0)]);
@@ -205,12 +209,12 @@ impl Inputs {
                     Some(Value::Map(map)) if let Some(&container) = numbers.get(&map.address()) => {
                         Found::SameMap { ty: map.ty(), container }
                     }
-                    Some(value) => Found::of(value, constants)?,
+                    Some(value) => Found::of(value, constant)?,
                     None => Found::Nothing,
                 };
-                if let (Found::Map { .. } | Found::List { .. }, Some(value)) = (&found, value) {
-                    numbers.extend(value.as_map().map(|map| (map.address(), containers.len())));
-                    containers.push(value);
+                if let Some(inner) = value.and_then(|value| found.container(&value)) {
+                    numbers.extend(inner.as_map().map(|map| (map.address(), containers.len())));
+                    containers.push(inner);
                 }
                 inputs.push(Input { container, member, found });
             }
@@ -223,13 +227,13 @@ impl Inputs {
     }
 
     /// Whether each read would find the same from this root.
-    pub fn hold_in(&self, root: &Map, constants: &[Value]) -> bool {
+    pub fn hold_in(&self, root: &Map, constant: Option<&List>) -> bool {
         let mut containers = vec![Value::Map(root.clone())];
         self.0.iter().all(|Input { container, member, found }| {
             let mut inner = None;
             let mut look = |value: &Value| {
-                inner = matches!(found, Found::Map { .. } | Found::List { .. }).then(|| value.clone());
-                found.is(value, &containers, constants)
+                inner = found.container(value);
+                found.is(value, &containers, constant)
             };
             let is_equal = match (&containers[*container], member, found) {
                 (Value::Map(map), Member::Length, Found::Length(length)) => map.len() == *length,
@@ -245,9 +249,9 @@ impl Inputs {
         })
     }
 
-    /// Whether the work found any of the constants.
+    /// Whether the work found the constant list.
     pub fn has_constant(&self) -> bool {
-        self.0.iter().any(|input| matches!(input.found, Found::Constant(_)))
+        self.0.iter().any(|input| matches!(input.found, Found::Constant))
     }
 
     /// About how much memory they take.
@@ -278,12 +282,12 @@ fn members_read(container: &Value, sorted_reads: &[(usize, Read)]) -> (Option<us
     (length, members)
 }
 
-fn is_same_object(a: &Value, b: &Value) -> bool {
-    matches!((a, b), (Value::Object(a), Value::Object(b)) if std::rc::Rc::ptr_eq(a, b))
+fn is_same_list(list: &List, other: Option<&List>) -> bool {
+    other.is_some_and(|other| list.identity() == other.identity() && list.ty() == other.ty())
 }
 
 impl Found {
-    fn of(value: &Value, constants: &[Value]) -> Result<Found, Unrepeatable> {
+    fn of(value: &Value, constant: Option<&List>) -> Result<Found, Unrepeatable> {
         Ok(match value {
             Value::Nil => Found::Nil,
             Value::Bool(flag) => Found::Bool(*flag),
@@ -293,12 +297,25 @@ impl Found {
             Value::Str(text) => Found::Str(text.clone()),
             Value::Bytes(blob) => Found::Bytes(blob.clone()),
             Value::Map(map) => Found::Map { ty: map.ty(), is_nil: map.is_nil() },
+            Value::List(list) if is_same_list(list, constant) => Found::Constant,
             Value::List(list) => Found::List { ty: list.ty(), is_nil: list.is_nil() },
-            _ => Found::Constant(constants.iter().position(|each| is_same_object(each, value)).ok_or(Unrepeatable)?),
+            Value::Object(object) if object.fields_as_map().is_some() => {
+                Found::Struct { type_name: object.type_name(), method_set: object.method_set() }
+            }
+            _ => return Err(Unrepeatable),
         })
     }
 
-    fn is(&self, value: &Value, containers: &[Value], constants: &[Value]) -> bool {
+    /// The map or the list that gets the next number, if the value that was found is to have one.
+    fn container(&self, value: &Value) -> Option<Value> {
+        match (self, value) {
+            (Found::Map { .. } | Found::List { .. }, _) => Some(value.clone()),
+            (Found::Struct { .. }, Value::Object(object)) => object.fields_as_map().cloned().map(Value::Map),
+            _ => None,
+        }
+    }
+
+    fn is(&self, value: &Value, containers: &[Value], constant: Option<&List>) -> bool {
         match (self, value) {
             (Found::Nil, Value::Nil) => true,
             (Found::Bool(a), Value::Bool(b)) => a == b,
@@ -311,7 +328,11 @@ impl Found {
             (Found::SameMap { ty, container }, Value::Map(map)) => {
                 *ty == map.ty() && containers[*container].as_map().is_some_and(|same| same.address() == map.address())
             }
-            (Found::Constant(index), _) => constants.get(*index).is_some_and(|each| is_same_object(each, value)),
+            (Found::Struct { type_name, method_set }, Value::Object(object)) => {
+                (*type_name, *method_set) == (object.type_name(), object.method_set())
+                    && object.fields_as_map().is_some()
+            }
+            (Found::Constant, Value::List(list)) => is_same_list(list, constant),
             _ => false,
         }
     }
@@ -344,9 +365,9 @@ mod tests {
             let root = map(r#"{"a":{"b":1,"c":[2]}}"#);
             let watch = Watch::begin();
             work(&root);
-            let inputs = watch.finish(&root, &[]).unwrap();
-            assert!(inputs.hold_in(&map(equal), &[]), "{equal}");
-            assert!(!inputs.hold_in(&map(other), &[]), "{other}");
+            let inputs = watch.finish(&root, None).unwrap();
+            assert!(inputs.hold_in(&map(equal), None), "{equal}");
+            assert!(!inputs.hold_in(&map(other), None), "{other}");
         }
     }
 
@@ -355,10 +376,10 @@ mod tests {
         let root = map(r#"{"a":{"b":1}}"#);
         let watch = Watch::begin();
         inner(&root).shallow_copy().insert("b", true);
-        assert!(watch.finish(&root, &[]).is_ok());
+        assert!(watch.finish(&root, None).is_ok());
         let watch = Watch::begin();
         inner(&root).insert("b", true);
-        assert!(watch.finish(&root, &[]).is_err());
+        assert!(watch.finish(&root, None).is_err());
     }
 
     #[test]
@@ -368,7 +389,7 @@ mod tests {
         root.insert("a", root.clone());
         let watch = Watch::begin();
         inner(&inner(&root));
-        let inputs = watch.finish(&root, &[]).unwrap();
-        assert!(inputs.hold_in(&root, &[]) && !inputs.hold_in(&map(r#"{"a":{"a":1}}"#), &[]));
+        let inputs = watch.finish(&root, None).unwrap();
+        assert!(inputs.hold_in(&root, None) && !inputs.hold_in(&map(r#"{"a":{"a":1}}"#), None));
     }
 }

@@ -79,13 +79,6 @@ struct Dots {
     by_chart: Vec<(Map, Text)>,
 }
 
-impl Dots {
-    fn objects(&self) -> Vec<Value> {
-        let charts = self.by_chart.iter().filter_map(|(dot, _)| dot.get("Chart"));
-        charts.filter(|chart| chart.as_map().is_none()).chain([self.capabilities.clone()]).collect()
-    }
-}
-
 impl Execution<'_, '_> {
     pub fn run(
         &self,
@@ -97,14 +90,15 @@ impl Execution<'_, '_> {
     ) -> Result<Rendering, Error> {
         let helm = self.renderer.helm();
         let set = self.template_set(templates)?;
-        let capabilities = objects::capabilities(helm, self.options, self.harness);
+        let api_versions = objects::api_versions(helm, self.options);
+        let capabilities = objects::capabilities(helm, self.options, api_versions.clone(), self.harness);
         let mut dots =
             Dots { release: objects::release(self.options, self.harness), capabilities, by_chart: Vec::new() };
         self.add_dot(root, 0, values, &mut dots);
         if let Some(tracer) = tracer.as_deref_mut() {
             show_dots(tracer, root, &dots);
         }
-        filter.begin(&Vec::from_iter(root.descendants().map(|chart| chart.path.as_str())), dots.objects());
+        filter.begin(&Vec::from_iter(root.descendants().map(|chart| chart.path.as_str())), &api_versions);
         let executed = self.execute_files(&set, templates, filter, &dots, tracer.as_deref_mut());
         if let Some(tracer) = tracer {
             tracer.finished();

@@ -1,13 +1,12 @@
-use rutter_value::{Map, Value};
+use rutter_value::{List, Map};
 
 /// Lets a caller leave out the template files whose output it knows or does not need. The rendering then lacks them.
 ///
 /// A file that is left out writes nothing to the values either, so the caller must know that it would not.
 #[allow(unused_variables)]
 pub trait FileFilter {
-    /// Called before any file, with the paths of the enabled charts. `objects` are the structs in their dots, such as
-    /// `.Capabilities`, which only those charts and the options decide.
-    fn begin(&mut self, charts: &[&str], objects: Vec<Value>) {}
+    /// Called before any file, with the paths of the enabled charts, and with `.Capabilities.APIVersions`.
+    fn begin(&mut self, charts: &[&str], api_versions: &List) {}
 
     /// Whether to execute a file, which would get this dot.
     fn executes(&mut self, path: &str, dot: &Map) -> bool;

@@ -81,15 +81,16 @@ impl<'n> Field<'n> {
 
     /// The entry of a name, even if it is null.
     pub fn find(self, name: &str) -> Option<Field<'n>> {
-        if self.node.entries().iter().any(|(key, _)| key.is_merge_key()) {
-            return self.entries().into_iter().find(|entry| entry.name() == name);
+        let may_be_it = |key: &Node| key.as_text().is_some_and(|key| key == name) || key.is_merge_key();
+        match self.node.entries().iter().rfind(|(key, _)| may_be_it(key))? {
+            (key, _) if key.is_merge_key() => self.entries().into_iter().find(|entry| entry.name() == name),
+            entry => Some(Field::entry(entry)),
         }
-        self.node.entries().iter().rfind(|(key, _)| key.as_text().is_some_and(|key| key == name)).map(Field::entry)
     }
 
     /// What is set at a path of names with dots between them.
     pub fn get(self, path: &str) -> Option<Field<'n>> {
-        path.split('.').try_fold(self, Field::find).filter(|found| !found.is_unset())
+        path.split(['.']).try_fold(self, Field::find).filter(|found| !found.is_unset())
     }
 
     pub fn items(self) -> impl Iterator<Item = Field<'n>> {

@@ -1,5 +1,7 @@
 //! Values that fit Kubernetes' fields, for filling in what a chart leaves empty.
 
+use std::sync::LazyLock;
+
 use rutter_value::{Data, DataMap};
 
 use crate::constraints::Constraint;
@@ -8,24 +10,26 @@ use crate::types::{self, Member, Struct};
 const SAMPLES: &str = include_str!("../data/samples.txt");
 const MAX_DEPTH: usize = 4;
 
-fn listed() -> impl Iterator<Item = (&'static str, &'static str)> {
+/// Each field's name, with a value in YAML.
+static LISTED: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
     let rows = SAMPLES.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(' '));
-    rows.flat_map(|(names, yaml)| names.split(',').map(move |name| (name, yaml)))
-}
+    rows.flat_map(|(names, yaml)| names.split(',').map(move |name| (name, yaml))).collect()
+});
 
 /// A value for a field of this name. Few names have several types, and of those the first is taken.
 pub fn for_field(name: &str) -> Option<Data> {
-    match listed().find(|(own, _)| *own == name) {
-        Some((_, yaml)) => rutter_yaml::read(&yaml.into()).ok(),
+    match LISTED.iter().find(|(own, _)| *own == name) {
+        Some((_, yaml)) => rutter_yaml::read(&(*yaml).into()).ok(),
         None => Some(of_member(types::first_member_named(name)?, 0)),
     }
 }
 
 /// A value for the field that a name such as `extraVolumes` ends in.
 pub fn for_ending(name: &str) -> Option<Data> {
-    let name = name.to_lowercase();
-    let (_, yaml) = listed().filter(|(own, _)| name.ends_with(&own.to_lowercase())).max_by_key(|(own, _)| own.len())?;
-    rutter_yaml::read(&yaml.into()).ok()
+    let ending = |len: usize| name.get(name.len().checked_sub(len)?..);
+    let fitting = LISTED.iter().filter(|(own, _)| ending(own.len()).is_some_and(|end| end.eq_ignore_ascii_case(own)));
+    let (_, yaml) = fitting.max_by_key(|(own, _)| own.len())?;
+    rutter_yaml::read(&(*yaml).into()).ok()
 }
 
 fn of_member(member: &Member, depth: usize) -> Data {

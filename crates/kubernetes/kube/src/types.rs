@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::{LazyLock, OnceLock};
 
+use memchr::memmem;
 use rustc_hash::FxHashMap;
 
 use crate::constraints::Constraint;
@@ -86,17 +87,10 @@ impl Struct {
 /// Finds the first field of a name, among the types that workloads are made of.
 pub(crate) fn first_member_named(name: &str) -> Option<&'static Member> {
     const GROUPS: [&str; 6] = ["core.", "apps.", "batch.", "networking.", "policy.", "autoscaling."];
-    static TYPE_OF_FIELD: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
-        let common = TYPES.lines().filter(|line| GROUPS.iter().any(|group| line.starts_with(group)));
-        let mut first = FxHashMap::default();
-        for (ty, members) in common.filter_map(|line| line.split_once(' ')) {
-            for member in members.split(' ').map(Member::parse) {
-                first.entry(member.name).or_insert(ty);
-            }
-        }
-        first
-    });
-    Struct::named(TYPE_OF_FIELD.get(name)?)?.members.iter().find(|member| member.name == name)
+    let member = format!(" {name}:");
+    let lines = memmem::find_iter(TYPES.as_bytes(), &member).filter_map(|at| TYPES[..at].rsplit('\n').next());
+    let line = lines.into_iter().find(|line| GROUPS.iter().any(|group| line.starts_with(group)))?;
+    Struct::named(line.split(' ').next()?)?.members.iter().find(|member| member.name == name)
 }
 
 impl Member {

@@ -1,7 +1,9 @@
 //! The explored branches that ran in one render.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
-use rutter_trace::{FrameId, Trace};
+use rutter_trace::{ArmRun, FrameId, Trace};
 use rutter_value::Text;
 
 use crate::reuse::ArmKey;
@@ -12,7 +14,7 @@ pub(super) struct ArmsByFile {
     /// Each run of an explored branch, by its index in the trace. Most runs of a large chart are in its library.
     pub runs: Vec<(usize, ArmKey)>,
     /// The branches that ran while each file was written, each once.
-    distinct: FxHashMap<FrameId, Vec<ArmKey>>,
+    distinct: FxHashMap<FrameId, Arc<[ArmKey]>>,
 }
 
 /// The paths of the files that failed, or whose output Helm refuses.
@@ -30,34 +32,34 @@ pub(super) fn is_notes(path: &str) -> bool {
 
 impl ArmsByFile {
     /// `templates` has the numbers of the explored templates.
-    pub fn of(trace: &Trace, templates: &FxHashMap<Text, usize>) -> ArmsByFile {
+    pub fn of(trace: &Trace, templates: &FxHashMap<Text, u32>) -> ArmsByFile {
         let numbers = Vec::from_iter(trace.sources().map(|path| templates.get(path?).copied()));
-        let mut arms = ArmsByFile::default();
+        let key = |run: &ArmRun| {
+            Some(ArmKey { template: numbers[run.site.source()]?, offset: run.site.offset as u32, branch: run.branch })
+        };
+        let runs = Vec::from_iter(trace.arms().iter().enumerate().filter_map(|(index, run)| Some((index, key(run)?))));
+        let file_of = |(index, _): &(usize, ArmKey)| trace.arms()[*index].file;
         let mut seen = FxHashSet::default();
-        for (index, run) in trace.arms().iter().enumerate() {
-            let Some(template) = numbers[run.site.source()] else { continue };
-            let key = ArmKey { template, offset: run.site.offset, branch: run.branch };
-            arms.runs.push((index, key));
-            if seen.insert((run.file, key)) {
-                arms.distinct.entry(run.file).or_default().push(key);
-            }
-        }
-        arms
+        let distinct = runs.chunk_by(|a, b| file_of(a) == file_of(b)).map(|of_file| {
+            seen.clear();
+            (file_of(&of_file[0]), of_file.iter().map(|(_, key)| *key).filter(|key| seen.insert(*key)).collect())
+        });
+        ArmsByFile { distinct: distinct.collect(), runs }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &ArmKey> {
-        self.distinct.values().flatten()
+        self.distinct.values().flat_map(|arms| &arms[..])
     }
 
-    pub fn of_file(&self, release: &TracedRender, path: &str) -> Vec<ArmKey> {
+    pub fn of_file(&self, release: &TracedRender, path: &str) -> Arc<[ArmKey]> {
         release.trace.frame_of_file(path).and_then(|frame| self.distinct.get(&frame)).cloned().unwrap_or_default()
     }
 
-    /// The branches that ran in files which were written to their ends, and are valid YAML.
-    pub fn in_valid_files(&self, release: &TracedRender) -> impl Iterator<Item = &ArmKey> {
+    /// The branches that ran in each file which was written to its end, and is valid YAML.
+    pub fn in_valid_files(&self, release: &TracedRender) -> impl Iterator<Item = &Arc<[ArmKey]>> {
         let failed = failed_files(release).filter(|path| !is_notes(path));
         let failed = FxHashSet::from_iter(failed.filter_map(|path| release.trace.frame_of_file(path)));
         let has_output = release.rendering().is_some();
-        self.distinct.iter().filter(move |(file, _)| has_output && !failed.contains(file)).flat_map(|(_, arms)| arms)
+        self.distinct.iter().filter(move |(file, _)| has_output && !failed.contains(file)).map(|(_, arms)| arms)
     }
 }

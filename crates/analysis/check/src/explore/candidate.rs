@@ -1,9 +1,6 @@
 //! A finding that may be a bug of the chart, and the settings that are likely to have caused it.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
-
-use rutter_yaml::Step;
 
 use super::explorer::Explorer;
 use super::verdict;
@@ -50,11 +47,6 @@ impl Candidate {
 impl Explorer<'_, '_> {
     /// The part of a scenario that gives these values what they have.
     pub(super) fn reduced<'p>(&self, scenario: &Scenario, wanted: impl Iterator<Item = &'p Path>) -> Scenario {
-        let wanted = BTreeSet::from_iter(wanted.map(Vec::as_slice));
-        let is_empty = |path: &[Step]| !self.chart.sets[0].effective(self.chart.tree, path).is_some_and(is_true);
-        scenario.keeping(|path, _| {
-            let holds_one = wanted.range(&path[..]..).next().is_some_and(|next| next.starts_with(path));
-            holds_one || (0..path.len()).any(|len| wanted.contains(&path[..len]) && is_empty(&path[..len]))
-        })
+        scenario.giving(wanted, |path| !self.chart.sets[0].effective(self.chart.tree, path).is_some_and(is_true))
     }
 }

@@ -33,7 +33,7 @@ pub(super) struct Explorer<'a, 'c> {
     pub chart: &'a ChartContext<'c>,
     pub platform: &'a Platform,
     /// The templates that are explored, numbered in the order of their paths as the engine gives them.
-    pub templates: FxHashMap<Text, usize>,
+    pub templates: FxHashMap<Text, u32>,
     pub invalid_combinations: Vec<Combination>,
     /// The paths of the only files whose branches are sought.
     pub focus: Option<FxHashSet<Text>>,
@@ -196,7 +196,8 @@ impl<'a, 'c> Explorer<'a, 'c> {
             Purpose::Reads => return Report::default(),
             Purpose::Confirm(Confirm::Failure) if release.rendering().is_some() => return Report::default(),
             Purpose::Search { worklist, is_mix }
-                if is_mix || arms.in_valid_files(release).any(|arm| !worklist.is_settled(arm)) =>
+                if is_mix
+                    || arms.in_valid_files(release).flat_map(|all| &all[..]).any(|arm| !worklist.is_settled(arm)) =>
             {
                 Upgrade::Checked
             }

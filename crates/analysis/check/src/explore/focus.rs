@@ -29,7 +29,7 @@ pub(super) fn of_changes(chart: &ChartContext, changed_files: &[String]) -> Opti
 }
 
 impl Explorer<'_, '_> {
-    pub(super) fn has_in_focus(&self, template: usize) -> bool {
+    pub(super) fn has_in_focus(&self, template: u32) -> bool {
         self.focus.as_ref().is_none_or(|focus| focus.iter().any(|path| self.templates.get(path) == Some(&template)))
     }
 

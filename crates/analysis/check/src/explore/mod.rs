@@ -79,7 +79,7 @@ pub(crate) fn run(
     report.unchecked_kinds.extend(unchecked_kinds);
     // In a copy of somebody else's chart, only a feature that cannot be installed concerns the user.
     found.retain(|finding| {
-        let is_varied = finding.witness.as_ref().is_some_and(|it| it.scenario.0.0.values().any(Choice::is_varied));
+        let is_varied = finding.witness.as_ref().is_some_and(|it| it.scenario.0.is_varied());
         finding.severity == Severity::Error && !is_varied || !chart.tree.is_in_third_party(&finding.location.file)
     });
     merge_long_names(&mut found);

@@ -17,6 +17,7 @@ pub(super) struct Observation {
     pub renders: usize,
     pub steps: u64,
     pub coverage: BranchCoverage,
+    /// The branches that ran, of the conditions that the batch's attempts are about.
     pub ran: FxHashSet<ArmKey>,
     /// The branches that ran for the first time in a file that was written to its end, and is valid YAML.
     pub judged: FxHashSet<ArmKey>,
@@ -37,8 +38,8 @@ pub(super) struct Observation {
 /// A scenario that rendered, whose values can be varied.
 pub(super) struct Base {
     pub scenario: Scenario,
-    /// The branches that ran in files which came out as valid YAML.
-    pub arms: FxHashSet<ArmKey>,
+    /// The branches that ran in each file which came out as valid YAML.
+    pub arms: Vec<Arc<[ArmKey]>>,
     /// How many files failed.
     pub failures: usize,
 }

@@ -18,7 +18,7 @@ use super::worklist::Worklist;
 use crate::branch_coverage::BranchCoverage;
 use crate::finding::{Cause, Finding};
 use crate::reuse::{ArmKey, KeptRuns};
-use crate::scenario::{Choice, Path, Scenario};
+use crate::scenario::{Path, Scenario};
 use crate::traced::TracedRender;
 
 /// How often a batch is rendered again with what its templates demanded.
@@ -78,7 +78,7 @@ impl Explorer<'_, '_> {
                         guards: FxHashMap::default(),
                         conditions: FxHashMap::default(),
                     };
-                    analysis.note_arms(&arms, known.worklist, &mut observation);
+                    analysis.note_arms(&arms, batch, known.worklist, &mut observation);
                     let failures = self.failures(release, &analysis.scenario);
                     for finding in report.findings.into_iter().chain(failures) {
                         let cause = finding.cause();
@@ -104,7 +104,7 @@ impl Explorer<'_, '_> {
             if remedies.is_empty() {
                 break;
             }
-            scenario.0.extend(remedies);
+            scenario.extend(remedies);
             observation.runs[runs_before..].iter().for_each(|run| own_runs.keep(run.clone()));
             observation.traced.iter().for_each(|path| own_runs.always_trace(path));
         }
@@ -127,23 +127,27 @@ impl Batch {
 }
 
 impl RenderAnalysis<'_, '_, '_> {
-    fn note_arms(&mut self, arms: &ArmsByFile, worklist: &Worklist, observation: &mut Observation) {
+    fn note_arms(&mut self, arms: &ArmsByFile, batch: &Batch, worklist: &Worklist, observation: &mut Observation) {
         let release = self.release;
-        let reused_arms = || release.reused.iter().flat_map(|run| &run.arms);
+        let reused_arms = || release.reused.iter().map(|run| &run.arms);
         observation.coverage.merge(BranchCoverage::of(release));
         observation.has_failed_whole = release.rendering().is_none();
         observation.failed_files = failed_files(release).map(Text::from).collect();
-        observation.ran.extend(arms.all().chain(reused_arms()));
+        let sought = FxHashSet::from_iter(batch.attempts.iter().flat_map(|it| [it.arm, it.arm.opposite()]));
+        if !sought.is_empty() {
+            let all = arms.all().chain(reused_arms().flat_map(|arms| &arms[..]));
+            observation.ran.extend(all.filter(|arm| sought.contains(arm)));
+        }
         let judged_before = observation.judged.len();
-        observation.judged.extend(arms.in_valid_files(release).filter(|arm| !worklist.is_settled(arm)));
+        observation
+            .judged
+            .extend(arms.in_valid_files(release).flat_map(|arms| &arms[..]).filter(|arm| !worklist.is_settled(arm)));
         // A render that reaches nothing new is not worth keeping as a base.
         let is_new = observation.judged.len() > judged_before || observation.base.is_some();
-        if !observation.has_failed_whole && (is_new || self.scenario.0.is_empty()) {
-            let arms = arms.in_valid_files(release).chain(reused_arms()).copied();
-            let arms = FxHashSet::from_iter(arms.filter(|arm| self.explorer.has_in_focus(arm.template)));
+        if !observation.has_failed_whole && (is_new || self.scenario.is_empty()) {
             observation.base = Some(Base {
                 scenario: Scenario::clone(&self.scenario),
-                arms,
+                arms: arms.in_valid_files(release).chain(reused_arms()).cloned().collect(),
                 failures: observation.failed_files.len(),
             });
         }
@@ -194,7 +198,7 @@ impl RenderAnalysis<'_, '_, '_> {
                 scenario,
                 guards,
                 change,
-                origin: Some(self.scenario.clone()).filter(|origin| !origin.0.is_empty()),
+                origin: Some(self.scenario.clone()).filter(|origin| !origin.is_empty()),
                 max_in_file: usize::MAX,
                 max_in_batch: usize::MAX,
             };
@@ -251,7 +255,7 @@ impl RenderAnalysis<'_, '_, '_> {
     fn candidate(&mut self, finding: Finding) -> Candidate {
         let (trace, tree) = (&self.release.trace, self.explorer.chart.tree);
         let mut near: Vec<Path> = finding.evidence.value.iter().map(|path| tree.unscoped(path).to_vec()).collect();
-        let is_varied = self.scenario.0.values().any(Choice::is_varied);
+        let is_varied = self.scenario.is_varied();
         let mut around = Vec::new();
         for place in finding.locations() {
             let conditions = self.conditions_in(&place.file);

@@ -50,10 +50,8 @@ impl Explorer<'_, '_> {
     ) -> Option<Remedy> {
         let tree = self.chart.tree;
         let mut paths = failure.values.iter().map(|path| tree.unscoped(path)).filter(|path| !path.is_empty());
-        let path = paths.find(|path| {
-            !release.set.effective(tree, path).is_some_and(is_true)
-                && !scenario.0.contains_key(&Setting::Value(path.to_vec()))
-        })?;
+        let path = paths
+            .find(|path| !release.set.effective(tree, path).is_some_and(is_true) && scenario.value(path).is_none())?;
         let site = UsageSite::new(b"", 0, path);
         let is_last_field = |frame: &Frame| matches!(frame, Frame::Node { node, .. } if node.ends_with(site.name));
         let data = match error.kind() {
@@ -69,7 +67,7 @@ impl Explorer<'_, '_> {
         std::iter::successors(failure.arm, |index| arms[*index].outer).find_map(|index| {
             let changes = release.trace.ways_to_turn(&arms[index]);
             let mut changes = changes.iter().filter_map(|input| self.setting_for(input, release, &arms[index]));
-            let (setting, choice) = changes.find(|(setting, _)| !scenario.0.contains_key(setting))?;
+            let (setting, choice) = changes.find(|(setting, _)| scenario.get(setting).is_none())?;
             let is_offered = choice.provenance == Provenance::Offered;
             Some((setting, if is_offered { choice } else { Choice::new(choice.data, Provenance::Demanded) }))
         })

@@ -111,7 +111,7 @@ fn a_reused_file_has_the_output_that_it_would_get() {
             let Reuse { reused: runs, watched, .. } = reuse;
             for (path, inputs) in watched {
                 let Some(text) = joined.get(&path).cloned() else { continue };
-                kept.keep(Arc::new(KeptRun { path, inputs, text, documents: Vec::new(), arms: Vec::new() }));
+                kept.keep(Arc::new(KeptRun { path, inputs, text, documents: Vec::new(), arms: Arc::default() }));
             }
             reused += runs.len();
             joined.extend(runs.iter().map(|run| (run.path.clone(), run.text.clone())));

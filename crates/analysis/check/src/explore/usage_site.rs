@@ -56,19 +56,22 @@ impl<'s> UsageSite<'s> {
 
     pub fn usage(&self) -> Use {
         let start = line_at(self.source, self.offset).start;
-        let lines = self.source[start..].split(|&byte| byte == b'\n').take(MAX_LINES + MAX_LINES_OF_A_LOOP);
-        let lines: Vec<&str> = lines.map(|line| str::from_utf8(line).unwrap_or_default().trim_end()).collect();
+        let rest = self.source[start..].split(|&byte| byte == b'\n');
+        let mut rest = rest.map(|line| str::from_utf8(line).unwrap_or_default().trim_end());
+        let mut lines = Vec::new();
         let field = format!(".{}", self.name);
         // The index of the line that has made the value the dot, as long as that may last.
         let mut bound_at = None;
-        for (index, line) in lines.iter().enumerate().take(MAX_LINES) {
+        while let Some(line) = rest.next().filter(|_| lines.len() < MAX_LINES) {
+            let index = lines.len();
+            lines.push(line);
             let names_it = has_word(line, &field);
             let is_its_dot = bound_at.is_some_and(|at| index <= at + 6) && has_dot(line);
             if !names_it && !is_its_dot {
                 continue;
             }
             if line.contains("range ") {
-                return in_loop(&lines[index..]);
+                return in_loop(&Vec::from_iter([line].into_iter().chain(rest).take(MAX_LINES_OF_A_LOOP)));
             }
             if names_it && line.contains("with ") {
                 bound_at = Some(index);
@@ -106,8 +109,7 @@ fn in_loop(lines: &[&str]) -> Use {
     let depth = indent_of(lines[0].as_bytes());
     let ends_it = |line: &&&str| line.contains("end") && is_control(line) && indent_of(line.as_bytes()) <= depth;
     let is_one_line = lines[0].contains("end");
-    let count =
-        if is_one_line { 1 } else { lines.iter().take(MAX_LINES_OF_A_LOOP).take_while(|line| !ends_it(line)).count() };
+    let count = if is_one_line { 1 } else { lines.iter().take_while(|line| !ends_it(line)).count() };
     let variable = lines[0].split_once(":=").and_then(|(left, _)| left.split_whitespace().last()).unwrap_or("");
     let mut fields = Vec::new();
     let mut has_fields = false;

@@ -37,7 +37,7 @@ type Changes = Vec<(Setting, Choice)>;
 struct Read {
     path: Path,
     /// The number of each template that read it, and the offset there.
-    sites: Vec<(usize, usize)>,
+    sites: Vec<(u32, usize)>,
     /// An action prints the value as the text of a block scalar.
     is_block_text: bool,
     /// The value holds free text, and a `range` prints its entries one by one.
@@ -310,21 +310,22 @@ impl Explorer<'_, '_> {
     pub(super) fn variations(&self, bases: &[Base]) -> Vec<Batch> {
         let mut batches = Vec::new();
         let mut tried = FxHashSet::default();
-        let bases = most_covering(bases);
+        let bases = self.most_covering(bases);
         let vary = |base: &&Base| {
             let reads = self.render(&base.scenario, Purpose::Reads, &[], |release, _| self.reads_of(&release.trace));
             (self.changes(&base.scenario, &reads), reads)
         };
         let (changes, reads): (Vec<_>, Vec<_>) = bases.par_iter().with_max_len(1).map(vary).unzip();
-        for ((base @ Base { arms, .. }, changes), reads) in bases.into_iter().zip(changes).zip(&reads) {
+        for ((base, changes), reads) in bases.into_iter().zip(changes).zip(&reads) {
+            let templates = FxHashSet::from_iter(self.arms_in_focus(base).map(|arm| arm.template));
             let mut groups: [Vec<Changes>; GROUPS] = Default::default();
             for (index, (changes, variation)) in changes.into_iter().zip(&VARIATIONS).enumerate() {
                 // A name is read once in a helper, and matters in every file.
-                let in_each_file = arms.iter().filter(|_| variation.trusted_for == REFERENCES);
+                let in_each_file = templates.iter().filter(|_| variation.trusted_for == REFERENCES);
                 let sites = changes.iter().map(|(read, _)| &reads[*read]).flat_map(|Read { path, sites, .. }| {
                     sites.iter().map(move |(template, offset)| (Some(path), *template, *offset))
                 });
-                let places = in_each_file.map(|arm| (None, arm.template, 0)).chain(sites);
+                let places = in_each_file.map(|template| (None, *template, 0)).chain(sites);
                 if places.filter(|place| tried.insert((index, *place))).count() > 0 && !changes.is_empty() {
                     let setting = |(read, choice): (usize, _)| (Setting::Value(reads[read].path.clone()), choice);
                     let changes = changes.into_iter().map(setting).collect();
@@ -349,6 +350,26 @@ impl Explorer<'_, '_> {
             batches.push(Batch::of(long_name));
         }
         batches
+    }
+
+    fn arms_in_focus<'b>(&self, base: &'b Base) -> impl Iterator<Item = &'b ArmKey> {
+        base.arms.iter().flat_map(|of_file| &of_file[..]).filter(|arm| self.has_in_focus(arm.template))
+    }
+
+    /// The first base, which has the user's own values, and then the one that adds the most branches each time.
+    fn most_covering<'b>(&self, bases: &'b [Base]) -> Vec<&'b Base> {
+        let mut chosen = Vec::from_iter(bases.first());
+        let of_first = FxHashSet::from_iter(chosen.iter().flat_map(|base| self.arms_in_focus(base)));
+        let further = |base| FxHashSet::from_iter(self.arms_in_focus(base).filter(|arm| !of_first.contains(arm)));
+        let mut gains: Vec<_> = bases.par_iter().map(further).collect();
+        while chosen.len() < MAX_BASES {
+            let best = (0..bases.len()).rev().max_by_key(|index| gains[*index].len());
+            let Some(best) = best.filter(|index| !gains[*index].is_empty()) else { break };
+            let covered = std::mem::take(&mut gains[best]);
+            gains.iter_mut().for_each(|gain| gain.retain(|arm| !covered.contains(arm)));
+            chosen.push(&bases[best]);
+        }
+        chosen
     }
 
     /// For each variation, the values that it changes in a scenario, by their indexes among the reads.
@@ -382,7 +403,7 @@ impl Explorer<'_, '_> {
     /// Turns each switch that several templates read, such as `useStatefulSet`, together with all the features.
     fn modes<'r>(&self, reads: impl Iterator<Item = &'r Read>) -> Vec<Batch> {
         let (tree, given) = (self.chart.tree, &self.chart.sets[0]);
-        let mut switches = BTreeMap::<&Path, FxHashSet<usize>>::new();
+        let mut switches = BTreeMap::<&Path, FxHashSet<u32>>::new();
         for Read { path, sites, .. } in reads.filter(|read| read.path.len() <= 2) {
             if given.get(path).is_none() && tree.defaults(path).next() == Some(&Data::Bool(false)) {
                 switches.entry(path).or_default().extend(sites.iter().map(|(template, _)| template));
@@ -391,9 +412,7 @@ impl Explorer<'_, '_> {
         let is_feature = |path: &Path| path.len() == 2 && path[1] == Step::key("enabled");
         let with_features = |mode: &Path| {
             let on = switches.keys().copied().filter(|path| is_feature(path)).chain([mode]);
-            Batch::of(Scenario(
-                on.map(|path| (Setting::Value(path.clone()), Choice::offered(Data::Bool(true)))).collect(),
-            ))
+            Batch::of(on.map(|path| (Setting::Value(path.clone()), Choice::offered(Data::Bool(true)))).collect())
         };
         switches
             .iter()
@@ -431,7 +450,7 @@ impl Explorer<'_, '_> {
                 known.key_after = key_after(source, read.site.offset);
             }
             known.is_block_text |= is_bare_action && follows_bar();
-            known.sites.push((numbers[read.site.source()].unwrap_or(usize::MAX), read.site.offset));
+            known.sites.push((numbers[read.site.source()].unwrap_or(u32::MAX), read.site.offset));
         }
         reads.into_values().filter(|read| read.sites.iter().any(|(template, _)| self.has_in_focus(*template))).collect()
     }
@@ -464,19 +483,6 @@ fn joined(base: &Base, variations: &[Changes]) -> Batch {
         (batch.parts, batch.known_failures) = (variations.chunks(1).map(varied).collect(), base.failures);
     }
     batch
-}
-
-/// The first base, which has the user's own values, and then the one that adds the most branches each time.
-fn most_covering(bases: &[Base]) -> Vec<&Base> {
-    let mut chosen = Vec::from_iter(bases.first());
-    let mut covered: FxHashSet<ArmKey> = chosen.iter().flat_map(|base| base.arms.iter().copied()).collect();
-    while chosen.len() < MAX_BASES {
-        let gain = |base: &&Base| base.arms.iter().filter(|arm| !covered.contains(arm)).count();
-        let Some(best) = bases.iter().rev().max_by_key(gain).filter(|base| gain(base) > 0) else { break };
-        covered.extend(&best.arms);
-        chosen.push(best);
-    }
-    chosen
 }
 
 #[cfg(test)]

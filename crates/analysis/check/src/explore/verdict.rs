@@ -93,7 +93,7 @@ impl Explorer<'_, '_> {
         if !self.settings.seeks_bugs() {
             return false;
         }
-        if scenario.0.get(&Setting::LongName).is_some_and(|choice| !may_depend_on(finding, choice)) {
+        if scenario.get(&Setting::LongName).is_some_and(|choice| !may_depend_on(finding, choice)) {
             return false;
         }
         let Finding { rule, evidence, .. } = finding;

@@ -12,7 +12,7 @@ use crate::context::ChartContext;
 use crate::finding::{Evidence, Finding, Unprinted, Witness};
 use crate::platform::Platform;
 use crate::reuse::KeptRuns;
-use crate::scenario::{Choice, LONG_NAME, Scenario, Setting};
+use crate::scenario::{Choice, LONG_NAME, Scenario};
 
 /// For one candidate. A witness that is found within them is valid, though it may not be the smallest.
 const MAX_RENDERS: usize = 48;
@@ -125,19 +125,19 @@ fn assignment(path: &[Step], data: &Data) -> Option<String> {
 impl Shrinker<'_, '_, '_> {
     /// Leaves out halves, then quarters, and so on down to single settings.
     fn shrink(&mut self, mut core: Scenario, mut best: Shown) -> Shown {
-        let mut size = core.0.len().div_ceil(2);
+        let mut size = core.entries().len().div_ceil(2);
         while size > 0 {
-            let settings: Vec<Setting> = core.0.keys().cloned().collect();
-            for part in settings.chunks(size) {
-                let mut smaller = core.clone();
-                smaller.0.retain(|setting, _| !part.contains(setting));
-                if let Some(shown) = self.show(&smaller).filter(|shown| shown.scenario.0.len() < best.scenario.0.len())
+            let all = core.clone();
+            for part in all.entries().chunks(size) {
+                let smaller = core.without(part);
+                if let Some(shown) =
+                    self.show(&smaller).filter(|shown| shown.scenario.entries().len() < best.scenario.entries().len())
                 {
                     core = smaller;
                     best = shown;
                 }
             }
-            size = if size == 1 { 0 } else { size.min(core.0.len()).div_ceil(2) };
+            size = if size == 1 { 0 } else { size.min(core.entries().len()).div_ceil(2) };
         }
         best
     }
@@ -152,7 +152,7 @@ impl Shrinker<'_, '_, '_> {
             self.renders += 1;
             match self.trials.outcome(self.explorer, self.runs, &scenario, self.wanted) {
                 Outcome::Shown(finding) => return Some(Shown { finding: *finding, scenario }),
-                Outcome::Blocked(remedies) if !remedies.is_empty() => scenario.0.extend(remedies),
+                Outcome::Blocked(remedies) if !remedies.is_empty() => scenario.extend(remedies),
                 _ => break,
             }
         }

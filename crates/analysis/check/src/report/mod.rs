@@ -119,7 +119,7 @@ impl Report {
     pub fn witnesses(&self) -> Vec<Witness> {
         let mut seen = FxHashSet::default();
         let all = self.findings.iter().filter_map(|finding| finding.witness.as_ref());
-        all.filter(|witness| !witness.scenario.0.0.is_empty() && seen.insert(&witness.command)).cloned().collect()
+        all.filter(|witness| !witness.scenario.0.is_empty() && seen.insert(&witness.command)).cloned().collect()
     }
 
     pub fn count(&self, severity: Severity) -> usize {

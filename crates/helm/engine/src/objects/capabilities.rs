@@ -80,15 +80,22 @@ pub(super) fn register(functions: &mut Functions, helm: &HelmVersion) {
         });
 }
 
-pub(crate) fn capabilities(helm: &HelmVersion, options: &Options, harness: Option<&Harness>) -> Value {
-    let types = types(helm);
+pub(crate) fn api_versions(helm: &HelmVersion, options: &Options) -> List {
     let known =
         helm.api_versions().filter(|_| !options.replaces_api_versions).map(|name| Value::Str(Text::from_static(name)));
     let api_versions = known.chain(options.api_versions.iter().map(|name| name.as_str().into()));
-    let api_versions = List::typed(&types.version_set, api_versions.collect());
+    List::typed(&types(helm).version_set, api_versions.collect())
+}
+
+pub(crate) fn capabilities(
+    helm: &HelmVersion,
+    options: &Options,
+    api_versions: List,
+    harness: Option<&Harness>,
+) -> Value {
     let kube_version = kube_version(helm, &options.kube_version_for(helm));
     let build_info = build_info(helm, harness.is_none());
-    types.capabilities.with(Access::Pointer, vec![kube_version, api_versions.into(), build_info])
+    types(helm).capabilities.with(Access::Pointer, vec![kube_version, api_versions.into(), build_info])
 }
 
 fn kube_version(helm: &HelmVersion, kube: &KubeVersion) -> Value {

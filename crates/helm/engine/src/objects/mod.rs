@@ -12,7 +12,7 @@ use rutter_value::{Map, Value};
 
 use crate::harness::Harness;
 use crate::options::{Mode, Options};
-pub(crate) use capabilities::capabilities;
+pub(crate) use capabilities::{api_versions, capabilities};
 pub(crate) use chart::chart;
 pub(crate) use files::files;
 pub(crate) use values::values_type;

@@ -26,12 +26,13 @@ pub(super) enum Access {
 pub(super) struct Record {
     pub ty: &'static RecordType,
     pub access: Access,
-    pub values: Vec<Value>,
+    fields: Map,
 }
 
 impl RecordType {
     pub fn with(&'static self, access: Access, values: Vec<Value>) -> Value {
-        Value::object(Record { ty: self, access, values })
+        let names = self.fields.iter().map(|name| Text::from_static(name));
+        Value::object(Record { ty: self, access, fields: Map::of_distinct(names.zip(values).collect()) })
     }
 }
 
@@ -45,16 +46,16 @@ impl Object for Record {
     }
 
     fn by_value(&self) -> Option<Value> {
-        (self.access == Access::Addressable).then(|| self.ty.with(Access::Copy, self.values.clone()))
+        (self.access == Access::Addressable).then(|| Value::object(Record { access: Access::Copy, ..self.clone() }))
     }
 
     fn exported_copy(&self) -> Option<Value> {
-        let copy = |(name, value): (&&str, &Value)| match value {
-            _ if name.starts_with(char::is_lowercase) => Text::EMPTY.into(),
+        let copy = |(name, value): (Text, Value)| match &value {
+            _ if name[0].is_ascii_lowercase() => Text::EMPTY.into(),
             Value::Object(inner) => inner.exported_copy().unwrap_or_else(|| value.clone()),
-            _ => value.clone(),
+            _ => value,
         };
-        Some(self.ty.with(self.access, self.ty.fields.iter().zip(&self.values).map(copy).collect()))
+        Some(self.ty.with(self.access, self.fields.entries().into_iter().map(copy).collect()))
     }
 
     fn field_names(&self) -> &'static [&'static str] {
@@ -62,26 +63,29 @@ impl Object for Record {
     }
 
     fn field(&self, name: &str) -> Option<Value> {
-        match self.ty.fields.iter().position(|field| *field == name) {
-            Some(index) => self.values.get(index).cloned(),
-            None if self.ty.json[0] == ".." => self.values[0].downcast::<Record>()?.field(name),
-            None => None,
+        match self.fields.get(name) {
+            None if self.ty.json[0] == ".." => self.fields.get(self.ty.fields[0])?.downcast::<Record>()?.field(name),
+            found => found,
         }
+    }
+
+    fn fields_as_map(&self) -> Option<&Map> {
+        Some(&self.fields)
     }
 
     fn string(&self) -> Option<Text> {
         let shown = self.field(self.ty.shown_as.filter(|_| self.access != Access::Copy)?)?;
-        Some(&shown).filter(|shown| shown.is_true()).or(self.values.first())?.as_text().cloned()
+        Some(shown).filter(Value::is_true).or_else(|| self.fields.get(self.ty.fields[0]))?.as_text().cloned()
     }
 
     fn json(&self) -> Result<Value, String> {
         let mut object = Map::new().with_type(MapType::RECORD);
-        for (name, value) in self.ty.json.iter().zip(&self.values) {
-            match (*name, value) {
+        for (name, (_, value)) in self.ty.json.iter().zip(self.fields.entries()) {
+            match (*name, &value) {
                 ("-", _) => {}
                 ("..", Value::Object(embedded)) => object = embedded.json()?.as_map().cloned().unwrap_or(object),
                 _ if name.starts_with('?') && !value.is_true() => {}
-                _ => object.insert(name.trim_start_matches('?'), value.clone()),
+                _ => object.insert(name.trim_start_matches('?'), value),
             }
         }
         Ok(object.into())
