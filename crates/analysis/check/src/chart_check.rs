@@ -98,7 +98,8 @@ pub(crate) fn run(
         mentions.add(meant);
     }
     // Without its dependencies a chart lacks their helpers, and every call of one would be reported.
-    if all_compile && renderer.chart().missing_dependencies().is_empty() {
+    let is_whole = all_compile && renderer.chart().missing_dependencies().is_empty();
+    if is_whole {
         findings.extend(undefined_template::find(templates, tree));
     }
     let chart = &ChartContext {
@@ -121,15 +122,18 @@ pub(crate) fn run(
         findings.extend(duplicate_template::find(templates, tree));
         check.check_crd_files()
     };
-    let (mut report, of_crds) = rayon::join(|| check.check_releases(), check_sources);
+    let read_templates = || {
+        let for_author = chart.is_for_author.then(|| static_rules::for_author(chart, templates));
+        (static_rules::for_user(chart, templates, flow), for_author.unwrap_or_default())
+    };
+    let (mut report, (of_crds, of_templates)) =
+        rayon::join(|| check.check_releases(), || rayon::join(check_sources, || is_whole.then(read_templates)));
     report.absorb(of_crds);
     report.findings.splice(..0, findings);
-    if all_compile && renderer.chart().missing_dependencies().is_empty() {
-        report.findings.extend(static_rules::for_user(chart, templates, flow));
-        if chart.is_for_author {
-            let findings = static_rules::for_author(chart, templates, &report.findings);
-            report.findings.extend(findings.into_iter().map(|finding| Finding { needs_exploration: true, ..finding }));
-        }
+    if let Some((for_user, for_author)) = of_templates {
+        report.findings.extend(for_user);
+        let for_author = for_author.beside(&report.findings);
+        report.findings.extend(for_author);
     }
     if let Some(exploration) = exploration {
         explore::add_plain_witnesses(exploration, chart, &mut report.findings);

@@ -1,10 +1,10 @@
-//! Remembers the searches of the output that found nothing: for violations, and for a shift that fixes a block's indent.
+//! Remembers the searches of the output that found no violation, and those for a shift that fixes a block's indent.
 //! Most of the output is the same in a chart's next render.
 
 use std::hash::{Hash, Hasher};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest as _, Sha256};
 
 use crate::document::ParsedDocuments;
@@ -39,6 +39,8 @@ impl Digest {
 pub(crate) struct CleanDocumentCache {
     digests: Mutex<FxHashSet<Digest>>,
     pub parsed: ParsedDocuments,
+    /// By a document and a block in it: the best indent that makes the document valid, after the oddity of the result.
+    pub repairs: Mutex<FxHashMap<Digest, Option<(usize, usize)>>>,
 }
 
 impl CleanDocumentCache {

@@ -12,29 +12,43 @@ use crate::rule::Rule;
 use crate::rules::wrong_condition::Conditions;
 use crate::rules::{broken_action, lost_value, unread_default, unread_in_mode, values_schema};
 
-/// The mistakes that only a chart's author can fix. `known` has the findings of the renders.
-pub(crate) fn for_author(chart: &ChartContext, templates: &[Template], known: &[Finding]) -> Vec<Finding> {
+/// The mistakes that only a chart's author can fix.
+#[derive(Default)]
+pub(crate) struct AuthorFindings {
+    broken_actions: Vec<Finding>,
+    others: Vec<Finding>,
+}
+
+impl AuthorFindings {
+    /// Leaves out the broken actions on the lines where a render failed. `known` has the findings of the renders.
+    pub fn beside(mut self, known: &[Finding]) -> Vec<Finding> {
+        let is_failure = |each: &&Finding| {
+            matches!(each.rule, Rule::RenderError | Rule::InvalidYaml) && each.severity == Severity::Error
+        };
+        let failed_lines = Vec::from_iter(known.iter().filter(is_failure).flat_map(Finding::locations));
+        self.broken_actions.retain(|Finding { location, .. }| {
+            !failed_lines.iter().any(|at| (&at.file, at.line) == (&location.file, location.line))
+        });
+        let all = self.broken_actions.into_iter().chain(self.others);
+        all.map(|finding| Finding { needs_exploration: true, ..finding }).collect()
+    }
+}
+
+pub(crate) fn for_author(chart: &ChartContext, templates: &[Template]) -> AuthorFindings {
     let ChartContext { tree, keys, .. } = *chart;
     let files = syntax::parse(templates, chart.renderer.helm());
     let mut flow = flow::analyse(&files, tree);
     flow.is_incomplete |= files.len() < templates.len();
     let own_files = || files.iter().filter(|file| file.template.chart.is_own(tree));
-    let mut findings = broken_action::in_flow(&flow, tree);
-    findings.extend(own_files().flat_map(broken_action::in_file));
-    let is_failure = |each: &&Finding| {
-        matches!(each.rule, Rule::RenderError | Rule::InvalidYaml) && each.severity == Severity::Error
-    };
-    let failed_lines = Vec::from_iter(known.iter().filter(is_failure).flat_map(Finding::locations));
-    findings.retain(|Finding { location, .. }| {
-        !failed_lines.iter().any(|at| (&at.file, at.line) == (&location.file, location.line))
-    });
-    findings.extend(own_files().flat_map(lost_value::in_file));
+    let mut broken_actions = broken_action::in_flow(&flow, tree);
+    broken_actions.extend(own_files().flat_map(broken_action::in_file));
+    let mut findings = Vec::from_iter(own_files().flat_map(lost_value::in_file));
     findings.extend(lost_value::in_flow(&flow, tree));
     findings.extend(Conditions { flow: &flow, tree, keys }.find());
     findings.extend(values_schema::too_closed(&flow, tree, chart.schemas));
     findings.extend(unread_default::find(&flow, tree, templates));
     findings.extend(unread_in_mode::find(&flow, tree));
-    findings
+    AuthorFindings { broken_actions, others: findings }
 }
 
 /// The values of the user's that a template loses. `known` is shared by the releases of one chart.

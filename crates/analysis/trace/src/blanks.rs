@@ -32,6 +32,10 @@ impl Trace {
     pub fn blanks(&self, files: impl IntoIterator<Item = FrameId>) -> Vec<Blank> {
         let absent: FxHashSet<Origin> =
             self.reads.iter().filter(|(.., is_present)| !is_present).map(|(_, origin, _)| *origin).collect();
+        let mut empty_prints = self.frames.iter().flat_map(|frame| &frame.empty_prints);
+        if empty_prints.all(|(_, origin)| self.absent_behind(*origin, &absent).is_none()) {
+            return Vec::new();
+        }
         let mut blanks = Vec::new();
         let mut frames: Vec<FrameId> = files.into_iter().collect();
         let mut is_seen = vec![false; self.graph.len()];

@@ -4,7 +4,8 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use rutter_template::{Branch, Origin};
 use rutter_value::{Text, Value};
 use rutter_yaml::Step;
@@ -271,6 +272,21 @@ impl Trace {
     pub fn reads(&self) -> impl Iterator<Item = ValueRead<'_>> {
         let of_values = self.reads.iter().filter(|(_, origin, _)| self.graph.is_value(*origin));
         of_values.map(|&(site, origin, is_present)| ValueRead { site, is_present, origin, graph: &self.graph })
+    }
+
+    /// The paths of the values that were read and were there, each once, whose last steps pass a test.
+    pub fn present_values(&self, is_wanted: impl Fn(&Text) -> bool) -> impl Iterator<Item = Vec<Step>> {
+        let has_key = move |origin: &Origin| matches!(self.graph.node(*origin), Node::Member(_, Member::Key(key)) if is_wanted(key));
+        let mut seen = FxHashSet::default();
+        let origins = self.reads.iter().filter(|(.., is_present)| *is_present).map(|(_, origin, _)| *origin);
+        origins.filter(has_key).filter(move |origin| seen.insert(*origin)).filter_map(|it| self.graph.value_path(it))
+    }
+
+    /// The reads, with those of one value together.
+    pub fn reads_by_value(&self) -> impl Iterator<Item = (Vec<Step>, Vec<ValueRead<'_>>)> {
+        let mut by_origin = IndexMap::<Origin, Vec<ValueRead>, FxBuildHasher>::default();
+        self.reads().for_each(|read| by_origin.entry(read.origin).or_default().push(read));
+        by_origin.into_values().map(|reads| (reads[0].path(), reads))
     }
 
     /// The maps and lists of the values that were used whole, as by `range` or `toYaml`, so that all within was read.

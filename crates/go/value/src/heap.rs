@@ -20,7 +20,7 @@ thread_local! {
 
 /// Drops a container's contents on a bounded stack: what lies deep waits for the outermost drop.
 #[inline]
-pub(crate) fn drop_contents<T: 'static>(contents: T) {
+pub fn drop_contents<T: 'static>(contents: T) {
     let depth = DROP_DEPTH.get();
     if depth >= DIRECT_DROP_DEPTH {
         ANY_POSTPONED.set(true);

@@ -32,6 +32,8 @@ pub mod watch;
 pub use blob::Blob;
 pub use data::{Data, DataMap};
 pub use heap::CycleSweep;
+#[doc(hidden)]
+pub use heap::drop_contents;
 pub use list::{List, ListType};
 pub use map::{Element, Map, MapType};
 pub use object::Object;

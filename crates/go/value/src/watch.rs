@@ -116,7 +116,7 @@ pub struct Watch {
 pub struct Unrepeatable;
 
 /// What was read, as steps from the root. Threads can share it.
-pub struct Inputs(Vec<Input>);
+pub struct Inputs(Box<[Input]>);
 
 struct Input {
     /// The number of a map or a list, in the order in which the steps found them. The root is 0.
@@ -193,7 +193,7 @@ impl Drop for Watch {
 
 impl Inputs {
     fn of(root: &Map, sorted_reads: &[(usize, Read)], constant: Option<&List>) -> Result<Inputs, Unrepeatable> {
-        let mut inputs = Vec::new();
+        let mut inputs = Vec::with_capacity(sorted_reads.len());
         let mut containers = vec![Value::Map(root.clone())];
         let mut numbers = FxHashMap::from_iter([(root.address(), 0)]);
         let mut container = 0;
@@ -223,7 +223,7 @@ impl Inputs {
             }
             container += 1;
         }
-        Ok(Inputs(inputs))
+        Ok(Inputs(inputs.into()))
     }
 
     /// Whether each read would find the same from this root.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rutter_value::{Data, Text, limits};
+use rutter_value::{Data, Text, drop_contents, limits};
 
 use crate::expansion::Expansion;
 use crate::syntax::{Input, Shape, Tape};
@@ -46,28 +46,16 @@ impl Node {
     pub fn entries(&self) -> &[(Node, Node)] {
         if let Content::Mapping(entries) = &self.content { entries } else { &[] }
     }
-
-    fn move_children(&mut self, to: &mut Vec<Node>) {
-        let is_collection = |node: &Node| node.as_scalar().is_none();
-        match &mut self.content {
-            Content::Scalar { .. } => {}
-            Content::Sequence(items) => to.extend(items.drain(..).filter(is_collection)),
-            Content::Mapping(entries) => to.extend(entries.drain(..).flat_map(<[Node; 2]>::from).filter(is_collection)),
-        }
-    }
 }
 
 impl Drop for Node {
-    /// Without recursion, as a document may be thousands deep.
+    /// A document may be thousands deep.
     #[inline]
     fn drop(&mut self) {
-        if self.as_scalar().is_some() {
-            return;
-        }
-        let mut orphans = Vec::new();
-        self.move_children(&mut orphans);
-        while let Some(mut node) = orphans.pop() {
-            node.move_children(&mut orphans);
+        match &mut self.content {
+            Content::Scalar { .. } => {}
+            Content::Sequence(items) => drop_contents(std::mem::take(items)),
+            Content::Mapping(entries) => drop_contents(std::mem::take(entries)),
         }
     }
 }

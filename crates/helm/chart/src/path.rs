@@ -22,5 +22,8 @@ pub fn clean(path: &str) -> String {
 
 /// Go's `path.Join` of two parts.
 pub fn join(first: &str, second: &str) -> String {
-    clean(&if first.is_empty() { second.to_owned() } else { [first, "/", second].concat() })
+    let joined = if first.is_empty() { second.to_owned() } else { [first, "/", second].concat() };
+    let may_change = |pair: &[u8]| matches!(pair, b"//" | b"/.");
+    let is_clean = !joined.is_empty() && !joined.starts_with('.') && !joined.ends_with('/');
+    if is_clean && !joined.as_bytes().windows(2).any(may_change) { joined } else { clean(&joined) }
 }

@@ -14,6 +14,7 @@ use rutter_value::Text;
 use rutter_value::limits::Budget;
 
 use crate::functions::functions;
+use crate::manifests::HeadCache;
 use crate::options::Options;
 use crate::template_sets::TemplateSets;
 
@@ -32,6 +33,7 @@ pub struct Renderer {
     /// What the renders in a harness share.
     pub(crate) secrets: SharedSecrets,
     pub(crate) yaml_cache: YamlCache,
+    pub(crate) heads: HeadCache,
     pub(crate) template_sets: TemplateSets,
     /// The parsed values schemas, likewise by address.
     schemas: Mutex<FxHashMap<usize, Arc<Schema>>>,
@@ -93,6 +95,7 @@ impl Renderer {
             slots,
             secrets: SharedSecrets::default(),
             yaml_cache: YamlCache::default(),
+            heads: HeadCache::default(),
             template_sets: TemplateSets::default(),
             schemas: Mutex::default(),
         }

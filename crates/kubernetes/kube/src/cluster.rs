@@ -81,10 +81,8 @@ impl Cluster {
         let mut to_admit = Vec::new();
         for object in objects.iter_mut().filter(|object| was_clean.get(object.document) != Some(&true)) {
             let mut walk = Walk::new(object.root, self.minor);
-            let rules_before = schemas.rules_seen;
             let without_schema = self.walk_object(&mut walk, &mut schemas);
-            // Rules share a budget, so their outcome depends on the other objects.
-            let is_judged_alone = without_schema.is_none() && schemas.rules_seen == rules_before;
+            let is_judged_alone = without_schema.is_none() && walk.is_final;
             if let Some(kind) = without_schema {
                 walk.violations.extend(settings.requires_schemas.then(|| no_schema(object, &kind)));
                 verdict.without_schema.push(kind);
@@ -140,7 +138,7 @@ impl Cluster {
             return None;
         }
         match schemas.find(api_version, name) {
-            Ok(Some(schema)) => schemas.check(walk, schema),
+            Ok(Some(schema)) => walk.is_final = schemas.check(walk, schema),
             Err(violation) => walk.violations.push(*violation),
             Ok(None) if let Some(violation) = kinds::unserved(api_version, kind, self.minor) => {
                 walk.violations.push(violation)

@@ -166,14 +166,14 @@ impl<'n> Field<'n> {
     }
 
     /// Every string in it, at any depth. Keys are left out.
-    pub fn texts(self) -> impl Iterator<Item = &'n str> {
+    pub fn texts(self) -> impl Iterator<Item = &'n [u8]> {
         let mut pending = vec![self];
         std::iter::from_fn(move || {
             loop {
                 let field = pending.pop()?;
                 pending.extend(field.items().chain(field.node.entries().iter().map(Field::entry)));
-                if let Some(text) = field.text() {
-                    return Some(text);
+                if let Some(text) = field.node.as_text() {
+                    return Some(text.as_bytes());
                 }
             }
         })

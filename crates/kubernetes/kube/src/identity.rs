@@ -16,9 +16,9 @@ pub(crate) fn head<'n>(walk: &mut Walk<'n>) -> Option<[Field<'n>; 2]> {
         return None;
     }
     let mut field = |name: &str| {
-        let typo = root.entries().into_iter().find(|entry| crate::names::nearest(&entry.name(), [name]).is_some());
+        let typo = || root.entries().into_iter().find(|entry| crate::names::nearest(&entry.name(), [name]).is_some());
         let field = root.get(name);
-        match (field, typo.filter(|_| root.find(name).is_none())) {
+        match (field, root.find(name).is_none().then(typo).flatten()) {
             (Some(field), _) if field.text().is_none() => walk.wrong_type(field, Expected::String),
             (None, Some(typo)) => walk.unknown_fields(root, &[typo], &[name], None),
             _ => walk.violations.extend(require(root, name)),

@@ -22,6 +22,8 @@ pub(crate) struct Walk<'n> {
     derived: Vec<(Violation, Range<usize>)>,
     /// Where the fields are that the server could not place.
     pub lost: Vec<usize>,
+    /// Every rule was evaluated, and no other object could change the outcome.
+    pub is_final: bool,
 }
 
 impl<'n> Walk<'n> {
@@ -34,6 +36,7 @@ impl<'n> Walk<'n> {
             only_decoding: false,
             derived: Vec::new(),
             lost: Vec::new(),
+            is_final: true,
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::attempt::Guards;
 use super::explorer::Explorer;
 use super::verdict;
 use crate::finding::Finding;
@@ -24,9 +25,9 @@ pub(super) struct Conditions {
     /// The values that switch the file's chart on.
     pub of_chart: Vec<Path>,
     /// The offset of each run's condition, with the values that it and those around it read.
-    pub runs: Vec<(usize, Arc<Vec<Path>>)>,
+    pub runs: Vec<(usize, Guards)>,
     /// All of those values.
-    pub all: Vec<Path>,
+    pub all: Guards,
 }
 
 impl Candidate {
@@ -37,7 +38,10 @@ impl Candidate {
         let varied = || origin.values().filter(|(_, choice)| choice.is_varied()).map(|(path, _)| path);
         let parts = (0..3).map(move |width| match width {
             0 => explorer.reduced(origin, near.iter()),
-            1 => explorer.reduced(origin, around.iter().flat_map(|each| &each.all).chain(near).chain(varied())),
+            1 => explorer.reduced(
+                origin,
+                around.iter().flat_map(|each| &each.all[..]).map(Arc::as_ref).chain(near).chain(varied()),
+            ),
             _ => Scenario::clone(origin),
         });
         parts.map(|part| part.keeping(|_, choice| verdict::may_depend_on(finding, choice)))

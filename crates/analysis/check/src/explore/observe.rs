@@ -1,6 +1,5 @@
 //! Renders a batch, and reads from its trace what ran, what to try next, and which bugs to follow up.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,7 +7,7 @@ use rutter_trace::{FrameId, InputChange, Site};
 use rutter_value::{Data, Text};
 
 use super::arms::{ArmsByFile, failed_files, is_notes};
-use super::attempt::Attempt;
+use super::attempt::{Attempt, Guards};
 use super::batch::Batch;
 use super::candidate::{Candidate, Conditions};
 use super::explorer::{Explorer, Judged, Purpose};
@@ -42,7 +41,7 @@ struct RenderAnalysis<'s, 'a, 'c> {
     scenario: Arc<Scenario>,
     files: FxHashMap<FrameId, &'s Text>,
     /// The values that each branch's conditions read, by the index of its run.
-    guards: FxHashMap<usize, Arc<Vec<Path>>>,
+    guards: FxHashMap<usize, Guards>,
     conditions: FxHashMap<String, Arc<Conditions>>,
 }
 
@@ -110,6 +109,13 @@ impl Explorer<'_, '_> {
         }
         observation
     }
+}
+
+fn sorted(paths: impl Iterator<Item = Arc<Path>>) -> Guards {
+    let mut paths = Vec::from_iter(paths);
+    paths.sort();
+    paths.dedup();
+    paths.into()
 }
 
 impl Batch {
@@ -189,7 +195,7 @@ impl RenderAnalysis<'_, '_, '_> {
         let mut proposals = Vec::new();
         for (input, change) in changes.take(MAX_CHANGES_OF_A_RUN) {
             let guards = self.guards(index);
-            let mut scenario = explorer.reduced(&self.scenario, guards.iter());
+            let mut scenario = explorer.reduced(&self.scenario, guards.iter().map(Arc::as_ref));
             scenario.set(change.0.clone(), change.1.clone());
             let attempt = Attempt {
                 arm: *wanted,
@@ -208,7 +214,7 @@ impl RenderAnalysis<'_, '_, '_> {
     }
 
     /// The values that a run's condition read, and those of the branches around it, and of its subchart's condition.
-    fn guards(&mut self, index: usize) -> Arc<Vec<Path>> {
+    fn guards(&mut self, index: usize) -> Guards {
         let trace = &self.release.trace;
         let tree = self.explorer.chart.tree;
         let mut unknown = Vec::new();
@@ -218,18 +224,15 @@ impl RenderAnalysis<'_, '_, '_> {
             next = trace.arms()[index].outer;
         }
         let of_file = || {
-            Arc::new(
-                self.files
-                    .get(&trace.arms()[index].file)
-                    .map_or(Vec::new(), |file| tree.conditions_of_file(&file.to_str())),
-            )
+            let file = self.files.get(&trace.arms()[index].file);
+            sorted(file.iter().flat_map(|file| tree.conditions_of_file(&file.to_str())).map(Arc::new))
         };
         let mut guards = next.map_or_else(of_file, |known| self.guards[&known].clone());
         for index in unknown.into_iter().rev() {
             let changes = trace.ways_to_turn(&trace.arms()[index]);
             let own =
                 changes.iter().filter_map(|input| self.explorer.path_of(input, self.release, &trace.arms()[index]));
-            guards = Arc::new(Vec::from_iter(guards.iter().cloned().chain(own).collect::<BTreeSet<_>>()));
+            guards = sorted(guards.iter().cloned().chain(own.map(Arc::new)));
             self.guards.insert(index, guards.clone());
         }
         guards
@@ -247,8 +250,8 @@ impl RenderAnalysis<'_, '_, '_> {
         let runs = Vec::from_iter(runs.map(|(index, run)| (run.site.offset, self.guards(index))));
         let of_chart = trace.files().filter(|(path, _)| is_it(path));
         let of_chart = of_chart.flat_map(|(path, _)| tree.conditions_of_file(&path.to_str())).collect();
-        let all = BTreeSet::from_iter(runs.iter().flat_map(|(_, guards)| guards.iter()));
-        let conditions = Conditions { is_source, of_chart, all: all.into_iter().cloned().collect(), runs };
+        let all = sorted(runs.iter().flat_map(|(_, guards)| guards.iter().cloned()));
+        let conditions = Conditions { is_source, of_chart, all, runs };
         self.conditions.entry(name.to_owned()).or_insert(Arc::new(conditions)).clone()
     }
 
@@ -267,7 +270,7 @@ impl RenderAnalysis<'_, '_, '_> {
                 near.extend(reads.map(|read| tree.unscoped(&read.path()).to_vec()));
             }
             let last_before = conditions.runs.iter().rfind(|(offset, _)| *offset <= line.end);
-            near.extend(last_before.iter().flat_map(|(_, guards)| guards.iter().cloned()));
+            near.extend(last_before.iter().flat_map(|(_, guards)| guards.iter().map(|path| Path::clone(path))));
             around.push(conditions);
         }
         Candidate { finding, origin: self.scenario.clone(), near, around }

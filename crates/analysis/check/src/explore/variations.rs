@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use rutter_report::line_at;
-use rutter_trace::Trace;
+use rutter_trace::{Trace, ValueRead};
 use rutter_value::{Data, DataMap};
 use rutter_yaml::Step;
 
@@ -288,6 +288,14 @@ fn colliding_key(seen: &Seen) -> Option<Data> {
     Some(Data::Map(entries))
 }
 
+/// Whether the line at an offset is one bare action, and the first line of a block scalar.
+fn is_block_text(source: &[u8], offset: usize) -> bool {
+    let line = line_at(source, offset);
+    let action = source[line.clone()].trim_ascii().strip_prefix(b"{{ ");
+    action.is_some_and(|action| action.iter().filter(|byte| **byte == b' ').count() == 1)
+        && [&b": |"[..], b": |-"].iter().any(|end| source[..line.start].trim_ascii_end().ends_with(end))
+}
+
 /// The first key that follows the block which prints a map, at the same indent, and that users set for some other tool.
 /// Any other key there is the chart's own business. `offset` is that of the condition around the block.
 fn key_after(source: &[u8], offset: usize) -> Option<String> {
@@ -426,31 +434,28 @@ impl Explorer<'_, '_> {
     fn reads_of(&self, trace: &Trace) -> Vec<Read> {
         let numbers = Vec::from_iter(trace.sources().map(|path| self.templates.get(path?).copied()));
         let mut reads = BTreeMap::<Path, Read>::new();
-        for read in trace.reads() {
-            let source = trace.source_of(read.site);
-            let line = line_at(source, read.site.offset);
-            let action = source[line.clone()].trim_ascii().strip_prefix(b"{{ ");
-            let is_bare_action = action.is_some_and(|action| action.iter().filter(|byte| **byte == b' ').count() == 1);
-            let follows_bar =
-                || [&b": |"[..], b": |-"].iter().any(|end| source[..line.start].trim_ascii_end().ends_with(end));
-            let path = self.chart.tree.unscoped(&read.path()).to_vec();
-            let known = reads.entry(path).or_insert_with_key(|path| Read {
+        for (path, of_value) in trace.reads_by_value() {
+            let known = reads.entry(self.chart.tree.unscoped(&path).to_vec()).or_insert_with_key(|path| Read {
                 path: path.clone(),
                 sites: Vec::new(),
                 is_block_text: false,
                 is_ranged_text: false,
                 key_after: None,
             });
-            let key = read.key().map(|key| key.to_str().to_lowercase()).unwrap_or_default();
-            if holds_free_text(&key) && !known.is_ranged_text {
-                let usage = UsageSite::new(source, read.site.offset, &known.path).usage();
-                known.is_ranged_text = matches!(usage, Use::Loop { .. });
+            let key = of_value[0].key().map(|key| key.to_str().to_lowercase()).unwrap_or_default();
+            let (is_free_text, is_annotations) = (holds_free_text(&key), key.ends_with("annotations"));
+            for ValueRead { site, .. } in of_value {
+                let source = trace.source_of(site);
+                if is_free_text && !known.is_ranged_text {
+                    let usage = UsageSite::new(source, site.offset, &known.path).usage();
+                    known.is_ranged_text = matches!(usage, Use::Loop { .. });
+                }
+                if is_annotations && known.key_after.is_none() {
+                    known.key_after = key_after(source, site.offset);
+                }
+                known.is_block_text |= is_block_text(source, site.offset);
+                known.sites.push((numbers[site.source()].unwrap_or(u32::MAX), site.offset));
             }
-            if key.ends_with("annotations") && known.key_after.is_none() {
-                known.key_after = key_after(source, read.site.offset);
-            }
-            known.is_block_text |= is_bare_action && follows_bar();
-            known.sites.push((numbers[read.site.source()].unwrap_or(u32::MAX), read.site.offset));
         }
         reads.into_values().filter(|read| read.sites.iter().any(|(template, _)| self.has_in_focus(*template))).collect()
     }

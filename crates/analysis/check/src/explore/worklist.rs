@@ -106,7 +106,7 @@ impl Worklist {
             self.goals.entry(attempt.arm).or_default().waiting.push_back(attempt);
         }
         // What a render has just shown to be the next step comes before the older ideas.
-        for (input, attempt) in proposals.into_iter().rev() {
+        for (input, attempt) in proposals.into_iter().rev().filter(|(_, it)| !self.settled.contains(&it.arm)) {
             let goal = self.goals.entry(attempt.arm).or_default();
             if !goal.changes.contains(&input) {
                 goal.changes.push(input);
@@ -123,11 +123,11 @@ impl Worklist {
             hopeless.for_each(|goal| goal.waiting.clear());
         }
         self.idle_rounds += 1;
-        let is_waiting = |(arm, goal): &(_, &mut Goal)| !goal.waiting.is_empty() && !self.settled.contains(*arm);
-        let mut open: Vec<(&ArmKey, _)> = self.goals.iter_mut().filter(is_waiting).collect();
+        self.goals.retain(|arm, _| !self.settled.contains(arm));
+        let mut open = Vec::from_iter(self.goals.iter_mut().filter(|(_, goal)| !goal.waiting.is_empty()));
         // The attempts that allow the largest batches are the cheapest, and go first.
         open.sort_by_cached_key(|(arm, goal)| {
-            (goal.waiting.front().map(|next| std::cmp::Reverse((next.max_in_batch, next.max_in_file))), *arm)
+            (goal.waiting.front().map(|next| std::cmp::Reverse((next.max_in_batch, next.max_in_file))), **arm)
         });
         for (_, goal) in open {
             let Some(attempt) = goal.waiting.pop_front() else { continue };

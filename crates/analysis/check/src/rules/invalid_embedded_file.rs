@@ -76,6 +76,9 @@ fn in_file(document: &Document, name: &str, contents: &Node, cache: &CleanDocume
 
 /// JSON is read as YAML too, which takes more, and says where it stops.
 fn first_error(text: &Text) -> Option<(usize, String)> {
+    if rutter_yaml::Skim::new(text, Default::default()).is_some() {
+        return None;
+    }
     let error = rutter_yaml::read_nodes(text).err()?;
     Some((error.offset(), error.problem().to_owned()))
 }

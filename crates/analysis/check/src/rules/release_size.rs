@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flate2::Compression;
-use flate2::write::GzEncoder;
+use flate2::write::DeflateEncoder;
 use rustc_hash::FxHashMap;
 use rutter_chart::File;
 use rutter_engine::Rendering;
@@ -46,7 +46,7 @@ const DOUBT: usize = MAX_GZIPPED / 50;
 const CHUNK: usize = 256 << 10;
 /// Twice gzip's window. An output this large gains little from being compressed together with the others.
 const LARGE_OUTPUT: usize = 64 << 10;
-const QUICK: Compression = Compression::new(2);
+const QUICK: Compression = Compression::fast();
 
 /// The part of the record that is the same for every release of a chart.
 pub(crate) struct ReleaseRecord<'a> {
@@ -58,9 +58,9 @@ pub(crate) struct ReleaseRecord<'a> {
     large_output_sizes: Mutex<FxHashMap<Digest, Arc<OnceLock<usize>>>>,
 }
 
-/// Stops once the size is certainly too large.
+/// Leaves out gzip's few bytes of header and checksum. Stops once the size is certainly too large.
 fn gzipped_size(bytes: &[u8], level: Compression) -> usize {
-    let mut encoder = GzEncoder::new(Vec::new(), level);
+    let mut encoder = DeflateEncoder::new(Vec::new(), level);
     for chunk in bytes.chunks(CHUNK) {
         if encoder.write_all(chunk).is_err() || encoder.get_ref().len() > 2 * MAX_GZIPPED {
             break;
@@ -93,8 +93,11 @@ impl<'a> ReleaseRecord<'a> {
             let root = self.tree.root();
             let mut out = root.descriptor("Chart.yaml").text.to_vec();
             push_data(&mut out, &root.loaded.values);
+            out.reserve(self.files().map(|file| file.name.len() + file.text().len() / 3 * 4 + 32).sum());
             for file in self.files() {
-                out.extend(format!(r#"{{"name":"{}","data":"{}"}},"#, file.name, STANDARD.encode(file.text())).bytes());
+                for part in [r#"{"name":""#, &file.name, r#"","data":""#, &STANDARD.encode(file.text()), r#""},"#] {
+                    out.extend_from_slice(part.as_bytes());
+                }
             }
             out
         })
@@ -162,7 +165,7 @@ impl<'a> ReleaseRecord<'a> {
         parts.push((&root.values.text, root.values.clone(), "this file"));
         parts.sort_by_key(|(text, ..)| text.len());
         let longest = parts.into_iter().rev().take(8);
-        let (_, source, what) = longest.max_by_key(|(text, ..)| gzipped_size(text, Compression::fast()))?;
+        let (_, source, what) = longest.max_by_key(|(text, ..)| gzipped_size(text, QUICK))?;
         Some((source, what))
     }
 }

@@ -1,4 +1,3 @@
-use rustc_hash::FxHashSet;
 use rutter_report::Severity;
 use rutter_value::{Text, fmt};
 use rutter_yaml::{Step, show_path};
@@ -35,9 +34,6 @@ A warning, for a key that ends in `tag` or `version`.
 pub(crate) fn find(map: &SourceMap) -> Vec<Finding> {
     let is_version =
         |key: &Text| ["tag", "Tag", "version", "Version"].iter().any(|word| key.ends_with(word.as_bytes()));
-    let mut seen = FxHashSet::default();
-    let paths =
-        map.trace.reads().filter(|read| read.is_present && read.key().is_some_and(is_version)).map(|read| read.path());
     let finding = |path: Vec<Step>| {
         let value = map.values.get(&path).or_else(|| map.tree.defaults(&path).next())?;
         let printed = fmt::display(&value.to_value()).ok().filter(|_| matches!(value, rutter_value::Data::Float(_)))?;
@@ -48,5 +44,5 @@ pub(crate) fn find(map: &SourceMap) -> Vec<Finding> {
         let fix = Fix::new(&span, format!("write \"{written}\", in quotes")).with_edits(edits::quote(&span));
         is_changed.then(|| Finding::with_fix(Rule::VersionAsNumber, message, fix))
     };
-    paths.filter(|path| seen.insert(path.clone())).filter_map(finding).collect()
+    map.trace.present_values(is_version).filter_map(finding).collect()
 }

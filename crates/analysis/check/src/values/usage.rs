@@ -35,16 +35,15 @@ pub(crate) fn after_values(chain: &str) -> Option<Vec<&str>> {
 impl<'a> Mentions<'a> {
     pub fn new(templates: &'a [Template], tree: &'a ChartTree) -> Mentions<'a> {
         let mut mentions = Mentions::default();
+        let mut seen = FxHashSet::default();
         for Template { chart, file, outline, .. } in templates {
             let chains = outline.chains.iter().map(|chain| &file.text()[chain.clone()]);
-            for text in chains
-                .chain(outline.strings.iter().map(|text| text.as_bytes()))
-                .filter_map(|text| str::from_utf8(text).ok())
-            {
+            let folder = Some(&*chart.folder).filter(|_| outline.definitions.is_empty());
+            let texts = chains.chain(outline.strings.iter().map(|text| text.as_bytes()));
+            let user = folder.map(|_| std::ptr::from_ref(*chart));
+            for text in texts.filter(|text| seen.insert((user, *text))).filter_map(|text| str::from_utf8(text).ok()) {
                 match after_values(text) {
-                    Some(path) => {
-                        mentions.add_for(Some(&*chart.folder).filter(|_| outline.definitions.is_empty()), path)
-                    }
+                    Some(path) => mentions.add_for(folder, path),
                     None => mentions.words.extend(text.split('.').chain([text])),
                 }
             }
@@ -104,7 +103,7 @@ pub(crate) struct Reads {
 impl Reads {
     pub fn new(trace: &Trace, tree: &ChartTree) -> Reads {
         Reads {
-            keys: trace.reads().map(|read| tree.unscoped(&read.path()).to_vec()).collect(),
+            keys: trace.reads_by_value().map(|(path, _)| tree.unscoped(&path).to_vec()).collect(),
             whole: trace.read_whole().map(|path| tree.unscoped(&path).to_vec()).collect(),
         }
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use rutter_value::limits::Exceeded;
-use rutter_value::{Map, Text, Value, limits};
+use rutter_value::{Data, Map, Text, Value, limits};
 use rutter_yaml::Step;
 
 use super::graph::{ChartId, ChartInGraph, Graph};
@@ -37,13 +37,26 @@ impl Defaults for Pruned<'_, '_> {
 
     fn defaults(&self, values: &Map) -> Result<Map, Exceeded> {
         let all = self.chart.graph.charts[self.chart.id].chart.values.as_map().into_iter().flatten();
-        let needed = all.filter(|(key, _)| self.keys_of_conditions.contains(key.as_bytes()) || values.contains(key));
-        Ok(Map::of_distinct(needed.map(|(key, value)| (key.clone(), value.to_value())).collect()))
+        let needed = |(key, default): (&Text, &Data)| match self.keys_of_conditions.contains(key.as_bytes()) {
+            true => Some((key.clone(), default.to_value())),
+            false => Some((key.clone(), met_by(default, &values.get(key)?, 0))),
+        };
+        Ok(Map::of_distinct(all.filter_map(needed).collect()))
     }
 
     fn subcharts(&self) -> impl Iterator<Item = Self> {
         self.chart.subcharts().map(|chart| Pruned { chart, ..*self })
     }
+}
+
+/// A default without the keys that a given value lacks.
+fn met_by(default: &Data, given: &Value, depth: usize) -> Value {
+    let Data::Map(entries) = default else { return default.to_value() };
+    let met = |(key, default): (&Text, &Data)| {
+        let given = given.as_map()?.get(key)?;
+        Some((key.clone(), limits::with_stack(depth, || met_by(default, &given, depth + 1))))
+    };
+    Map::of_distinct(entries.iter().filter_map(met).collect()).into()
 }
 
 /// Every key that can be on the way to a tag or a condition, or that a later [`Layer`] takes from an earlier one.

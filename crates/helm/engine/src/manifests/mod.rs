@@ -2,6 +2,7 @@
 
 mod document;
 mod head;
+mod head_cache;
 mod reader;
 mod size;
 mod split;
@@ -9,6 +10,7 @@ mod split;
 use rutter_chart::{Concern, Error, Warning};
 
 pub use document::{Document, HOOK_ANNOTATION, HOOK_EVENTS, Hook, Rejected, RenderedFile};
+pub(crate) use head_cache::HeadCache;
 pub(crate) use reader::Reader;
 pub use split::{document_spans, split_documents};
 

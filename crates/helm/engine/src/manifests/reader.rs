@@ -8,7 +8,7 @@ use rutter_chart::{Error, HelmVersion};
 use rutter_value::{helpers, limits};
 
 use super::size::{self, MAX_STEPS, SURELY_READABLE};
-use super::{Document, Rejected, RenderedFile, document_spans, head};
+use super::{Document, HeadCache, Rejected, RenderedFile, document_spans, head};
 
 /// Less text than this is checked faster than another thread wakes.
 const PARALLEL_SIZE: usize = 128 << 10;
@@ -19,6 +19,7 @@ type ReadFile = (String, Result<Vec<Read>, Error>);
 
 pub(crate) struct Reader<'a> {
     pub helm: &'a HelmVersion,
+    cache: Option<&'a HeadCache>,
     /// Aliases make nodes that the text does not show, so the steps are counted too.
     spent: AtomicU64,
     offered_size: AtomicUsize,
@@ -26,8 +27,14 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(helm: &'a HelmVersion) -> Reader<'a> {
-        Reader { helm, spent: AtomicU64::new(0), offered_size: AtomicUsize::new(0), read_ahead: Mutex::default() }
+    pub fn new(helm: &'a HelmVersion, cache: Option<&'a HeadCache>) -> Reader<'a> {
+        Reader {
+            helm,
+            cache,
+            spent: AtomicU64::new(0),
+            offered_size: AtomicUsize::new(0),
+            read_ahead: Mutex::default(),
+        }
     }
 
     /// Has a file read within the scope, if it is worth a thread. It must come to [`Reader::finish`] unchanged.
@@ -74,7 +81,11 @@ impl<'a> Reader<'a> {
             if self.spent.load(Relaxed) > MAX_STEPS {
                 return Err(size::too_many_nodes(&document.path));
             }
-            let (read, steps) = limits::measure(|| head::read(document, self.helm));
+            let read = |document| limits::measure(|| head::read(document, self.helm));
+            let (read, steps) = match self.cache {
+                Some(cache) => cache.read(document, read),
+                None => read(document),
+            };
             self.spent.fetch_add(steps, Relaxed);
             Ok(read)
         };
@@ -101,10 +112,10 @@ mod tests {
         let sizes =
             [("a", large), ("b", 1), ("c", large), ("d", SURELY_READABLE), ("e/NOTES.txt", large), ("f", large)];
         let files = sizes.map(file);
-        let ahead = Reader::new(HelmVersion::DEFAULT);
+        let ahead = Reader::new(HelmVersion::DEFAULT, None);
         rayon::scope(|scope| [2, 5, 4, 1, 0, 3].into_iter().for_each(|index| ahead.offer(&files[index], scope)));
         assert_eq!(ahead.read_ahead.lock().unwrap().len(), 4);
-        let [early, late] = [ahead, Reader::new(HelmVersion::DEFAULT)].map(|reader| {
+        let [early, late] = [ahead, Reader::new(HelmVersion::DEFAULT, None)].map(|reader| {
             let documents = reader.finish(&files).unwrap().into_iter();
             Vec::from_iter(documents.map(|read| read.map_err(|rejected| rejected.document)))
         });

@@ -19,10 +19,32 @@ type Load = Box<dyn Fn() -> Loaded + Send + Sync>;
 /// A clone shares what has been parsed.
 #[derive(Clone, Default)]
 pub struct Definitions {
-    documents: Vec<(Text, Arc<OnceLock<Data>>)>,
+    documents: Vec<Arc<Document>>,
     catalogues: Vec<Arc<Catalogue>>,
     /// By the name of the file in lower case.
     json_schemas: FxHashMap<String, Vec<Arc<JsonSchema>>>,
+}
+
+struct Document {
+    text: Text,
+    /// All but the schemas, which are most of it.
+    outline: OnceLock<Data>,
+    whole: OnceLock<Data>,
+}
+
+impl Document {
+    fn outline(&self) -> &Data {
+        // The schemas lie below this depth even in a list.
+        const DEPTH_OF_VERSIONS: usize = 6;
+        self.outline.get_or_init(|| match Skim::new(&self.text, Default::default()) {
+            Some(skim) => skim.read_to_depth(Skim::ROOT, DEPTH_OF_VERSIONS),
+            None => self.whole().clone(),
+        })
+    }
+
+    fn whole(&self) -> &Data {
+        self.whole.get_or_init(|| rutter_yaml::read(&self.text).unwrap_or_default())
+    }
 }
 
 struct JsonSchema {
@@ -50,14 +72,18 @@ impl Definitions {
     pub fn add(&mut self, document: Text) -> bool {
         let is_wanted = Definitions::may_be_in(&document);
         if is_wanted {
-            self.documents.push((document, Arc::default()));
+            self.documents.push(Arc::new(Document {
+                text: document,
+                outline: OnceLock::new(),
+                whole: OnceLock::new(),
+            }));
         }
         is_wanted
     }
 
     /// The documents that were added.
     pub fn texts(&self) -> impl Iterator<Item = &Text> {
-        self.documents.iter().map(|(text, _)| text)
+        self.documents.iter().map(|document| &document.text)
     }
 
     /// Whether a file is named as kubeconform's schemas are: `KIND_VERSION.json` or `KIND-GROUP-VERSION.json`.
@@ -82,13 +108,7 @@ impl Definitions {
     /// What the definitions add to `.Capabilities.APIVersions`.
     pub fn api_versions(&self) -> Vec<String> {
         let mut names = Vec::new();
-        // The schemas are most of a definition, and lie below this depth even in a list.
-        const DEPTH_OF_VERSIONS: usize = 6;
-        let outline = |(text, _): &(Text, _)| match Skim::new(text, Default::default()) {
-            Some(skim) => skim.read_to_depth(Skim::ROOT, DEPTH_OF_VERSIONS),
-            None => rutter_yaml::read(text).unwrap_or_default(),
-        };
-        for spec in Vec::from_iter(self.documents.iter().map(outline)).iter().flat_map(specs_in) {
+        for spec in self.documents.iter().flat_map(|document| specs_in(document.outline())) {
             let kind = spec.get("names").map_or("", |names| text(names, "kind"));
             for version in served(spec) {
                 let api_version = format!("{}/{}", text(spec, "group"), text(version, "name"));
@@ -105,13 +125,6 @@ impl Definitions {
         names
     }
 
-    /// `is_wanted` only avoids parsing. A document that is parsed already is quicker to look into than to search.
-    fn specs(&self, is_wanted: impl Fn(&Text) -> bool) -> impl Iterator<Item = &Data> {
-        let documents = self.documents.iter().filter(move |(text, parsed)| parsed.get().is_some() || is_wanted(text));
-        let parsed = documents.map(|(text, parsed)| parsed.get_or_init(|| rutter_yaml::read(text).unwrap_or_default()));
-        parsed.flat_map(specs_in)
-    }
-
     /// The schema that the server applies to an object.
     pub fn schema_of(&self, object: &Data) -> Option<&Data> {
         let (group, version) = text(object, "apiVersion").split_once('/')?;
@@ -124,7 +137,10 @@ impl Definitions {
         let defines = |spec: &&Data| {
             text(spec, "group") == group && spec.get("names").is_some_and(|names| text(names, "kind") == kind)
         };
-        self.specs(mentions).find(defines).filter(|spec| spec.get("versions").is_some())
+        // An outline that is there already is quicker to look into than the text is to search.
+        let mut likely = self.documents.iter().filter(|each| each.outline.get().is_some() || mentions(&each.text));
+        let document = likely.find(|each| specs_in(each.outline()).any(|spec| defines(&spec)))?;
+        specs_in(document.whole()).find(defines).filter(|spec| spec.get("versions").is_some())
     }
 
     pub(crate) fn find(&self, group: &str, version: &str, kind: &str) -> Option<Served<'_>> {

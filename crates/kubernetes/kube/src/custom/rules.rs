@@ -16,6 +16,8 @@ use crate::violation::{Problem, Violation, quoted};
 
 const MAX_STEPS_OF_A_RULE: u64 = 5_000_000;
 const MAX_STEPS_OF_A_RELEASE: u64 = 100_000_000;
+/// Each object may take these beside the release's budget, so the verdict on one that needs no more is its own.
+const OWN_STEPS_OF_AN_OBJECT: u64 = 10_000;
 const NAMES: Names = Names { inputs: &["self", "oldSelf"], variables: &[] };
 const OLD_SELF: usize = 1;
 #[rustfmt::skip]
@@ -27,10 +29,20 @@ const RESERVED: [&str; 21] = [
 #[derive(Default)]
 pub(super) struct Evaluator {
     programs: FxHashMap<String, Result<Program, String>>,
-    steps: u64,
+    shared_steps: u64,
+    own_steps_left: u64,
 }
 
 impl Evaluator {
+    pub fn begin_object(&mut self) {
+        self.own_steps_left = OWN_STEPS_OF_AN_OBJECT;
+    }
+
+    /// Whether the rules of the latest object have needed the release's budget.
+    pub fn has_used_own_steps(&self) -> bool {
+        self.own_steps_left == 0
+    }
+
     /// The violation, if the rule does not hold. Fails with the reason if it cannot be evaluated.
     pub fn evaluate(&mut self, rule: &Data, field: Field, schema: &Data) -> Result<Option<Violation>, String> {
         let holds = cel::with_stack(|| self.holds(rule, field, schema)).map_err(|reason| format!("a rule {reason}"))?;
@@ -45,13 +57,16 @@ impl Evaluator {
         if program.reads(OLD_SELF) && !rule.is_set("optionalOldSelf") {
             return Ok(true);
         }
-        let steps = MAX_STEPS_OF_A_RULE.min(MAX_STEPS_OF_A_RELEASE.saturating_sub(self.steps));
+        let steps =
+            MAX_STEPS_OF_A_RULE.min(self.own_steps_left + MAX_STEPS_OF_A_RELEASE.saturating_sub(self.shared_steps));
         let mut converter = Converter { nodes: 0 };
         let own = if steps > 0 { converter.field(field, Some(schema), 0) } else { Kind::Null.into() };
         let inputs = [own, Kind::Optional(None).into()];
         let mut interpreter = Interpreter::new(&inputs, &[], steps);
         let outcome = interpreter.run(program).and_then(|value| value.flag());
-        self.steps += converter.nodes + steps - interpreter.steps_left;
+        let spent = converter.nodes + steps - interpreter.steps_left;
+        self.shared_steps += spent.saturating_sub(self.own_steps_left);
+        self.own_steps_left = self.own_steps_left.saturating_sub(spent);
         outcome.map_err(|failure| match *failure {
             Failure::Error(cause, _) => format!("fails on this object's values: {cause}"),
             Failure::Unknown(reason) => reason,

@@ -28,8 +28,6 @@ pub(crate) struct Schemas<'d> {
     found: FxHashMap<(String, String), Option<Served<'d>>>,
     patterns: keywords::Patterns,
     rules: rules::Evaluator,
-    /// Evaluated or not, and `$ref` among them.
-    pub rules_seen: usize,
     /// For each rule that could not be evaluated, the kind and the reason.
     pub unevaluated: Vec<String>,
 }
@@ -41,7 +39,6 @@ impl<'d> Schemas<'d> {
             found: FxHashMap::default(),
             patterns: keywords::Patterns::default(),
             rules: rules::Evaluator::default(),
-            rules_seen: 0,
             unevaluated: Vec::new(),
         }
     }
@@ -68,8 +65,12 @@ impl<'d> Schemas<'d> {
         }
     }
 
-    pub fn check(&mut self, walk: &mut Walk, schema: &Data) {
+    /// Returns whether every rule was evaluated, with an outcome that no other object could change.
+    pub fn check(&mut self, walk: &mut Walk, schema: &Data) -> bool {
+        let unevaluated_before = self.unevaluated.len();
+        self.rules.begin_object();
         self.value(walk, walk.object, schema, Unknown::AsDeclared);
+        self.unevaluated.len() == unevaluated_before && !self.rules.has_used_own_steps()
     }
 
     /// Returns whether the value has the shape that its schema gives, without which the server evaluates no rule.
@@ -93,13 +94,11 @@ impl<'d> Schemas<'d> {
             walk.violations.extend(repeated_item(field, schema));
         }
         if schema.get("$ref").is_some() {
-            self.rules_seen += 1;
             self.note_unevaluated(walk, "a schema refers to another with $ref");
         }
         if has_shape {
             walk.violations.extend(self.patterns.choice_violation(field, schema, Some(schema), 0));
             for rule in schema.get_list("x-kubernetes-validations") {
-                self.rules_seen += 1;
                 match self.rules.evaluate(rule, field, schema) {
                     Ok(violation) => walk.violations.extend(violation),
                     Err(reason) => self.note_unevaluated(walk, &reason),

@@ -181,16 +181,18 @@ impl<'a, 'n> Inventory<'a, 'n> {
                     for container in containers(spec) {
                         let values = container.items_at("env").filter_map(|variable| variable.get("value"));
                         let words = container.items_at("command").chain(container.items_at("args"));
-                        texts.extend(words.chain(values).filter_map(Field::text));
+                        texts.extend(words.chain(values).filter_map(Field::text).map(str::as_bytes));
                     }
                 } else if object.is("ConfigMap") {
                     texts.extend(object.root.get("data").into_iter().flat_map(Field::texts));
                 } else if !object.is_builtin() && references::of(object).is_empty() {
-                    texts.extend(object.root.get("spec").into_iter().flat_map(Field::texts).chain([object.name]));
+                    texts.extend(
+                        object.root.get("spec").into_iter().flat_map(Field::texts).chain([object.name.as_bytes()]),
+                    );
                 }
             }
             let shortest = self.absent_lengths.first().copied().unwrap_or(0);
-            let words = texts.into_iter().flat_map(|text| long_words(text.as_bytes(), shortest));
+            let words = texts.into_iter().flat_map(|text| long_words(text, shortest));
             words.filter(|word| self.absent_lengths.contains(&word.len())).collect()
         });
         words.contains(name.as_bytes())

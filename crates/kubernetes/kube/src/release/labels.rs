@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
+use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::field::Field;
@@ -75,9 +76,12 @@ impl<'a, 'n> PodFiles<'a, 'n> {
     }
 
     pub fn has(&self, label: Field) -> bool {
+        const POD: &str = "kind: Pod";
         let entries = self.entries.get_or_init(|| {
             let data = self.objects.iter().filter(|object| object.is("ConfigMap")).filter_map(|it| it.root.get("data"));
-            let files = data.flat_map(Field::texts).filter(|text| text.lines().any(|line| line.trim() == "kind: Pod"));
+            let files = data.flat_map(Field::texts).filter(|text| memmem::find(text, POD.as_bytes()).is_some());
+            let files = files.filter_map(|text| str::from_utf8(text).ok());
+            let files = files.filter(|text| text.lines().any(|line| line.trim() == POD));
             let bare = |text: &'n str| text.trim().trim_matches(['"', '\'']);
             let entries = files.flat_map(str::lines).filter_map(|line| line.split_once(": "));
             entries.map(|(key, value)| (bare(key), bare(value))).collect()

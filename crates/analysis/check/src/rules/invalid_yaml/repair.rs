@@ -1,6 +1,7 @@
 //! Tries each way of shifting one line, or one action's block, and takes the one that gives the likeliest document.
 
 use std::ops::Range;
+use std::sync::PoisonError;
 
 use rutter_kube::Cluster;
 use rutter_value::Text;
@@ -30,10 +31,19 @@ impl InvalidDocument<'_> {
         candidates
     }
 
-    /// The indents at which a block makes the whole document valid, each after the oddity of the result.
-    fn fixing_indents(&self, block: &Range<usize>) -> Vec<(usize, usize)> {
+    /// The best indent at which a block makes the whole document valid, after the oddity of the result.
+    fn best_indent(&self, block: &Range<usize>, cache: &CleanDocumentCache) -> Option<(usize, usize)> {
+        let known = || cache.repairs.lock().unwrap_or_else(PoisonError::into_inner);
+        let digest = Digest::of((block, self.text));
+        if let Some(best) = known().get(&digest) {
+            return *best;
+        }
         let indents = SHIFTS.iter().filter_map(|&shift| self.indent(block.start).checked_add_signed(shift));
-        indents.filter_map(|indent| Some((oddity(&self.shifted(block, indent, self.lines.len()))?, indent))).collect()
+        let scored =
+            indents.filter_map(|indent| Some((oddity(&self.shifted(block, indent, self.lines.len()))?, indent)));
+        let best = scored.min_by_key(|(score, _)| *score);
+        known().insert(digest, best);
+        best
     }
 
     /// Returns a fix only if one shift makes the whole document valid.
@@ -54,12 +64,9 @@ impl InvalidDocument<'_> {
                 if tried.contains(&block) || tried.len() * SHIFTS.len() * self.text.len() > MAX_REPARSED / 8 {
                     continue;
                 }
-                // Most blocks fix nothing, and the next render often has the same document.
-                let digest = Digest::of((&block, self.text));
-                let scored = cache.search(digest, || self.fixing_indents(&block)).into_iter();
                 // Between equals, a wrong `nindent` is likelier than a wrong line.
                 if let Some((score, indent)) =
-                    scored.min_by_key(|(score, _)| *score).map(|(score, indent)| ((score, write.is_none()), indent))
+                    self.best_indent(&block, cache).map(|(score, indent)| ((score, write.is_none()), indent))
                     && best.as_ref().is_none_or(|(least, ..)| score < *least)
                 {
                     let span = self.output.or_own(write.map(|write| &write.span).or(trail.author()), self.start(line));
