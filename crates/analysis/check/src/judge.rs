@@ -142,7 +142,7 @@ fn judge_output(
         && manifests.rejected.is_empty()
     {
         let failed = rendering.failures.iter().map(|(path, _)| path.as_str());
-        let left_out = reused.iter().map(|run| run.path.as_str()).chain(failed).collect();
+        let left_out = reused.iter().map(|kept| kept.run.path.as_str()).chain(failed).collect();
         let installed = Installed { renderer: chart.renderer, options, rendering, documents, map, left_out };
         if let Some(declaration) = chart.environment.argo_cd() {
             findings.extend(crate::rules::random_at_each_sync::find(&installed, declaration));
@@ -199,7 +199,7 @@ impl<'a> RenderedFiles<'a> {
             let map = map.trace.frame_of_file(&file.path).map(|frame| (map, frame));
             by_path.insert(file.path.as_str(), CheckedFile { map, ..untraced(&file.path, &file.text) });
         }
-        for run in reused.iter().filter(|run| !run.documents.is_empty()) {
+        for KeptRun { run, .. } in reused.iter().map(Arc::as_ref).filter(|kept| !kept.results.documents.is_empty()) {
             by_path.insert(run.path.as_str(), CheckedFile { is_reused: true, ..untraced(&run.path, &run.text) });
         }
         RenderedFiles { by_path, rendering, reused }
@@ -213,8 +213,10 @@ impl<'a> RenderedFiles<'a> {
         all.sort_by_key(|document| (&document.path, document.offset));
         let mut documents = Documents::read(all.into_iter().map(|document| self.part(document)), cache);
         if !self.reused.is_empty() {
-            for run in self.reused {
-                documents.valid.extend(run.documents.iter().map(|kept| kept.in_file(&self.by_path[run.path.as_str()])));
+            for KeptRun { run, results } in self.reused.iter().map(Arc::as_ref) {
+                documents
+                    .valid
+                    .extend(results.documents.iter().map(|kept| kept.in_file(&self.by_path[run.path.as_str()])));
             }
             let paths = self.paths_by_address();
             documents.valid.sort_by_cached_key(|document| paths[&address(document.file)]);

@@ -47,6 +47,10 @@ impl<'a> TracedRender<'a> {
         }
     }
 
+    pub fn reused_paths(&self) -> impl Iterator<Item = &str> {
+        self.reused.iter().map(|kept| kept.run.path.as_str())
+    }
+
     /// Whether Helm takes the chart at all.
     pub fn has_started(&self) -> bool {
         !matches!(self.result, Err(Error::Refused { stage: Stage::Chart, .. }))

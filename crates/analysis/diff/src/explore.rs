@@ -8,8 +8,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use rutter_check::{Checker, Exploration, ExploredInput};
-use rutter_engine::{Error, Hook, KubeVersion, Request};
+use rutter_engine::{Error, FileFilter, Hook, KubeVersion, ReleaseTracer, Request};
 use rutter_explain::Usage;
 use rutter_report::{json, shell};
 use rutter_value::{Data, DataMap, Text};
@@ -19,6 +20,7 @@ use crate::alerts::{Alert, Concern};
 use crate::diff::{Context, Diff, Difference};
 use crate::masking::{Mask, Secrets};
 use crate::object::{self, Documents};
+use crate::reuse::{InputRuns, Purpose, SideRuns};
 use crate::side::{Side, are_same_chart, read_alike};
 use crate::unrun::{ChangedLines, Runs};
 use crate::upgrade;
@@ -48,9 +50,17 @@ pub(crate) struct Explorer<'a> {
 /// Both sides, rendered with some settings.
 struct Trial {
     diff: Diff,
-    requests: [Request; 2],
     runs: [Runs; 2],
     mask: Mask,
+}
+
+/// What the inputs before some others have left for them.
+#[derive(Default)]
+struct Earlier {
+    file_runs: [SideRuns; 2],
+    reads: [Reads; 2],
+    /// Whether each side has changed lines that have yet to run.
+    has_unrun_lines: [bool; 2],
 }
 
 /// The documents of the templates that ran, each with its template's path, and the errors of the others.
@@ -82,21 +92,25 @@ impl Explorer<'_> {
             inputs.into_iter().map(|settings| ((settings.len(), format!("{settings:?}")), settings)),
         );
         let inputs = Vec::from_iter(inputs.into_values());
-        let (mut reads, mut mask) = (<[Reads; 2]>::default(), Mask::new(self.secrets));
+        let mut mask = Mask::new(self.secrets);
         let (mut trials_left, mut failed) = (self.max_renders, 0);
+        let mut earlier = Earlier::default();
         for some in inputs.chunks(COMPARISONS_AT_ONCE) {
-            let outcomes: Vec<_> = some.par_iter().with_max_len(1).map(|settings| self.observe(settings)).collect();
+            earlier.has_unrun_lines = [0, 1].map(|side| lines.has_unrun(side));
+            let outcomes: Vec<_> =
+                some.par_iter().with_max_len(1).map(|settings| self.observe(settings, &earlier)).collect();
             for (settings, outcome) in some.iter().zip(outcomes) {
-                let Some((trial, own_reads)) = outcome else {
+                let Some((trial, own_reads, file_runs)) = outcome else {
                     failed += 1;
                     continue;
                 };
-                reads.iter_mut().zip(own_reads).for_each(|(all, own)| all.merge(own));
+                earlier.reads.iter_mut().zip(own_reads).for_each(|(all, own)| all.merge(own));
                 trial.runs.iter().enumerate().for_each(|(side, runs)| lines.add_runs(side, runs));
                 mask.merge(trial.mask);
+                earlier.file_runs.iter_mut().zip(file_runs).for_each(|(all, own)| all.add(own));
                 for difference in trial.diff.differences() {
                     if !known.contains(&difference)
-                        && let Some((witness, shown)) = self.shrink(settings, &difference, &mut trials_left)
+                        && let Some((witness, shown)) = self.shrink(settings, &difference, &earlier, &mut trials_left)
                     {
                         diff.absorb(shown, &mask.string(&flags(&witness)), known);
                     }
@@ -109,7 +123,12 @@ impl Explorer<'_> {
                 inputs.len()
             ));
         }
-        values::add_interface_changes(self.sides.each_ref().map(|side| &side.chart().values), &reads, &mask, diff);
+        values::add_interface_changes(
+            self.sides.each_ref().map(|side| &side.chart().values),
+            &earlier.reads,
+            &mask,
+            diff,
+        );
         diff.notes.push(match [Concern::Breaking, Concern::Immutable].into_iter().any(|concern| diff.has(concern)) {
             true => "This change breaks existing users of the chart.".into(),
             false => "No explored values that worked are broken by this change.".into(),
@@ -141,18 +160,26 @@ impl Explorer<'_> {
         Ok(std::mem::take(&mut found.lock().unwrap_or_else(PoisonError::into_inner)))
     }
 
-    fn observe(&self, settings: &[Setting]) -> Option<(Trial, [Reads; 2])> {
-        let trial = self.compare(settings)?;
-        let mut reads = <[Reads; 2]>::default();
+    fn observe(&self, settings: &[Setting], earlier: &Earlier) -> Option<(Trial, [Reads; 2], [InputRuns; 2])> {
+        let mut requests = self.requests(settings);
+        let (mut reads, mut file_runs) = <([Reads; 2], [InputRuns; 2])>::default();
         // Both charts get the same options, so that only a change to the chart changes what is read.
-        let traced = &trial.requests[..if settings.is_empty() { 2 } else { 1 }];
-        for ((side, reads), own) in self.sides.iter().zip(&mut reads).zip(&trial.requests) {
-            for mut options in traced.iter().map(|request| request.options.clone()) {
-                options.skip_schema_validation = true;
-                reads.add(&Usage::of(side.renderer, own.values.as_map(), &options));
+        let mut add_reads = |requests: &[Request; 2], of_side: usize, file_runs: &mut [InputRuns; 2]| {
+            let mut options = requests[of_side].options.clone();
+            options.skip_schema_validation = true;
+            for (index, side) in self.sides.iter().enumerate() {
+                let values = requests[index].values.as_map();
+                let trace = |filter: &mut dyn FileFilter| Usage::of_some(filter, side.renderer, values, &options);
+                let usage = file_runs[index].render(Purpose::Reads, &earlier.file_runs[index], &options, trace);
+                reads[index].add(&usage, &earlier.reads[index]);
             }
+        };
+        add_reads(&requests, 0, &mut file_runs);
+        let trial = self.compare(settings, &mut requests, earlier, &mut file_runs)?;
+        if settings.is_empty() {
+            add_reads(&requests, 1, &mut file_runs);
         }
-        Some((trial, reads))
+        Some((trial, reads, file_runs))
     }
 
     /// Leaves out halves of the settings, then quarters, and so on, for as long as the difference stays.
@@ -160,10 +187,13 @@ impl Explorer<'_> {
         &self,
         settings: &[Setting],
         wanted: &Difference,
+        earlier: &Earlier,
         trials_left: &mut usize,
     ) -> Option<(Vec<Setting>, Diff)> {
         let show = |settings: &[Setting]| {
-            self.compare(settings).map(|trial| trial.diff).filter(|diff| diff.differences().contains(wanted))
+            self.compare(settings, &mut self.requests(settings), earlier, &mut Default::default())
+                .map(|trial| trial.diff)
+                .filter(|diff| diff.differences().contains(wanted))
         };
         let (mut best, mut shown) = (settings.to_vec(), show(settings)?);
         let stop_at = trials_left.saturating_sub(MAX_TRIALS);
@@ -183,23 +213,34 @@ impl Explorer<'_> {
         Some((best, shown))
     }
 
-    /// `None` if the old chart does not take the settings at all.
-    fn compare(&self, settings: &[Setting]) -> Option<Trial> {
-        let mut requests = [0, 1].map(|index| self.request(index, settings));
+    /// `None` if the old chart does not take the settings at all. Leaves the options of the upgrade in the new side's request.
+    fn compare(
+        &self,
+        settings: &[Setting],
+        requests: &mut [Request; 2],
+        earlier: &Earlier,
+        file_runs: &mut [InputRuns; 2],
+    ) -> Option<Trial> {
         let mut runs = <[Runs; 2]>::default();
-        let mut old = render(self.sides[0], &requests[0], &mut runs[0]);
+        let mut render = |side: usize, request: &Request| {
+            let tracer = earlier.has_unrun_lines[side].then_some(&mut runs[side] as &mut dyn ReleaseTracer);
+            let purpose = if tracer.is_some() { Purpose::Lines } else { Purpose::Output };
+            let render = |filter: &mut dyn FileFilter| render(self.sides[side], filter, request, tracer);
+            file_runs[side].render(purpose, &earlier.file_runs[side], &request.options, render)
+        };
+        let mut old = render(0, &requests[0]);
         // One made-up value that the schema refuses would hide what all the others show.
         if let Err(Error::Schema(_)) = old {
             requests.iter_mut().for_each(|request| request.options.skip_schema_validation = true);
-            old = render(self.sides[0], &requests[0], &mut runs[0]);
+            old = render(0, &requests[0]);
         }
         let old = old.ok()?;
         let installed = old.manifests(|_| true);
         let mut to_itself = requests[0].clone();
         to_itself.options = upgrade::as_upgrade(&to_itself.options, Some(&installed));
         requests[1].options = upgrade::as_upgrade(&requests[1].options, Some(&installed));
-        let unchanged = render(self.sides[0], &to_itself, &mut runs[0]).ok()?;
-        let new = render(self.sides[1], &requests[1], &mut runs[1]);
+        let unchanged = render(0, &to_itself).ok()?;
+        let new = render(1, &requests[1]);
 
         let (mut diff, mut mask) = (Diff::default(), Mask::new(self.secrets));
         let affected = new.as_ref().map(|new| new.templates_unlike(&unchanged));
@@ -236,7 +277,11 @@ impl Explorer<'_> {
             }
             (Err(error), _) | (_, Err(error)) => diff.add_alerts([broken("The chart", &error.to_string())], &mask),
         }
-        Some(Trial { diff, requests, runs, mask })
+        Some(Trial { diff, runs, mask })
+    }
+
+    fn requests(&self, settings: &[Setting]) -> [Request; 2] {
+        [0, 1].map(|index| self.request(index, settings))
     }
 
     fn request(&self, index: usize, settings: &[Setting]) -> Request {
@@ -262,8 +307,13 @@ impl Explorer<'_> {
     }
 }
 
-fn render(side: Side, request: &Request, runs: &mut Runs) -> Result<PartialRender, Error> {
-    let rendering = match side.renderer.render(request.values.as_map(), &request.options, Some(runs)) {
+fn render(
+    side: Side,
+    filter: &mut dyn FileFilter,
+    request: &Request,
+    tracer: Option<&mut dyn ReleaseTracer>,
+) -> Result<PartialRender, Error> {
+    let rendering = match side.renderer.render_some(filter, request.values.as_map(), &request.options, tracer) {
         Err(Error::Manifest(rendering)) => *rendering,
         other => other?,
     };
@@ -287,7 +337,7 @@ impl PartialRender {
     fn templates_unlike<'r>(&'r self, other: &'r PartialRender) -> BTreeSet<&'r String> {
         let [own, others] = [self, other].map(|render| {
             let documents = render.documents.iter().map(|(path, text)| (path, Some(text)));
-            HashSet::<_>::from_iter(documents.chain(render.failures.keys().map(|path| (path, None))))
+            FxHashSet::from_iter(documents.chain(render.failures.keys().map(|path| (path, None))))
         });
         own.symmetric_difference(&others).map(|(path, _)| *path).collect()
     }

@@ -22,6 +22,7 @@ mod masking;
 mod object;
 mod release;
 mod report;
+mod reuse;
 mod sequence;
 mod settings;
 mod side;

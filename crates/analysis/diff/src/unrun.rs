@@ -100,10 +100,14 @@ impl<'a> ChangedLines<'a> {
         ChangedLines([Some((old, in_old)), Some((new, in_new))])
     }
 
+    pub fn has_unrun(&self, side: usize) -> bool {
+        self.0[side].iter().flat_map(|(_, files)| files).any(|file| !file.lines.is_empty())
+    }
+
     /// Renders a side once more to see what runs, if any of its changed lines has yet to.
     pub fn trace(&mut self, side: usize, request: Option<&Request>) {
-        let (Some((renderer, files)), Some(request)) = (&self.0[side], request) else { return };
-        if files.iter().any(|file| !file.lines.is_empty()) {
+        let (Some((renderer, _)), Some(request)) = (&self.0[side], request) else { return };
+        if self.has_unrun(side) {
             let (mut runs, mut options) = (Runs::default(), request.options.clone());
             options.post_renderer = None;
             // The same render has just succeeded without the tracer.

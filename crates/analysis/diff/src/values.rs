@@ -77,11 +77,11 @@ pub(crate) struct Reads {
 }
 
 impl Reads {
-    pub fn add(&mut self, usage: &Usage) {
-        let to_first_item =
-            |key: &[Step]| Key::from_iter(key.iter().take_while(|step| matches!(step, Step::Key(_))).cloned());
-        self.named.extend(usage.keys_read().map(to_first_item));
-        self.whole.extend(usage.keys_used_whole().map(<[Step]>::to_vec));
+    /// Adds those that are not `known`.
+    pub fn add(&mut self, usage: &Usage, known: &Reads) {
+        let named = usage.keys_read().filter_map(|key| key.split(|step| matches!(step, Step::Index(_))).next());
+        self.named.extend(named.filter(|key| !known.named.contains(*key)).map(<[Step]>::to_vec));
+        self.whole.extend(usage.keys_used_whole().filter(|key| !known.whole.contains(*key)).map(<[Step]>::to_vec));
     }
 
     pub fn merge(&mut self, other: Reads) {

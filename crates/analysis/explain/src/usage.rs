@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use rutter_chart::Chart;
-use rutter_engine::{Options, Renderer};
+use rutter_engine::{FileFilter, Options, Renderer};
 use rutter_trace::{Recorder, Site, Trace};
 use rutter_value::limits::with_stack;
 use rutter_value::{DataMap, Text};
@@ -46,16 +46,26 @@ struct Switch<'a> {
 
 impl<'a> Usage<'a> {
     pub fn of(renderer: &'a Renderer, given: &DataMap, options: &Options) -> Usage<'a> {
+        Usage::of_some(&mut |_: &str| true, renderer, given, options)
+    }
+
+    /// As [`Usage::of`], for the template files that a filter lets through.
+    pub fn of_some(
+        filter: &mut dyn FileFilter,
+        renderer: &'a Renderer,
+        given: &DataMap,
+        options: &Options,
+    ) -> Usage<'a> {
         let chart = renderer.chart();
         let mut options = options.clone();
         options.post_renderer = None;
         let mut recorder = Recorder::default();
-        let failure = renderer.render(given, &options, Some(&mut recorder)).err();
+        let failure = renderer.render_some(filter, given, &options, Some(&mut recorder)).err();
         let trace = recorder.into_trace();
         let mut named = BTreeMap::<_, Vec<_>>::new();
-        for read in trace.reads() {
-            for key in with_outer_globals(chart, &read.path()) {
-                named.entry(key).or_default().push(read.site);
+        for (path, reads) in trace.reads_by_value() {
+            for key in with_outer_globals(chart, &path) {
+                named.entry(key).or_default().extend(reads.iter().map(|read| read.site));
             }
         }
         let whole = trace.read_whole().flat_map(|path| with_outer_globals(chart, &path)).collect();

@@ -13,6 +13,9 @@ const MAX_INPUTS: usize = 1 << 16;
 /// The same for the parts that are open at one time.
 const MAX_READS_OF_PARTS: usize = 1 << 14;
 
+/// No map has this address.
+const OUTSIDE: usize = 1;
+
 thread_local! {
     /// Reads of the maps that are older than this are recorded.
     static WATCHED_BELOW: Cell<Serial> = const { Cell::new(Serial::FIRST) };
@@ -41,6 +44,13 @@ pub(crate) fn note(map: &Map, serial: Serial, read: impl FnOnce() -> Read) {
     }
     if serial < WATCHED_BELOW.get() {
         make_and_record(map.address(), read);
+    }
+}
+
+/// Says that the work read something that is no value.
+pub fn note_outside_read() {
+    if WATCHED_BELOW.get() > Serial::FIRST {
+        record((OUTSIDE, Read::All));
     }
 }
 
@@ -116,7 +126,10 @@ pub struct Watch {
 pub struct Unrepeatable;
 
 /// What was read, as steps from the root. Threads can share it.
-pub struct Inputs(Box<[Input]>);
+pub struct Inputs {
+    steps: Box<[Input]>,
+    has_outside_read: bool,
+}
 
 struct Input {
     /// The number of a map or a list, in the order in which the steps found them. The root is 0.
@@ -223,13 +236,16 @@ impl Inputs {
             }
             container += 1;
         }
-        Ok(Inputs(inputs.into()))
+        Ok(Inputs {
+            steps: inputs.into(),
+            has_outside_read: sorted_reads.first().is_some_and(|(at, _)| *at == OUTSIDE),
+        })
     }
 
     /// Whether each read would find the same from this root.
     pub fn hold_in(&self, root: &Map, constant: Option<&List>) -> bool {
         let mut containers = vec![Value::Map(root.clone())];
-        self.0.iter().all(|Input { container, member, found }| {
+        self.steps.iter().all(|Input { container, member, found }| {
             let mut inner = None;
             let mut look = |value: &Value| {
                 inner = found.container(value);
@@ -249,14 +265,18 @@ impl Inputs {
         })
     }
 
+    pub fn has_outside_read(&self) -> bool {
+        self.has_outside_read
+    }
+
     /// Whether the work found the constant list.
     pub fn has_constant(&self) -> bool {
-        self.0.iter().any(|input| matches!(input.found, Found::Constant))
+        self.steps.iter().any(|input| matches!(input.found, Found::Constant))
     }
 
     /// About how much memory they take.
     pub fn size(&self) -> usize {
-        size_of_val(&self.0[..])
+        size_of_val(&self.steps[..])
     }
 }
 

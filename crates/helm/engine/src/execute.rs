@@ -168,15 +168,19 @@ impl Execution<'_, '_> {
             let next = Map::from_iter([("Name", path.as_str().into()), ("BasePath", base_path.clone())]);
             let previous = std::mem::replace(&mut template, next.with_type(objects::values_type(helm)).passing());
             replace_template(dot, &previous, &template, runtime.state::<State>().memo.as_mut());
-            if !filter.executes(path, dot) {
-                continue;
-            }
-            runtime.state::<State>().memo.iter_mut().for_each(Memo::begin_file);
-            let output = runtime.execute(path, dot.clone().with_type(objects::values_type(helm)).into());
-            if runtime.state::<State>().memo.as_mut().is_some_and(|memo| memo.end_file(is_traced)) {
-                writers.push(path.clone());
-            }
-            filter.executed(path, dot);
+            let output = if filter.executes(path, dot) {
+                runtime.state::<State>().memo.iter_mut().for_each(Memo::begin_file);
+                let output = runtime.execute(path, dot.clone().with_type(objects::values_type(helm)).into());
+                if runtime.state::<State>().memo.as_mut().is_some_and(|memo| memo.end_file(is_traced)) {
+                    writers.push(path.clone());
+                }
+                let output = output.map(functions::without_no_value);
+                filter.executed(path, dot, output.as_ref().ok());
+                output
+            } else {
+                let Some(text) = filter.known_output() else { continue };
+                Ok(text)
+            };
             let text = match output {
                 Ok(text) => text,
                 Err(error) if self.options.keeps_going && !matches!(error.cause(), Cause::Limit(_)) => {
@@ -187,7 +191,7 @@ impl Execution<'_, '_> {
             };
             output_size += text.len();
             limits::output_fits(output_size).map_err(|limit| Error::exceeded(limit, path))?;
-            let file = RenderedFile { path: path.clone(), text: functions::without_no_value(text) };
+            let file = RenderedFile { path: path.clone(), text };
             (self.on_file)(&file);
             files.push(file);
         }

@@ -1,4 +1,4 @@
-use rutter_value::{List, Map};
+use rutter_value::{List, Map, Text};
 
 /// Lets a caller leave out the template files whose output it knows or does not need. The rendering then lacks them.
 ///
@@ -11,8 +11,13 @@ pub trait FileFilter {
     /// Whether to execute a file, which would get this dot.
     fn executes(&mut self, path: &str, dot: &Map) -> bool;
 
-    /// Called when that file has run to its end, or has failed.
-    fn executed(&mut self, path: &str, dot: &Map) {}
+    /// Called when that file is not executed. With an answer, the rendering has the file all the same.
+    fn known_output(&mut self) -> Option<Text> {
+        None
+    }
+
+    /// Called when that file has run to its end, or has failed and so has no output.
+    fn executed(&mut self, path: &str, dot: &Map, output: Option<&Text>) {}
 }
 
 impl<F: Fn(&str) -> bool> FileFilter for F {

@@ -8,7 +8,7 @@ use rutter_sprig::Environment;
 use rutter_template::{Cause, Error, Functions, MissingKey, Runtime, TemplateSet};
 use rutter_value::limits::{self, Budget};
 use rutter_value::strconv::quote;
-use rutter_value::{CycleSweep, Map, Text, Value, changes, scan};
+use rutter_value::{CycleSweep, Map, Text, Value, changes, scan, watch};
 
 use crate::lookup::Lookup;
 use crate::memo::Memo;
@@ -193,6 +193,7 @@ fn fail(runtime: &mut Runtime, message: Text) -> Result<Value, Error> {
 }
 
 fn lookup(runtime: &mut Runtime, api_version: Text, kind: Text, namespace: Text, name: Text) -> Result<Value, Error> {
+    watch::note_outside_read();
     match &runtime.state::<State>().lookup {
         Some(cluster) => Ok(cluster.find(&api_version, &kind, &namespace, &name)?),
         None => Ok(Map::new().into()),

@@ -23,6 +23,8 @@ mod post_render;
 mod renderer;
 mod rendering;
 mod request;
+#[doc(hidden)]
+pub mod reuse;
 mod schemas;
 mod stages;
 mod template_sets;

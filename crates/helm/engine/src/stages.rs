@@ -161,7 +161,7 @@ fn render_files<'r>(
         }
         let templates = execute::template_files(&resolved, harness.map_or(&|_| true, |harness| harness.selects));
         compile_ahead(templates.iter().rev().filter(|file| !file.is_of_root()).map(|file| file.text).collect());
-        let values = coalesce(&resolved, given, helm, options.mode, &mut warnings)?;
+        let values = coalesce(&mut resolved, given, helm, options.mode, &mut warnings)?;
         schemas::check(&resolved, &values, renderer, options, &mut warnings)?;
         if options.mode == Mode::Template && harness.is_none() {
             check_kube_version(chart, helm, options)?;
@@ -228,17 +228,18 @@ fn name_failed_check(cause: rutter_chart::Error, check: &str, helm: &HelmVersion
 }
 
 fn coalesce(
-    resolved: &Resolved,
+    resolved: &mut Resolved,
     given: &DataMap,
     helm: &HelmVersion,
     mode: Mode,
     warnings: &mut Vec<Warning>,
 ) -> Result<Map, Error> {
-    let values = resolved.coalesce(given, helm, warnings).map_err(Stage::Values.error())?;
-    if mode == Mode::Lint {
-        // Helm's linter coalesces twice, which brings back the defaults that a null removed.
-        resolved.coalesce_into(&values, helm, warnings).map_err(Stage::LintValues.error())?;
+    if mode != Mode::Lint {
+        return resolved.coalesce_once(given, helm, warnings).map_err(Stage::Values.error());
     }
+    let values = resolved.coalesce(given, helm, warnings).map_err(Stage::Values.error())?;
+    // Helm's linter coalesces twice, which brings back the defaults that a null removed.
+    resolved.coalesce_into(&values, helm, warnings).map_err(Stage::LintValues.error())?;
     Ok(values)
 }
 

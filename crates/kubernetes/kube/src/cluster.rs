@@ -1,9 +1,9 @@
 //! Finds each object's type, and gathers the violations.
 
-use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashSet;
 use rutter_yaml::Node;
 
 use crate::admission::Admission;
@@ -35,8 +35,14 @@ impl Cluster {
 
     /// What `.Capabilities.APIVersions` holds on a cluster with the default settings.
     pub fn api_versions(self) -> Vec<String> {
-        let names = self.served_kinds().flat_map(|(version, kind)| [version.to_owned(), format!("{version}/{kind}")]);
-        names.collect::<BTreeSet<_>>().into_iter().collect()
+        let (mut versions, mut names) = (FxHashSet::default(), Vec::new());
+        for (version, kind) in self.served_kinds() {
+            names.extend(versions.insert(version).then(|| version.to_owned()));
+            names.push([version, "/", kind].concat());
+        }
+        names.sort_unstable();
+        names.dedup();
+        names
     }
 
     /// Whether [`Cluster::api_versions`] has this one.

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use rutter_engine::{KubeVersion, Options, RenderedFile};
+use rutter_engine::reuse::FileRun;
+use rutter_engine::{KubeVersion, Options};
 use rutter_value::Text;
 
 use super::arms::{ArmsByFile, failed_files};
@@ -18,7 +19,7 @@ use crate::finding::Finding;
 use crate::judge::{self, JudgedFiles, Upgrade};
 use crate::platform::Platform;
 use crate::report::Report;
-use crate::reuse::{KeptRun, KeptRuns, Reuse, RunInputs};
+use crate::reuse::{JudgedRun, KeptRun, KeptRuns, Reuse};
 use crate::rule::Rule;
 use crate::scenario::{LONG_NAME, Scenario};
 use crate::traced::TracedRender;
@@ -163,15 +164,16 @@ impl<'a, 'c> Explorer<'a, 'c> {
         let earlier = if may_reuse && self.settings.reuses_runs { earlier } else { &[] };
         let mut traced = Vec::new();
         loop {
-            let mut reuse = Reuse::new(earlier, &traced, is_search && self.settings.reuses_runs, &options);
+            let mut reuse = Reuse::new(earlier, &options);
+            (reuse.needed, reuse.is_recording) = (&traced, is_search && self.settings.reuses_runs);
             let release = TracedRender::reusing(self.chart.renderer, &set, &options, &mut reuse);
             self.chart.environment.inputs.iter().for_each(|log| log.add_render(&release));
             let arms = if is_search { ArmsByFile::of(&release.trace, &self.templates) } else { ArmsByFile::default() };
             let mut files = JudgedFiles::default();
             let report = self.judge(&release, purpose, platform, &arms, &mut files);
             // An object that was fine before can be at odds with another now, and its finding needs its trace.
-            let untraced = release.reused.iter().filter(|run| files.needing_trace.contains(&run.path));
-            let untraced = Vec::from_iter(untraced.map(|run| run.path.clone()));
+            let untraced = release.reused_paths().filter(|path| files.needing_trace.contains(*path));
+            let untraced = Vec::from_iter(untraced.map(str::to_owned));
             if untraced.is_empty() {
                 let fresh_runs = fresh_runs(&release, reuse.watched, files, &arms);
                 return look(&release, Judged { report, fresh_runs, arms, traced });
@@ -233,18 +235,18 @@ fn count_places(findings: &mut [Finding]) {
 /// The watched runs whose output can stand for them.
 fn fresh_runs(
     release: &TracedRender,
-    mut watched: FxHashMap<String, RunInputs>,
+    mut watched: Vec<FileRun>,
     mut judged: JudgedFiles,
     arms: &ArmsByFile,
 ) -> Vec<KeptRun> {
-    let Some(rendering) = release.rendering().filter(|_| !release.trace.is_cut_short()) else { return Vec::new() };
-    for path in failed_files(release).chain(judged.needing_trace.iter().map(String::as_str)) {
-        watched.remove(path);
+    if release.rendering().is_none() || release.trace.is_cut_short() {
+        return Vec::new();
     }
-    let run = |file: &RenderedFile| {
-        let (path, inputs) = watched.remove_entry(&file.path)?;
-        let documents = judged.documents.remove(&path).unwrap_or_default();
-        Some(KeptRun { arms: arms.of_file(release, &path), path, inputs, text: file.text.clone(), documents })
+    let failed = FxHashSet::from_iter(failed_files(release));
+    watched.retain(|run| !failed.contains(run.path.as_str()) && !judged.needing_trace.contains(&run.path));
+    let kept = |run: FileRun| {
+        let documents = judged.documents.remove(&run.path).unwrap_or_default();
+        KeptRun { results: JudgedRun { arms: arms.of_file(release, &run.path), documents }, run }
     };
-    rendering.files.iter().filter_map(run).collect()
+    watched.into_iter().map(kept).collect()
 }

@@ -105,7 +105,7 @@ impl Explorer<'_, '_> {
             }
             scenario.extend(remedies);
             observation.runs[runs_before..].iter().for_each(|run| own_runs.keep(run.clone()));
-            observation.traced.iter().for_each(|path| own_runs.always_trace(path));
+            observation.traced.iter().for_each(|path| own_runs.always_execute(path));
         }
         observation
     }
@@ -135,7 +135,7 @@ impl Batch {
 impl RenderAnalysis<'_, '_, '_> {
     fn note_arms(&mut self, arms: &ArmsByFile, batch: &Batch, worklist: &Worklist, observation: &mut Observation) {
         let release = self.release;
-        let reused_arms = || release.reused.iter().map(|run| &run.arms);
+        let reused_arms = || release.reused.iter().map(|kept| &kept.results.arms);
         observation.coverage.merge(BranchCoverage::of(release));
         observation.has_failed_whole = release.rendering().is_none();
         observation.failed_files = failed_files(release).map(Text::from).collect();

@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use rutter_chart::{HelmVersion, LoadOptions, load};
-use rutter_engine::{Options, Renderer};
+use rutter_engine::reuse::{KeptRun, KeptRuns, Reuse};
+use rutter_engine::{KubeVersion, Options, Renderer};
 use rutter_value::{Data, Text};
 
 use crate::Exploration;
-use crate::reuse::{KeptRun, KeptRuns, Reuse};
 use crate::testing::Example;
 
 const SWITCHES: usize = 6;
 
 /// Lines below a ConfigMap's `data`, each of which reads or writes the values in another way. `@` becomes a switch.
-const LINES: [&str; 22] = [
+const LINES: [&str; 25] = [
     "a: {{ .Values.@.name | quote }}",
     "b: {{ .Values.@.count }}",
     "c: {{ hasKey .Values.@ `extra` | quote }}",
@@ -38,6 +38,9 @@ const LINES: [&str; 22] = [
     "t: {{ include `root` . | quote }}",
     "u: '{{ $_ := set . `made` (dict `enabled` true `name` .Values.@.name) }}{{ include `name` .made }}'",
     "v: {{ include `name` (.made | default dict) | quote }}",
+    "w: {{ .Capabilities.KubeVersion.GitVersion }}",
+    "x: {{ .Chart.Version }}",
+    "z: {{ .Capabilities.Copy | toJson | sha1sum | quote }}",
 ];
 
 /// Whole objects that refer to one another.
@@ -100,21 +103,19 @@ fn a_reused_file_has_the_output_that_it_would_get() {
             let mut options = Options::default();
             (options.keeps_going, options.is_upgrade) = (true, random.u8(..4) == 0);
             options.api_versions.extend((random.u8(..4) == 0).then(|| "example.com/v1".into()));
+            options.kube_version = (random.u8(..4) == 0).then(|| KubeVersion::parse("1.30").unwrap());
+            options.chart_version = (random.u8(..4) == 0).then(|| "2.0.0".into());
             let outputs = |files: Vec<rutter_engine::RenderedFile>| {
                 BTreeMap::<String, Text>::from_iter(files.into_iter().map(|file| (file.path, file.text)))
             };
             let whole = outputs(renderer.render(&values, &options, None).unwrap().files);
             let (earlier, mut recorder) = ([&kept], rutter_trace::Recorder::default());
-            let mut reuse = Reuse::new(&earlier, &[], true, &options);
-            let mut joined =
+            let mut reuse = Reuse::new(&earlier, &options);
+            reuse.gives_outputs = true;
+            let joined =
                 outputs(renderer.render_some(&mut reuse, &values, &options, Some(&mut recorder)).unwrap().files);
-            let Reuse { reused: runs, watched, .. } = reuse;
-            for (path, inputs) in watched {
-                let Some(text) = joined.get(&path).cloned() else { continue };
-                kept.keep(Arc::new(KeptRun { path, inputs, text, documents: Vec::new(), arms: Arc::default() }));
-            }
-            reused += runs.len();
-            joined.extend(runs.iter().map(|run| (run.path.clone(), run.text.clone())));
+            reused += reuse.reused.len();
+            reuse.watched.into_iter().for_each(|run| kept.keep(Arc::new(KeptRun { run, results: () })));
             assert_eq!(joined, whole, "seed {seed}");
         }
     }

@@ -72,7 +72,7 @@ impl Search {
             }
             for observation in &mut observations {
                 observation.runs.drain(..).for_each(|run| runs.keep(run));
-                observation.traced.iter().for_each(|path| runs.always_trace(path));
+                observation.traced.iter().for_each(|path| runs.always_execute(path));
             }
             candidates = search.learn(batches.into_iter().zip(observations), &mut worklist, coverage);
         }

@@ -6,9 +6,9 @@ mod graph;
 mod imports;
 
 use rutter_value::limits::{self, Exceeded};
-use rutter_value::{DataMap, Map};
+use rutter_value::{DataMap, Map, Value};
 
-use crate::values::coalesce::{Coalescer, Defaults, GivenNull, KeyPath};
+use crate::values::coalesce::{Coalescer, Defaults, GivenNull, KeyPath, copy_value};
 use crate::{Chart, Dependency, Error, HelmVersion, Warning};
 use defaults::{fresh_defaults, thaw};
 use graph::{ChartId, Graph};
@@ -29,6 +29,7 @@ pub struct Resolved<'c> {
     pub subcharts: Vec<Resolved<'c>>,
     /// The defaults with what was imported, if the chart has dependencies.
     defaults: Option<Map>,
+    may_use_up_defaults: bool,
 }
 
 impl<'c> Resolved<'c> {
@@ -54,6 +55,35 @@ impl<'c> Resolved<'c> {
         let values = thaw(values);
         self.coalesce_into(&values, helm, warnings)?;
         Ok(values)
+    }
+
+    /// As [`Resolved::coalesce`], but uses up the top chart's defaults and so need not copy them. Nothing can be coalesced
+    /// afterwards.
+    pub fn coalesce_once(
+        &mut self,
+        values: &DataMap,
+        helm: &HelmVersion,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Map, Error> {
+        let has_imports = |each: &Dependency| each.import_values.is_some();
+        if let Some(defaults) = self.defaults.as_ref().filter(|_| !self.dependencies.iter().flatten().any(has_imports))
+        {
+            self.separate_globals(defaults, 0)?;
+            self.may_use_up_defaults = true;
+        }
+        self.coalesce(values, helm, warnings)
+    }
+
+    /// Without imports, only the globals of subcharts share maps and lists. A copy of the defaults would share none.
+    fn separate_globals(&self, defaults: &Map, depth: usize) -> Result<(), Exceeded> {
+        for subchart in &self.subcharts {
+            let Some(Value::Map(inner)) = defaults.get(&subchart.name) else { continue };
+            if let Some(globals) = inner.get("global") {
+                inner.insert("global", copy_value(globals, depth)?);
+            }
+            limits::descend(depth, || subchart.separate_globals(&inner, depth + 1))?;
+        }
+        Ok(())
     }
 
     /// As [`Resolved::coalesce`], in place.
@@ -87,6 +117,7 @@ impl<'c> Resolved<'c> {
                 .map(|listed| listed.iter().map(|&index| graph.dependencies[index].listed.clone()).collect()),
             subcharts: subcharts.collect::<Result<_, _>>()?,
             defaults: node.defaults.clone(),
+            may_use_up_defaults: false,
         })
     }
 }
@@ -97,7 +128,10 @@ impl Defaults for &Resolved<'_> {
     }
 
     fn defaults(&self, _: &Map) -> Result<Map, Exceeded> {
-        fresh_defaults(self.chart, self.defaults.as_ref())
+        match &self.defaults {
+            Some(defaults) if self.may_use_up_defaults => Ok(defaults.clone()),
+            defaults => fresh_defaults(self.chart, defaults.as_ref()),
+        }
     }
 
     fn subcharts(&self) -> impl Iterator<Item = Self> {

@@ -92,7 +92,7 @@ impl Workspace {
         let threads = run::cores().min(pairs.len());
         let comparer = Comparer { options, settings, sides, share: MemoryShare::among(threads) };
         let is_listed = !matches!(options.target, DiffTarget::Charts { .. });
-        if is_listed || options.explored_renders.is_some() {
+        if pairs.len() > 1 && (is_listed || options.explored_renders.is_some()) {
             self.host.expect_many_renders();
         }
         let compare = |pair: Pair| {
