@@ -317,6 +317,51 @@ fn a_change_behind_a_switch_is_named_as_unrun_or_shown_with_what_turns_it_on() {
     assert!(!changes(&sandbox, "rutter diff old new --set z=true").contains("data.b"));
 }
 
+/// With a seed of the user's, every render is whole. These charts draw no random number, so it changes nothing else.
+#[test]
+fn exploring_shows_the_same_with_and_without_reuse() {
+    const LINES: [&str; 10] = [
+        "{{ .Values.@.name }}",
+        "{{ .Values.@.mode | default `none` }}",
+        "{{ .Release.IsUpgrade }}",
+        "{{ if .Release.IsInstall }}{{ .Values.@.first }}{{ end }}",
+        "{{ if eq .Values.@.name `other` }}other{{ end }}",
+        "{{ include `name` .Values.@ }}",
+        "{{ lookup `v1` `ConfigMap` `default` `c0` | toJson | sha1sum }}",
+        "{{ include `installed` . }}",
+        "{{ $_ := set .Values.@ `name` `written` }}",
+        "{{ .Capabilities.APIVersions.Has `example.com/v1` | ternary `a` `b` }}",
+    ];
+    let helpers = "{{ define `name` }}{{ if .on_ }}{{ .name }}{{ end }}{{ end }}\n\
+        {{ define `installed` }}{{ lookup `v1` `ConfigMap` `default` `c1` | toJson | sha1sum }}{{ end }}";
+    let values = String::from_iter((0..6).map(|index| format!("s{index}: {{on_: false, name: web}}\n")));
+    let mut witnesses = 0;
+    for seed in 0..12 {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let line = |random: &mut fastrand::Rng, key: usize| {
+            let text = LINES[random.usize(..LINES.len())].replace('@', &format!("s{}", random.usize(..6)));
+            format!("{{{{- if .Values.s{}.on_ }}}}\n  k{key}: '{text}'\n{{{{- end }}}}\n", random.usize(..6))
+        };
+        let sandbox = Sandbox::new();
+        write_versions(&sandbox, &[("values.yaml", &values, &values), ("templates/_h.tpl", helpers, helpers)]);
+        for file in 0..6 {
+            let head = format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: c{file}}}\ndata:\n");
+            let old = head + &String::from_iter((0..4).map(|key| line(random, key)));
+            let added = match file {
+                0 if seed % 2 == 0 => line(random, 4),
+                1 => format!("  k4: '{}'\n", LINES[random.usize(..LINES.len())].replace('@', "s0")),
+                _ => String::new(),
+            };
+            write_versions(&sandbox, &[(&format!("templates/{file}.yaml"), &old, &(old.clone() + &added))]);
+        }
+        let [with, without] =
+            ["", "--seed a"].map(|flag| changes(&sandbox, &format!("rutter diff old new --explore {flag}")));
+        assert_eq!(with, without, "seed {seed}");
+        witnesses += with.matches(", with --set").count();
+    }
+    assert!(witnesses > 10, "only {witnesses} changes needed other values");
+}
+
 #[test]
 fn exploring_shows_that_a_refactoring_changes_nothing() {
     let sandbox = Sandbox::new();

@@ -65,8 +65,8 @@ pub(crate) struct Prepared<'a> {
 
 impl<'a> Prepared<'a> {
     pub fn new(limits: Limits, renderer: &'a Renderer, tree: &'a ChartTree<'a>) -> Prepared<'a> {
-        let (templates, all_compile) = outline::read(renderer, tree, limits);
-        let definitions = ChartDefinitions::new(renderer, tree, &templates);
+        let ((templates, all_compile), definitions) =
+            rayon::join(|| outline::read(renderer, tree, limits), || ChartDefinitions::new(renderer, tree));
         Prepared {
             renderer,
             tree,
@@ -89,10 +89,14 @@ pub(crate) fn run(
     let Prepared { renderer, tree, ref templates, all_compile, ref definitions, ref record, ref crd_reports, ref flow } =
         *chart;
     let keys = Keys::new(tree);
-    let mut findings = in_files(tree, sets, templates);
     // Mentions are needed only where somebody sets values: a user, or a chart for its subchart.
     let sets_values = tree.charts.len() > 1 || sets.iter().any(|set| !set.as_map().is_empty());
-    let mut mentions = if sets_values { Mentions::new(templates, tree) } else { Mentions::default() };
+    let read_sources = || {
+        let mentions = if sets_values { Mentions::new(templates, tree) } else { Mentions::default() };
+        (in_files(tree, sets, templates), mentions)
+    };
+    // The first render would wait for the APIs of large definitions, which are kept.
+    let ((mut findings, mut mentions), _) = rayon::join(read_sources, || definitions.api_versions(&sets[0]));
     for (finding, meant) in unknown_condition::find(tree, &keys, sets) {
         findings.push(finding);
         mentions.add(meant);

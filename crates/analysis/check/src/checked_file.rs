@@ -19,8 +19,9 @@ pub(crate) struct CheckedFile<'a> {
     pub source: SourceFile,
     /// The source map of the render, and the frame that wrote this file.
     pub map: Option<(&'a SourceMap<'a>, FrameId)>,
-    /// The text is that of an earlier render, in which nothing was wrong with it. There is no `map` for it.
-    pub is_reused: bool,
+    /// Present if the text is that of an earlier render, on this minor version of Kubernetes, in which nothing was wrong with
+    /// it. There is no `map` for it then.
+    pub reused_from: Option<u32>,
     /// A rule has asked what wrote the file, so its text alone cannot stand for it in another render.
     pub needs_trace: Cell<bool>,
 }
@@ -31,7 +32,11 @@ impl CheckedFile<'_> {
     }
 
     pub fn untraced(text: Text, source: SourceFile) -> CheckedFile<'static> {
-        CheckedFile { text, source, map: None, is_reused: false, needs_trace: Cell::new(false) }
+        CheckedFile { text, source, map: None, reused_from: None, needs_trace: Cell::new(false) }
+    }
+
+    pub fn is_reused(&self) -> bool {
+        self.reused_from.is_some()
     }
 
     /// The way that a byte of this file took.

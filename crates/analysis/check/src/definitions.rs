@@ -14,7 +14,6 @@ use rutter_value::{CycleSweep, DataMap, Text, json};
 use rutter_yaml::Step;
 
 use crate::finding::Finding;
-use crate::outline::Template;
 use crate::rules::invalid_yaml;
 use crate::source;
 use crate::source::contains;
@@ -111,7 +110,7 @@ struct CrdFolder<'a> {
 }
 
 impl<'a> ChartDefinitions<'a> {
-    pub fn new(renderer: &'a Renderer, tree: &'a ChartTree, templates: &[Template]) -> ChartDefinitions<'a> {
+    pub fn new(renderer: &'a Renderer, tree: &'a ChartTree) -> ChartDefinitions<'a> {
         let mut folders = Vec::new();
         for chart in tree.charts.iter().filter(|chart| chart.loaded.crds().next().is_some()) {
             let files: Vec<SourceFile> = chart.loaded.crds().map(|file| chart.source(file)).collect();
@@ -121,10 +120,10 @@ impl<'a> ChartDefinitions<'a> {
             }
             folders.push(CrdFolder { chart, files, definitions, api_versions: OnceLock::new() });
         }
-        let asks = |template: &Template| contains(&template.source.text, "APIVersions");
+        let asks = |chart: &ChartInTree| chart.loaded.templates.iter().any(|file| contains(file.text(), "APIVersions"));
         ChartDefinitions {
             renderer,
-            are_apis_asked_for: !folders.is_empty() && templates.iter().any(asks),
+            are_apis_asked_for: !folders.is_empty() && tree.charts.iter().any(asks),
             folders,
             tree,
             enabled_charts: Mutex::default(),

@@ -116,7 +116,7 @@ fn judge_output(
     let warnings = rendering.warnings.iter().chain(&map.values.warnings);
     findings.extend(warnings.filter_map(|warning| helm_warning::finding(warning, map)));
     findings.extend(chart.undefined.blanks(map, files.by_path.values().filter_map(|file| Some(file.map?.1))));
-    let executed = documents.valid.iter().filter(|document| !document.file.is_reused);
+    let executed = documents.valid.iter().filter(|document| !document.file.is_reused());
     findings.extend(executed.flat_map(|document| invalid_embedded_file::find(document, chart.cache)));
     findings.extend(inconsistent_namespace::find(
         &documents.valid,
@@ -199,8 +199,12 @@ impl<'a> RenderedFiles<'a> {
             let map = map.trace.frame_of_file(&file.path).map(|frame| (map, frame));
             by_path.insert(file.path.as_str(), CheckedFile { map, ..untraced(&file.path, &file.text) });
         }
-        for KeptRun { run, .. } in reused.iter().map(Arc::as_ref).filter(|kept| !kept.results.documents.is_empty()) {
-            by_path.insert(run.path.as_str(), CheckedFile { is_reused: true, ..untraced(&run.path, &run.text) });
+        for KeptRun { run, results } in reused.iter().map(Arc::as_ref).filter(|kept| !kept.results.documents.is_empty())
+        {
+            by_path.insert(
+                run.path.as_str(),
+                CheckedFile { reused_from: Some(results.kube_minor), ..untraced(&run.path, &run.text) },
+            );
         }
         RenderedFiles { by_path, rendering, reused }
     }
@@ -239,7 +243,7 @@ impl<'a> RenderedFiles<'a> {
             documents: FxHashMap::default(),
         };
         let paths = self.paths_by_address();
-        for document in documents.valid.iter().filter(|document| !document.file.is_reused) {
+        for document in documents.valid.iter().filter(|document| !document.file.is_reused()) {
             judged.documents.entry(paths[&address(document.file)].to_owned()).or_default().push(document.kept());
         }
         judged

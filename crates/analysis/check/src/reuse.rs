@@ -14,6 +14,8 @@ pub(crate) type Reuse<'a> = rutter_engine::reuse::Reuse<'a, JudgedRun>;
 
 pub(crate) struct JudgedRun {
     pub documents: Vec<KeptDocument>,
+    /// The version of Kubernetes on which they had no violation.
+    pub kube_minor: u32,
     pub arms: Arc<[ArmKey]>,
 }
 

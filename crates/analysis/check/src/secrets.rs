@@ -10,7 +10,7 @@ use crate::source::contains;
 /// The values of the Secrets among some documents, and the user's values that went into those.
 pub(crate) fn of_documents(documents: &Documents) -> Secrets {
     let valid =
-        documents.valid.iter().filter(|document| !document.file.is_reused && contains(&document.text, "Secret"));
+        documents.valid.iter().filter(|document| !document.file.is_reused() && contains(&document.text, "Secret"));
     let valid = valid.map(|document| (document.file, document.base, secrets::find_in(&document.root)));
     let invalid = documents.invalid.iter().map(|(raw, _)| (raw.file, raw.base, secrets::find(&raw.text)));
     let mut all = Secrets::default();

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use rutter_chart::{Chart, File, native, path};
 use rutter_engine::Renderer;
@@ -10,6 +11,9 @@ use rutter_value::Text;
 use rutter_value::limits::{Budget, Limits};
 
 use crate::runs::ArmRuns;
+
+/// Fewer files than this are not worth waking another thread for.
+const FILES_PER_JOB: usize = 16;
 
 /// The arms of one or more charts.
 #[derive(Clone, Debug, Default)]
@@ -65,12 +69,9 @@ impl Coverage {
         let runs = by_location(renderer.chart(), runs);
         let mut coverage = Coverage::default();
         let mut pending = vec![(renderer.chart(), String::new())];
+        let mut templates = Vec::new();
         while let Some((chart, below_root)) = pending.pop() {
-            for file in &chart.templates {
-                let _budget = Budget::begin(limits);
-                let location = path::join(&below_root, &file.name);
-                coverage.add_file(renderer, file, native::join(folder, &location), runs.get(&location));
-            }
+            templates.extend(chart.templates.iter().map(|file| (file, path::join(&below_root, &file.name))));
             for subchart in &chart.subcharts {
                 let location = path::join(&below_root, &format!("charts/{}", subchart.entry));
                 if subchart.entry.ends_with(".tgz") {
@@ -80,25 +81,19 @@ impl Coverage {
                 }
             }
         }
+        let count = |(file, location): (&File, String)| {
+            let _budget = Budget::begin(limits);
+            FileCoverage::new(renderer, file, native::join(folder, &location), runs.get(&location))
+        };
+        for counted in templates.into_par_iter().with_min_len(FILES_PER_JOB).map(count).collect::<Vec<_>>() {
+            match counted {
+                Ok(file) => coverage.files.extend((!file.arms.is_empty()).then_some(file)),
+                Err(path) => coverage.left_out.push((path, "it does not parse")),
+            }
+        }
         coverage.files.sort_by(|a, b| a.path.cmp(&b.path));
         coverage.left_out.sort();
         coverage
-    }
-
-    fn add_file(&mut self, renderer: &Renderer, file: &File, path: String, runs: Option<&RunsOfFile>) {
-        let Ok(program) = renderer.program(file.text()) else {
-            return self.left_out.push((path, "it does not parse"));
-        };
-        let line_starts = line_starts(file.text());
-        let counted = |arm: Arm| ArmCoverage {
-            line: line_starts.partition_point(|&start| start <= arm.condition.start),
-            runs: runs.and_then(|runs| runs.get(&(arm.condition.start, arm.branch))).copied().unwrap_or(0),
-            arm,
-        };
-        let arms: Vec<ArmCoverage> = program.arms().into_iter().map(counted).collect();
-        if !arms.is_empty() {
-            self.files.push(FileCoverage { path, source: file.text().clone(), arms });
-        }
     }
 
     /// Adds the files of another chart. The runs of a file that both have, such as a shared subchart's, add up.
@@ -139,6 +134,18 @@ fn line_starts(source: &[u8]) -> Vec<usize> {
 }
 
 impl FileCoverage {
+    /// Gives the path back if the file does not parse.
+    fn new(renderer: &Renderer, file: &File, path: String, runs: Option<&RunsOfFile>) -> Result<FileCoverage, String> {
+        let Ok(program) = renderer.program(file.text()) else { return Err(path) };
+        let line_starts = line_starts(file.text());
+        let counted = |arm: Arm| ArmCoverage {
+            line: line_starts.partition_point(|&start| start <= arm.condition.start),
+            runs: runs.and_then(|runs| runs.get(&(arm.condition.start, arm.branch))).copied().unwrap_or(0),
+            arm,
+        };
+        Ok(FileCoverage { path, source: file.text().clone(), arms: program.arms().into_iter().map(counted).collect() })
+    }
+
     pub fn tally(&self) -> Tally {
         Tally::of(self.arms.iter())
     }

@@ -175,7 +175,7 @@ impl<'a, 'c> Explorer<'a, 'c> {
             let untraced = release.reused_paths().filter(|path| files.needing_trace.contains(*path));
             let untraced = Vec::from_iter(untraced.map(str::to_owned));
             if untraced.is_empty() {
-                let fresh_runs = fresh_runs(&release, reuse.watched, files, &arms);
+                let fresh_runs = fresh_runs(&release, reuse.watched, files, &arms, platform);
                 return look(&release, Judged { report, fresh_runs, arms, traced });
             }
             traced.extend(untraced);
@@ -238,15 +238,17 @@ fn fresh_runs(
     mut watched: Vec<FileRun>,
     mut judged: JudgedFiles,
     arms: &ArmsByFile,
+    platform: &Platform,
 ) -> Vec<KeptRun> {
     if release.rendering().is_none() || release.trace.is_cut_short() {
         return Vec::new();
     }
     let failed = FxHashSet::from_iter(failed_files(release));
     watched.retain(|run| !failed.contains(run.path.as_str()) && !judged.needing_trace.contains(&run.path));
+    let kube_minor = platform.cluster.minor();
     let kept = |run: FileRun| {
         let documents = judged.documents.remove(&run.path).unwrap_or_default();
-        KeptRun { results: JudgedRun { arms: arms.of_file(release, &run.path), documents }, run }
+        KeptRun { results: JudgedRun { arms: arms.of_file(release, &run.path), documents, kube_minor }, run }
     };
     watched.into_iter().map(kept).collect()
 }

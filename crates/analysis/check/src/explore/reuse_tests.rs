@@ -15,7 +15,7 @@ use crate::testing::Example;
 const SWITCHES: usize = 6;
 
 /// Lines below a ConfigMap's `data`, each of which reads or writes the values in another way. `@` becomes a switch.
-const LINES: [&str; 25] = [
+const LINES: [&str; 26] = [
     "a: {{ .Values.@.name | quote }}",
     "b: {{ .Values.@.count }}",
     "c: {{ hasKey .Values.@ `extra` | quote }}",
@@ -39,12 +39,14 @@ const LINES: [&str; 25] = [
     "u: '{{ $_ := set . `made` (dict `enabled` true `name` .Values.@.name) }}{{ include `name` .made }}'",
     "v: {{ include `name` (.made | default dict) | quote }}",
     "w: {{ .Capabilities.KubeVersion.GitVersion }}",
+    "vv: '{{ if semverCompare `<1.29` .Capabilities.KubeVersion.Version }}old{{ end }}'",
     "x: {{ .Chart.Version }}",
     "z: {{ .Capabilities.Copy | toJson | sha1sum | quote }}",
 ];
 
 /// Whole objects that refer to one another.
-const OBJECTS: [&str; 3] = [
+const OBJECTS: [&str; 4] = [
+    "{apiVersion: v1, kind: Service, metadata: {name: near%}, spec: {ports: [{port: 80}], trafficDistribution: PreferClose}}",
     "{apiVersion: v1, kind: Secret, metadata: {name: {{ .Release.Name }}-%}, stringData: {a: b}}",
     "{apiVersion: v1, kind: Service, metadata: {name: web%}, spec: {selector: {app: {{ .Values.@.name }} }, ports: [{port: 80, targetPort: http}]}}",
     "{apiVersion: v1, kind: Pod, metadata: {name: web%, labels: {app: web}}, spec: {containers: [{name: a, image: 'a:1', \

@@ -52,7 +52,7 @@ impl Checker {
         let mut options = self.environment().platforms[0].options.clone();
         let (templates, _) = outline::read(renderer, tree, options.limits);
         let set = &ValueSet::new(values).with_sources(sources);
-        options.api_versions.extend(ChartDefinitions::new(renderer, tree, &templates).api_versions(set));
+        options.api_versions.extend(ChartDefinitions::new(renderer, tree).api_versions(set));
         (options.keeps_going, options.skip_schema_validation) = (true, true);
         borrower(&Inspection {
             renderer,

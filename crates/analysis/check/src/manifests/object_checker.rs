@@ -100,9 +100,10 @@ impl<'a> ObjectChecker<'a> {
         let context = Digest::of((self.cluster.minor(), context));
         let digest = |document: &Document| Digest::of((context, document.digest()));
         let digests: Vec<_> = documents.valid.iter().map(digest).collect();
-        // A reused file had no violation, and only the render's own definitions, or a policy, could give it one.
+        // A reused file had no violation, and only the render's own definitions, a policy or another Kubernetes could give it one.
         let is_judged_alone = own.0.texts().next().is_none() && !own.1.has_bindings;
-        let is_unchanged = |document: &Document| document.file.is_reused && is_judged_alone;
+        let is_unchanged =
+            |document: &Document| document.file.reused_from == Some(self.cluster.minor()) && is_judged_alone;
         let was_clean = |(document, digest): (_, &Digest)| is_unchanged(document) || cache.has(*digest);
         let was_clean: Vec<_> = documents.valid.iter().zip(&digests).map(was_clean).collect();
         let verdict = self.cluster.check_again(&documents.roots(), settings, &was_clean);

@@ -3,7 +3,7 @@
 //! The record is JSON, gzipped and then in base64, in one Secret. It holds the top chart's files but none of a subchart's, the
 //! user's values, and all that was rendered.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use base64::Engine;
@@ -51,36 +51,39 @@ const QUICK: Compression = Compression::fast();
 /// The part of the record that is the same for every release of a chart.
 pub(crate) struct ReleaseRecord<'a> {
     tree: &'a ChartTree<'a>,
-    chart_json: OnceLock<Vec<u8>>,
-    /// The gzipped size of that JSON, with the quick compression and with the best.
+    /// The gzipped size of the chart's JSON, with the quick compression and with the best.
     chart_sizes: [OnceLock<usize>; 2],
     /// The size with the quick compression of each large output, such as a CRD, which most renders repeat.
     large_output_sizes: Mutex<FxHashMap<Digest, Arc<OnceLock<usize>>>>,
 }
 
-/// Leaves out gzip's few bytes of header and checksum. Stops once the size is certainly too large.
-fn gzipped_size(bytes: &[u8], level: Compression) -> usize {
-    let mut encoder = DeflateEncoder::new(Vec::new(), level);
-    for chunk in bytes.chunks(CHUNK) {
-        if encoder.write_all(chunk).is_err() || encoder.get_ref().len() > 2 * MAX_GZIPPED {
-            break;
+/// The gzipped size of some parts together, but for gzip's few bytes of header and checksum. Stops once that is certainly
+/// too large.
+fn gzipped_size(parts: impl IntoIterator<Item = impl AsRef<[u8]>>, level: Compression) -> usize {
+    let mut encoder = DeflateEncoder::new(io::sink(), level);
+    for part in parts {
+        for chunk in part.as_ref().chunks(CHUNK) {
+            if encoder.write_all(chunk).is_err() || encoder.total_out() > 2 * MAX_GZIPPED as u64 {
+                return encoder.total_out() as usize;
+            }
         }
     }
-    encoder.finish().map_or(0, |gzipped| gzipped.len())
+    encoder.try_finish().map_or(0, |()| encoder.total_out() as usize)
 }
 
-fn push_data(out: &mut Vec<u8>, data: &Data) {
-    out.extend(json::encode(&data.to_value(), Style::Compact).unwrap_or_default());
+fn json_of_data(data: &Data) -> Vec<u8> {
+    json::encode(&data.to_value(), Style::Compact).unwrap_or_default()
+}
+
+fn json_of_text(text: &Text) -> Vec<u8> {
+    let mut escaped = Vec::with_capacity(text.len() + text.len() / 4);
+    json::push_string(&mut escaped, text, true);
+    escaped
 }
 
 impl<'a> ReleaseRecord<'a> {
     pub fn new(tree: &'a ChartTree<'a>) -> ReleaseRecord<'a> {
-        ReleaseRecord {
-            tree,
-            chart_json: OnceLock::new(),
-            chart_sizes: Default::default(),
-            large_output_sizes: Mutex::default(),
-        }
+        ReleaseRecord { tree, chart_sizes: Default::default(), large_output_sizes: Mutex::default() }
     }
 
     fn files(&self) -> impl Iterator<Item = &'a File> {
@@ -88,19 +91,13 @@ impl<'a> ReleaseRecord<'a> {
         chart.templates.iter().chain(&chart.files).chain(chart.descriptor("values.schema.json"))
     }
 
-    fn chart_json(&self) -> &[u8] {
-        self.chart_json.get_or_init(|| {
-            let root = self.tree.root();
-            let mut out = root.descriptor("Chart.yaml").text.to_vec();
-            push_data(&mut out, &root.loaded.values);
-            out.reserve(self.files().map(|file| file.name.len() + file.text().len() / 3 * 4 + 32).sum());
-            for file in self.files() {
-                for part in [r#"{"name":""#, &file.name, r#"","data":""#, &STANDARD.encode(file.text()), r#""},"#] {
-                    out.extend_from_slice(part.as_bytes());
-                }
-            }
-            out
-        })
+    fn chart_json(&self) -> impl Iterator<Item = Vec<u8>> {
+        let root = self.tree.root();
+        let entry = |file: &File| {
+            [r#"{"name":""#, &file.name, r#"","data":""#, &STANDARD.encode(file.text()), r#""},"#].concat()
+        };
+        let head = [root.descriptor("Chart.yaml").text.to_vec(), json_of_data(&root.loaded.values)];
+        head.into_iter().chain(self.files().map(entry).map(String::into_bytes))
     }
 
     pub fn check(&self, rendering: &Rendering, set: &ValueSet) -> Option<Finding> {
@@ -114,10 +111,8 @@ impl<'a> ReleaseRecord<'a> {
         let chart_size =
             |index: usize, level| *self.chart_sizes[index].get_or_init(|| gzipped_size(self.chart_json(), level));
         let own_size = |outputs: Vec<&Text>, level| {
-            let mut own_json = Vec::new();
-            push_data(&mut own_json, &Data::Map(set.as_map().clone()));
-            outputs.into_iter().for_each(|text| json::push_string(&mut own_json, text, true));
-            gzipped_size(&own_json, level)
+            let values = json_of_data(&Data::Map(set.as_map().clone()));
+            gzipped_size([values].into_iter().chain(outputs.into_iter().map(json_of_text)), level)
         };
         // Quick compression of the parts gives more than the best of the whole, and is mostly small enough.
         let (large, small): (Vec<_>, Vec<_>) = written().partition(|text| text.len() >= LARGE_OUTPUT);
@@ -146,11 +141,7 @@ impl<'a> ReleaseRecord<'a> {
         let sizes = || self.large_output_sizes.lock().unwrap_or_else(PoisonError::into_inner);
         let digest = Digest::of(text);
         let size = sizes().entry(digest).or_default().clone();
-        *size.get_or_init(|| {
-            let mut escaped = Vec::new();
-            json::push_string(&mut escaped, text, true);
-            gzipped_size(&escaped, QUICK)
-        })
+        *size.get_or_init(|| gzipped_size([json_of_text(text)], QUICK))
     }
 
     /// Picks the part that is the largest when gzipped, among the few longest.
@@ -165,7 +156,7 @@ impl<'a> ReleaseRecord<'a> {
         parts.push((&root.values.text, root.values.clone(), "this file"));
         parts.sort_by_key(|(text, ..)| text.len());
         let longest = parts.into_iter().rev().take(8);
-        let (_, source, what) = longest.max_by_key(|(text, ..)| gzipped_size(text, QUICK))?;
+        let (_, source, what) = longest.max_by_key(|(text, ..)| gzipped_size([text], QUICK))?;
         Some((source, what))
     }
 }

@@ -36,9 +36,9 @@ struct Head {
 }
 
 impl HeadCache {
-    /// Counts a render, and gives the cache to all but the first, which is often the only one.
+    /// Counts a render, and gives the cache from the third on. Most commands need only an install and an upgrade.
     pub fn for_next_render(&self) -> Option<&HeadCache> {
-        (self.renders.fetch_add(1, Relaxed) > 0).then_some(self)
+        (self.renders.fetch_add(1, Relaxed) >= 2).then_some(self)
     }
 
     fn kept(&self) -> MutexGuard<'_, Heads> {
