@@ -294,3 +294,25 @@ pub(crate) fn kind_of(data: Option<&Data>) -> &'static str {
         Some(Data::Map(_)) => "map",
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_values_that_give_others_lie_above_them_or_fill_them() {
+        for seed in 0..300 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut path =
+                || Vec::from_iter((0..random.usize(1..4)).map(|_| Step::key(["a", "b", "c"][random.usize(..3)])));
+            let mut scenario = Scenario::default();
+            let settings = (0..8).map(|_| Setting::Value(path())).chain([Setting::Upgrade]);
+            scenario.extend(settings.map(|setting| (setting, Choice::offered(Data::Null))));
+            let wanted = [path(), path()];
+            let is_filled = |path: &Path| path[0] != Step::key("a");
+            let gives = |own: &Path, path: &Path| path.starts_with(own) || own.starts_with(path) && is_filled(path);
+            let expected = scenario.keeping(|own, _| wanted.iter().any(|path| gives(own, path)));
+            assert_eq!(scenario.giving(wanted.iter(), is_filled), expected, "seed {seed}");
+        }
+    }
+}

@@ -47,9 +47,15 @@ pub(crate) fn note(map: &Map, serial: Serial, read: impl FnOnce() -> Read) {
     }
 }
 
+/// Whether a [`Watch`] is recording on this thread.
+#[inline]
+pub fn is_on() -> bool {
+    WATCHED_BELOW.get() > Serial::FIRST
+}
+
 /// Says that the work read something that is no value.
 pub fn note_outside_read() {
-    if WATCHED_BELOW.get() > Serial::FIRST {
+    if is_on() {
         record((OUTSIDE, Read::All));
     }
 }

@@ -27,3 +27,15 @@ pub fn join(first: &str, second: &str) -> String {
     let is_clean = !joined.is_empty() && !joined.starts_with('.') && !joined.ends_with('/');
     if is_clean && !joined.as_bytes().windows(2).any(may_change) { joined } else { clean(&joined) }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_joined_path_is_clean() {
+        let parts = ["", ".", "..", "/", "a", "a/", "/a", "a//b", "./a", "a/.", "a/../b", ".a", "a/.b", "a./b"];
+        for (first, second) in parts.into_iter().flat_map(|first| parts.map(|second| (first, second))) {
+            let whole = if first.is_empty() { second.to_owned() } else { format!("{first}/{second}") };
+            assert_eq!(super::join(first, second), super::clean(&whole), "{whole}");
+        }
+    }
+}

@@ -3,15 +3,15 @@
 //! An output is kept if the call wrote to no map or list that existed before it, and used nothing unrepeatable, such as
 //! randomness, the clock or `.Template`. It is forgotten at the first write to anything that the call could have read.
 //!
-//! In a traced render, the origins of the argument must be equal too. The tracer and the [watch](rutter_value::watch) then
-//! take their records of the first call for the second.
+//! In a traced render, the origins of the argument must be equal too. The tracer and any [watch](rutter_value::watch) take
+//! their records of the first call for the second. A render must watch all the files that it executes, or none.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use rutter_template::DotOrigins;
 use rutter_value::changes::{self, Fingerprint, Serial};
-use rutter_value::watch::{Part, PartReads};
+use rutter_value::watch::{self, Part, PartReads};
 use rutter_value::{Object, Text, Value, limits};
 
 /// Past this, all is forgotten.
@@ -32,8 +32,10 @@ pub(crate) struct Memo {
 
 struct Output {
     text: Text,
-    /// In a traced render, the tracer's number for the call, and what the call read.
-    trace: Option<(usize, PartReads)>,
+    /// In a traced render, the tracer's number for the call.
+    run: Option<usize>,
+    /// In a watched render, what the call read.
+    reads: Option<PartReads>,
 }
 
 struct Kept {
@@ -55,7 +57,8 @@ pub(crate) struct Running {
     began: Serial,
     unrepeatable_before: u64,
     oldest_written_before: Serial,
-    /// Present in a traced render.
+    is_traced: bool,
+    /// Present in a watched render.
     reads: Option<Part>,
 }
 
@@ -88,16 +91,17 @@ impl Memo {
             of_data.is_some() && origins.as_ref().is_none_or(|it| self.fingerprint.add_text(&it.bytes).is_some());
         let Fingerprint { bytes, objects } = &mut self.fingerprint;
         limits::spend(STEPS_PER_LOOKUP + bytes.len() / 16);
-        if has_key && let Some(Output { text, trace }) = self.outputs.get(&bytes[..]) {
-            trace.iter().for_each(|(_, reads)| reads.repeat());
-            return Ok((text.clone(), trace.as_ref().map(|(run, _)| *run)));
+        if has_key && let Some(Output { text, run, reads }) = self.outputs.get(&bytes[..]) {
+            reads.iter().for_each(PartReads::repeat);
+            return Ok((text.clone(), *run));
         }
         Err(Running {
             key: has_key.then(|| Key { bytes: bytes[..].into(), _objects: std::mem::take(objects) }),
             began: Serial::now(),
             unrepeatable_before: changes::unrepeatable_count(),
             oldest_written_before: std::mem::replace(&mut self.oldest_written, Serial::NONE),
-            reads: origins.map(|_| Part::begin()),
+            is_traced: origins.is_some(),
+            reads: watch::is_on().then(Part::begin),
         })
     }
 
@@ -108,19 +112,21 @@ impl Memo {
             self.oldest_written >= call.began && changes::unrepeatable_count() == call.unrepeatable_before;
         self.oldest_written = self.oldest_written.min(call.oldest_written_before);
         let (true, Some(key), Some(output)) = (is_repeatable, call.key, output) else { return };
-        let trace = match call.reads.map(|reads| run.zip(reads.finish())) {
+        if call.is_traced && run.is_none() {
+            return;
+        }
+        let reads = match call.reads.map(Part::finish) {
             Some(None) => return,
-            trace => trace.flatten(),
+            reads => reads.flatten(),
         };
-        let bytes =
-            BYTES_PER_ENTRY + key.bytes.len() + output.len() + trace.as_ref().map_or(0, |(_, reads)| reads.size());
+        let bytes = BYTES_PER_ENTRY + key.bytes.len() + output.len() + reads.as_ref().map_or(0, PartReads::size);
         if bytes > MAX_BYTES / 16 {
             return;
         }
         if self.bytes + bytes > MAX_BYTES {
             self.clear();
         }
-        self.outputs.insert(key.bytes.clone(), Output { text: output.clone(), trace });
+        self.outputs.insert(key.bytes.clone(), Output { text: output.clone(), run, reads });
         self.kept.push(Kept { key, ended: Serial::now(), bytes });
         self.bytes += bytes;
     }
@@ -135,7 +141,7 @@ impl Memo {
         self.forget_outdated();
         let has_written = self.oldest_written < self.file_began;
         // A watch records no read of a map that its own file made, but later files may now reach such a map.
-        if has_written && is_traced {
+        if has_written && (is_traced || watch::is_on()) {
             self.clear();
         }
         has_written

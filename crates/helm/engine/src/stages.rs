@@ -89,7 +89,7 @@ impl Renderer {
             check_release_name(&options.name, helm).map_err(Stage::ReleaseName.error())?;
         }
         let warnings = if is_lint { chart.warnings.clone() } else { chart_warnings(chart) };
-        let reader = Reader::new(helm, self.heads.for_next_render());
+        let reader = Reader::new(helm, self.heads.for_next_render(tracer.is_some()));
         let reads_files_as_rendered = !is_lint && known.is_empty() && options.post_renderer.is_none();
         // Values cannot leave this thread, so the others compile templates and read documents meanwhile. The scope waits
         // for them only at its end, when the budget has ended.

@@ -52,15 +52,30 @@ fn a_rule_that_cannot_be_evaluated_is_counted_and_not_passed() {
         ("lists.range(1000000000).size() > 0", "budget"),
     ];
     for (rule, reason) in table {
-        let mut definitions = Definitions::default();
-        let schema = format!("{{properties: {{spec: {{x-kubernetes-validations: [{{rule: '{rule}'}}]}}}}}}");
-        let versions = format!("[{{name: v1, served: true, schema: {{openAPIV3Schema: {schema}}}}}]");
-        definitions.add(
-            format!("kind: CustomResourceDefinition\nspec: {{group: a.b, names: {{kind: A}}, versions: {versions}}}")
-                .into(),
-        );
-        let object = format!("apiVersion: a.b/v1\nkind: A\nmetadata: {{name: a}}\nspec: [{}]", "1, ".repeat(100));
-        let verdict = judge(&object, &Settings { definitions: vec![&definitions], ..Settings::default() });
+        let verdict = judge_by_rule(rule);
         assert!(verdict.violations.is_empty() && verdict.unevaluated[0].contains(reason), "{rule}: {verdict:?}");
+        assert_eq!(verdict.is_clean, [false], "{rule}");
     }
+}
+
+#[test]
+fn an_object_is_judged_again_if_its_rules_need_the_budget_of_the_release() {
+    for (rule, is_clean) in [("self.all(a, a > 0)", true), ("self.all(a, self.all(b, a == b))", false)] {
+        let verdict = judge_by_rule(rule);
+        assert!(verdict.violations.is_empty() && verdict.unevaluated.is_empty(), "{rule}: {verdict:?}");
+        assert_eq!(verdict.is_clean, [is_clean], "{rule}");
+    }
+}
+
+/// Judges a custom resource whose `spec` is a list of 100 numbers.
+fn judge_by_rule(rule: &str) -> Verdict {
+    let mut definitions = Definitions::default();
+    let schema = format!("{{properties: {{spec: {{x-kubernetes-validations: [{{rule: '{rule}'}}]}}}}}}");
+    let versions = format!("[{{name: v1, served: true, schema: {{openAPIV3Schema: {schema}}}}}]");
+    definitions.add(
+        format!("kind: CustomResourceDefinition\nspec: {{group: a.b, names: {{kind: A}}, versions: {versions}}}")
+            .into(),
+    );
+    let object = format!("apiVersion: a.b/v1\nkind: A\nmetadata: {{name: a}}\nspec: [{}]", "1, ".repeat(100));
+    judge(&object, &Settings { definitions: vec![&definitions], ..Settings::default() })
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use rutter_chart::{HelmVersion, LoadOptions, load};
 use rutter_engine::reuse::{KeptRun, KeptRuns, Reuse};
-use rutter_engine::{KubeVersion, Options, Renderer};
+use rutter_engine::{KubeVersion, Options, ReleaseTracer, Renderer};
 use rutter_value::{Data, Text};
 
 use crate::Exploration;
@@ -114,8 +114,8 @@ fn a_reused_file_has_the_output_that_it_would_get() {
             let (earlier, mut recorder) = ([&kept], rutter_trace::Recorder::default());
             let mut reuse = Reuse::new(&earlier, &options);
             reuse.gives_outputs = true;
-            let joined =
-                outputs(renderer.render_some(&mut reuse, &values, &options, Some(&mut recorder)).unwrap().files);
+            let tracer = random.bool().then_some(&mut recorder as &mut dyn ReleaseTracer);
+            let joined = outputs(renderer.render_some(&mut reuse, &values, &options, tracer).unwrap().files);
             reused += reuse.reused.len();
             reuse.watched.into_iter().for_each(|run| kept.keep(Arc::new(KeptRun { run, results: () })));
             assert_eq!(joined, whole, "seed {seed}");
@@ -127,7 +127,7 @@ fn a_reused_file_has_the_output_that_it_would_get() {
 #[test]
 fn exploration_finds_the_same_with_and_without_reuse() {
     let mut explored = 0;
-    for seed in 0..50 {
+    for seed in 0..60 {
         let chart = chart(&mut Rng::with_seed(seed));
         let [with, without] = [true, false].map(|reuses_runs| {
             let findings = chart.check_with(Some(Exploration { reuses_runs, ..Exploration::default() })).into_iter();
@@ -137,4 +137,11 @@ fn exploration_finds_the_same_with_and_without_reuse() {
         explored += with.iter().filter(|(.., witness)| witness.as_ref().is_some_and(|it| it.contains("--set"))).count();
     }
     assert!(explored > 20, "only {explored} findings needed other values");
+}
+
+#[test]
+fn a_reused_object_is_judged_again_on_another_kubernetes() {
+    let chart = "  a: '{{ if semverCompare `<1.29` .Capabilities.KubeVersion.Version }}old{{ end }}'\n# templates/b.yaml\n\
+        {apiVersion: v1, kind: Service, metadata: {name: b}, spec: {ports: [{port: 80}], trafficDistribution: PreferClose}}";
+    crate::testing::assert_explored(&[("unknown-field", "", chart)]);
 }

@@ -15,7 +15,7 @@ const BYTES_PER_ENTRY: usize = 200;
 
 #[derive(Default)]
 pub(crate) struct HeadCache {
-    renders: AtomicUsize,
+    traced_renders: AtomicUsize,
     kept: Mutex<Heads>,
 }
 
@@ -36,9 +36,9 @@ struct Head {
 }
 
 impl HeadCache {
-    /// Counts a render, and gives the cache from the third on. Most commands need only an install and an upgrade.
-    pub fn for_next_render(&self) -> Option<&HeadCache> {
-        (self.renders.fetch_add(1, Relaxed) >= 2).then_some(self)
+    /// Gives the cache once two renders have been traced, which means that many will follow. Other hosts should not grow.
+    pub fn for_next_render(&self, is_traced: bool) -> Option<&HeadCache> {
+        (self.traced_renders.fetch_add(is_traced.into(), Relaxed) >= 2).then_some(self)
     }
 
     fn kept(&self) -> MutexGuard<'_, Heads> {
@@ -70,5 +70,27 @@ impl HeadCache {
             kept.by_hash.insert(hash, Head { text, kind, name, hook: *hook, steps });
         }
         (read, steps)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rutter_chart::HelmVersion;
+    use rutter_value::limits;
+
+    use super::super::head;
+    use super::*;
+
+    #[test]
+    fn a_known_text_gets_the_same_head_for_the_same_steps_in_any_place() {
+        let cache = HeadCache::default();
+        let read = |document| limits::measure(|| head::read(document, HelmVersion::DEFAULT).map_err(drop));
+        let hook = "kind: Job\nmetadata: {name: a, annotations: {helm.sh/hook: test}}";
+        for (offset, text) in ["kind: A\nmetadata: {name: a}", hook, "kind: [", hook, "kind: ["].into_iter().enumerate()
+        {
+            let document = Document { offset, text: text.into(), ..Document::default() };
+            assert_eq!(cache.read(document.clone(), read), read(document));
+        }
+        assert_eq!(cache.kept().by_hash.len(), 2);
     }
 }
