@@ -189,23 +189,30 @@ impl ChartCheck<'_> {
         let mut coverage = BranchCoverage::default();
         let mut report = Report::default();
         for platform in self.chart.environment.platforms {
-            let check = |(index, set)| self.check_release(set, platform, index);
-            let (mut reports, coverages): (Vec<Report>, Vec<BranchCoverage>) =
-                self.chart.sets.par_iter().enumerate().map(check).unzip();
-            if let [of_defaults, others @ ..] = &mut reports[..]
-                && others.iter().any(|other| other.failed_renders == 0)
-            {
-                excuse_demands(of_defaults);
-            }
-            coverages.into_iter().for_each(|each| coverage.merge(each));
-            let mut on_platform = Report::sum(reports);
-            if let Some(exploration) = self.exploration {
-                explore::run(exploration, self.chart, self.templates, platform, &mut on_platform, &mut coverage);
-            }
+            let check_own_sets = || self.check_own_sets(platform);
+            let (on_platform, reached) = match self.exploration {
+                Some(exploration) => explore::run(exploration, self.chart, self.templates, platform, check_own_sets),
+                None => check_own_sets(),
+            };
+            coverage.merge(reached);
             report.absorb(self.chart.environment.on_platform(platform, on_platform));
         }
         coverage.add_to(&mut report, self.chart);
         report
+    }
+
+    fn check_own_sets(&self, platform: &Platform) -> (Report, BranchCoverage) {
+        let check = |(index, set)| self.check_release(set, platform, index);
+        let (mut reports, coverages): (Vec<Report>, Vec<BranchCoverage>) =
+            self.chart.sets.par_iter().enumerate().map(check).unzip();
+        if let [of_defaults, others @ ..] = &mut reports[..]
+            && others.iter().any(|other| other.failed_renders == 0)
+        {
+            excuse_demands(of_defaults);
+        }
+        let mut coverage = BranchCoverage::default();
+        coverages.into_iter().for_each(|each| coverage.merge(each));
+        (Report::sum(reports), coverage)
     }
 
     /// What the top chart sets for its subcharts is the same in every render, so only the first looks at it.

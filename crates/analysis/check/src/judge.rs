@@ -14,6 +14,7 @@ use crate::clean_documents::{CleanDocumentCache, Digest};
 use crate::context::ChartContext;
 use crate::document::{Documents, KeptDocument, RawDocument};
 use crate::finding::Finding;
+use crate::manifests::ObjectChecker;
 use crate::platform::Platform;
 use crate::report::Report;
 use crate::reuse::KeptRun;
@@ -143,11 +144,16 @@ fn judge_output(
     {
         let failed = rendering.failures.iter().map(|(path, _)| path.as_str());
         let left_out = reused.iter().map(|kept| kept.run.path.as_str()).chain(failed).collect();
-        let installed = Installed { renderer: chart.renderer, options, rendering, documents, map, left_out };
+        let mut installed = Installed { renderer: chart.renderer, options, rendering, documents, map, left_out };
         if let Some(declaration) = chart.environment.argo_cd() {
             findings.extend(crate::rules::random_at_each_sync::find(&installed, declaration));
             report.absorb(checker.check_updates(documents, &[]));
         } else {
+            // The chart's own values have shown whether every file renders as an upgrade. A policy may judge any object.
+            let has_policy = report.policies.iter().any(|(why_not_judged, _)| why_not_judged.is_none());
+            if map.values.is_explored && !has_policy {
+                installed.left_out.extend(files.safe_to_upgrade(documents, &checker));
+            }
             report.absorb(installed.check_upgrade(&checker));
         }
     }
@@ -226,6 +232,21 @@ impl<'a> RenderedFiles<'a> {
             documents.valid.sort_by_cached_key(|document| paths[&address(document.file)]);
         }
         documents
+    }
+
+    /// The paths of the executed files that have no Secret and no immutable field, and write to no value.
+    fn safe_to_upgrade(&self, documents: &Documents, checker: &ObjectChecker) -> impl Iterator<Item = &'a str> {
+        let executed = Vec::from_iter(documents.valid.iter().filter(|document| !document.file.is_reused()));
+        let definitions = documents.definitions();
+        let roots = Vec::from_iter(executed.iter().map(|document| &**document.root));
+        let with_fields = rutter_kube::with_immutable_fields(&roots, &checker.with(&definitions).settings);
+        let secrets = executed.iter().filter(|it| it.root.get("kind").is_some_and(|kind| kind.spelling() == "Secret"));
+        let at_risk = with_fields.into_iter().map(|index| &executed[index]).chain(secrets);
+        let at_risk = FxHashSet::from_iter(at_risk.map(|document| address(document.file)));
+        let is_at_risk = move |path: &str| self.by_path.get(path).is_some_and(|file| at_risk.contains(&address(file)));
+        let Rendering { files, writers, .. } = self.rendering;
+        let others = files.iter().map(|file| &file.path).filter(move |path| !is_at_risk(path));
+        others.filter(|path| !writers.contains(path)).map(String::as_str)
     }
 
     fn part(&self, document: &Document) -> RawDocument<'_> {

@@ -48,6 +48,6 @@ pub use json_path::JsonPath;
 pub use lifecycle::Deprecation;
 pub use pod_security::PodSecurity;
 pub use settings::Settings;
-pub use upgrade::{ImmutableChange, immutable_changes, immutable_paths};
+pub use upgrade::{ImmutableChange, immutable_changes, immutable_paths, with_immutable_fields};
 pub use verdict::{ObjectName, Unresolved, Verdict};
 pub use violation::{Blame, Correction, Problem, Violation};

@@ -63,19 +63,31 @@ pub fn immutable_changes(before: &[&Node], after: &[&Node], settings: &Settings)
     let mut changes = Vec::new();
     for old in Object::all(before, settings.namespace) {
         let Some(new) = later.get(&(old.group, old.kind, old.namespace, old.name)) else { continue };
-        // Helm makes a hook anew, and a Job with a time to live is gone by then.
-        if old.name.is_empty() || old.is_hook() || old.root.get("spec.ttlSecondsAfterFinished").is_some() {
-            continue;
-        }
-        let mut pairs = if old.is_builtin() { builtin_pairs(&old, new) } else { Vec::new() };
-        // A definition's group has a dot. A search for any other would only parse the definitions.
-        let custom_version = old.root.get("apiVersion").filter(|_| old.group.contains('.'));
-        if let Some(Ok(Some(schema))) = custom_version.map(|version| schemas.find(version, old.kind)) {
-            custom_pairs((old.root, new.root), schema, 0, &mut pairs);
-        }
-        changes.extend(pairs.into_iter().filter_map(|pair| change(&old, pair)));
+        changes.extend(immutable_pairs(&old, new, &mut schemas).into_iter().filter_map(|pair| change(&old, pair)));
     }
     changes
+}
+
+/// The indexes of the documents that set an immutable field.
+pub fn with_immutable_fields(documents: &[&Node], settings: &Settings) -> Vec<usize> {
+    let mut schemas = Schemas::new(&settings.definitions);
+    let objects = Object::all(documents, settings.namespace);
+    objects.iter().filter(|it| !immutable_pairs(it, it, &mut schemas).is_empty()).map(|it| it.document).collect()
+}
+
+/// The immutable fields that both revisions of an object set.
+fn immutable_pairs<'n>(old: &Object<'n>, new: &Object<'n>, schemas: &mut Schemas) -> Vec<Pair<'n>> {
+    // Helm makes a hook anew, and a Job with a time to live is gone by then.
+    if old.name.is_empty() || old.is_hook() || old.root.get("spec.ttlSecondsAfterFinished").is_some() {
+        return Vec::new();
+    }
+    let mut pairs = if old.is_builtin() { builtin_pairs(old, new) } else { Vec::new() };
+    // A definition's group has a dot. A search for any other would only parse the definitions.
+    let custom_version = old.root.get("apiVersion").filter(|_| old.group.contains('.'));
+    if let Some(Ok(Some(schema))) = custom_version.map(|version| schemas.find(version, old.kind)) {
+        custom_pairs((old.root, new.root), schema, 0, &mut pairs);
+    }
+    pairs
 }
 
 /// The dotted paths of the fields that cannot change in one of Kubernetes' own kinds, once they are set.

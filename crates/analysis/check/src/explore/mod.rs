@@ -50,32 +50,37 @@ use explorer::{Confirm, Explorer, Purpose};
 use search::Search;
 pub use settings::{Exploration, ExploredInput};
 
-/// Explores a chart, and adds to the report of its own sets of values.
+/// Explores a chart, and adds to what `check_own_sets` gives for its own sets of values.
 pub(crate) fn run(
     settings: &Exploration,
     chart: &ChartContext,
     templates: &[Template],
     platform: &Platform,
-    report: &mut Report,
-    coverage: &mut BranchCoverage,
-) {
+    check_own_sets: impl FnOnce() -> (Report, BranchCoverage) + Send,
+) -> (Report, BranchCoverage) {
     if chart.renderer.chart().is_library() || !chart.renderer.chart().missing_dependencies().is_empty() {
-        return;
+        return check_own_sets();
     }
-    let mut explorer = Explorer::new(settings, chart, platform);
-    explorer.invalid_combinations.extend(Combination::in_comments(chart.tree, &mut report.findings));
-    if let Some(witnesses) = &settings.replays {
+    let (mut explorer, mut in_comments) = (Explorer::new(settings, chart, platform), Vec::new());
+    explorer.invalid_combinations.extend(Combination::in_comments(chart.tree, &mut in_comments));
+    let begin = || settings.replays.is_none().then(|| Search::begin(&explorer));
+    let (begun, (mut report, mut coverage)) = rayon::join(begin, check_own_sets);
+    report.findings.extend(in_comments);
+    let Some((mut search, rounds)) = begun else {
         let replay = |Witness { scenario: Unprinted(scenario), .. }: &Witness| {
             explorer.render(scenario, Purpose::Confirm(Confirm::Whole), &[], |release, judged| {
                 [judged.report.findings, explorer.failures(release, scenario)].concat()
             })
         };
-        return report.findings.extend(witnesses.par_iter().flat_map_iter(replay).collect::<Vec<_>>());
+        report.findings.extend(settings.replays.par_iter().flatten().flat_map_iter(replay).collect::<Vec<_>>());
+        return (report, coverage);
+    };
+    if let Some(rounds) = rounds {
+        let is_known = |finding: &&Finding| finding.origin.value_set == 0 && finding.severity > Severity::Note;
+        search.finish(&explorer, rounds, report.findings.iter().filter(is_known).map(Finding::cause).collect());
     }
-    let is_known = |finding: &&Finding| finding.origin.value_set == 0 && finding.severity > Severity::Note;
-    let known = report.findings.iter().filter(is_known).map(Finding::cause).collect();
-    let Search { mut found, renders, steps, is_cut_short, unchecked_kinds, .. } =
-        Search::run(&explorer, known, coverage);
+    let Search { mut found, renders, steps, is_cut_short, unchecked_kinds, coverage: explored, .. } = search;
+    coverage.merge(explored);
     report.unchecked_kinds.extend(unchecked_kinds);
     // In a copy of somebody else's chart, only a feature that cannot be installed concerns the user.
     found.retain(|finding| {
@@ -117,6 +122,7 @@ pub(crate) fn run(
     // Of two findings with one cause the first is kept, and these have the smallest witnesses.
     report.findings.splice(..0, found);
     report.explored_renders += renders;
+    (report, coverage)
 }
 
 /// Few charts take the longest release name, and few users want one. So all that it breaks is one note.

@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::batch::Batch;
 use super::candidate::Candidate;
 use super::explorer::Explorer;
 use super::observation::{Base, Observation};
@@ -34,48 +33,72 @@ pub(super) struct Search {
     closed: FxHashSet<Cause>,
     follow_ups: FxHashMap<Cause, usize>,
     trials: Trials,
-    bases: Vec<Base>,
     pub unchecked_kinds: BTreeSet<String>,
+    pub coverage: BranchCoverage,
+    /// What the last round has shown, one for each cause.
+    candidates: BTreeMap<Cause, Candidate>,
+}
+
+/// All that decides which batches come next.
+#[derive(Default)]
+pub(super) struct Rounds {
+    worklist: Worklist,
+    runs: KeptRuns,
+    bases: Vec<Base>,
+    has_begun: bool,
+    has_varied: bool,
 }
 
 impl Search {
-    /// `known` are the causes that need no witness from here.
-    pub fn run(explorer: &Explorer, known: FxHashSet<Cause>, coverage: &mut BranchCoverage) -> Search {
-        let mut search = Search { closed: known, ..Search::default() };
-        let (mut worklist, mut runs) = (Worklist::default(), KeptRuns::default());
-        let mut first_batches = Some(explorer.first_batches());
-        let mut candidates = Vec::new();
-        let (mut bases, mut has_varied) = (Vec::new(), false);
-        loop {
-            bases.append(&mut search.bases);
-            let closed = search.closed.clone();
-            let renders_left = search.renders_left(explorer);
-            let next_round = || {
-                let mut batches = first_batches.take().unwrap_or_else(|| worklist.next_batches());
-                // The variations come when the branches are reached, or with the last quarter of the budget.
-                let is_due = batches.is_empty() || renders_left < explorer.settings.most_renders / 4;
-                if is_due && explorer.settings.seeks_bugs() && !std::mem::replace(&mut has_varied, true) {
-                    batches.extend(explorer.variations(&bases));
-                }
-                let affordable = batches.par_iter().take(renders_left).with_max_len(1);
-                let known = Known { worklist: &worklist, closed: &closed, runs: &runs };
-                let observations: Vec<_> = affordable.map(|batch| explorer.observe(batch, &known)).collect();
-                (batches, observations)
-            };
-            let ((), (mut batches, mut observations)) =
-                rayon::join(|| search.follow_up(explorer, &candidates, &runs), next_round);
-            let renders_left = search.renders_left(explorer);
-            search.is_cut_short |= batches.len() > renders_left;
-            batches.truncate(renders_left);
-            if batches.is_empty() {
-                return search;
+    /// Runs rounds until one has a candidate. Those need nothing of the chart's own checks, and so can run beside them.
+    pub fn begin(explorer: &Explorer) -> (Search, Option<Rounds>) {
+        let (mut search, mut rounds) = (Search::default(), Rounds::default());
+        while search.candidates.is_empty() {
+            if !search.run_round(explorer, &mut rounds) {
+                return (search, None);
             }
-            for observation in &mut observations {
-                observation.runs.drain(..).for_each(|run| runs.keep(run));
-                observation.traced.iter().for_each(|path| runs.always_execute(path));
-            }
-            candidates = search.learn(batches.into_iter().zip(observations), &mut worklist, coverage);
         }
+        (search, Some(rounds))
+    }
+
+    /// Runs the rounds that are left. `known` are the causes that need no witness from here.
+    pub fn finish(&mut self, explorer: &Explorer, mut rounds: Rounds, known: FxHashSet<Cause>) {
+        self.closed = known;
+        while self.run_round(explorer, &mut rounds) {}
+    }
+
+    /// Returns whether there was anything left to render.
+    fn run_round(&mut self, explorer: &Explorer, rounds: &mut Rounds) -> bool {
+        let Rounds { worklist, runs, bases, has_begun, has_varied } = rounds;
+        let candidates = self.take_candidates();
+        let closed = self.closed.clone();
+        let renders_left = self.renders_left(explorer);
+        let next_round = || {
+            let is_first = !std::mem::replace(has_begun, true);
+            let mut batches = if is_first { explorer.first_batches() } else { worklist.next_batches() };
+            // The variations come when the branches are reached, or with the last quarter of the budget.
+            let is_due = batches.is_empty() || renders_left < explorer.settings.most_renders / 4;
+            if is_due && explorer.settings.seeks_bugs() && !std::mem::replace(has_varied, true) {
+                batches.extend(explorer.variations(bases));
+            }
+            let affordable = batches.par_iter().take(renders_left).with_max_len(1);
+            let known = Known { worklist, closed: &closed, runs };
+            let observations: Vec<_> = affordable.map(|batch| explorer.observe(batch, &known)).collect();
+            (batches, observations)
+        };
+        let ((), (mut batches, observations)) = rayon::join(|| self.follow_up(explorer, &candidates, runs), next_round);
+        let renders_left = self.renders_left(explorer);
+        self.is_cut_short |= batches.len() > renders_left;
+        batches.truncate(renders_left);
+        let has_rendered = !batches.is_empty();
+        for (batch, mut observation) in batches.into_iter().zip(observations) {
+            observation.runs.drain(..).for_each(|run| runs.keep(run));
+            observation.traced.iter().for_each(|path| runs.always_execute(path));
+            bases.extend(observation.base.take());
+            self.learn(&mut observation);
+            worklist.learn(batch, observation);
+        }
+        has_rendered
     }
 
     /// No render is left once the steps are used up.
@@ -83,25 +106,19 @@ impl Search {
         if self.steps >= explorer.max_steps() { 0 } else { explorer.settings.most_renders.saturating_sub(self.renders) }
     }
 
-    /// Returns the candidates to follow up, one for each cause.
-    fn learn(
-        &mut self,
-        round: impl Iterator<Item = (Batch, Observation)>,
-        worklist: &mut Worklist,
-        coverage: &mut BranchCoverage,
-    ) -> Vec<Candidate> {
-        let mut candidates = BTreeMap::new();
-        for (batch, mut observation) in round {
-            self.renders += observation.renders;
-            self.steps += observation.steps;
-            self.bases.extend(observation.base.take());
-            self.unchecked_kinds.append(&mut observation.unchecked_kinds);
-            coverage.merge(std::mem::take(&mut observation.coverage));
-            for candidate in observation.candidates.drain(..) {
-                candidates.entry(candidate.finding.cause()).or_insert(candidate);
-            }
-            worklist.learn(batch, observation);
+    fn learn(&mut self, observation: &mut Observation) {
+        self.renders += observation.renders;
+        self.steps += observation.steps;
+        self.unchecked_kinds.append(&mut observation.unchecked_kinds);
+        self.coverage.merge(std::mem::take(&mut observation.coverage));
+        for candidate in observation.candidates.drain(..) {
+            self.candidates.entry(candidate.finding.cause()).or_insert(candidate);
         }
+    }
+
+    /// The candidates to follow up.
+    fn take_candidates(&mut self) -> Vec<Candidate> {
+        let mut candidates = std::mem::take(&mut self.candidates);
         candidates.retain(|cause, _| !self.closed.contains(cause));
         for cause in candidates.keys() {
             let count = self.follow_ups.entry(cause.clone()).or_default();

@@ -98,20 +98,18 @@ impl<'a> ObjectChecker<'a> {
         let is_context = |each: &&Document| each.may_be_definition() || own.1.depend_on(&each.root);
         let context = Vec::from_iter(documents.valid.iter().filter(is_context).map(Document::digest));
         let context = Digest::of((self.cluster.minor(), context));
-        let digest = |document: &Document| Digest::of((context, document.digest()));
-        let digests: Vec<_> = documents.valid.iter().map(digest).collect();
-        // A reused file had no violation, and only the render's own definitions, a policy or another Kubernetes could give it one.
+        // A reused file had no violation. Only the render's own definitions, a policy or another Kubernetes could give it one.
         let is_judged_alone = own.0.texts().next().is_none() && !own.1.has_bindings;
         let is_unchanged =
             |document: &Document| document.file.reused_from == Some(self.cluster.minor()) && is_judged_alone;
-        let was_clean = |(document, digest): (_, &Digest)| is_unchanged(document) || cache.has(*digest);
-        let was_clean: Vec<_> = documents.valid.iter().zip(&digests).map(was_clean).collect();
+        let unless_clean = |document: &Document| {
+            (!is_unchanged(document)).then(|| Digest::of((context, document.digest()))).filter(|it| !cache.has(*it))
+        };
+        let to_judge = Vec::from_iter(documents.valid.iter().map(unless_clean));
+        let was_clean = Vec::from_iter(to_judge.iter().map(Option::is_none));
         let verdict = self.cluster.check_again(&documents.roots(), settings, &was_clean);
-        for ((digest, was_clean), is_clean) in digests.into_iter().zip(was_clean).zip(&verdict.is_clean) {
-            if *is_clean && !was_clean {
-                cache.add(digest);
-            }
-        }
+        let clean = to_judge.into_iter().zip(&verdict.is_clean).filter(|(_, is_clean)| **is_clean);
+        clean.flat_map(|(digest, _)| digest).for_each(|digest| cache.add(digest));
         verdict
     }
 

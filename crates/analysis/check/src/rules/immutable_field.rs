@@ -57,7 +57,7 @@ pub(crate) struct Installed<'a> {
     pub rendering: &'a Rendering,
     pub documents: &'a Documents<'a>,
     pub map: &'a SourceMap<'a>,
-    /// The paths of the files that failed or were reused, and so are not compared.
+    /// The paths of the files that are not compared, such as those that failed or were reused.
     pub left_out: FxHashSet<&'a str>,
 }
 
@@ -69,6 +69,9 @@ impl Installed<'_> {
     }
 
     pub fn check_upgrade(&self, checker: &ObjectChecker) -> Report {
+        if self.rendering.files.iter().all(|file| self.left_out.contains(file.path.as_str())) {
+            return checker.check_updates(self.documents, &[]);
+        }
         let upgraded = match self.render_again(&self.next_options()) {
             Ok(rendering) => rendering,
             Err(error) => return Report { findings: vec![self.not_checked(&error)], ..Report::default() },

@@ -32,7 +32,8 @@ struct Inventory<'a, 'n> {
     referenced: FxHashSet<Identity<'n>>,
     /// The lengths of the names that are referenced and absent. Few words of a large ConfigMap have one of them.
     absent_lengths: BTreeSet<usize>,
-    made_later: OnceCell<FxHashSet<&'n [u8]>>,
+    /// The words of those lengths in the pods, and in the other objects, which may be far larger.
+    words: [OnceCell<FxHashSet<&'n [u8]>>; 2],
 }
 
 fn identity<'n>(kind: &'n str, name: &'n str, namespace: &'n str) -> Identity<'n> {
@@ -60,7 +61,7 @@ pub(super) fn check(objects: &[Object], settings: &Settings, verdict: &mut Verdi
         by_identity,
         referenced,
         absent_lengths,
-        made_later: OnceCell::new(),
+        words: Default::default(),
     };
     // An object whose name is lost under a wrong indent may be the one that is wanted.
     let has_unnamed_object = objects.iter().any(|object| !object.is_understood && object.name.is_empty());
@@ -68,6 +69,7 @@ pub(super) fn check(objects: &[Object], settings: &Settings, verdict: &mut Verdi
     for (object, reference) in references.iter().filter(|(object, _)| object.is_understood) {
         let wanted @ (kind, name, namespace) = wanted_by(object, reference);
         let missing = || ObjectName { kind: kind.to_owned(), name: name.to_owned(), namespace: namespace.to_owned() };
+        let is_missing = || release.has_other_workload(wanted) || !release.may_be_made_later(name);
         let mut violations = Vec::new();
         if let Some(targets) = release.by_identity.get(&wanted) {
             let parts = parts_by_identity.entry(wanted).or_insert_with(|| parts_of(targets));
@@ -77,11 +79,11 @@ pub(super) fn check(objects: &[Object], settings: &Settings, verdict: &mut Verdi
             let message = format!("the name {} has white space around it, so no {kind} can have it", quoted(name));
             let fix = "remove the space; after `|`, write `|-` to drop the line break";
             violations.push(Violation::new(Problem::InvalidName, reference.name.start, message, fix).tolerated());
-        } else if has_unnamed_object || !release.has_other_workload(wanted) && release.may_be_made_later(name) {
+        } else if has_unnamed_object {
             continue;
         } else if let Some(violation) = release.meant_another(reference, wanted, object.namespace) {
-            violations.push(Violation { missing: Some(missing()), ..violation });
-        } else if !reference.is_optional && release.name.is_some_and(|own| name.contains(own)) {
+            violations.extend(is_missing().then(|| Violation { missing: Some(missing()), ..violation }));
+        } else if !reference.is_optional && release.name.is_some_and(|own| name.contains(own)) && is_missing() {
             let document = object.document;
             let offset = reference.name.offset();
             verdict.unresolved.push(Unresolved { document, offset, missing: missing() });
@@ -120,6 +122,29 @@ fn long_words(mut rest: &[u8], shortest: usize) -> impl Iterator<Item = &[u8]> {
         }
         rest.split_off(..rest.iter().position(is_between_words).unwrap_or(rest.len()))
     })
+}
+
+/// The commands, arguments and environment variables of a workload's containers.
+fn arguments_of_programs<'n>(object: &Object<'n>) -> Vec<&'n [u8]> {
+    let of_container = |container: Field<'n>| {
+        let values = container.items_at("env").filter_map(|variable| variable.get("value"));
+        container.items_at("command").chain(container.items_at("args")).chain(values)
+    };
+    let all =
+        object.builtin_pod().and_then(|pod| pod.get("spec")).into_iter().flat_map(containers).flat_map(of_container);
+    all.filter_map(Field::text).map(str::as_bytes).collect()
+}
+
+/// The strings of a ConfigMap, or of a custom resource that an operator acts on.
+fn settings_of_programs<'n>(object: &Object<'n>) -> Vec<&'n [u8]> {
+    let texts_at = |path| object.root.get(path).into_iter().flat_map(Field::texts);
+    if object.is("ConfigMap") {
+        texts_at("data").collect()
+    } else if !object.is_builtin() && references::of(object).is_empty() {
+        texts_at("spec").chain([object.name.as_bytes()]).collect()
+    } else {
+        Vec::new()
+    }
 }
 
 fn pointing_at(target: &Object, violation: Violation) -> Violation {
@@ -174,28 +199,14 @@ impl<'a, 'n> Inventory<'a, 'n> {
 
     /// Whether a custom resource or a program of the release has the name, and so may make the object when it runs.
     fn may_be_made_later(&self, name: &str) -> bool {
-        let words = self.made_later.get_or_init(|| {
-            let mut texts = Vec::new();
-            for object in self.objects {
-                if let Some(spec) = object.builtin_pod().and_then(|pod| pod.get("spec")) {
-                    for container in containers(spec) {
-                        let values = container.items_at("env").filter_map(|variable| variable.get("value"));
-                        let words = container.items_at("command").chain(container.items_at("args"));
-                        texts.extend(words.chain(values).filter_map(Field::text).map(str::as_bytes));
-                    }
-                } else if object.is("ConfigMap") {
-                    texts.extend(object.root.get("data").into_iter().flat_map(Field::texts));
-                } else if !object.is_builtin() && references::of(object).is_empty() {
-                    texts.extend(
-                        object.root.get("spec").into_iter().flat_map(Field::texts).chain([object.name.as_bytes()]),
-                    );
-                }
-            }
+        let has_it = |words: &OnceCell<FxHashSet<&'n [u8]>>, texts_of: fn(&Object<'n>) -> Vec<&'n [u8]>| {
             let shortest = self.absent_lengths.first().copied().unwrap_or(0);
-            let words = texts.into_iter().flat_map(|text| long_words(text, shortest));
-            words.filter(|word| self.absent_lengths.contains(&word.len())).collect()
-        });
-        words.contains(name.as_bytes())
+            let all = self.objects.iter().flat_map(texts_of).flat_map(|text| long_words(text, shortest));
+            words
+                .get_or_init(|| all.filter(|word| self.absent_lengths.contains(&word.len())).collect())
+                .contains(name.as_bytes())
+        };
+        has_it(&self.words[0], arguments_of_programs) || has_it(&self.words[1], settings_of_programs)
     }
 
     /// The objects of a kind whose names start with a prefix, sorted by name.
