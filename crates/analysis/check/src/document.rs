@@ -74,14 +74,17 @@ impl ParsedDocuments {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn read(&self, text: &Text) -> Result<Vec<Arc<Root>>, rutter_yaml::Error> {
+    fn read(&self, text: &Text, definitions: &[&Definitions]) -> Result<Vec<Arc<Root>>, rutter_yaml::Error> {
         let hash = FxBuildHasher.hash_one(text);
         let earlier = self.known().by_hash.get(&hash).and_then(Weak::upgrade);
         if let Some(root) = earlier.filter(|root| root.text == *text) {
             return Ok(vec![root]);
         }
-        let nodes = rutter_yaml::read_valid_nodes(text)?;
         let may_be_definition = Definitions::may_be_in(text);
+        let nodes = match definitions.iter().filter(|_| may_be_definition).find_map(|each| each.skim_of(text)) {
+            Some(skim) => vec![skim.node()?],
+            None => rutter_yaml::read_valid_nodes(text)?,
+        };
         let root = |node| Arc::new(Root { node, text: text.clone(), digest: OnceLock::new(), may_be_definition });
         let roots = Vec::from_iter(nodes.into_iter().map(root));
         if let [root] = &roots[..] {
@@ -130,12 +133,18 @@ impl<'a> RawDocument<'a> {
 }
 
 impl<'a> Documents<'a> {
-    pub fn read(parts: impl IntoIterator<Item = RawDocument<'a>>, cache: &CleanDocumentCache) -> Documents<'a> {
+    /// `definitions` may have read some of the parts already.
+    pub fn read(
+        parts: impl IntoIterator<Item = RawDocument<'a>>,
+        cache: &CleanDocumentCache,
+        definitions: &[&Definitions],
+    ) -> Documents<'a> {
         let parts = Vec::from_iter(parts);
         let texts: Vec<&Text> = parts.iter().map(|part| &part.text).collect();
         let is_large = texts.iter().map(|text| text.len()).sum::<usize>() >= PARALLEL_SIZE;
         let per_job = if is_large { 1 } else { usize::MAX };
-        let read: Vec<_> = texts.into_par_iter().with_min_len(per_job).map(|text| cache.parsed.read(text)).collect();
+        let read: Vec<_> =
+            texts.into_par_iter().with_min_len(per_job).map(|text| cache.parsed.read(text, definitions)).collect();
         let mut documents = Documents::default();
         for (RawDocument { file, base, text }, roots) in parts.into_iter().zip(read) {
             match roots {

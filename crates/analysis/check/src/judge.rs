@@ -21,8 +21,8 @@ use crate::reuse::KeptRun;
 use crate::rule::Rule;
 use crate::rules::immutable_field::Installed;
 use crate::rules::{
-    helm_warning, inconsistent_namespace, invalid_embedded_file, invalid_label, regenerated_secret, render_error,
-    unknown_hook, version_as_number,
+    helm_warning, inconsistent_namespace, invalid_embedded_file, invalid_label, random_at_each_sync,
+    regenerated_secret, render_error, unknown_hook, version_as_number,
 };
 use crate::source_map::SourceMap;
 use crate::traced::TracedRender;
@@ -104,9 +104,53 @@ fn judge_output(
     upgrade: Upgrade,
 ) -> Report {
     let RenderedFiles { rendering, reused, .. } = *files;
-    let manifests = &rendering.manifests;
     let mut checker = chart.object_checker(platform);
     checker.settings.release_name = Some(&options.name);
+    let judge_install = || judge_install(files, documents, options, map, chart, &checker);
+    let has_passwords =
+        || documents.valid.iter().any(|each| !regenerated_secret::stored_passwords(&each.root).is_empty());
+    let checks_upgrade = upgrade == Upgrade::Checked || upgrade == Upgrade::ForPasswords && has_passwords();
+    if !checks_upgrade || !rendering.manifests.rejected.is_empty() {
+        return judge_install();
+    }
+    let failed = rendering.failures.iter().map(|(path, _)| path.as_str());
+    let left_out = reused.iter().map(|kept| kept.run.path.as_str()).chain(failed).collect();
+    let mut installed = Installed { renderer: chart.renderer, options, rendering, documents, map, left_out };
+    if let Some(declaration) = chart.environment.argo_cd() {
+        let mut report = judge_install();
+        report.findings.extend(random_at_each_sync::find(&installed, declaration));
+        report.absorb(checker.check_updates(documents, &[]));
+        return report;
+    }
+    let mut upgraded = Ok(Vec::new());
+    let mut report = if map.values.is_explored {
+        let report = judge_install();
+        // The chart's own values have shown whether every file renders as an upgrade. A policy may judge any object.
+        if report.policies.iter().all(|(why_not_judged, _)| why_not_judged.is_some()) {
+            installed.left_out.extend(files.safe_to_upgrade(documents, &checker));
+        }
+        upgraded = installed.upgrade_job()();
+        report
+    } else {
+        let render_upgrade = installed.upgrade_job();
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| upgraded = render_upgrade());
+            judge_install()
+        })
+    };
+    report.absorb(installed.check_upgrade(upgraded, &checker));
+    report
+}
+
+fn judge_install(
+    files: &RenderedFiles,
+    documents: &Documents,
+    options: &Options,
+    map: &SourceMap,
+    chart: &ChartContext,
+    checker: &ObjectChecker,
+) -> Report {
+    let (rendering, manifests) = (files.rendering, &files.rendering.manifests);
     let mut report = checker.check(documents, Some(chart.object_templates));
     report.secrets = secrets::of_documents(documents);
     let findings = &mut report.findings;
@@ -135,26 +179,6 @@ fn judge_output(
             let digest = Digest::of((&file.source.name, &file.text, has_refused));
             let lint = || chart_files::lint_rendered(chart.environment.linter, file, has_refused);
             findings.extend(chart.cache.search(digest, lint));
-        }
-    }
-    let has_passwords =
-        || documents.valid.iter().any(|each| !regenerated_secret::stored_passwords(&each.root).is_empty());
-    if (upgrade == Upgrade::Checked || upgrade == Upgrade::ForPasswords && has_passwords())
-        && manifests.rejected.is_empty()
-    {
-        let failed = rendering.failures.iter().map(|(path, _)| path.as_str());
-        let left_out = reused.iter().map(|kept| kept.run.path.as_str()).chain(failed).collect();
-        let mut installed = Installed { renderer: chart.renderer, options, rendering, documents, map, left_out };
-        if let Some(declaration) = chart.environment.argo_cd() {
-            findings.extend(crate::rules::random_at_each_sync::find(&installed, declaration));
-            report.absorb(checker.check_updates(documents, &[]));
-        } else {
-            // The chart's own values have shown whether every file renders as an upgrade. A policy may judge any object.
-            let has_policy = report.policies.iter().any(|(why_not_judged, _)| why_not_judged.is_none());
-            if map.values.is_explored && !has_policy {
-                installed.left_out.extend(files.safe_to_upgrade(documents, &checker));
-            }
-            report.absorb(installed.check_upgrade(&checker));
         }
     }
     report
@@ -221,7 +245,7 @@ impl<'a> RenderedFiles<'a> {
         let refused = manifests.rejected.iter().map(|rejected| &rejected.document);
         let mut all: Vec<&Document> = manifests.documents.iter().chain(refused).collect();
         all.sort_by_key(|document| (&document.path, document.offset));
-        let mut documents = Documents::read(all.into_iter().map(|document| self.part(document)), cache);
+        let mut documents = Documents::read(all.into_iter().map(|document| self.part(document)), cache, &[]);
         if !self.reused.is_empty() {
             for KeptRun { run, results } in self.reused.iter().map(Arc::as_ref) {
                 documents

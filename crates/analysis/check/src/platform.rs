@@ -92,7 +92,7 @@ impl<'a> Environment<'a> {
     pub fn check_files(&self, sources: &[&SourceFile], checker: &ObjectChecker) -> Report {
         let files: Vec<_> = sources.iter().map(|source| CheckedFile::plain(source)).collect();
         let raw = files.iter().flat_map(|file| RawDocument::all_of(file, self.helm.splitting));
-        let documents = Documents::read(raw, &CleanDocumentCache::default());
+        let documents = Documents::read(raw, &CleanDocumentCache::default(), &checker.settings.definitions);
         let mut report = checker.check(&documents, None);
         report.absorb(checker.check_updates(&documents, &[]));
         Report { secrets: secrets::of_documents(&documents), ..report }

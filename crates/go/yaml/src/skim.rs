@@ -2,8 +2,9 @@
 
 use rutter_value::{Data, Text};
 
+use crate::expansion::Expansion;
 use crate::syntax::{self, Input, Shape, Tape};
-use crate::{Options, decode};
+use crate::{Error, Node, Options, decode, node};
 
 /// A document that is known to be valid.
 pub struct Skim {
@@ -34,6 +35,11 @@ impl Skim {
         self.read_to_depth(part, usize::MAX)
     }
 
+    /// The document with its positions, as [`read_valid_nodes`](crate::read_valid_nodes) gives it.
+    pub fn node(&self) -> Result<Node, Error> {
+        node::build(&self.input, &self.tape, &mut Expansion::default())
+    }
+
     /// The entries of a map, with any repeated key. `None` for another node, or if a key is no plain string.
     pub fn entries(&self, part: Part) -> Option<Vec<(Text, Part)>> {
         let entry = |(key, value)| {
@@ -55,6 +61,7 @@ mod tests {
         let entries = skim.entries(Skim::ROOT).unwrap();
         assert_eq!(entries.len(), 2);
         entries.into_iter().for_each(|(key, part)| assert_eq!(Some(&skim.read(part)), whole.get(key)));
+        assert_eq!(format!("{:?}", [skim.node().unwrap()]), format!("{:?}", crate::read_valid_nodes(&text).unwrap()));
         assert_eq!(skim.read_to_depth(Skim::ROOT, 1), crate::read(&"{a: null, f: g}".into()).unwrap());
     }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use rustc_hash::FxHashSet;
-use rutter_engine::{Options, Renderer, Rendering};
+use rutter_engine::{Error, Options, Renderer, Rendering};
 use rutter_kube::{Blame, ImmutableChange};
 use rutter_report::Severity;
 use rutter_value::strconv::quote;
@@ -63,23 +63,36 @@ pub(crate) struct Installed<'a> {
 
 impl Installed<'_> {
     /// Renders the same values with other options. The files that come out the same are left out.
-    pub fn render_again(&self, options: &Options) -> Result<Rendering, rutter_engine::Error> {
-        let mut is_compared = |path: &str| !self.left_out.contains(path);
-        self.renderer.render_changes(self.rendering, &mut is_compared, self.map.values.as_map(), options)
+    pub fn render_again(&self, options: &Options) -> Result<Rendering, Error> {
+        self.render_job()(options)
     }
 
-    pub fn check_upgrade(&self, checker: &ObjectChecker) -> Report {
-        if self.rendering.files.iter().all(|file| self.left_out.contains(file.path.as_str())) {
-            return checker.check_updates(self.documents, &[]);
+    /// The trace cannot leave its thread, but this can.
+    fn render_job(&self) -> impl FnOnce(&Options) -> Result<Rendering, Error> + Send {
+        let Installed { renderer, rendering, ref left_out, .. } = *self;
+        let values = self.map.values.as_map();
+        move |options| renderer.render_changes(rendering, &mut |path: &str| !left_out.contains(path), values, options)
+    }
+
+    /// Gives the documents that the next upgrade changes, on any thread.
+    pub fn upgrade_job(&self) -> impl FnOnce() -> Result<Vec<Node>, Error> + Send {
+        let (installed, render) = (self.rendering, self.render_job());
+        let is_needed = installed.files.iter().any(|file| !self.left_out.contains(file.path.as_str()));
+        let options = is_needed.then(|| self.next_options());
+        move || {
+            let Some(options) = options else { return Ok(Vec::new()) };
+            let upgraded = render(&options)?;
+            let unchanged: FxHashSet<_> = installed.manifests.documents.iter().map(|each| &each.text).collect();
+            let changed = upgraded.manifests.documents.iter().filter(|each| !unchanged.contains(&each.text));
+            Ok(changed.flat_map(|each| rutter_yaml::read_nodes(&each.text).unwrap_or_default()).collect())
         }
-        let upgraded = match self.render_again(&self.next_options()) {
-            Ok(rendering) => rendering,
+    }
+
+    pub fn check_upgrade(&self, upgraded: Result<Vec<Node>, Error>, checker: &ObjectChecker) -> Report {
+        let after = match upgraded {
+            Ok(changed) => changed,
             Err(error) => return Report { findings: vec![self.not_checked(&error)], ..Report::default() },
         };
-        let unchanged: FxHashSet<_> = self.rendering.manifests.documents.iter().map(|each| &each.text).collect();
-        let changed = upgraded.manifests.documents.iter().filter(|each| !unchanged.contains(&each.text));
-        let after: Vec<Node> =
-            changed.flat_map(|each| rutter_yaml::read_nodes(&each.text).unwrap_or_default()).collect();
         let mut report = checker.check_updates(self.documents, &Vec::from_iter(&after));
         if after.is_empty() {
             return report;
@@ -115,7 +128,7 @@ impl Installed<'_> {
         options
     }
 
-    fn not_checked(&self, error: &rutter_engine::Error) -> Finding {
+    fn not_checked(&self, error: &Error) -> Finding {
         let chart_file = self.map.tree.root().descriptor("Chart.yaml");
         let note = Finding::new(Rule::NotChecked, &chart_file.at(0), "", "see whether an upgrade needs other values");
         let cause =

@@ -20,6 +20,8 @@ type Load = Box<dyn Fn() -> Loaded + Send + Sync>;
 #[derive(Clone, Default)]
 pub struct Definitions {
     documents: Vec<Arc<Document>>,
+    /// The index of each of those, by the address and the length of its text.
+    by_slice: FxHashMap<(usize, usize), usize>,
     catalogues: Vec<Arc<Catalogue>>,
     /// By the name of the file in lower case.
     json_schemas: FxHashMap<String, Vec<Arc<JsonSchema>>>,
@@ -27,23 +29,31 @@ pub struct Definitions {
 
 struct Document {
     text: Text,
+    skim: OnceLock<Option<Skim>>,
     /// All but the schemas, which are most of it.
     outline: OnceLock<Data>,
     whole: OnceLock<Data>,
 }
 
 impl Document {
+    fn skim(&self) -> Option<&Skim> {
+        self.skim.get_or_init(|| Skim::new(&self.text, Default::default())).as_ref()
+    }
+
     fn outline(&self) -> &Data {
         // The schemas lie below this depth even in a list.
         const DEPTH_OF_VERSIONS: usize = 6;
-        self.outline.get_or_init(|| match Skim::new(&self.text, Default::default()) {
+        self.outline.get_or_init(|| match self.skim() {
             Some(skim) => skim.read_to_depth(Skim::ROOT, DEPTH_OF_VERSIONS),
             None => self.whole().clone(),
         })
     }
 
     fn whole(&self) -> &Data {
-        self.whole.get_or_init(|| rutter_yaml::read(&self.text).unwrap_or_default())
+        self.whole.get_or_init(|| match self.skim() {
+            Some(skim) => skim.read(Skim::ROOT),
+            None => rutter_yaml::read(&self.text).unwrap_or_default(),
+        })
     }
 }
 
@@ -72,8 +82,10 @@ impl Definitions {
     pub fn add(&mut self, document: Text) -> bool {
         let is_wanted = Definitions::may_be_in(&document);
         if is_wanted {
+            self.by_slice.insert((document.as_ptr().addr(), document.len()), self.documents.len());
             self.documents.push(Arc::new(Document {
                 text: document,
+                skim: OnceLock::new(),
                 outline: OnceLock::new(),
                 whole: OnceLock::new(),
             }));
@@ -84,6 +96,11 @@ impl Definitions {
     /// The documents that were added.
     pub fn texts(&self) -> impl Iterator<Item = &Text> {
         self.documents.iter().map(|document| &document.text)
+    }
+
+    /// The syntax of a document that was added as this very slice, so that it is read only once.
+    pub fn skim_of(&self, text: &[u8]) -> Option<&Skim> {
+        self.documents[*self.by_slice.get(&(text.as_ptr().addr(), text.len()))?].skim()
     }
 
     /// Whether a file is named as kubeconform's schemas are: `KIND_VERSION.json` or `KIND-GROUP-VERSION.json`.
