@@ -12,10 +12,9 @@ pub fn namespace(explicit: Option<&Path>, context: Option<&str>) -> Option<Strin
         (None, Some(list)) => env::split_paths(&list).collect(),
         (None, None) => vec![env::home_dir()?.join(".kube/config")],
     };
-    let read = |path: &PathBuf| {
-        rutter_yaml::read_keys(&rutter_files::Files::of_user().read(path).ok()?, &["contexts", "current-context"]).ok()
-    };
-    let configs: Vec<Data> = paths.iter().filter_map(read).collect();
+    let files = rutter_files::Files::of_user();
+    let read = |path: &PathBuf| rutter_yaml::read_keys(&files.read(path).ok()?, &["contexts", "current-context"]).ok();
+    let configs: Vec<Data> = paths.iter().filter(|path| files.exists(path)).filter_map(read).collect();
     let text = |data: &Data, key| data.get(key).and_then(Data::as_text).filter(|text| !text.is_empty()).cloned();
     let wanted =
         context.map(Text::from).or_else(|| configs.iter().find_map(|config| text(config, "current-context")))?;

@@ -39,8 +39,7 @@ pub(crate) fn verify(findings: &mut [Finding], release: &TracedRender, chart: &C
                 continue;
             }
             None => {
-                let copy = edited(chart.renderer.chart(), &chart.tree.root().folder, &finding.edits);
-                let after = problems(&Renderer::new(copy, chart.renderer.helm()));
+                let after = problems(&edited(chart.renderer, &chart.tree.root().folder, &finding.edits));
                 let verdict =
                     before.as_ref().zip(after).is_some_and(|(before, after)| is_better(before, &after, finding.rule));
                 verdicts.push((finding.edits.clone(), verdict));
@@ -95,7 +94,11 @@ fn problems(
 }
 
 /// A copy of the chart in `folder`, with the edits to its templates applied.
-pub(crate) fn edited(chart: &Chart, folder: &str, edits: &[Edit]) -> Chart {
+pub(crate) fn edited(renderer: &Renderer, folder: &str, edits: &[Edit]) -> Renderer {
+    renderer.for_copy(edited_chart(renderer.chart(), folder, edits))
+}
+
+fn edited_chart(chart: &Chart, folder: &str, edits: &[Edit]) -> Chart {
     let template = |file: &File| {
         let name = native::join(folder, &file.name);
         let mut own = edits.iter().filter(|edit| edit.file == name).peekable();
@@ -103,7 +106,7 @@ pub(crate) fn edited(chart: &Chart, folder: &str, edits: &[Edit]) -> Chart {
         text.map_or_else(|| file.clone(), |text| File::new(&file.name, Text::from(text)))
     };
     let subchart =
-        |subchart: &Chart| edited(subchart, &native::join(folder, &format!("charts/{}", subchart.entry)), edits);
+        |subchart: &Chart| edited_chart(subchart, &native::join(folder, &format!("charts/{}", subchart.entry)), edits);
     let mut copy = Chart::default();
     copy.metadata = chart.metadata.clone();
     copy.values = chart.values.clone();

@@ -79,16 +79,26 @@ impl Renderer {
 
     pub fn with_cache(chart: Chart, helm: &'static HelmVersion, cache: &ProgramCache) -> Renderer {
         let mut cache = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut sources = Vec::new();
-        let mut pending = vec![&chart];
-        while let Some(chart) = pending.pop() {
-            sources.extend(chart.templates.iter().map(File::text));
-            pending.extend(&chart.subcharts);
-        }
+        let sources = template_sources(&chart);
         // To grow, the table would hash every text again.
         cache.slots.reserve(sources.len());
         let slots = sources.into_iter().map(|source| (address(source), cache.slot(helm, source))).collect();
         cache.drop_unused();
+        Renderer::with_slots(chart, helm, slots)
+    }
+
+    /// A renderer for a copy of this chart. The templates that the copy shares with it are not compiled again.
+    pub fn for_copy(&self, copy: Chart) -> Renderer {
+        let slice = |source: &Text| (source.as_ptr().addr(), source.len());
+        let own =
+            template_sources(&self.chart).into_iter().map(|source| (slice(source), &self.slots[&address(source)]));
+        let own = FxHashMap::from_iter(own);
+        let slot = |source: &Text| own.get(&slice(source)).map_or_else(Slot::default, |slot| Slot::clone(slot));
+        let slots = template_sources(&copy).into_iter().map(|source| (address(source), slot(source))).collect();
+        Renderer::with_slots(copy, self.helm, slots)
+    }
+
+    fn with_slots(chart: Chart, helm: &'static HelmVersion, slots: FxHashMap<usize, Slot>) -> Renderer {
         Renderer {
             chart,
             helm,
@@ -161,6 +171,15 @@ impl Renderer {
             size.fetch_add(self.program_within(source, options).map_or(0, |program| program.size() as u64), Relaxed);
         });
     }
+}
+
+fn template_sources(root: &Chart) -> Vec<&Text> {
+    let (mut sources, mut pending) = (Vec::new(), vec![root]);
+    while let Some(chart) = pending.pop() {
+        sources.extend(chart.templates.iter().map(File::text));
+        pending.extend(&chart.subcharts);
+    }
+    sources
 }
 
 pub(crate) fn address(text: &Text) -> usize {

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use rutter_engine::{Options, Renderer};
 use rutter_kube::Cluster;
 use rutter_report::{Edit, Location, SourceFile};
@@ -44,8 +43,12 @@ impl Width {
     }
 }
 
-fn width_of(edit: &Edit) -> usize {
-    edit.replacement.parse().unwrap_or(edit.replacement.len())
+/// One width, and the output of each input with it.
+struct Try {
+    edit: Edit,
+    is_hinted: bool,
+    is_odd: bool,
+    after: Vec<Output>,
 }
 
 /// How wrong some documents are, and a digest of their fields.
@@ -69,12 +72,8 @@ fn settle_in(finding: &Finding, chart: &CheckedChart) -> Verdict {
         return Verdict::Unrelated;
     }
     let inputs = inputs(finding, chart, tree);
-    let edited = |edits: &[Edit]| advice::edited(chart.renderer.chart(), &tree.root().folder, edits);
-    // One edit in each of the files stands for all that are tried.
-    let by_file = FxHashMap::from_iter(widths.iter().map(|width| (&width.file.name, width.edit(width.now + 1))));
-    let all_edited = edited(&Vec::from_iter(by_file.into_values()));
-    let edited_tree = ChartTree::new(&all_edited, &chart.folder);
-    let reaches = Vec::from_iter(chart.inputs.iter().map(|it| it.links.reach(tree, &edited_tree, &chart.renderer)));
+    let edited = || widths.iter().map(|width| &width.file);
+    let reaches = Vec::from_iter(chart.inputs.iter().map(|it| it.links.reach(tree, edited(), &chart.renderer)));
     let render = |renderer: &Renderer| {
         let render = |it: &Input| outputs::render(renderer, &it.values, it.options, reaches[it.of_use].as_ref()).0;
         Vec::from_iter(inputs.iter().map(render))
@@ -87,14 +86,14 @@ fn settle_in(finding: &Finding, chart: &CheckedChart) -> Verdict {
     });
     let try_one = |(width, wanted): (&Width, usize)| {
         let edit = width.edit(wanted);
-        let edited = edited(std::slice::from_ref(&edit));
-        (edit, width.hint == Some(wanted), render(&Renderer::new(edited, chart.renderer.helm())))
+        let after = render(&advice::edited(&chart.renderer, &tree.root().folder, std::slice::from_ref(&edit)));
+        Try { edit, is_hinted: width.hint == Some(wanted), is_odd: wanted % 2 == 1, after }
     };
     let tried: Vec<_> = Vec::from_iter(tries).into_par_iter().map(try_one).collect();
 
     // Only the templates that some width changes are judged.
     let differs =
-        |index: usize, path: &String| tried.iter().any(|(.., after)| after[index].get(path) != before[index].get(path));
+        |index: usize, path: &String| tried.iter().any(|it| it.after[index].get(path) != before[index].get(path));
     let mut files = Vec::from_iter(
         before.iter().enumerate().flat_map(|(index, output)| output.keys().map(move |path| (index, path))),
     );
@@ -110,21 +109,21 @@ fn settle_in(finding: &Finding, chart: &CheckedChart) -> Verdict {
         let fields = Digest::of(Vec::from_iter(valid.iter().flatten().map(Judged::digest)));
         Score { errors: (files.len() - written.len(), invalid.len(), violations), fields }
     };
-    let mut best = Vec::from_iter(tried.iter().map(|(edit, is_hinted, after)| (score(after), edit, *is_hinted)));
+    let mut best = Vec::from_iter(tried.iter().map(|it| (score(&it.after), it)));
     let least = best.iter().map(|(score, ..)| score.errors).min().filter(|least| *least < score(&before).errors);
     best.retain(|(score, ..)| Some(score.errors) == least);
 
     // Of the widths that give the same objects, an even one looks like the rest of a chart.
-    best.sort_by_key(|(_, edit, _)| width_of(edit) % 2);
+    best.sort_by_key(|(_, it)| it.is_odd);
     let Some(first) = best.first() else { return Verdict::Unrelated };
-    let hinted = Vec::from_iter(best.iter().filter(|(.., is_hinted)| *is_hinted));
-    let advised = best.iter().find(|(_, edit, _)| finding.edits.contains(edit));
+    let hinted = Vec::from_iter(best.iter().filter(|(_, it)| it.is_hinted));
+    let advised = best.iter().find(|(_, it)| finding.edits.contains(&it.edit));
     match hinted.first() {
-        Some(only) if hinted.iter().all(|other| other.0 == only.0) => Verdict::Settled(only.1.clone()),
+        Some(only) if hinted.iter().all(|other| other.0 == only.0) => Verdict::Settled(only.1.edit.clone()),
         _ if best.iter().any(|other| other.0 != first.0) => Verdict::Ambiguous,
         // Without any sign of a wrong indent, a field that merely fits elsewhere may as well be a stray or a repeated one.
         _ if !finding.evidence.is_layout || finding.rule == Rule::DuplicateKey => Verdict::Unrelated,
-        _ => Verdict::Settled(advised.unwrap_or(first).1.clone()),
+        _ => Verdict::Settled(advised.unwrap_or(first).1.edit.clone()),
     }
 }
 

@@ -139,7 +139,7 @@ impl RenderLog {
         // A chart that needs more than its share of the limits is checked again.
         let met_limit = uses.iter().filter_map(|each| each.checker.options().met_limit.as_ref());
         if !met_limit.into_iter().any(|flag| flag.load(Ordering::Relaxed)) {
-            let renderer = Renderer::new(advice::edited(renderer.chart(), &folder, &[]), renderer.helm());
+            let renderer = advice::edited(renderer, &folder, &[]);
             let chart = CheckedChart { folder, releases, digest, renderer, inputs, report: report.clone() };
             locked(&self.charts).push(Arc::new(chart));
         }

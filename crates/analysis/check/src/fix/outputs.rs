@@ -11,7 +11,7 @@ use rutter_yaml::{Content, Node, Step, Style};
 
 use super::Kind;
 use super::log::{CheckedChart, OwnInput, RenderLog};
-use super::reach::Reach;
+use super::reach::{self, Reach};
 use crate::clean_documents::Digest;
 use crate::finding::Finding;
 use crate::scenario::Scenario;
@@ -101,8 +101,9 @@ impl Allowance<'_> {
         };
         // Exploration may have made up the very value that a failing action lacked, and the fix no longer reads.
         let kind_if_explored = if self.kind == Kind::Failure { Kind::Value } else { self.kind };
+        let edited = reach::edited_templates(&trees[0], &trees[1]);
         old.inputs.iter().zip(&new.inputs).all(|(before, after)| {
-            let reach = before.links.reach(&trees[0], &trees[1], &new.renderer);
+            let reach = edited.as_ref().and_then(|files| before.links.reach(&trees[0], files.iter(), &new.renderer));
             let covers_own = |(a, b): (&OwnInput, &OwnInput)| {
                 covers_render([a.set.as_map(), b.set.as_map()], &a.options, self.kind, a.cluster, reach.as_ref())
             };

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashSet;
 use rutter_chart::{Chart, File};
 use rutter_engine::Renderer;
+use rutter_report::SourceFile;
 
 use crate::traced::TracedRender;
 use crate::tree::ChartTree;
@@ -38,22 +39,19 @@ impl Links {
         self.writers.extend(render.rendering().into_iter().flat_map(|rendering| rendering.writers.iter().cloned()));
     }
 
-    /// `old` is the chart of these links. Returns `None` if any file may differ between the two charts.
-    pub fn reach<'a>(&'a self, old: &'a ChartTree, new: &ChartTree, renderer: &Renderer) -> Option<Reach<'a>> {
-        let mut edited = FxHashSet::default();
-        for (before, after) in old.charts.iter().zip(&new.charts) {
-            if !differ_only_in_templates(before.loaded, after.loaded) {
-                return None;
-            }
-            for (a, b) in before.loaded.templates.iter().zip(&after.loaded.templates) {
-                if a.text() != b.text() {
-                    let defines_nothing =
-                        |file: &File| renderer.program(file.text()).is_ok_and(|program| !program.has_definitions());
-                    edited.insert((defines_nothing(a) && defines_nothing(b)).then(|| before.source(a).name.clone())?);
-                }
-            }
-        }
-        let reach = Reach { tree: old, edited, writers: &self.writers };
+    /// `tree` is the chart of these links, and `edited` has the text of each edited template, before or after the edit.
+    /// Returns `None` if any file may be affected.
+    pub fn reach<'a, 'f>(
+        &'a self,
+        tree: &'a ChartTree,
+        edited: impl Iterator<Item = &'f SourceFile>,
+        renderer: &Renderer,
+    ) -> Option<Reach<'a>> {
+        let name_unless_defining = |file: &SourceFile| {
+            renderer.program(&file.text).is_ok_and(|program| !program.has_definitions()).then(|| file.name.clone())
+        };
+        let reach =
+            Reach { tree, edited: edited.map(name_unless_defining).collect::<Option<_>>()?, writers: &self.writers };
         let is_linked = self.included.iter().chain(&self.writers).any(|path| reach.may_be_edited(path));
         (!self.is_incomplete && !is_linked).then_some(reach)
     }
@@ -69,6 +67,20 @@ impl Reach<'_> {
     pub fn needs(&self, path: &str) -> bool {
         self.may_be_edited(path) || self.writers.contains(path)
     }
+}
+
+/// Both versions of each template that differs between two charts. Returns `None` if anything else does.
+pub(super) fn edited_templates(old: &ChartTree, new: &ChartTree) -> Option<Vec<SourceFile>> {
+    let mut edited = Vec::new();
+    for (before, after) in old.charts.iter().zip(&new.charts) {
+        if !differ_only_in_templates(before.loaded, after.loaded) {
+            return None;
+        }
+        let pairs = before.loaded.templates.iter().zip(&after.loaded.templates);
+        edited
+            .extend(pairs.filter(|(a, b)| a.text() != b.text()).flat_map(|(a, b)| [before.source(a), after.source(b)]));
+    }
+    Some(edited)
 }
 
 fn differ_only_in_templates(old: &Chart, new: &Chart) -> bool {

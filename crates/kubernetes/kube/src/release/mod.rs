@@ -21,8 +21,9 @@ pub(crate) fn check(objects: &[Object], settings: &Settings, verdict: &mut Verdi
     // An object that was not understood may have the pods that a Service seems to miss.
     if objects.iter().all(|object| object.is_understood || object.is("Service")) {
         let pods = labels::LabelIndex::new(objects.iter().filter_map(|object| Some((object, object.pod()?))));
-        services::check(objects, &pods, &mut verdict.violations);
-        policies::unmatched_selectors(objects, &pods, &mut verdict.violations);
+        let pod_files = labels::PodFiles::new(objects);
+        services::check(objects, &pods, &pod_files, &mut verdict.violations);
+        policies::unmatched_selectors(objects, &pods, &pod_files, &mut verdict.violations);
         ports::check(objects, &pods, &mut verdict.violations);
         storage::check(objects, settings.release_name, &mut verdict.violations);
     }

@@ -9,6 +9,7 @@ use crate::violation::{Blame, Problem, Violation, quoted};
 pub(super) fn unmatched_selectors<'a, 'n>(
     objects: &'a [Object<'n>],
     pods: &LabelIndex<'a, 'n>,
+    pod_files: &PodFiles,
     violations: &mut Vec<Violation>,
 ) {
     let services =
@@ -18,7 +19,6 @@ pub(super) fn unmatched_selectors<'a, 'n>(
     if objects.iter().any(|object| is_operated(object) || lets_pods_be_patched(object)) {
         return;
     }
-    let pod_files = PodFiles::new(objects);
     for object in objects.iter().filter(|object| object.is_understood) {
         let (path, index, noun) = match (object.group, object.kind) {
             ("policy", "PodDisruptionBudget") | ("monitoring.coreos.com", "PodMonitor") => {

@@ -30,10 +30,14 @@ struct Selection<'a, 'n> {
     job: Option<Labelled<'a, 'n>>,
 }
 
-pub(super) fn check<'a, 'n>(objects: &'a [Object<'n>], pods: &LabelIndex<'a, 'n>, violations: &mut Vec<Violation>) {
+pub(super) fn check<'a, 'n>(
+    objects: &'a [Object<'n>],
+    pods: &LabelIndex<'a, 'n>,
+    pod_files: &PodFiles,
+    violations: &mut Vec<Violation>,
+) {
     let services = || objects.iter().filter(|object| object.is_understood && object.is("Service"));
     let may_relabel = objects.iter().any(lets_pods_be_patched);
-    let pod_files = PodFiles::new(objects);
     let mut selections = FxHashMap::default();
     for service in services().filter(|service| service.root.text_at("spec.type") != "ExternalName") {
         let Some(selector) = service.root.get("spec.selector") else { continue };
