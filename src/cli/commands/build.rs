@@ -1,5 +1,6 @@
 //! `rutter build`.
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use rutter_release::flags::group;
@@ -32,7 +33,8 @@ pub struct Args {
 pub fn run(args: &Args, context: &Context) -> Result<(), Failure> {
     let (path, environments) = (args.path.clone(), args.environment.clone());
     let options = BuildOptions { path, release: context.options(&args.flags)?, is_shallow: args.shallow, environments };
-    let built = context.workspace.build(&options)?;
+    // The process is about to end, which frees these faster.
+    let built = ManuallyDrop::new(context.workspace.build(&options)?);
     let Some(folder) = &args.output_dir else {
         let texts = Built::manifests_of_all(&built)?;
         return texts.iter().try_for_each(|text| output::print(text));
