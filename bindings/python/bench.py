@@ -48,7 +48,7 @@ def time_calls(path: Path, runs: int) -> None:
         "images": lambda: rutter_helm.Chart(path).render().images(),
         "check": partial(rutter_helm.check, path),
         "check --explore": partial(rutter_helm.check, path, explore=True),
-        "diff": lambda: workspace().diff_charts(path.name, path.name, VALUES),
+        "diff": lambda: workspace().diff_charts(path.name, path.name),
     }
     for name, call in calls.items():
         print(f"{path.name:40}{name:20}{milliseconds(call, runs):9.1f} ms", flush=True)
