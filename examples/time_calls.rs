@@ -7,6 +7,8 @@ use rutter::{Chart, Checker, Error, Release, Source, Workspace};
 
 const RUNS: usize = 5;
 
+type Call<'a> = &'a dyn Fn() -> Result<(), Error>;
+
 fn main() -> Result<(), Error> {
     for path in std::env::args_os().skip(1) {
         time_calls(Path::new(&path))?;
@@ -17,7 +19,7 @@ fn main() -> Result<(), Error> {
 fn time_calls(path: &Path) -> Result<(), Error> {
     let (release, source) = (Release::new("r"), Source::path(path));
     let render = || Chart::load(path)?.render(&release);
-    let calls: [(&str, &dyn Fn() -> Result<(), Error>); 5] = [
+    let calls: [(&str, Call); 5] = [
         ("template", &|| render().map(drop)),
         ("images", &|| render()?.images().map(drop)),
         ("check", &|| Checker::new().check(&source, &release).map(drop)),
@@ -30,7 +32,7 @@ fn time_calls(path: &Path) -> Result<(), Error> {
     Ok(())
 }
 
-fn median_milliseconds(call: &dyn Fn() -> Result<(), Error>) -> Result<f64, Error> {
+fn median_milliseconds(call: Call) -> Result<f64, Error> {
     let mut times = Vec::new();
     for _ in 0..RUNS {
         let start = Instant::now();
