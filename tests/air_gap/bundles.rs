@@ -108,7 +108,8 @@ fn a_kept_bundle_is_still_read() {
 fn runs_that_add_to_one_bundle_lose_nothing() {
     let sandbox = Sandbox::new();
     (0..6).for_each(|index| publish(&sandbox, &format!("c{index}"), ""));
-    sandbox.shell("for chart in c?; do rutter bundle $chart & done; wait").succeeds();
+    let start_all = "for chart in c?; do rutter bundle $chart & runs=\"$runs $!\"; done";
+    sandbox.shell(&format!("{start_all}; for run in $runs; do wait $run; done")).succeeds();
     sandbox.run("bundle --verify bundle").prints("Images: 6\n");
 }
 

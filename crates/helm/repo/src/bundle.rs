@@ -39,6 +39,10 @@ impl Bundle {
     /// The bundle in a folder, or an empty one. A damaged bundle is refused, since saving it would give the damage a digest.
     pub fn open(files: &Files, folder: &Path) -> Result<Bundle, Error> {
         let files = &files.within(folder);
+        // A folder that is not there cannot be locked, and to read it could meet another run's half-saved bundle.
+        if !files.exists(folder) {
+            return Ok(Bundle::empty(files, folder));
+        }
         let _lock = files.lock_folder(folder);
         Bundle::read(files, folder)
     }
@@ -60,15 +64,24 @@ impl Bundle {
             Ok::<_, Error>(text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect())
         };
         Ok(Bundle {
-            files: files.clone(),
-            folder: folder.to_owned(),
             digests: digests.unwrap_or_default(),
             images: list(IMAGES_FILE)?,
             repositories: list(REPOSITORIES_FILE)?,
+            ..Bundle::empty(files, folder)
+        })
+    }
+
+    fn empty(files: &Files, folder: &Path) -> Bundle {
+        Bundle {
+            files: files.clone(),
+            folder: folder.to_owned(),
+            digests: Digests::default(),
+            images: BTreeSet::new(),
+            repositories: BTreeSet::new(),
             new_files: BTreeMap::new(),
             sources: BTreeMap::new(),
             warnings: BTreeSet::new(),
-        })
+        }
     }
 
     /// `chart` is what the archive holds.
